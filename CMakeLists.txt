@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/shmem/detail/version.h version REGEX "SHMEMI_VERSION_STRING")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(Causeway VERSION ${version} DESCRIPTION "OpenSHMEM for GPUs" LANGUAGES C)
+
+option(SHMEM_CUDA "Build the GPU support if there is a CUDA toolkit" ON)
+option(SHMEM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SHMEM_PERFTEST "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SHMEM_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/toolchain.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(UCX REQUIRED IMPORTED_TARGET ucx>=1.13)
+pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET pmix>=4.2)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
+
+add_subdirectory(src)
+include(cmake/package.cmake)
+
+if(SHMEM_PERFTEST)
+  add_subdirectory(perftest)
+endif()
+if(SHMEM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,36 @@
+# Languages, warnings, and whether there is CUDA.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(SHMEM_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+
+if(SHMEM_CUDA AND CMAKE_CUDA_COMPILER)
+  set(SHMEM_HAVE_CUDA ON)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures to compile for")
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 17)
+  message(STATUS "Causeway: building with CUDA ${CMAKE_CUDA_COMPILER_VERSION}, "
+                 "for architectures ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  set(SHMEM_HAVE_CUDA OFF)
+  message(STATUS "Causeway: no CUDA toolkit is in use, so only the host library is built")
+endif()
+
+set(c_warnings -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla)
+set(cuda_warnings -Xcompiler=-Wall,-Wextra)
+if(SHMEM_WERROR)
+  list(APPEND c_warnings -Werror)
+  list(APPEND cuda_warnings -Werror=all-warnings -Xcompiler=-Werror)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_warnings}>"
+                    "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_warnings}>")
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)

@@ -1,0 +1,79 @@
+/* The emitters that turn a row of signatures.h into a declaration or a device function. */
+#ifndef SHMEMI_EMIT_H
+#define SHMEMI_EMIT_H
+
+#include "signatures.h"
+
+#define SHMEMI_TEAM_NODE 1
+
+#ifdef __cplusplus
+#define SHMEMI_EXTERN_C extern "C" __attribute__((visibility("default")))
+#else
+#define SHMEMI_EXTERN_C __attribute__((visibility("default")))
+#endif
+
+/* cudaStream_t points to this, so plain C needs no CUDA header. */
+struct CUstream_st;
+
+/* clang-format off */
+
+/* A row's list, "(, a, b)" or "()", to follow something else. */
+#define SHMEMI_MORE(...) __VA_ARGS__
+
+/* A row's parameters alone: "(a, b)" or "(void)". */
+#define SHMEMI_ALONE(...) (SHMEMI_PICK(__VA_ARGS__, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST,       \
+    SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_NONE, ~)(__VA_ARGS__))
+#define SHMEMI_PICK(_0, _1, _2, _3, _4, _5, _6, _7, _8, choice, ...) choice
+#define SHMEMI_REST(empty, ...) __VA_ARGS__
+#define SHMEMI_NONE(empty) void
+
+/* A row's parameters, then one more. */
+#define SHMEMI_THEN(params, last) SHMEMI_THEN_(SHMEMI_MORE params, last)
+#define SHMEMI_THEN_(...) (SHMEMI_REST(__VA_ARGS__))
+
+/* The body of a wrapper, for each shape. */
+#define SHMEMI_BODY_VOID(ret, core, ...) { core(__VA_ARGS__); }
+#define SHMEMI_BODY_RETURN(ret, core, ...) { return core(__VA_ARGS__); }
+#define SHMEMI_BODY_FETCH(ret, core, ...) { ret result; core(__VA_ARGS__, &result); return result; }
+
+#define SHMEMI_HOST(shape, ret, name, params, core, args) \
+    SHMEMI_EXTERN_C ret shmem_##name SHMEMI_ALONE params;
+
+#define SHMEMI_STREAM(shape, ret, name, params, core, args) \
+    SHMEMI_EXTERN_C ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream);
+
+#if defined(__CUDACC__) && !defined(SHMEM_NO_DEVICE_API)
+#define SHMEMI_DEVICE_API
+
+/* nvcc reads a file once for the GPU and once for the host. The first pass sees an inline
+ * definition and the second sees the library's function, so one name serves both without -rdc. */
+#ifdef __CUDA_ARCH__
+#define SHMEMI_HOST_AND_THREAD(shape, ret, name, params, core, args)                \
+    static __host__ __device__ __forceinline__ ret shmem_##name SHMEMI_ALONE params \
+        SHMEMI_BODY_##shape(ret, shmemi::core<shmemi::Thread>, "shmem_" #name SHMEMI_MORE args)
+#else
+#define SHMEMI_HOST_AND_THREAD(shape, ret, name, params, core, args) \
+    SHMEMI_EXTERN_C __host__ __device__ ret shmem_##name SHMEMI_ALONE params;
+#endif
+
+#define SHMEMI_WARP(shape, ret, name, params, core, args)                           \
+    static __device__ __forceinline__ ret shmemx_##name##_warp SHMEMI_ALONE params \
+        SHMEMI_BODY_##shape(ret, shmemi::core<shmemi::Warp>,                        \
+                            "shmemx_" #name "_warp" SHMEMI_MORE args)
+
+#define SHMEMI_BLOCK(shape, ret, name, params, core, args)                           \
+    static __device__ __forceinline__ ret shmemx_##name##_block SHMEMI_ALONE params \
+        SHMEMI_BODY_##shape(ret, shmemi::core<shmemi::Block>,                        \
+                            "shmemx_" #name "_block" SHMEMI_MORE args)
+
+#include "../device/barrier.cuh"
+#include "../device/query.cuh"
+#include "../device/rma.cuh"
+
+#else
+#define SHMEMI_HOST_AND_THREAD SHMEMI_HOST
+#endif
+
+/* clang-format on */
+
+#endif

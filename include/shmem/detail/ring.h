@@ -1,0 +1,161 @@
+/* The ring that carries requests from GPU threads to the host, in the common subset of C and CUDA.
+ *
+ * A producer takes a ticket, waits for room, fills the ticket's slot and publishes it. The one
+ * consumer takes slots in ticket order, and keeps each until its transfer is complete. No word is
+ * written by both sides, since a GPU's atomics on host memory are not atomic against the CPU.
+ */
+#ifndef SHMEMI_RING_H
+#define SHMEMI_RING_H
+
+#include "words.h"
+
+#define SHMEMI_RING_SLOTS 2048
+#define SHMEMI_RING_INLINE 16
+#define SHMEMI_RING_BOUNCE 1024
+/* Tickets per mark. There are marks for two laps, as a slow producer may still be in the older. */
+#define SHMEMI_RING_RUN 64
+#define SHMEMI_RING_MARKS (2 * SHMEMI_RING_SLOTS / SHMEMI_RING_RUN)
+
+typedef enum {
+    SHMEMI_RING_PUT,
+    SHMEMI_RING_GET
+} shmemi_ring_verb;
+
+/* Where a request's local buffer is. */
+typedef enum {
+    SHMEMI_RING_IN_SLOT, /* at shmemi_ring_payload(); a get must then be collected */
+    SHMEMI_RING_ON_GPU,
+    SHMEMI_RING_ON_HOST
+} shmemi_ring_place;
+
+typedef struct SHMEMI_ALIGNED(16) {
+    uint64_t offset;
+    uint64_t nbytes;
+    void *local;
+    int32_t pe;
+    uint8_t verb, place, segment;
+} shmemi_ring_request;
+
+/* The stamps are ticket + 1, so a slot left from an earlier lap never looks current. */
+typedef struct SHMEMI_ALIGNED(64) {
+    shmemi_ring_request request;
+    char small[SHMEMI_RING_INLINE];
+    uint64_t published;
+    uint64_t collected;
+} shmemi_ring_slot;
+
+/* In pinned host memory, and zero at first. */
+typedef struct {
+    shmemi_ring_slot slots[SHMEMI_RING_SLOTS];
+    char bounce[SHMEMI_RING_SLOTS][SHMEMI_RING_BOUNCE];
+    /* The first ticket of each run that producers have reached. */
+    SHMEMI_ALIGNED(128) uint64_t marks[SHMEMI_RING_MARKS];
+    SHMEMI_ALIGNED(128) uint64_t completed; /* the transfers of all lower tickets are complete */
+    SHMEMI_ALIGNED(128) uint64_t freed;     /* the slots of all lower tickets may be reused */
+} shmemi_ring;
+
+/* In the producers' own memory. The cached counters spare most reads across the bus. */
+typedef struct {
+    uint64_t tickets;
+    uint64_t cached_completed;
+    uint64_t cached_freed;
+} shmemi_ring_producers;
+
+SHMEMI_INLINE shmemi_ring_slot *shmemi_ring_slot_of(shmemi_ring *ring, uint64_t ticket)
+{
+    return &ring->slots[ticket % SHMEMI_RING_SLOTS];
+}
+
+SHMEMI_INLINE char *shmemi_ring_payload(shmemi_ring *ring, uint64_t ticket, uint64_t nbytes)
+{
+    return nbytes <= SHMEMI_RING_INLINE ? shmemi_ring_slot_of(ring, ticket)->small
+                                        : ring->bounce[ticket % SHMEMI_RING_SLOTS];
+}
+
+/* Producers */
+
+SHMEMI_INLINE uint64_t shmemi_ring_reserve(shmemi_ring_producers *producers, unsigned count)
+{
+    return shmemi_fetch_add_relaxed(&producers->tickets, count);
+}
+
+/* How far a counter is short of `wanted`, which the number of threads bounds. At 0, what the consumer did before is visible. */
+SHMEMI_INLINE unsigned shmemi_ring_shortfall(const uint64_t *counter, uint64_t *cache,
+                                             uint64_t wanted)
+{
+    uint64_t cached = shmemi_load_acquire(cache);
+    if (cached >= wanted)
+        return 0;
+    uint64_t current = shmemi_load_acquire(counter);
+    if (current > cached)
+        shmemi_raise_release(cache, current);
+    return current >= wanted ? 0 : (unsigned)(wanted - current);
+}
+
+/* The value of `freed` from which on this ticket's slot may be filled. */
+SHMEMI_INLINE uint64_t shmemi_ring_room_at(uint64_t ticket)
+{
+    return ticket < SHMEMI_RING_SLOTS ? 0 : ticket - SHMEMI_RING_SLOTS + 1;
+}
+
+SHMEMI_INLINE void shmemi_ring_publish(shmemi_ring *ring, uint64_t ticket,
+                                       shmemi_ring_request request)
+{
+    shmemi_ring_slot *slot = shmemi_ring_slot_of(ring, ticket);
+    slot->request = request;
+    shmemi_store_relaxed(&ring->marks[ticket / SHMEMI_RING_RUN % SHMEMI_RING_MARKS],
+                         ticket - ticket % SHMEMI_RING_RUN);
+    /* Release: pairs with shmemi_ring_peek(), after which the request and its source are read. */
+    shmemi_store_release(&slot->published, ticket + 1);
+}
+
+/* Gives back the slot of a get whose payload has been read. Until then, its producer must not wait
+ * for another slot. */
+SHMEMI_INLINE void shmemi_ring_collect(shmemi_ring *ring, uint64_t ticket)
+{
+    shmemi_store_release(&shmemi_ring_slot_of(ring, ticket)->collected, ticket + 1);
+}
+
+/* The consumer */
+
+/* The ticket's request, or NULL while it is not published. */
+SHMEMI_INLINE const shmemi_ring_request *shmemi_ring_peek(shmemi_ring *ring, uint64_t ticket)
+{
+    shmemi_ring_slot *slot = shmemi_ring_slot_of(ring, ticket);
+    return shmemi_load_acquire(&slot->published) == ticket + 1 ? &slot->request : NULL;
+}
+
+/* Announces that all tickets below `completed` are complete, and frees what slots it can. Call it
+ * again while `freed` lags. */
+SHMEMI_INLINE void shmemi_ring_retire(shmemi_ring *ring, uint64_t completed)
+{
+    uint64_t freed = shmemi_load_relaxed(&ring->freed);
+    if (freed == completed)
+        return;
+    shmemi_store_release(&ring->completed, completed);
+    for (; freed < completed; freed++) {
+        shmemi_ring_slot *slot = shmemi_ring_slot_of(ring, freed);
+        if (slot->request.verb != SHMEMI_RING_PUT && slot->request.place == SHMEMI_RING_IN_SLOT &&
+            shmemi_load_acquire(&slot->collected) != freed + 1)
+            break;
+    }
+    shmemi_store_release(&ring->freed, freed);
+}
+
+/* A count of tickets that covers every published one, also beyond tickets that are not filled yet.
+ * Those have room, so they soon will be. Any thread may ask. */
+SHMEMI_INLINE uint64_t shmemi_ring_horizon(shmemi_ring *ring)
+{
+    uint64_t run = 0;
+    for (int i = 0; i < SHMEMI_RING_MARKS; i++) {
+        uint64_t mark = shmemi_load_relaxed(&ring->marks[i]);
+        run = mark > run ? mark : run;
+    }
+    uint64_t horizon = run + SHMEMI_RING_RUN;
+    while (horizon > run &&
+           shmemi_load_relaxed(&shmemi_ring_slot_of(ring, horizon - 1)->published) < horizon)
+        horizon--;
+    return horizon;
+}
+
+#endif

@@ -1,0 +1,106 @@
+// Barriers over all PEs. Flags only rise, so they are never reset.
+#ifndef SHMEMI_BARRIER_CUH
+#define SHMEMI_BARRIER_CUH
+
+#include "../detail/schedule.h"
+#include "order.cuh"
+
+namespace shmemi
+{
+
+SHMEMI_FAST shmemi_device_control *control_at(int distance)
+{
+    return (shmemi_device_control *)((char *)state.control +
+                                     distance * SHMEMI_DEVICE_CONTROL_STRIDE);
+}
+
+SHMEMI_FAST void await_arrival(const char *call, const uint64_t *flag, uint64_t epoch, int pe)
+{
+    Spin spin;
+    while (shmemi_load_acquire(flag) < epoch)
+        spin.turn(call, SHMEMI_FAULT_BARRIER_TIMEOUT, pe);
+}
+
+// Every PE tells every other. The threads divide the peers, and each peer has an epoch of its own,
+// so they share nothing.
+SHMEMI_FAST void flat_barrier(const char *call, bool complete, unsigned rank, unsigned size)
+{
+    shmemi_device_control *own = state.control;
+    if (rank >= (unsigned)state.n_pes)
+        return;
+    uint64_t epoch = shmemi_load_relaxed(&own->flat_epochs[rank]) + 1;
+    Backlog backlog(&own->producers.tickets);
+    // With the flag stores below, a release: pairs with await_arrival() on each peer.
+    fence_acq_rel();
+    if (complete && backlog.await(call))
+        fence_acq_rel();
+#pragma unroll 1
+    for (int pe = rank; pe < state.n_pes; pe += size) {
+        if (pe != state.my_pe)
+            shmemi_store_relaxed(&control_at(pe - state.my_pe)->flat_arrivals[state.my_pe], epoch);
+        shmemi_store_relaxed(&own->flat_epochs[pe], epoch);
+    }
+#pragma unroll 1
+    for (int pe = rank; pe < state.n_pes; pe += size)
+        if (pe != state.my_pe)
+            await_arrival(call, &own->flat_arrivals[pe], epoch, pe);
+}
+
+SHMEMI_FAST void signal_round(const char *call, int pe, int round, uint64_t epoch)
+{
+    if (is_mapped(pe)) {
+        shmemi_store_release(&control_at(state.peer_distances[pe])->round_arrivals[round], epoch);
+        return;
+    }
+    shmemi_ring_request request = {offsetof(shmemi_doorbells, rounds) + round * sizeof epoch,
+                                   sizeof epoch,
+                                   &epoch,
+                                   pe,
+                                   SHMEMI_RING_PUT,
+                                   SHMEMI_RING_IN_SLOT,
+                                   SHMEMI_DOORBELLS};
+    post(call, request, false);
+}
+
+// Dissemination, by one thread, over any mix of mapped and unmapped peers.
+SHMEMI_RARE void round_barrier(const char *call, bool complete)
+{
+    require_binding(call);
+    if (complete)
+        quiet<Thread>(call);
+    shmemi_device_control *own = state.control;
+    uint64_t epoch = shmemi_fetch_add_relaxed(&own->round_epoch, 1) + 1;
+#pragma unroll 1
+    for (int round = 0; round < shmemi_round_count(state.n_pes); round++) {
+        int from = shmemi_round_source(state.my_pe, state.n_pes, round);
+        signal_round(call, shmemi_round_target(state.my_pe, state.n_pes, round), round, epoch);
+        await_arrival(call,
+                      is_mapped(from) ? &own->round_arrivals[round]
+                                      : &state.mailbox->doorbells.rounds[round],
+                      epoch, from);
+    }
+}
+
+template <class Scope> SHMEMI_FAST void barrier(const char *call, bool complete)
+{
+    Scope::sync();
+    if (state.flat)
+        flat_barrier(call, complete, Scope::rank(), Scope::size());
+    else if (Scope::rank() == 0)
+        round_barrier(call, complete);
+    Scope::sync();
+}
+
+template <class Scope> SHMEMI_FAST void barrier_all(const char *call)
+{
+    barrier<Scope>(call, true);
+}
+
+template <class Scope> SHMEMI_FAST void sync_all(const char *call)
+{
+    barrier<Scope>(call, false);
+}
+
+} // namespace shmemi
+
+#endif

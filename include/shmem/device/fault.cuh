@@ -1,0 +1,79 @@
+// Ending the job from a kernel, and the one spin, which can explain a hang.
+#ifndef SHMEMI_FAULT_CUH
+#define SHMEMI_FAULT_CUH
+
+#include "scope.cuh"
+
+// <assert.h> hides this under NDEBUG, and our checks stay on.
+extern "C" __device__ void __assertfail(const char *message, const char *file, unsigned line,
+                                        const char *function, size_t char_size);
+
+namespace shmemi
+{
+
+// Ticks wrap, and are never 0.
+SHMEMI_FAST unsigned now_ticks()
+{
+    uint64_t ns;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+    return (unsigned)(ns / SHMEMI_TICK_NS) | 1;
+}
+
+// The progress thread words the message and ends the job; trapping first would let
+// the program report a bare launch failure instead.
+SHMEMI_RARE __attribute__((noreturn)) void fault(const char *call, shmemi_fault_kind kind, uint64_t value, uint64_t detail)
+{
+    if (state.n_pes == 0) {
+        __assertfail("no GPU is bound: before launching kernels, call shmem_init, then allocate from "
+                     "the device heap or call shmemx_device_init",
+                     "shmem", 0, call, 1);
+        __trap();
+    }
+    if (shmemi_fetch_add_relaxed(&state.control->faulted, 1) == 0) {
+        shmemi_fault *report = &state.mailbox->fault;
+        report->value = value;
+        report->detail = detail;
+        report->block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+        report->thread = Block::rank();
+#pragma unroll 1
+        for (unsigned i = 0; i < sizeof report->call - 1 && call[i]; i++)
+            report->call[i] = call[i];
+        shmemi_store_release(&report->kind, kind);
+    }
+    const unsigned patience_ticks = 2000;
+    for (unsigned start = now_ticks(); now_ticks() - start < patience_ticks;)
+        __nanosleep(100000);
+    __trap();
+    __builtin_unreachable();
+}
+
+SHMEMI_FAST void require_binding(const char *call)
+{
+    if (state.n_pes == 0)
+        fault(call, SHMEMI_FAULT_PE, 0, 0);
+}
+
+// One turn of a wait. The clock is first read after many turns, so short waits never pay for it.
+class Spin
+{
+  public:
+    __device__ __forceinline__ void turn(const char *call, shmemi_fault_kind kind, uint64_t value)
+    {
+        if (++turns % 256 != 0 || state.timeout_ticks == 0)
+            return;
+        unsigned now = now_ticks();
+        if (since == 0)
+            since = now;
+        else if (now - since > state.timeout_ticks)
+            fault(call, kind, value, 0);
+    }
+    __device__ __forceinline__ void made_progress() { since = 0; }
+
+  private:
+    unsigned turns = 0;
+    unsigned since = 0;
+};
+
+} // namespace shmemi
+
+#endif

@@ -1,0 +1,94 @@
+// Transfers that the host carries out for a kernel: to unmapped peers, and to host memory.
+#ifndef SHMEMI_PROXY_CUH
+#define SHMEMI_PROXY_CUH
+
+#include "address.cuh"
+#include "copy.cuh"
+
+namespace shmemi
+{
+
+// Threads far back in the queue sleep longer, which leaves the bus to those in front.
+SHMEMI_FAST void await_counter(const char *call, const uint64_t *counter, uint64_t *cache,
+                               uint64_t wanted)
+{
+    Spin spin;
+    unsigned before = 0;
+    while (unsigned ahead = shmemi_ring_shortfall(counter, cache, wanted)) {
+        if (ahead != before)
+            spin.made_progress();
+        before = ahead;
+        spin.turn(call, SHMEMI_FAULT_RING_TIMEOUT, ahead);
+        __nanosleep(ahead < 16384 ? ahead * 16 : 16384 * 16);
+    }
+}
+
+// Returns when all requests with lower tickets are complete, and what they fetched is visible.
+SHMEMI_FAST void await_tickets(const char *call, uint64_t end)
+{
+    await_counter(call, &state.mailbox->ring.completed, &state.control->producers.cached_completed,
+                  end);
+}
+
+// A ticket whose slot is free. The threads of a warp that come together share one reservation.
+SHMEMI_FAST uint64_t take_ticket(const char *call)
+{
+    shmemi_ring_producers *producers = &state.control->producers;
+    unsigned together = __activemask();
+    unsigned before_me = __popc(together & ((1u << Warp::rank()) - 1));
+    uint64_t first = before_me == 0 ? shmemi_ring_reserve(producers, __popc(together)) : 0;
+    uint64_t ticket = __shfl_sync(together, first, __ffs(together) - 1) + before_me;
+    await_counter(call, &state.mailbox->ring.freed, &producers->cached_freed,
+                  shmemi_ring_room_at(ticket));
+    return ticket;
+}
+
+// One thread posts one request. If its place is the slot, the local buffer is copied here, and is
+// done with on return. Otherwise it is done with on return only if `blocking`.
+SHMEMI_FAST void post(const char *call, shmemi_ring_request request, bool blocking)
+{
+    shmemi_ring *ring = &state.mailbox->ring;
+    uint64_t ticket = take_ticket(call);
+    char *payload = shmemi_ring_payload(ring, ticket, request.nbytes);
+    bool in_slot = request.place == SHMEMI_RING_IN_SLOT;
+
+    if (in_slot && request.verb == SHMEMI_RING_PUT)
+        copy_narrow(payload, (const char *)request.local, request.nbytes);
+    if (is_mapped(request.pe))
+        shmemi_raise_release(&state.control->mapped_tickets, ticket + 1);
+    shmemi_ring_publish(ring, ticket, request);
+
+    if (in_slot ? request.verb == SHMEMI_RING_GET : blocking)
+        await_tickets(call, ticket + 1);
+    if (in_slot && request.verb == SHMEMI_RING_GET) {
+        copy_narrow((char *)request.local, payload, request.nbytes);
+        shmemi_ring_collect(ring, ticket);
+    }
+}
+
+// The threads of a scope post a transfer whose local buffer they can reach.
+SHMEMI_FAST void post_together(const char *call, shmemi_ring_request request, bool blocking,
+                               unsigned rank, unsigned size)
+{
+    // Small buffers are quicker through a slot than through a copy engine, but a get must wait there.
+    bool small = request.nbytes <= SHMEMI_RING_BOUNCE && (blocking || request.verb == SHMEMI_RING_PUT);
+    bool whole = __isGlobal(request.local) && !small;
+    request.place = whole ? SHMEMI_RING_ON_GPU : SHMEMI_RING_IN_SLOT;
+    size_t left = request.nbytes;
+    if (whole && rank != 0)
+        return;
+#pragma unroll 1
+    for (unsigned skip = rank * SHMEMI_RING_BOUNCE; skip < left; skip = size * SHMEMI_RING_BOUNCE) {
+        left -= skip;
+        request.offset += skip;
+        request.local = (char *)request.local + skip;
+        request.nbytes = whole || left < SHMEMI_RING_BOUNCE ? left : SHMEMI_RING_BOUNCE;
+        post(call, request, blocking);
+        if (whole)
+            return;
+    }
+}
+
+} // namespace shmemi
+
+#endif

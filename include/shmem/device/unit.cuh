@@ -1,0 +1,49 @@
+// This translation unit's copy of the state, and its registration with the library.
+#ifndef SHMEMI_UNIT_CUH
+#define SHMEMI_UNIT_CUH
+
+#include "../detail/state.h"
+
+#ifndef SHMEMI_INTERNAL_UNIT
+#define SHMEMI_INTERNAL_UNIT false
+#endif
+
+#define SHMEMI_FAST static __device__ __forceinline__
+// Rare paths stay out of line, where they cost the caller neither code nor registers.
+#define SHMEMI_RARE static __device__ __noinline__ __attribute__((unused))
+
+namespace shmemi
+{
+
+static __constant__ shmemi_device_state state;
+
+// Anonymous, or the linker would merge the constructors of all units and fill only one.
+namespace
+{
+
+class Registration
+{
+  public:
+    Registration() : unit{SHMEMI_DEVICE_ABI, SHMEMI_VERSION_STRING, SHMEMI_INTERNAL_UNIT, upload, 0}
+    {
+        shmemi_register_unit(&unit);
+    }
+    ~Registration() { shmemi_unregister_unit(&unit); }
+
+  private:
+    static const char *upload(const shmemi_device_state *values, void *stream)
+    {
+        cudaError_t error = cudaMemcpyToSymbolAsync(state, values, sizeof *values, 0,
+                                                    cudaMemcpyHostToDevice, (cudaStream_t)stream);
+        return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
+    }
+
+    shmemi_unit unit;
+};
+
+Registration registration;
+
+} // namespace
+} // namespace shmemi
+
+#endif

@@ -1,0 +1,42 @@
+set(SHMEM_PERFTEST_NVSHMEM "" CACHE PATH "Also build the benchmarks for the NVSHMEM in this prefix")
+set(SHMEM_PERFTEST_OSHCC "" CACHE FILEPATH "Also build the benchmarks with another library's oshcc")
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/shmem)
+set(sources collectives.c harness.c main.c options.c transfers.c)
+
+add_executable(perftest ${sources} adapter.c $<IF:$<BOOL:${SHMEM_HAVE_CUDA}>,gpu.cu,no_gpu.c>)
+target_link_libraries(perftest PRIVATE shmem::shmem)
+set_target_properties(perftest PROPERTIES INSTALL_RPATH $ORIGIN/../../lib)
+install(TARGETS perftest RUNTIME DESTINATION libexec/shmem)
+
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(name allocation bandwidth barrier latency startup stream_latency)
+  file(CREATE_LINK perftest ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
+  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} DESTINATION libexec/shmem)
+endforeach()
+
+if(SHMEM_PERFTEST_NVSHMEM)
+  find_package(MPI REQUIRED COMPONENTS C)
+  find_library(NVSHMEM_HOST NAMES nvshmem_host libnvshmem_host.so.3
+               HINTS ${SHMEM_PERFTEST_NVSHMEM}/lib REQUIRED)
+  find_library(NVSHMEM_DEVICE nvshmem_device HINTS ${SHMEM_PERFTEST_NVSHMEM}/lib REQUIRED)
+  add_executable(perftest-nvshmem ${sources} adapter_nvshmem.cu gpu.cu)
+  target_compile_definitions(perftest-nvshmem PRIVATE BENCH_NVSHMEM)
+  target_include_directories(perftest-nvshmem SYSTEM PRIVATE ${SHMEM_PERFTEST_NVSHMEM}/include
+                             ${MPI_C_INCLUDE_DIRS})
+  target_link_libraries(perftest-nvshmem PRIVATE ${NVSHMEM_HOST} ${NVSHMEM_DEVICE}
+                                                 ${MPI_C_LIBRARIES})
+  set_target_properties(perftest-nvshmem PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+endif()
+
+if(SHMEM_PERFTEST_OSHCC)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/perftest-openshmem)
+  add_custom_command(
+    OUTPUT ${program}
+    COMMAND ${SHMEM_PERFTEST_OSHCC} -O3 -D_GNU_SOURCE -DBENCH_OPENSHMEM ${sources} adapter.c no_gpu.c
+            -o ${program}
+    DEPENDS ${sources} adapter.c adapter.h bench.h no_gpu.c
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    VERBATIM)
+  add_custom_target(perftest-openshmem ALL DEPENDS ${program})
+endif()

@@ -1,0 +1,3 @@
+#include "bench.h"
+
+const gpu_benchmarks *const bench_gpu = NULL;

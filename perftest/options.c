@@ -1,0 +1,143 @@
+#include "bench.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_BYTES ((size_t)1 << 40)
+#define MOST_COUNT ((size_t)1 << 30)
+
+const char *const origin_names[ORIGINS] = {"host", "stream", "thread", "warp", "block"};
+const char *const direction_names[DIRECTIONS] = {"put", "get"};
+
+const char options_help[] =
+    "  -s, --min-size SIZE     the first size; sizes may end in k, m or g\n"
+    "  -S, --max-size SIZE     the last size\n"
+    "  -f, --factor N          from one size to the next (2)\n"
+    "  -n, --iterations N      operations per repeat (up to 1000, fewer for large sizes)\n"
+    "  -w, --warmup N          untimed operations first (10)\n"
+    "  -r, --repeats N         timed repeats, whose median and range are printed (5)\n"
+    "  -o, --origin LIST       any of host,stream,thread,warp,block\n"
+    "  -d, --direction LIST    put,get; or 0 to push and 1 to pull\n"
+    "  -b, --blocks N          of the kernel\n"
+    "  -t, --threads N         per block\n"
+    "  -c, --cycles N          of stream_latency's delay kernel (1000)\n"
+    "      --heap host|device  (device if there is a GPU)\n"
+    "      --source-offset N   misalign the source\n"
+    "      --dest-offset N     misalign the destination\n"
+    "      --csv               label,operation,bytes,median_us,min_us,max_us,gb_per_s\n"
+    "      --label TEXT        the first CSV column\n";
+
+static const struct option long_options[] = {
+    {"min-size", required_argument, NULL, 's'},
+    {"max-size", required_argument, NULL, 'S'},
+    {"factor", required_argument, NULL, 'f'},
+    {"iterations", required_argument, NULL, 'n'},
+    {"warmup", required_argument, NULL, 'w'},
+    {"repeats", required_argument, NULL, 'r'},
+    {"origin", required_argument, NULL, 'o'},
+    {"direction", required_argument, NULL, 'd'},
+    {"blocks", required_argument, NULL, 'b'},
+    {"threads", required_argument, NULL, 't'},
+    {"cycles", required_argument, NULL, 'c'},
+    {"heap", required_argument, NULL, 'H'},
+    {"source-offset", required_argument, NULL, 'A'},
+    {"dest-offset", required_argument, NULL, 'B'},
+    {"csv", no_argument, NULL, 'C'},
+    {"label", required_argument, NULL, 'L'},
+    {0},
+};
+
+static __attribute__((noreturn)) void refuse(int letter, const char *wanted)
+{
+    const struct option *entry = long_options;
+    while (entry->val != letter)
+        entry++;
+    fprintf(stderr, "perftest: --%s needs %s, not \"%s\"\n", entry->name, wanted, optarg);
+    exit(2);
+}
+
+static size_t number(int letter, size_t least, size_t most)
+{
+    static const char suffixes[] = "kmg";
+    char *end, wanted[64];
+    size_t value = strtoull(optarg, &end, 10);
+    const char *suffix = *end ? strchr(suffixes, tolower((unsigned char)*end)) : NULL;
+    int shift = suffix ? 10 * (int)(suffix - suffixes + 1) : 0;
+    snprintf(wanted, sizeof wanted, "a number from %zu to %zu", least, most);
+    if (!isdigit((unsigned char)*optarg) || end[suffix != NULL] || value > most >> shift ||
+        value << shift < least)
+        refuse(letter, wanted);
+    return value << shift;
+}
+
+/* A bit for each name in the list. */
+static unsigned choice(int letter, const char *const *names, unsigned count, const char *wanted)
+{
+    unsigned bits = 0;
+    for (const char *word = optarg;; word++) {
+        size_t length = strcspn(word, ",");
+        unsigned i = 0;
+        while (i < count && (strlen(names[i]) != length || strncmp(word, names[i], length) != 0))
+            i++;
+        if (i == count)
+            refuse(letter, wanted);
+        bits |= 1u << i;
+        word += length;
+        if (!*word)
+            return bits;
+    }
+}
+
+static void apply(options *chosen, int letter)
+{
+    const struct {
+        int letter;
+        size_t *field, least, most;
+    } numbers[] = {
+        {'s', &chosen->min_size, 1, MOST_BYTES},    {'S', &chosen->max_size, 1, MOST_BYTES},
+        {'f', &chosen->size_factor, 2, 1 << 20},    {'n', &chosen->iterations, 1, MOST_COUNT},
+        {'w', &chosen->warmup, 0, MOST_COUNT},      {'r', &chosen->repeats, 1, 1 << 20},
+        {'b', &chosen->blocks, 1, 1 << 20},         {'t', &chosen->threads, 1, 1024},
+        {'c', &chosen->cycles, 0, MOST_COUNT},      {'A', &chosen->source_offset, 0, 4096},
+        {'B', &chosen->dest_offset, 0, 4096},
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i].letter == letter)
+            *numbers[i].field = number(letter, numbers[i].least, numbers[i].most);
+
+    if (letter == 'o')
+        chosen->origins = choice(letter, origin_names, ORIGINS, "host, stream, thread, warp or block");
+    if (letter == 'd')
+        chosen->directions = isdigit((unsigned char)*optarg)
+                                 ? 1u << number(letter, PUT, GET)
+                                 : choice(letter, direction_names, DIRECTIONS, "put, get, 0 or 1");
+    if (letter == 'H') {
+        chosen->heap_given = true;
+        chosen->on_gpu = strcmp(optarg, "device") == 0;
+        if (!chosen->on_gpu && strcmp(optarg, "host") != 0)
+            refuse(letter, "host or device");
+    }
+    if (letter == 'C')
+        chosen->csv = true;
+    if (letter == 'L')
+        chosen->label = optarg;
+}
+
+void options_parse(options *chosen, int argc, char **argv)
+{
+    optind = 0;
+    for (int letter;
+         (letter = getopt_long(argc, argv, "s:S:f:n:w:r:o:d:b:t:c:", long_options, NULL)) != -1;) {
+        if (letter == '?')
+            exit(2);
+        apply(chosen, letter);
+    }
+    if (optind < argc || chosen->min_size > chosen->max_size) {
+        fprintf(stderr, "perftest: %s; see --help\n",
+                optind < argc ? "there is an argument that is no option" : "-s is above -S");
+        exit(2);
+    }
+}

@@ -1,0 +1,115 @@
+/* Put and get benchmarks. PE 0 transfers while the others wait in a barrier. */
+#include "bench.h"
+
+static void fill(const options *chosen, char *memory, size_t nbytes, uint64_t salt)
+{
+    if (chosen->on_gpu)
+        bench_gpu->fill(memory, nbytes, salt);
+    for (size_t i = 0; !chosen->on_gpu && i < nbytes; i++)
+        memory[i] = bench_pattern(salt, i);
+}
+
+static bool matches(const options *chosen, const char *memory, size_t nbytes, uint64_t salt)
+{
+    if (chosen->on_gpu)
+        return bench_gpu->matches(memory, nbytes, salt);
+    for (size_t i = 0; i < nbytes; i++)
+        if (memory[i] != bench_pattern(salt, i))
+            return false;
+    return true;
+}
+
+static void measure(const transfer *work, timed_batch *batch)
+{
+    const options *chosen = work->chosen;
+    const uint64_t stale = 1u << 20;
+    int sender = work->way == PUT ? 0 : work->pe, receiver = work->pe - sender;
+    timing result = {0};
+
+    fill(chosen, work->source, work->nbytes, shmem_my_pe());
+    fill(chosen, work->dest, work->nbytes, stale);
+    shmem_barrier_all();
+    if (shmem_my_pe() == 0)
+        result = bench_time(chosen, work->nbytes, batch, work);
+    shmem_barrier_all();
+    if (shmem_my_pe() == receiver && !matches(chosen, work->dest, work->nbytes, sender))
+        bench_fail("wrong data after a %s %s of %zu bytes", origin_names[work->from],
+                   direction_names[work->way], work->nbytes);
+    bench_report(chosen, origin_names[work->from], direction_names[work->way], work->nbytes, result);
+}
+
+static void measure_sizes(transfer work, timed_batch *batch)
+{
+    const options *chosen = work.chosen;
+    for (work.nbytes = chosen->min_size; work.nbytes < chosen->max_size;
+         work.nbytes *= chosen->size_factor)
+        measure(&work, batch);
+    work.nbytes = chosen->max_size;
+    measure(&work, batch);
+}
+
+static void measure_all(const options *chosen, bool blocking, timed_batch *batch)
+{
+    char *source = bench_malloc(chosen, chosen->max_size + chosen->source_offset);
+    char *dest = bench_malloc(chosen, chosen->max_size + chosen->dest_offset);
+    transfer work = {.chosen = chosen,
+                     .blocking = blocking,
+                     .dest = dest + chosen->dest_offset,
+                     .source = source + chosen->source_offset,
+                     .pe = shmem_n_pes() - 1};
+    for (work.from = 0; work.from < ORIGINS; work.from++)
+        for (work.way = 0; work.way < DIRECTIONS; work.way++)
+            if (chosen->origins >> work.from & chosen->directions >> work.way & 1)
+                measure_sizes(work, batch);
+    shmem_free(dest);
+    shmem_free(source);
+}
+
+double bench_host_transfers(const transfer *work, size_t iterations)
+{
+    char *dest = work->dest, *source = work->source;
+    double start = bench_seconds();
+    for (size_t i = 0; i < iterations; i++) {
+        if (work->blocking && work->way == PUT) {
+            shmem_putmem(dest, source, work->nbytes, work->pe);
+            shmem_quiet();
+        } else if (work->blocking) {
+            shmem_getmem(dest, source, work->nbytes, work->pe);
+        } else if (work->way == PUT) {
+            shmem_putmem_nbi(dest, source, work->nbytes, work->pe);
+        } else {
+            shmem_getmem_nbi(dest, source, work->nbytes, work->pe);
+        }
+    }
+    if (!work->blocking)
+        shmem_quiet();
+    return bench_seconds() - start;
+}
+
+static double plain_batch(const void *work, size_t iterations)
+{
+    return ((const transfer *)work)->from == FROM_HOST ? bench_host_transfers(work, iterations)
+                                                       : bench_gpu->transfers(work, iterations);
+}
+
+static double delayed_batch(const void *work, size_t iterations)
+{
+    return bench_gpu->delayed_transfers(work, iterations);
+}
+
+void bench_latency(const options *chosen)
+{
+    measure_all(chosen, true, plain_batch);
+}
+
+void bench_bandwidth(const options *chosen)
+{
+    measure_all(chosen, false, plain_batch);
+}
+
+void bench_stream_latency(const options *chosen)
+{
+    if (chosen->origins >> FROM_THREAD)
+        bench_fail("stream_latency has only the origins host and stream");
+    measure_all(chosen, true, delayed_batch);
+}

@@ -1,0 +1,76 @@
+# The library's code, also for shmem-info and the unit tests, which reach its hidden functions.
+add_library(shmem_core STATIC
+  bootstrap/pmix/pmix.c
+  common/log.c
+  common/settings.c
+  device/proxy.c
+  device/units.c
+  host/allocator.c
+  host/barrier.c
+  host/card.c
+  host/device_heap.c
+  host/exit.c
+  host/group.c
+  host/host_heap.c
+  host/init.c
+  host/locality.c
+  host/malloc.c
+  host/misuse.c
+  host/order.c
+  host/placement.c
+  host/progress.c
+  host/query.c
+  host/rma.c
+  host/statics.c
+  host/stream.c
+  host/transfer.c
+  host/wait.c
+  transport/ucx/channel.c
+  transport/ucx/context.c
+  transport/ucx/direct.c
+  transport/ucx/inbound.c
+  transport/ucx/link.c
+  transport/ucx/message.c
+  transport/ucx/outbound.c
+  transport/ucx/registry.c)
+
+if(SHMEM_HAVE_CUDA)
+  target_sources(shmem_core PRIVATE
+    device/chunks.c
+    device/discover.c
+    device/driver.c
+    device/gpu.c
+    device/host_copy.c
+    device/kernels.cu
+    device/launch.c
+    device/staging.c)
+  target_include_directories(shmem_core SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+else()
+  target_sources(shmem_core PRIVATE device/absent.c)
+endif()
+
+target_include_directories(shmem_core PUBLIC . ../include)
+target_link_libraries(shmem_core PUBLIC PkgConfig::UCX PkgConfig::PMIX PkgConfig::HWLOC
+                                        Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(shmem SHARED host/wrappers.c)
+add_library(shmem::shmem ALIAS shmem)
+target_include_directories(shmem INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                           $<INSTALL_INTERFACE:include>)
+target_link_libraries(shmem PRIVATE -Wl,--whole-archive shmem_core -Wl,--no-whole-archive)
+# It is never unloaded, because its exit handler and its thread outlive a dlclose.
+target_link_options(shmem PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                                  LINKER:-z,nodelete LINKER:--as-needed)
+set_target_properties(shmem PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_target_properties(shmem shmem_core PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  C_VISIBILITY_PRESET hidden
+  CUDA_VISIBILITY_PRESET hidden)
+
+add_executable(shmem-info tools/shmem-info.c)
+target_link_libraries(shmem-info PRIVATE shmem_core)
+set_target_properties(shmem-info PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -1,0 +1,215 @@
+#include "bootstrap/bootstrap.h"
+
+#include "common/basics.h"
+
+#include <errno.h>
+#include <pmix.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct {
+    bool launched;
+    pmix_proc_t self;
+    int *node_pes;
+    /* PMIx caches what it has fetched, so each init publishes under a new key. */
+    unsigned generation;
+    pmix_key_t key;
+    void *own_blob;
+    size_t own_bytes;
+} boot;
+
+/* It outlives a timeout, after which the callback may still come. */
+static struct {
+    sem_t done;
+    pmix_status_t result;
+} fence;
+
+static const char *launcher_with_several_tasks(void)
+{
+    /* Slurm sets SLURM_NTASKS for a whole allocation, also in shells that are no task of it. */
+    bool slurm_task = !getenv("SLURM_STEP_NUM_TASKS") && getenv("SLURM_PROCID");
+    const char *names[] = {slurm_task ? "SLURM_NTASKS" : "SLURM_STEP_NUM_TASKS",
+                           "OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+    for (size_t i = 0; i < SHMEMI_COUNT_OF(names); i++) {
+        const char *tasks = getenv(names[i]);
+        if (tasks && strtol(tasks, NULL, 10) > 1)
+            return names[i];
+    }
+    return NULL;
+}
+
+static shmemi_status start_alone(shmemi_job *job)
+{
+    const char *name = launcher_with_several_tasks();
+    if (name)
+        return shmemi_fail("%s=%s shows a launcher, but no PMIx server answers; start the program "
+                           "with \"srun --mpi=pmix\" or with oshrun",
+                           name, getenv(name));
+    boot.node_pes = shmemi_new(1, sizeof(int));
+    *job = (shmemi_job){.n_pes = 1, .node_size = 1, .node_pes = boot.node_pes};
+    return SHMEMI_OK;
+}
+
+static shmemi_status get(pmix_rank_t rank, const char *key, pmix_data_type_t type,
+                         pmix_value_t **value)
+{
+    pmix_proc_t proc = boot.self;
+    proc.rank = rank;
+    pmix_status_t result = PMIx_Get(&proc, key, NULL, 0, value);
+    if (result != PMIX_SUCCESS)
+        return shmemi_fail("PMIx cannot provide %s: %s", key, PMIx_Error_string(result));
+    if ((*value)->type != type)
+        return shmemi_fail("PMIx gave %s an unexpected type", key);
+    return SHMEMI_OK;
+}
+
+static void release(pmix_value_t *value)
+{
+    PMIX_VALUE_RELEASE(value);
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+/* PMIX_LOCAL_PEERS, a list such as "0,2,4", is the one node key that every launcher gets right. */
+static shmemi_status read_node(shmemi_job *job, const char *list)
+{
+    boot.node_pes = job->node_pes = shmemi_new(strlen(list) / 2 + 1, sizeof(int));
+    for (const char *next = list; *next;) {
+        char *end;
+        long pe = strtol(next, &end, 10);
+        if (end == next || pe < 0 || pe >= job->n_pes)
+            return shmemi_fail("PMIx lists this node's PEs as \"%.200s\"", list);
+        job->node_pes[job->node_size++] = (int)pe;
+        next = end + (*end == ',');
+    }
+    qsort(job->node_pes, job->node_size, sizeof(int), compare_ints);
+    const int *mine = bsearch(&job->my_pe, job->node_pes, job->node_size, sizeof(int), compare_ints);
+    if (!mine)
+        return shmemi_fail("PMIx omits this PE from its node's PEs, \"%.200s\"", list);
+    job->node_pe = (int)(mine - job->node_pes);
+    return SHMEMI_OK;
+}
+
+shmemi_status shmemi_bootstrap_init(shmemi_job *job)
+{
+    boot.launched = false;
+    if (!getenv("PMIX_NAMESPACE"))
+        return start_alone(job);
+
+    pmix_status_t result = PMIx_Init(&boot.self, NULL, 0);
+    if (result != PMIX_SUCCESS)
+        return shmemi_fail("PMIX_NAMESPACE shows a launcher, but no PMIx server answers (%s); start "
+                           "the program with \"srun --mpi=pmix\" or with oshrun",
+                           PMIx_Error_string(result));
+    boot.launched = true;
+    snprintf(boot.key, sizeof boot.key, "causeway.%u", boot.generation++);
+
+    pmix_value_t *value;
+    if (get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, &value) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    *job = (shmemi_job){.my_pe = (int)boot.self.rank, .n_pes = (int)value->data.uint32};
+    release(value);
+
+    if (get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING, &value) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    shmemi_status status = read_node(job, value->data.string);
+    release(value);
+    return status;
+}
+
+void shmemi_bootstrap_finalize(void)
+{
+    if (boot.launched)
+        PMIx_Finalize(NULL, 0);
+    boot.launched = false;
+    free(boot.node_pes);
+    free(boot.own_blob);
+    boot.node_pes = boot.own_blob = NULL;
+}
+
+static void fence_done(pmix_status_t result, void *unused)
+{
+    (void)unused;
+    fence.result = result;
+    sem_post(&fence.done);
+}
+
+static bool await_fence(uint64_t timeout_ns)
+{
+    struct timespec deadline = shmemi_timespec(shmemi_now_ns() + timeout_ns);
+    while ((timeout_ns ? sem_clockwait(&fence.done, CLOCK_MONOTONIC, &deadline)
+                       : sem_wait(&fence.done)) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
+}
+
+static shmemi_status run_fence(bool collect, uint64_t timeout_ns, const char *phase)
+{
+    if (!boot.launched)
+        return SHMEMI_OK;
+    static pmix_info_t info;
+    PMIx_Info_load(&info, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+    sem_init(&fence.done, 0, 0);
+    pmix_status_t result = PMIx_Fence_nb(NULL, 0, &info, 1, fence_done, NULL);
+    if (result == PMIX_SUCCESS) {
+        if (!await_fence(timeout_ns))
+            return shmemi_fail("%s was incomplete after %g s: some PE never got there", phase,
+                               (double)timeout_ns / SHMEMI_SECOND);
+        result = fence.result;
+    }
+    if (result != PMIX_SUCCESS && result != PMIX_OPERATION_SUCCEEDED)
+        return shmemi_fail("%s was incomplete: PMIx reports %s", phase, PMIx_Error_string(result));
+    return SHMEMI_OK;
+}
+
+static void *duplicate(const void *bytes, size_t nbytes)
+{
+    return memcpy(shmemi_new(nbytes, 1), bytes, nbytes);
+}
+
+shmemi_status shmemi_bootstrap_exchange(const void *blob, size_t nbytes, uint64_t timeout_ns)
+{
+    boot.own_blob = duplicate(blob, nbytes);
+    boot.own_bytes = nbytes;
+    if (!boot.launched)
+        return SHMEMI_OK;
+
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {boot.own_blob, nbytes}};
+    pmix_status_t result = PMIx_Put(PMIX_GLOBAL, boot.key, &value);
+    if (result == PMIX_SUCCESS)
+        result = PMIx_Commit();
+    if (result != PMIX_SUCCESS)
+        return shmemi_fail("PMIx cannot publish this PE's address: %s", PMIx_Error_string(result));
+    return run_fence(true, timeout_ns, "start-up");
+}
+
+shmemi_status shmemi_bootstrap_fetch(int pe, void **blob, size_t *nbytes)
+{
+    if (!boot.launched || (pmix_rank_t)pe == boot.self.rank) {
+        *blob = duplicate(boot.own_blob, *nbytes = boot.own_bytes);
+        return SHMEMI_OK;
+    }
+    pmix_value_t *value;
+    if (get(pe, boot.key, PMIX_BYTE_OBJECT, &value) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    *blob = duplicate(value->data.bo.bytes, *nbytes = value->data.bo.size);
+    release(value);
+    return SHMEMI_OK;
+}
+
+shmemi_status shmemi_bootstrap_barrier(uint64_t timeout_ns)
+{
+    return run_fence(false, timeout_ns, "shutdown");
+}
+
+void shmemi_bootstrap_abort(int status)
+{
+    if (boot.launched)
+        PMIx_Abort(status, "", NULL, 0);
+}

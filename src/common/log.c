@@ -1,0 +1,90 @@
+#include "common/log.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define MESSAGE_BYTES 1024
+
+static shmemi_log_config current = {.pe = -1};
+static _Thread_local char failure[MESSAGE_BYTES];
+
+void shmemi_log_configure(shmemi_log_config config)
+{
+    current = config;
+}
+
+/* One write per line, so that the lines of different PEs do not mix. */
+static void print(const char *subject, const char *format, va_list arguments)
+{
+    char text[MESSAGE_BYTES];
+    vsnprintf(text, sizeof text, format, arguments);
+    if (current.pe < 0)
+        fprintf(stderr, "shmem: %s: %s\n", subject, text);
+    else
+        fprintf(stderr, "shmem: PE %d: %s: %s\n", current.pe, subject, text);
+}
+
+void shmemi_debug(const char *format, ...)
+{
+    if (!current.debug)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    print("debug", format, arguments);
+    va_end(arguments);
+}
+
+void shmemi_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print("warning", format, arguments);
+    va_end(arguments);
+}
+
+void shmemi_set_failure(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(failure, sizeof failure, format, arguments);
+    va_end(arguments);
+}
+
+const char *shmemi_failure(void)
+{
+    return failure;
+}
+
+void shmemi_die(const char *call, const char *format, ...)
+{
+    static atomic_flag dying = ATOMIC_FLAG_INIT;
+    const unsigned reporter_grace_s = 5;
+
+    if (atomic_flag_test_and_set(&dying)) {
+        for (;;)
+            pause();
+    }
+    fflush(stdout);
+    if (current.claim_report && !current.claim_report())
+        sleep(reporter_grace_s); /* the reporter ends the job; if it does not, speak after all */
+
+    va_list arguments;
+    va_start(arguments, format);
+    print(call, format, arguments);
+    va_end(arguments);
+    fflush(stderr);
+    if (current.abort_job)
+        current.abort_job(EXIT_FAILURE);
+    _exit(EXIT_FAILURE);
+}
+
+void *shmemi_new(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        shmemi_die("calloc", "out of host memory for the library's own tables");
+    return memory;
+}

@@ -1,0 +1,48 @@
+/* Messages, and the two ways to fail. */
+#ifndef SHMEMI_LOG_H
+#define SHMEMI_LOG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define SHMEMI_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+
+typedef enum {
+    SHMEMI_OK,
+    SHMEMI_FAILED
+} shmemi_status;
+
+/* How a job is ended once it has started. */
+typedef struct {
+    int pe;
+    bool debug;
+    /* False if another PE is already reporting an error, so that users read one message. */
+    bool (*claim_report)(void);
+    void (*abort_job)(int status);
+} shmemi_log_config;
+
+void shmemi_log_configure(shmemi_log_config config);
+
+void shmemi_debug(const char *format, ...) SHMEMI_PRINTF(1);
+void shmemi_warn(const char *format, ...) SHMEMI_PRINTF(1);
+
+/* Records the cause where it is known. The caller that knows the user's call reports it. */
+void shmemi_set_failure(const char *format, ...) SHMEMI_PRINTF(1);
+#define shmemi_fail(...) (shmemi_set_failure(__VA_ARGS__), SHMEMI_FAILED)
+
+/* This thread's last recorded cause. */
+const char *shmemi_failure(void);
+
+/* Ends the job. `call` is the user's call, or names the background work that failed. */
+_Noreturn void shmemi_die(const char *call, const char *format, ...) SHMEMI_PRINTF(2);
+
+static inline void shmemi_require(const char *call, shmemi_status status)
+{
+    if (status != SHMEMI_OK)
+        shmemi_die(call, "%s", shmemi_failure());
+}
+
+/* Zeroed memory for the library's own small structures. Ends the job if there is none. */
+void *shmemi_new(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+
+#endif

@@ -1,0 +1,212 @@
+#include "common/settings.h"
+
+#include "common/basics.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "SHMEM_"
+#define MAX_NAME 64
+
+typedef struct {
+    bool (*parse)(const char *text, uint64_t *value);
+    const char *form;
+} value_kind;
+
+typedef struct {
+    const char *name;
+    const char *old_name;
+    const value_kind *kind;
+    size_t field;
+    const char *by_default;
+    const char *meaning;
+} setting;
+
+/* Digits with an optional point, whatever the locale. Returns what follows, or NULL. */
+static const char *parse_decimal(const char *text, long double *value)
+{
+    long double digits = 0, divisor = 1;
+    bool any = false, fraction = false;
+    for (; isdigit((unsigned char)*text) || (*text == '.' && !fraction); text++) {
+        if (*text == '.') {
+            fraction = true;
+            continue;
+        }
+        digits = digits * 10 + (*text - '0');
+        divisor *= fraction ? 10 : 1;
+        any = true;
+    }
+    *value = digits / divisor;
+    return any ? text : NULL;
+}
+
+static bool round_up(long double exact, uint64_t *value)
+{
+    if (!(exact < 0x1p62L))
+        return false;
+    *value = (uint64_t)exact;
+    *value += *value < exact;
+    return true;
+}
+
+static bool parse_flag(const char *text, uint64_t *value)
+{
+    (void)text;
+    *value = 1;
+    return true;
+}
+
+static bool parse_size(const char *text, uint64_t *value)
+{
+    static const char suffixes[] = "kmgt";
+    long double number;
+    const char *rest = parse_decimal(text, &number);
+    if (!rest)
+        return false;
+    if (*rest) {
+        const char *suffix = strchr(suffixes, tolower((unsigned char)*rest));
+        if (!suffix)
+            return false;
+        number *= (uint64_t)1 << (10 * (suffix - suffixes + 1));
+    }
+    return round_up(number, value);
+}
+
+static bool parse_positive_size(const char *text, uint64_t *value)
+{
+    return parse_size(text, value) && *value > 0;
+}
+
+static bool parse_count(const char *text, uint64_t *value)
+{
+    return text[strspn(text, "0123456789")] == '\0' && parse_positive_size(text, value) &&
+           *value <= INT_MAX;
+}
+
+static bool parse_seconds(const char *text, uint64_t *value)
+{
+    long double seconds;
+    const char *rest = parse_decimal(text, &seconds);
+    return rest && !*rest && round_up(seconds * SHMEMI_SECOND, value);
+}
+
+static bool parse_heap(const char *text, uint64_t *value)
+{
+    *value = strcmp(text, "host") == 0 ? SHMEMI_HEAP_HOST : SHMEMI_HEAP_DEVICE;
+    return *value == SHMEMI_HEAP_HOST || strcmp(text, "device") == 0;
+}
+
+static const value_kind flag = {parse_flag, "any value"};
+static const value_kind size = {parse_size, "a size such as 512m or 1.5g"};
+static const value_kind positive_size = {parse_positive_size, "a size above 0, such as 4g"};
+static const value_kind count = {parse_count, "a whole number from 1"};
+static const value_kind seconds = {parse_seconds, "seconds, such as 30 or 0.5"};
+static const value_kind heap = {parse_heap, "host or device"};
+
+#define FIELD(name) offsetof(shmemi_settings, name)
+
+static const setting table[] = {
+    {"SHMEM_VERSION", "SMA_VERSION", &flag, FIELD(version), "off",
+     "Print the library's version at start-up."},
+    {"SHMEM_INFO", "SMA_INFO", &flag, FIELD(info), "off", "Print these settings at start-up."},
+    {"SHMEM_DEBUG", "SMA_DEBUG", &flag, FIELD(debug), "off",
+     "Print which GPU each PE uses, how many peers it maps, and why a heap could not grow."},
+    {"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", &size, FIELD(symmetric_size), "0",
+     "Reserve this much of the default heap ahead. The heap still grows beyond it."},
+    {"SHMEM_DEFAULT_HEAP", NULL, &heap, FIELD(default_heap), "device in a CUDA program, else host",
+     "The heap that shmem_malloc uses."},
+    {"SHMEM_HEAP_LIMIT", NULL, &positive_size, FIELD(heap_limit),
+     "the GPU's memory, or the node's RAM divided by its PEs",
+     "The most that each heap may grow to."},
+    {"SHMEM_PEER_GROUP", NULL, &count, FIELD(peer_group), "the whole node",
+     "Only PEs in the same run of this many consecutive PEs map each other's heaps. All others go "
+     "through UCX."},
+    {"SHMEM_TIMEOUT", NULL, &seconds, FIELD(timeout_ns), "none",
+     "End the job when a wait or collective, on the host or in a kernel, makes no progress for this "
+     "long."},
+};
+
+/* The setting's text, and the name under which it was found. */
+static const char *look_up(const setting *entry, const char **name)
+{
+    *name = !getenv(entry->name) && entry->old_name ? entry->old_name : entry->name;
+    return getenv(*name);
+}
+
+shmemi_status shmemi_settings_read(shmemi_settings *settings)
+{
+    *settings = (shmemi_settings){0};
+    for (const setting *entry = table; entry < table + SHMEMI_COUNT_OF(table); entry++) {
+        const char *name;
+        const char *text = look_up(entry, &name);
+        if (text && !entry->kind->parse(text, (uint64_t *)((char *)settings + entry->field)))
+            return shmemi_fail("%s=\"%.200s\" is not valid; expected %s", name, text,
+                               entry->kind->form);
+    }
+    if (settings->heap_limit && settings->symmetric_size > settings->heap_limit)
+        return shmemi_fail("SHMEM_SYMMETRIC_SIZE (%lu bytes) is above SHMEM_HEAP_LIMIT (%lu bytes); "
+                           "lower the one or raise the other",
+                           settings->symmetric_size, settings->heap_limit);
+    return SHMEMI_OK;
+}
+
+static size_t edit_distance(const char *typed, size_t length, const char *name)
+{
+    size_t row[MAX_NAME + 1];
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *name; name++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (toupper((unsigned char)typed[j - 1]) != *name);
+            diagonal = row[j];
+            row[j] = shmemi_min(replaced, shmemi_min(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+static void warn_if_unknown(const char *name, size_t length)
+{
+    const setting *nearest = table;
+    for (const setting *entry = table; entry < table + SHMEMI_COUNT_OF(table); entry++) {
+        if (strlen(entry->name) == length && strncmp(entry->name, name, length) == 0)
+            return;
+        if (edit_distance(name, length, entry->name) < edit_distance(name, length, nearest->name))
+            nearest = entry;
+    }
+    shmemi_warn("%.*s is not a setting; the nearest is %s", (int)length, name, nearest->name);
+}
+
+void shmemi_settings_warn_unknown(void)
+{
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, PREFIX, strlen(PREFIX)) == 0)
+            warn_if_unknown(*variable, shmemi_min(strcspn(*variable, "="), MAX_NAME));
+}
+
+void shmemi_settings_print(FILE *out)
+{
+    for (const setting *entry = table; entry < table + SHMEMI_COUNT_OF(table); entry++) {
+        const char *name;
+        const char *text = look_up(entry, &name);
+        if (text)
+            fprintf(out, "  %s=%s\n", name, text);
+        else
+            fprintf(out, "  %s (%s; default: %s)\n", entry->name, entry->kind->form,
+                    entry->by_default);
+        fprintf(out, "      %s\n", entry->meaning);
+    }
+}
+
+void shmemi_settings_print_markdown(FILE *out)
+{
+    fputs("| Name | Value | Default | Meaning |\n|---|---|---|---|\n", out);
+    for (const setting *entry = table; entry < table + SHMEMI_COUNT_OF(table); entry++)
+        fprintf(out, "| `%s` | %s | %s | %s |\n", entry->name, entry->kind->form, entry->by_default,
+                entry->meaning);
+}

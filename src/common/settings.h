@@ -1,0 +1,35 @@
+/* The SHMEM_* environment variables. */
+#ifndef SHMEMI_SETTINGS_H
+#define SHMEMI_SETTINGS_H
+
+#include "common/log.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+typedef enum {
+    SHMEMI_HEAP_BY_PROGRAM,
+    SHMEMI_HEAP_HOST,
+    SHMEMI_HEAP_DEVICE
+} shmemi_heap_choice;
+
+/* A setting that is not set is 0. */
+typedef struct {
+    uint64_t version, info, debug;
+    uint64_t symmetric_size;
+    uint64_t default_heap; /* a shmemi_heap_choice */
+    uint64_t heap_limit;
+    uint64_t peer_group;
+    uint64_t timeout_ns;
+} shmemi_settings;
+
+shmemi_status shmemi_settings_read(shmemi_settings *settings);
+
+/* Warns of each SHMEM_* variable that is not a setting. */
+void shmemi_settings_warn_unknown(void);
+
+/* Each setting with its current value and meaning. */
+void shmemi_settings_print(FILE *out);
+void shmemi_settings_print_markdown(FILE *out);
+
+#endif

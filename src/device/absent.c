@@ -1,0 +1,48 @@
+/* device.h for a build without the CUDA toolkit. */
+#include "device/device.h"
+
+static shmemi_status refuse(void)
+{
+    return shmemi_fail("this Causeway was built without CUDA");
+}
+
+shmemi_status shmemi_gpu_count(int *count)
+{
+    *count = 0;
+    return refuse();
+}
+
+shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
+{
+    (void)ordinal, (void)info;
+    return refuse();
+}
+
+bool shmemi_gpu_has_current(void)
+{
+    return false;
+}
+
+shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **gpu)
+{
+    (void)ordinal, (void)gpu;
+    return refuse();
+}
+
+shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
+{
+    (void)buffer;
+    return SHMEMI_PAGEABLE;
+}
+
+shmemi_status shmemi_gpu_copy_unbound(void *dest, const void *source, size_t nbytes,
+                                      const void *gpu_side)
+{
+    (void)dest, (void)source, (void)nbytes, (void)gpu_side;
+    return refuse();
+}
+
+shmemi_status shmemi_gpu_synchronize(void)
+{
+    return SHMEMI_OK;
+}

@@ -1,0 +1,122 @@
+/* GPU address ranges and the shareable chunks mapped in them. Only collectives get here, so one
+ * thread at a time does. */
+#include "device/bound.h"
+
+#include "common/basics.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct range {
+    struct range *next;
+    CUdeviceptr start;
+    size_t nbytes;
+} range;
+
+static range *reservations, *chunks;
+
+static void remember(range **list, CUdeviceptr start, size_t nbytes)
+{
+    range *entry = shmemi_new(1, sizeof *entry);
+    *entry = (range){*list, start, nbytes};
+    *list = entry;
+}
+
+static void forget(range **place, CUresult (*release)(CUdeviceptr, size_t))
+{
+    range *entry = *place;
+    *place = entry->next;
+    release(entry->start, entry->nbytes);
+    free(entry);
+}
+
+shmemi_status shmemi_chunks_reserve(size_t nbytes, size_t alignment, char **base)
+{
+    CUdeviceptr start;
+    gpu_visit visit = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuMemAddressReserve, &start, nbytes + alignment, 0, 0, 0);
+    shmemi_leave_context(visit);
+    if (failed)
+        return SHMEMI_FAILED;
+    remember(&reservations, start, nbytes + alignment);
+    *base = (char *)shmemi_round_up(start, alignment);
+    return SHMEMI_OK;
+}
+
+/* Gives up the handle either way: the mapping keeps the memory alive. */
+static shmemi_status map(char *at, size_t nbytes, CUmemGenericAllocationHandle handle)
+{
+    CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, shmemi_bound.device},
+                              CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    bool failed = CU_FAILS(cuMemMap, CU_ADDRESS(at), nbytes, 0, handle, 0);
+    shmemi_driver.cuMemRelease(handle);
+    if (failed)
+        return SHMEMI_FAILED;
+    remember(&chunks, CU_ADDRESS(at), nbytes);
+    if (!CU_FAILS(cuMemSetAccess, CU_ADDRESS(at), nbytes, &access, 1))
+        return SHMEMI_OK;
+    forget(&chunks, shmemi_driver.cuMemUnmap);
+    return SHMEMI_FAILED;
+}
+
+static shmemi_status create(char *at, size_t nbytes, int *descriptor)
+{
+    CUmemAllocationProp properties = {
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+        .location = {CU_MEM_LOCATION_TYPE_DEVICE, shmemi_bound.device},
+    };
+    CUmemGenericAllocationHandle handle;
+    if (CU_FAILS(cuMemCreate, &handle, nbytes, &properties, 0))
+        return SHMEMI_FAILED;
+    if (CU_FAILS(cuMemExportToShareableHandle, descriptor, handle,
+                 CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0)) {
+        shmemi_driver.cuMemRelease(handle);
+        return SHMEMI_FAILED;
+    }
+    if (map(at, nbytes, handle) == SHMEMI_OK)
+        return SHMEMI_OK;
+    close(*descriptor);
+    return SHMEMI_FAILED;
+}
+
+shmemi_status shmemi_chunks_create(char *at, size_t nbytes, int *descriptor)
+{
+    gpu_visit visit = shmemi_enter_gpu();
+    shmemi_status status = create(at, nbytes, descriptor);
+    shmemi_leave_context(visit);
+    return status;
+}
+
+shmemi_status shmemi_chunks_import(char *at, size_t nbytes, int descriptor)
+{
+    CUmemGenericAllocationHandle handle;
+    gpu_visit visit = shmemi_enter_gpu();
+    shmemi_status status =
+        CU_FAILS(cuMemImportFromShareableHandle, &handle, (void *)(intptr_t)descriptor,
+                 CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
+            ? SHMEMI_FAILED
+            : map(at, nbytes, handle);
+    shmemi_leave_context(visit);
+    return status;
+}
+
+void shmemi_chunks_drop(char *at)
+{
+    range **place = &chunks;
+    while (*place && (*place)->start != CU_ADDRESS(at))
+        place = &(*place)->next;
+    if (!*place)
+        return;
+    gpu_visit visit = shmemi_enter_gpu();
+    forget(place, shmemi_driver.cuMemUnmap);
+    shmemi_leave_context(visit);
+}
+
+void shmemi_chunks_close(void)
+{
+    while (chunks)
+        forget(&chunks, shmemi_driver.cuMemUnmap);
+    while (reservations)
+        forget(&reservations, shmemi_driver.cuMemAddressFree);
+}

@@ -1,0 +1,94 @@
+/* Everything that the host asks of CUDA. The driver is loaded on first use, so the library also
+ * runs where there is none. */
+#ifndef SHMEMI_DEVICE_H
+#define SHMEMI_DEVICE_H
+
+#include "common/log.h"
+#include "common/transfer.h"
+
+#include <shmem/detail/state.h>
+
+/* GPU memory is mapped in multiples of this. */
+#define SHMEMI_GPU_PAGE ((size_t)2 << 20)
+#define SHMEMI_CURRENT_GPU (-1)
+
+typedef enum {
+    SHMEMI_PAGEABLE,
+    SHMEMI_PINNED,
+    SHMEMI_ON_GPU /* managed memory too */
+} shmemi_memory_kind;
+
+typedef struct {
+    char name[128];
+    char pci_id[32];
+    size_t memory_bytes;
+    int major, minor;
+} shmemi_gpu_info;
+
+/* How the proxy hands kernels' requests to the network. */
+typedef struct {
+    void (*submit)(const shmemi_transfer *transfer, shmemi_receipt *receipt);
+    bool (*complete)(shmemi_receipt receipt);
+} shmemi_proxy_sink;
+
+typedef enum {
+    SHMEMI_STREAM_QUIET,
+    SHMEMI_STREAM_SYNC,
+    SHMEMI_STREAM_BARRIER
+} shmemi_stream_sync;
+
+/* A bound GPU. Any thread may use it, whichever CUDA context is current. */
+typedef struct {
+    shmemi_gpu_info info;
+    shmemi_mailbox *mailbox;
+    const shmemi_stager *stager;
+
+    /* An address range, and memory in it that other processes can map through a descriptor. */
+    shmemi_status (*reserve)(size_t nbytes, size_t alignment, char **base);
+    shmemi_status (*create_chunk)(char *at, size_t nbytes, int *descriptor);
+    shmemi_status (*import_chunk)(char *at, size_t nbytes, int descriptor);
+    /* Does nothing if no chunk starts there. */
+    void (*drop_chunk)(char *at);
+    shmemi_status (*zero)(void *memory, size_t nbytes);
+
+    /* Gives all kernels this state. Its peer table is in host memory. */
+    shmemi_status (*publish)(const shmemi_device_state *state);
+
+    /* A host call's copy, where either side is on the GPU. It needs no free multiprocessor. Returns
+     * false while too many are outstanding. A finished ticket implies all lower ones. */
+    bool (*start_copy)(void *dest, const void *source, size_t nbytes, bool both_on_gpu,
+                       uint64_t *ticket);
+    bool (*copy_finished)(uint64_t ticket);
+    uint64_t (*last_copy)(void);
+
+    /* Stream calls: between buffers that the GPU reaches, through the ring, and synchronising. */
+    shmemi_status (*stream_copy)(void *dest, const void *source, size_t nbytes, void *stream);
+    shmemi_status (*stream_post)(const shmemi_transfer *transfer, bool blocking, void *stream);
+    shmemi_status (*stream_sync)(shmemi_stream_sync kind, void *stream);
+
+    /* Drains the ring, unless another thread is doing so. Returns whether anything moved. */
+    bool (*poll_proxy)(const shmemi_proxy_sink *sink);
+    /* Whether the proxy holds requests, whose end wakes nobody. */
+    bool (*proxy_busy)(void);
+
+    void (*close)(void);
+} shmemi_gpu;
+
+/* Whether nvcc compiled some part of the program that includes shmem.h. */
+bool shmemi_is_cuda_program(void);
+
+/* Fails with the reason if there is no GPU. Creates no context. */
+shmemi_status shmemi_gpu_count(int *count);
+shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info);
+bool shmemi_gpu_has_current(void);
+/* Makes that GPU current. */
+shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **gpu);
+
+/* These three also work while no GPU is bound, and never start CUDA. */
+shmemi_memory_kind shmemi_memory_kind_of(const void *buffer);
+shmemi_status shmemi_gpu_copy_unbound(void *dest, const void *source, size_t nbytes,
+                                      const void *gpu_side);
+/* Waits for all of this PE's streams. */
+shmemi_status shmemi_gpu_synchronize(void);
+
+#endif

@@ -1,0 +1,126 @@
+/* What can be asked of CUDA without a bound GPU. */
+#include "device/bound.h"
+
+#include "common/basics.h"
+
+shmemi_status shmemi_gpu_count(int *count)
+{
+    *count = 0;
+    const char *error = shmemi_driver_load();
+    if (error)
+        return shmemi_fail("%s", error);
+    if (CU_FAILS(cuInit, 0) || CU_FAILS(cuDeviceGetCount, count))
+        return SHMEMI_FAILED;
+    return *count > 0 ? SHMEMI_OK : shmemi_fail("CUDA sees no device");
+}
+
+shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
+{
+    CUdevice device;
+    bool failed =
+        CU_FAILS(cuDeviceGet, &device, ordinal) ||
+        CU_FAILS(cuDeviceGetName, info->name, sizeof info->name, device) ||
+        CU_FAILS(cuDeviceGetPCIBusId, info->pci_id, sizeof info->pci_id, device) ||
+        CU_FAILS(cuDeviceTotalMem, &info->memory_bytes, device) ||
+        CU_FAILS(cuDeviceGetAttribute, &info->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                 device) ||
+        CU_FAILS(cuDeviceGetAttribute, &info->minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                 device);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+static CUcontext current_context(void)
+{
+    CUcontext context = NULL;
+    if (shmemi_driver_load() || shmemi_driver.cuCtxGetCurrent(&context) != CUDA_SUCCESS)
+        return NULL;
+    return context;
+}
+
+bool shmemi_gpu_has_current(void)
+{
+    return current_context();
+}
+
+gpu_visit shmemi_enter_context(CUcontext context)
+{
+    gpu_visit visit = {context, NULL, CU_STREAM_CAPTURE_MODE_RELAXED};
+    shmemi_driver.cuCtxGetCurrent(&visit.previous);
+    if (visit.previous != context)
+        shmemi_driver.cuCtxSetCurrent(context);
+    shmemi_driver.cuThreadExchangeStreamCaptureMode(&visit.mode);
+    return visit;
+}
+
+void shmemi_leave_context(gpu_visit visit)
+{
+    shmemi_driver.cuThreadExchangeStreamCaptureMode(&visit.mode);
+    if (visit.previous != visit.wanted)
+        shmemi_driver.cuCtxSetCurrent(visit.previous);
+}
+
+/* Until the program starts CUDA, the driver refuses the question at once. */
+shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
+{
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+    unsigned type = 0, managed = 0;
+    CUdeviceptr on_gpu = 0;
+    if (shmemi_driver_load() ||
+        shmemi_driver.cuPointerGetAttributes(SHMEMI_COUNT_OF(asked), asked,
+                                             (void *[]){&type, &managed, &on_gpu},
+                                             CU_ADDRESS(buffer)) != CUDA_SUCCESS)
+        return SHMEMI_PAGEABLE;
+    if (managed || type == CU_MEMORYTYPE_DEVICE)
+        return SHMEMI_ON_GPU;
+    return type == CU_MEMORYTYPE_HOST && on_gpu == CU_ADDRESS(buffer) ? SHMEMI_PINNED
+                                                                      : SHMEMI_PAGEABLE;
+}
+
+/* On a stream of its own, so that it waits for none of the program's. */
+static bool copy_fails(void *dest, const void *source, size_t nbytes)
+{
+    CUstream stream;
+    if (shmemi_new_stream(&stream) != SHMEMI_OK)
+        return true;
+    bool failed = CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes, stream) ||
+                  CU_FAILS(cuStreamSynchronize, stream);
+    shmemi_driver.cuStreamDestroy(stream);
+    return failed;
+}
+
+shmemi_status shmemi_gpu_copy_unbound(void *dest, const void *source, size_t nbytes,
+                                      const void *gpu_side)
+{
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+    int ordinal = 0;
+    CUdevice device;
+    CUcontext context;
+    if (CU_FAILS(cuPointerGetAttributes, 1, &asked, (void *[]){&ordinal}, CU_ADDRESS(gpu_side)) ||
+        CU_FAILS(cuDeviceGet, &device, ordinal) ||
+        CU_FAILS(cuDevicePrimaryCtxRetain, &context, device))
+        return SHMEMI_FAILED;
+    gpu_visit visit = shmemi_enter_context(context);
+    bool failed = copy_fails(dest, source, nbytes);
+    shmemi_leave_context(visit);
+    shmemi_driver.cuDevicePrimaryCtxRelease(device);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+/* An unbound CUDA program is asked too: a kernel that called us then has trapped, and the job must
+ * not end as if all were well. */
+shmemi_status shmemi_gpu_synchronize(void)
+{
+    CUcontext context = shmemi_bound.context;
+    if (!context && shmemi_is_cuda_program())
+        context = current_context();
+    if (!context)
+        return SHMEMI_OK;
+    gpu_visit visit = shmemi_enter_context(context);
+    CUresult result = shmemi_driver.cuCtxSynchronize();
+    shmemi_leave_context(visit);
+    /* At exit, CUDA may have shut down first. */
+    if (result == CUDA_ERROR_DEINITIALIZED)
+        return SHMEMI_OK;
+    return shmemi_driver_check(result, "waiting for this PE's kernels, CUDA");
+}

@@ -1,0 +1,47 @@
+/* The CUDA driver's functions, looked up at run time. */
+#ifndef SHMEMI_DRIVER_H
+#define SHMEMI_DRIVER_H
+
+#include "common/log.h"
+
+#include <cuda.h>
+
+/* clang-format off */
+#define DRIVER_FUNCTIONS(X)                                                                       \
+    X(cuInit) X(cuGetErrorString) X(cuPointerGetAttributes) X(cuThreadExchangeStreamCaptureMode)  \
+    X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetPCIBusId)                  \
+    X(cuDeviceGetAttribute) X(cuDeviceTotalMem)                                                   \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                                      \
+    X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetDevice) X(cuCtxSynchronize)                   \
+    X(cuCtxGetStreamPriorityRange)                                                                \
+    X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)      \
+    X(cuStreamIsCapturing) X(cuStreamWriteValue32) X(cuStreamWriteValue64)                        \
+    X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)                                 \
+    X(cuMemcpyAsync) X(cuMemsetD8Async)                                                           \
+    X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)         \
+    X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle)                               \
+    X(cuMemImportFromShareableHandle)                                                             \
+    X(cuFuncGetAttribute) X(cuLaunchKernelEx)
+/* clang-format on */
+
+#define DRIVER_MEMBER(function) __typeof__(function) *(function);
+
+typedef struct {
+    DRIVER_FUNCTIONS(DRIVER_MEMBER)
+} driver_functions;
+
+extern driver_functions shmemi_driver;
+
+/* Loads the driver's library without starting CUDA. NULL, or why it could not. */
+const char *shmemi_driver_load(void);
+
+/* Records a failure with the function's name and CUDA's reason. */
+shmemi_status shmemi_driver_check(CUresult result, const char *function);
+
+/* Makes a driver call; true if it failed, with the cause recorded. */
+#define CU_FAILS(function, ...)                                                                    \
+    (shmemi_driver_check(shmemi_driver.function(__VA_ARGS__), #function) != SHMEMI_OK)
+
+#define CU_ADDRESS(pointer) ((CUdeviceptr)(uintptr_t)(pointer))
+
+#endif

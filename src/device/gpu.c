@@ -1,0 +1,149 @@
+/* Binding a GPU, and giving kernels their state. */
+#include "device/bound.h"
+
+#include "common/basics.h"
+#include "device/proxy.h"
+#include "device/units.h"
+
+bound_gpu shmemi_bound;
+
+static shmemi_device_state published;
+static CUdeviceptr peer_table;
+
+/* High priority gets our kernels the next free multiprocessor. */
+shmemi_status shmemi_new_stream(CUstream *stream)
+{
+    int lowest, highest;
+    bool failed = CU_FAILS(cuCtxGetStreamPriorityRange, &lowest, &highest) ||
+                  CU_FAILS(cuStreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, highest);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+shmemi_status shmemi_new_pinned(size_t nbytes, void *pointer_address)
+{
+    void *memory;
+    if (CU_FAILS(cuMemHostAlloc, &memory, nbytes,
+                 CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP))
+        return SHMEMI_FAILED;
+    memcpy(pointer_address, &memory, sizeof memory);
+    return SHMEMI_OK;
+}
+
+static shmemi_status zero(void *memory, size_t nbytes)
+{
+    gpu_visit visit = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuMemsetD8Async, CU_ADDRESS(memory), 0, nbytes, shmemi_bound.setup) ||
+                  CU_FAILS(cuStreamSynchronize, shmemi_bound.setup);
+    shmemi_leave_context(visit);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+static shmemi_status fill_unit(const shmemi_unit *unit)
+{
+    gpu_visit visit = shmemi_enter_gpu();
+    const char *error = unit->upload(&published, shmemi_bound.setup);
+    bool failed = error || CU_FAILS(cuStreamSynchronize, shmemi_bound.setup);
+    shmemi_leave_context(visit);
+    if (error)
+        return shmemi_fail("cannot load the program's device code: %s; compile it for this GPU",
+                           error);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+static shmemi_status upload_peer_table(const shmemi_device_state *state)
+{
+    size_t nbytes = state->n_pes * sizeof *state->peer_distances;
+    gpu_visit visit = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuMemAlloc, &peer_table, nbytes) ||
+                  CU_FAILS(cuMemcpyAsync, peer_table, CU_ADDRESS(state->peer_distances), nbytes,
+                           shmemi_bound.setup);
+    shmemi_leave_context(visit);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+static shmemi_status publish(const shmemi_device_state *state)
+{
+    if (!peer_table && upload_peer_table(state) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    shmemi_units_fill(NULL);
+    published = *state;
+    published.peer_distances = (const int32_t *)peer_table;
+    return shmemi_units_fill(fill_unit);
+}
+
+/* Errors are ignored: at exit, CUDA may have shut down first. The primary context stays retained,
+ * since the program may have memory in it that it never took a reference for. */
+static void close_gpu(void)
+{
+    /* A later kernel is then told that no GPU is bound. */
+    shmemi_units_fill(NULL);
+    published = (shmemi_device_state){0};
+    shmemi_units_fill(fill_unit);
+    shmemi_units_fill(NULL);
+
+    gpu_visit visit = shmemi_enter_gpu();
+    shmemi_host_copy_close();
+    shmemi_staging_close();
+    shmemi_chunks_close();
+    shmemi_driver.cuMemFree(peer_table);
+    shmemi_driver.cuMemFreeHost(shmemi_bound.mailbox);
+    shmemi_driver.cuStreamDestroy(shmemi_bound.setup);
+    shmemi_leave_context(visit);
+    peer_table = 0;
+    shmemi_bound = (bound_gpu){0};
+}
+
+static shmemi_gpu gpu = {
+    .stager = &shmemi_staging,
+    .reserve = shmemi_chunks_reserve,
+    .create_chunk = shmemi_chunks_create,
+    .import_chunk = shmemi_chunks_import,
+    .drop_chunk = shmemi_chunks_drop,
+    .zero = zero,
+    .publish = publish,
+    .start_copy = shmemi_host_copy_start,
+    .copy_finished = shmemi_host_copy_finished,
+    .last_copy = shmemi_host_copy_last,
+    .stream_copy = shmemi_launch_copy,
+    .stream_post = shmemi_launch_post,
+    .stream_sync = shmemi_launch_sync,
+    .poll_proxy = shmemi_proxy_poll,
+    .proxy_busy = shmemi_proxy_busy,
+    .close = close_gpu,
+};
+
+static bool choosing_fails(int ordinal, bound_gpu *bound)
+{
+    if (ordinal == SHMEMI_CURRENT_GPU)
+        return CU_FAILS(cuCtxGetCurrent, &bound->context) || CU_FAILS(cuCtxGetDevice, &bound->device);
+    return CU_FAILS(cuDeviceGet, &bound->device, ordinal) ||
+           CU_FAILS(cuDevicePrimaryCtxRetain, &bound->context, bound->device) ||
+           CU_FAILS(cuCtxSetCurrent, bound->context);
+}
+
+static shmemi_status load_kernels(void)
+{
+    const char *error = shmemi_kernels_load(&shmemi_bound.kernels);
+    if (error)
+        return shmemi_fail("cannot load the library's kernels on %s: %s; build it with "
+                           "-DCMAKE_CUDA_ARCHITECTURES=%d%d",
+                           gpu.info.name, error, gpu.info.major, gpu.info.minor);
+    return SHMEMI_OK;
+}
+
+shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
+{
+    bound_gpu *bound = &shmemi_bound;
+    if (choosing_fails(ordinal, bound) || shmemi_gpu_describe(bound->device, &gpu.info) ||
+        CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
+                 CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
+        load_kernels() || shmemi_new_stream(&bound->setup) ||
+        shmemi_new_pinned(sizeof *bound->mailbox, &bound->mailbox) || shmemi_staging_open() ||
+        shmemi_host_copy_open())
+        return SHMEMI_FAILED;
+    memset(bound->mailbox, 0, sizeof *bound->mailbox);
+    shmemi_proxy_open(&bound->mailbox->ring);
+    gpu.mailbox = bound->mailbox;
+    *opened = &gpu;
+    return SHMEMI_OK;
+}

@@ -1,0 +1,205 @@
+/* The copies of host calls on GPU memory.
+ *
+ * Within the GPU a kernel is fastest, but it cannot start beside a kernel that fills the GPU, and
+ * that one may be waiting for this very copy. So a kernel that stays queued is cancelled, and the
+ * copy engines move its bytes through pinned memory.
+ */
+#include "device/bound.h"
+
+#include "common/basics.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define WORK "copying GPU memory"
+#define MAX_PENDING 64
+#define PATIENCE_NS SHMEMI_MS
+/* The detour is slow, so a large copy waits about as long as that would take. */
+#define DETOUR_BYTES_PER_NS 10
+
+typedef enum {
+    BY_KERNEL,
+    BY_ENGINE,
+    WAYS
+} way;
+
+typedef struct {
+    char *dest;
+    const char *source;
+    size_t nbytes;
+    way by;
+    uint64_t number; /* in its way's stream */
+} pending_copy;
+
+typedef struct {
+    char detour[SHMEMI_STAGING_PIECE];
+    uint64_t finished[WAYS];
+    uint32_t claimed;
+} pinned_area;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    CUstream streams[WAYS];
+    uint64_t issued[WAYS];
+    pinned_area *pinned;
+    shmemi_copy_claims *claims;
+    pending_copy pending[MAX_PENDING];
+    atomic_uint_fast64_t started, retired; /* tickets */
+    uint64_t waiting_since;
+    bool kernels_stuck;
+} copies;
+
+static void require(bool failed)
+{
+    if (failed)
+        shmemi_die(WORK, "%s", shmemi_failure());
+}
+
+static void engine_copy(void *dest, const void *source, size_t nbytes)
+{
+    require(CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes,
+                     copies.streams[BY_ENGINE]));
+}
+
+static void start_by_engine(pending_copy *copy, bool detour)
+{
+    if (!detour)
+        engine_copy(copy->dest, copy->source, copy->nbytes);
+    for (size_t at = 0; detour && at < copy->nbytes; at += SHMEMI_STAGING_PIECE) {
+        size_t nbytes = shmemi_min(copy->nbytes - at, SHMEMI_STAGING_PIECE);
+        engine_copy(copies.pinned->detour, copy->source + at, nbytes);
+        engine_copy(copy->dest + at, copies.pinned->detour, nbytes);
+    }
+    copy->by = BY_ENGINE;
+    copy->number = ++copies.issued[BY_ENGINE];
+    require(CU_FAILS(cuStreamWriteValue64, copies.streams[BY_ENGINE],
+                     CU_ADDRESS(&copies.pinned->finished[BY_ENGINE]), copy->number, 0));
+}
+
+static void start_by_kernel(pending_copy *copy)
+{
+    copy->by = BY_KERNEL;
+    copy->number = ++copies.issued[BY_KERNEL];
+    shmemi_claimed_copy job = {{copy->dest, copy->source, copy->nbytes, 0},
+                               copy->number,
+                               copies.claims,
+                               &copies.pinned->finished[BY_KERNEL]};
+    require(shmemi_launch_claimed_copy(job, copies.streams[BY_KERNEL]));
+}
+
+static bool is_idle(way by)
+{
+    CUresult result = shmemi_driver.cuStreamQuery(copies.streams[by]);
+    require(result != CUDA_ERROR_NOT_READY && shmemi_driver_check(result, "cuStreamQuery"));
+    return result == CUDA_SUCCESS;
+}
+
+static void read_claimed(void)
+{
+    engine_copy(&copies.pinned->claimed, &copies.claims->claimed, sizeof(uint32_t));
+    require(CU_FAILS(cuStreamSynchronize, copies.streams[BY_ENGINE]));
+}
+
+static bool is_unclaimed(const pending_copy *copy)
+{
+    return copy->by == BY_KERNEL && (int32_t)((uint32_t)copy->number - copies.pinned->claimed) > 0;
+}
+
+static void rescue_if_stuck(const pending_copy *oldest)
+{
+    if (is_idle(oldest->by) || oldest->by != BY_KERNEL)
+        return;
+    read_claimed();
+    if (!is_unclaimed(oldest))
+        return;
+    require(CU_FAILS(cuStreamWriteValue32, copies.streams[BY_ENGINE],
+                     CU_ADDRESS(&copies.claims->cancelled), (uint32_t)copies.issued[BY_KERNEL], 0));
+    read_claimed();
+    for (uint64_t ticket = copies.retired; ticket < copies.started; ticket++)
+        if (is_unclaimed(&copies.pending[ticket % MAX_PENDING]))
+            start_by_engine(&copies.pending[ticket % MAX_PENDING], true);
+    copies.kernels_stuck = true;
+}
+
+static void retire_finished(void)
+{
+    while (copies.retired < copies.started) {
+        const pending_copy *oldest = &copies.pending[copies.retired % MAX_PENDING];
+        if (shmemi_load_acquire(&copies.pinned->finished[oldest->by]) >= oldest->number) {
+            copies.retired++;
+            copies.waiting_since = 0;
+            continue;
+        }
+        uint64_t now = shmemi_now_ns();
+        if (copies.waiting_since == 0)
+            copies.waiting_since = now;
+        if (now - copies.waiting_since > PATIENCE_NS + oldest->nbytes / DETOUR_BYTES_PER_NS) {
+            gpu_visit visit = shmemi_enter_gpu();
+            rescue_if_stuck(oldest);
+            shmemi_leave_context(visit);
+            copies.waiting_since = 0;
+        }
+        return;
+    }
+}
+
+bool shmemi_host_copy_start(void *dest, const void *source, size_t nbytes, bool both_on_gpu,
+                            uint64_t *ticket)
+{
+    pthread_mutex_lock(&lock);
+    if (copies.started - copies.retired == MAX_PENDING)
+        retire_finished();
+    bool room = copies.started - copies.retired < MAX_PENDING;
+    if (room) {
+        pending_copy *copy = &copies.pending[copies.started % MAX_PENDING];
+        *copy = (pending_copy){.dest = dest, .source = source, .nbytes = nbytes};
+        gpu_visit visit = shmemi_enter_gpu();
+        copies.kernels_stuck = copies.kernels_stuck && !is_idle(BY_KERNEL);
+        if (both_on_gpu && !copies.kernels_stuck)
+            start_by_kernel(copy);
+        else
+            start_by_engine(copy, both_on_gpu);
+        shmemi_leave_context(visit);
+        *ticket = ++copies.started;
+    }
+    pthread_mutex_unlock(&lock);
+    return room;
+}
+
+bool shmemi_host_copy_finished(uint64_t ticket)
+{
+    if (copies.retired < ticket && pthread_mutex_trylock(&lock) == 0) {
+        retire_finished();
+        pthread_mutex_unlock(&lock);
+    }
+    return copies.retired >= ticket;
+}
+
+uint64_t shmemi_host_copy_last(void)
+{
+    return copies.started;
+}
+
+shmemi_status shmemi_host_copy_open(void)
+{
+    CUdeviceptr claims;
+    memset(&copies, 0, sizeof copies);
+    if (shmemi_new_stream(&copies.streams[BY_KERNEL]) ||
+        shmemi_new_stream(&copies.streams[BY_ENGINE]) ||
+        shmemi_new_pinned(sizeof *copies.pinned, &copies.pinned) ||
+        CU_FAILS(cuMemAlloc, &claims, sizeof *copies.claims) ||
+        CU_FAILS(cuMemsetD8Async, claims, 0, sizeof *copies.claims, copies.streams[BY_KERNEL]) ||
+        CU_FAILS(cuStreamSynchronize, copies.streams[BY_KERNEL]))
+        return SHMEMI_FAILED;
+    copies.claims = (shmemi_copy_claims *)claims;
+    memset(copies.pinned->finished, 0, sizeof copies.pinned->finished);
+    return SHMEMI_OK;
+}
+
+void shmemi_host_copy_close(void)
+{
+    for (way by = 0; by < WAYS; by++)
+        shmemi_driver.cuStreamDestroy(copies.streams[by]);
+    shmemi_driver.cuMemFree(CU_ADDRESS(copies.claims));
+    shmemi_driver.cuMemFreeHost(copies.pinned);
+}

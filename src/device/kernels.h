@@ -1,0 +1,48 @@
+/* The library's own kernels, as C launches them. */
+#ifndef SHMEMI_KERNELS_H
+#define SHMEMI_KERNELS_H
+
+#include <cuda.h>
+#include <shmem/detail/state.h>
+
+/* Each block copies one tile. */
+typedef struct {
+    char *dest;
+    const char *source;
+    size_t nbytes, tile;
+} shmemi_tiled_copy;
+
+/* In GPU memory. The kernels move `claimed` and `cancelled` together, by one atomic, and the host
+ * writes only `cancelled`, so exactly one of them carries out each copy. */
+typedef struct SHMEMI_ALIGNED(8) {
+    uint32_t claimed, cancelled;
+    uint32_t blocks_done;
+} shmemi_copy_claims;
+
+typedef struct {
+    shmemi_tiled_copy copy;
+    uint64_t number;
+    shmemi_copy_claims *claims;
+    uint64_t *finished; /* pinned; gets `number` */
+} shmemi_claimed_copy;
+
+typedef struct {
+    CUfunction copy;         /* (shmemi_tiled_copy) */
+    CUfunction claimed_copy; /* (shmemi_claimed_copy) */
+    CUfunction post;         /* (shmemi_ring_request, bool blocking), one warp */
+    CUfunction quiet;        /* one warp, as are the next two */
+    CUfunction sync;
+    CUfunction barrier;
+    /* They wait for the kernel before them by themselves, so their launch may overlap its end. */
+    bool overlap;
+} shmemi_kernels;
+
+/* Loads them now, since a first launch could otherwise deadlock against a spinning kernel. Returns
+ * NULL, or CUDA's reason for failing. */
+#ifdef __cplusplus
+extern "C"
+#endif
+    const char *
+    shmemi_kernels_load(shmemi_kernels *kernels);
+
+#endif

@@ -1,0 +1,195 @@
+/* The pinned buffers through which the network reaches GPU memory. All copies go on one stream, and
+ * a stream write of their ticket announces their end, so that asking needs no driver call. */
+#include "device/bound.h"
+
+#include "common/basics.h"
+
+#include <pthread.h>
+
+#define WORK "staging GPU memory"
+#define READ_PIECES 12
+#define LANDING_BYTES (4 * SHMEMI_MIB)
+#define MAX_WRITES 1024
+#define HEALTH_CHECK_NS (100 * SHMEMI_MS)
+
+typedef struct {
+    char pieces[READ_PIECES][SHMEMI_STAGING_PIECE];
+    char landing[LANDING_BYTES];
+    uint64_t finished;
+} pinned_area;
+
+/* Positions in the landing ring only rise. */
+typedef struct {
+    char *dest;
+    uint64_t start, end;
+    uint64_t ticket;
+} landing_write;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    CUstream stream;
+    pinned_area *pinned;
+    uint64_t tickets;   /* handed out */
+    uint64_t announced; /* the highest that the stream will write */
+    uint64_t checked_at;
+    unsigned free_pieces; /* a bit each */
+    landing_write writes[MAX_WRITES];
+    uint64_t first_write, end_write;
+    bool holding; /* the last write has not been started */
+} staging;
+
+static void copy(void *dest, const void *source, size_t nbytes)
+{
+    gpu_visit visit = shmemi_enter_gpu();
+    if (CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes, staging.stream))
+        shmemi_die(WORK, "%s", shmemi_failure());
+    shmemi_leave_context(visit);
+}
+
+static landing_write *last_write(void)
+{
+    return &staging.writes[(staging.end_write - 1) % MAX_WRITES];
+}
+
+static void start_held_write(void)
+{
+    if (!staging.holding)
+        return;
+    const landing_write *write = last_write();
+    copy(write->dest, staging.pinned->landing + write->start % LANDING_BYTES,
+         write->end - write->start);
+    staging.holding = false;
+}
+
+static void announce(void)
+{
+    start_held_write();
+    if (staging.announced == staging.tickets)
+        return;
+    gpu_visit visit = shmemi_enter_gpu();
+    if (CU_FAILS(cuStreamWriteValue64, staging.stream, CU_ADDRESS(&staging.pinned->finished),
+                 staging.tickets, 0))
+        shmemi_die(WORK, "%s", shmemi_failure());
+    shmemi_leave_context(visit);
+    staging.announced = staging.tickets;
+    staging.checked_at = shmemi_now_ns();
+}
+
+/* After a kernel has crashed, the announcement never comes. */
+static void check_health(void)
+{
+    uint64_t now = shmemi_now_ns();
+    if (now - staging.checked_at < HEALTH_CHECK_NS)
+        return;
+    staging.checked_at = now;
+    gpu_visit visit = shmemi_enter_gpu();
+    CUresult result = shmemi_driver.cuStreamQuery(staging.stream);
+    shmemi_leave_context(visit);
+    if (result != CUDA_ERROR_NOT_READY)
+        shmemi_require(WORK, shmemi_driver_check(result, "cuStreamQuery"));
+}
+
+static bool finished(uint64_t ticket)
+{
+    if (shmemi_load_acquire(&staging.pinned->finished) >= ticket)
+        return true;
+    pthread_mutex_lock(&lock);
+    if (ticket > staging.announced)
+        announce();
+    else
+        check_health();
+    pthread_mutex_unlock(&lock);
+    return false;
+}
+
+static bool has_room(uint64_t end)
+{
+    uint64_t done = shmemi_load_acquire(&staging.pinned->finished);
+    for (; staging.first_write < staging.end_write; staging.first_write++) {
+        const landing_write *oldest = &staging.writes[staging.first_write % MAX_WRITES];
+        if (oldest->ticket > done)
+            return end - oldest->start <= LANDING_BYTES &&
+                   staging.end_write - staging.first_write < MAX_WRITES;
+    }
+    return true;
+}
+
+static bool take_bytes(char *dest, const void *bytes, size_t nbytes)
+{
+    landing_write *write = last_write();
+    size_t held = write->end - write->start;
+    bool merges = staging.holding && write->dest + held == dest &&
+                  held + nbytes <= SHMEMI_STAGING_PIECE &&
+                  write->start % LANDING_BYTES + held + nbytes <= LANDING_BYTES;
+    /* Equal alignment on both sides lets the copy engine move whole words. */
+    uint64_t start = merges ? write->end : shmemi_round_up(write->end, 16) + (uintptr_t)dest % 16;
+    if (!merges && start % LANDING_BYTES + nbytes > LANDING_BYTES)
+        start = shmemi_round_up(start, LANDING_BYTES) + (uintptr_t)dest % 16;
+    if (!has_room(start + nbytes)) {
+        announce();
+        check_health();
+        return false;
+    }
+    if (!merges) {
+        start_held_write();
+        staging.end_write++;
+        write = last_write();
+        *write = (landing_write){dest, start, start, ++staging.tickets};
+        staging.holding = true;
+    }
+    memcpy(staging.pinned->landing + start % LANDING_BYTES, bytes, nbytes);
+    write->end += nbytes;
+    return true;
+}
+
+static bool write_gpu(void *gpu_dest, const void *bytes, size_t nbytes, uint64_t *ticket)
+{
+    pthread_mutex_lock(&lock);
+    bool taken = take_bytes(gpu_dest, bytes, nbytes);
+    if (taken)
+        *ticket = staging.tickets;
+    pthread_mutex_unlock(&lock);
+    return taken;
+}
+
+static const char *read_gpu(const void *gpu_source, size_t nbytes, uint64_t *ticket)
+{
+    char *piece = NULL;
+    pthread_mutex_lock(&lock);
+    if (staging.free_pieces) {
+        piece = staging.pinned->pieces[__builtin_ctz(staging.free_pieces)];
+        staging.free_pieces &= staging.free_pieces - 1;
+        start_held_write();
+        copy(piece, gpu_source, nbytes);
+        *ticket = ++staging.tickets;
+        announce();
+    }
+    pthread_mutex_unlock(&lock);
+    return piece;
+}
+
+static void release(const char *piece)
+{
+    pthread_mutex_lock(&lock);
+    staging.free_pieces |= 1u << (piece - staging.pinned->pieces[0]) / SHMEMI_STAGING_PIECE;
+    pthread_mutex_unlock(&lock);
+}
+
+const shmemi_stager shmemi_staging = {write_gpu, read_gpu, release, finished};
+
+shmemi_status shmemi_staging_open(void)
+{
+    memset(&staging, 0, sizeof staging);
+    staging.free_pieces = (1u << READ_PIECES) - 1;
+    if (shmemi_new_stream(&staging.stream) ||
+        shmemi_new_pinned(sizeof *staging.pinned, &staging.pinned))
+        return SHMEMI_FAILED;
+    staging.pinned->finished = 0;
+    return SHMEMI_OK;
+}
+
+void shmemi_staging_close(void)
+{
+    shmemi_driver.cuStreamDestroy(staging.stream);
+    shmemi_driver.cuMemFreeHost(staging.pinned);
+}

@@ -1,0 +1,94 @@
+#include "host/card.h"
+
+#include "host/group.h"
+#include "host/placement.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    char version[16];
+    uint64_t default_heap, peer_group, symmetric_size;
+    shmemi_group_address socket;
+    uint64_t address_bytes;
+    char tail[]; /* the transport's address, then the processors as text */
+} card;
+
+static shmemi_status fetch(int pe, card **fetched)
+{
+    void *blob;
+    size_t nbytes;
+    if (shmemi_bootstrap_fetch(pe, &blob, &nbytes) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    *fetched = blob;
+    if (nbytes > sizeof(card) && strncmp(blob, SHMEMI_VERSION_STRING, sizeof(*fetched)->version) == 0)
+        return SHMEMI_OK;
+    shmemi_set_failure("PE %d runs Causeway %.*s and this one %s; use one installation", pe,
+                       (int)shmemi_min(nbytes, sizeof(*fetched)->version), (char *)blob,
+                       SHMEMI_VERSION_STRING);
+    free(blob);
+    return SHMEMI_FAILED;
+}
+
+static shmemi_status compare_with_first(const card *mine)
+{
+    card *first;
+    if (fetch(0, &first) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    const char *differs = first->default_heap != mine->default_heap
+                              ? "the default heap (SHMEM_DEFAULT_HEAP)"
+                          : first->peer_group != mine->peer_group ? "SHMEM_PEER_GROUP"
+                          : first->symmetric_size != mine->symmetric_size ? "SHMEM_SYMMETRIC_SIZE"
+                                                                          : NULL;
+    free(first);
+    return differs ? shmemi_fail("%s differs between this PE and PE 0; set it alike on all", differs)
+                   : SHMEMI_OK;
+}
+
+static shmemi_status publish(void)
+{
+    size_t address_bytes;
+    const void *address = shmemi_transport_address(&address_bytes);
+    char *binding = shmemi_placement_describe();
+    size_t nbytes = sizeof(card) + address_bytes + strlen(binding) + 1;
+    card *mine = shmemi_new(1, nbytes);
+    *mine = (card){SHMEMI_VERSION_STRING, shmemi_state.default_heap, shmemi_state.settings.peer_group,
+                   shmemi_state.settings.symmetric_size, .address_bytes = address_bytes};
+    memcpy(mine->tail, address, address_bytes);
+    memcpy(mine->tail + address_bytes, binding, strlen(binding) + 1);
+
+    bool failed = shmemi_group_listen(&mine->socket) ||
+                  shmemi_bootstrap_exchange(mine, nbytes, shmemi_state.settings.timeout_ns) ||
+                  compare_with_first(mine);
+    free(binding);
+    free(mine);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+shmemi_status shmemi_exchange_cards(void)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    shmemi_group_address *sockets = shmemi_new(job->node_size, sizeof *sockets);
+    shmemi_status status = publish();
+    for (int i = 0; i < job->node_size && status == SHMEMI_OK; i++) {
+        card *theirs;
+        status = fetch(job->node_pes[i], &theirs);
+        if (status != SHMEMI_OK)
+            break;
+        sockets[i] = theirs->socket;
+        shmemi_placement_learn(i, theirs->tail + theirs->address_bytes);
+        free(theirs);
+    }
+    if (status == SHMEMI_OK)
+        status = shmemi_group_join(sockets);
+    free(sockets);
+    return status;
+}
+
+shmemi_status shmemi_address_on_card(int pe, void **address)
+{
+    card *theirs;
+    if (fetch(pe, &theirs) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    *address = memmove(theirs, theirs->tail, theirs->address_bytes);
+    return SHMEMI_OK;
+}

@@ -1,0 +1,13 @@
+/* The one blob that each PE publishes at start-up: how to reach it, and what it has settled. */
+#ifndef SHMEMI_CARD_H
+#define SHMEMI_CARD_H
+
+#include "host/state.h"
+
+/* Collective. Checks that the PEs agree, learns where those of this node run, and joins the group. */
+shmemi_status shmemi_exchange_cards(void);
+
+/* For shmemi_transport_config. */
+shmemi_status shmemi_address_on_card(int pe, void **address);
+
+#endif

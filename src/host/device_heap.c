@@ -1,0 +1,192 @@
+/* Binding a GPU, and the device heap's chunks, which every mapped peer maps too. */
+#include "host/group.h"
+#include "host/heaps.h"
+#include "host/init.h"
+#include "host/placement.h"
+#include "host/progress.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static const shmemi_gpu *gpu;
+static shmemi_device_state kernels_view;
+static bool *reachable; /* by slot */
+
+/* The same piece of every member's memory. */
+typedef struct {
+    char *own;
+    int64_t stride;
+    size_t nbytes;
+    bool *mapped; /* by slot */
+} chunk;
+
+static char *chunk_of(const chunk *piece, int slot)
+{
+    return piece->own + (slot - shmemi_peers.my_slot) * piece->stride;
+}
+
+static void import_member(int slot, int descriptor, void *context)
+{
+    chunk *piece = context;
+    if (reachable[slot] && descriptor < 0)
+        shmemi_set_failure("no GPU memory came from PE %d", shmemi_peers.pes[slot]);
+    piece->mapped[slot] =
+        descriptor >= 0 && !gpu->import_chunk(chunk_of(piece, slot), piece->nbytes, descriptor);
+}
+
+/* Collective over the group, also when it fails here. Fills in `mapped`. */
+static void share_chunk(const char *call, chunk *piece, int descriptor)
+{
+    piece->mapped = shmemi_new(shmemi_peers.size, sizeof(bool));
+    piece->mapped[shmemi_peers.my_slot] = descriptor >= 0;
+    shmemi_require(call, shmemi_group_share(descriptor, reachable, import_member, piece));
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+static char *reserve(const char *call, int64_t stride, size_t alignment)
+{
+    char *base;
+    shmemi_require(call, gpu->reserve(shmemi_peers.size * stride, alignment, &base));
+    return base + shmemi_peers.my_slot * stride;
+}
+
+/* Only trying shows whether two GPUs reach each other. A pair counts if it works both ways. */
+static shmemi_device_control *map_controls(const char *call)
+{
+    const int64_t stride = SHMEMI_DEVICE_CONTROL_STRIDE;
+    chunk piece = {reserve(call, stride, SHMEMI_GPU_PAGE), stride, stride, NULL};
+    int descriptor;
+    shmemi_require(call, gpu->create_chunk(piece.own, piece.nbytes, &descriptor));
+    shmemi_require(call, gpu->zero(piece.own, piece.nbytes));
+
+    reachable = memset(shmemi_new(shmemi_peers.size, sizeof(bool)), true, shmemi_peers.size);
+    share_chunk(call, &piece, descriptor);
+    free(reachable);
+    reachable = piece.mapped;
+    shmemi_require(call, shmemi_group_intersect(reachable));
+    return (shmemi_device_control *)piece.own;
+}
+
+static void open_gpu(const char *call)
+{
+    int count, ordinal = SHMEMI_CURRENT_GPU;
+    if (shmemi_gpu_count(&count) != SHMEMI_OK)
+        shmemi_die(call, "this needs a GPU, but %s; run it where there is one or, if it needs only "
+                   "host memory, set SHMEM_DEFAULT_HEAP=host", shmemi_failure());
+    if (!shmemi_gpu_has_current())
+        shmemi_require(call, shmemi_placement_choose_gpu(count, &ordinal));
+    shmemi_require(call, shmemi_gpu_open(ordinal, &gpu));
+}
+
+static uint64_t limit(void)
+{
+    uint64_t wanted = shmemi_state.settings.heap_limit;
+    return shmemi_min(wanted ? wanted : UINT64_MAX, gpu->info.memory_bytes);
+}
+
+static void describe_to_kernels(shmemi_device_control *control)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    const shmemi_mapping *mapping = &shmemi_state.mappings[SHMEMI_DEVICE_HEAP];
+    int first = job->my_pe, last = job->my_pe;
+    while (first > 0 && mapping->distances[first - 1] != SHMEMI_UNMAPPED)
+        first--;
+    while (last + 1 < job->n_pes && mapping->distances[last + 1] != SHMEMI_UNMAPPED)
+        last++;
+    uint64_t ticks = shmemi_round_up(shmemi_state.settings.timeout_ns, SHMEMI_TICK_NS) / SHMEMI_TICK_NS;
+
+    kernels_view = (shmemi_device_state){
+        .my_pe = job->my_pe,
+        .n_pes = job->n_pes,
+        .node_pe = job->node_pe,
+        .node_size = job->node_size,
+        .run_first = first,
+        .run_count = last - first + 1,
+        .heap_stride = mapping->stride,
+        .peer_distances = mapping->distances,
+        .control = control,
+        .mailbox = gpu->mailbox,
+        .timeout_ticks = shmemi_min(ticks, INT32_MAX),
+    };
+    for (int segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++)
+        kernels_view.segments[segment] = shmemi_state.segments[segment].base;
+}
+
+void shmemi_device_heap_open(const shmemi_purpose *purpose)
+{
+    const char *call = purpose->call;
+    shmemi_agree(purpose, true);
+    open_gpu(call);
+    shmemi_device_control *control = map_controls(call);
+
+    int64_t stride = (int64_t)shmemi_round_up(limit(), SHMEMI_HEAP_ALIGNMENT);
+    shmemi_state.segments[SHMEMI_DEVICE_HEAP].base = reserve(call, stride, SHMEMI_HEAP_ALIGNMENT);
+    shmemi_state.mappings[SHMEMI_DEVICE_HEAP] =
+        (shmemi_mapping){shmemi_group_distances(reachable), stride};
+    shmemi_transport_set_stager(gpu->stager);
+    shmemi_state.segments[SHMEMI_DOORBELLS].base = (char *)&gpu->mailbox->doorbells;
+    shmemi_store_release(&shmemi_state.segments[SHMEMI_DOORBELLS].size, sizeof(shmemi_doorbells));
+
+    describe_to_kernels(control);
+    kernels_view.flat = shmemi_agree(purpose, kernels_view.run_count == kernels_view.n_pes &&
+                                                  kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
+    shmemi_require(call, shmemi_device_heap_announce(SHMEMI_DEVICE_HEAP));
+    shmemi_state.gpu = gpu;
+    shmemi_progress_notify();
+    shmemi_finalize_at_exit();
+
+    int mapped = 0;
+    for (int slot = 0; slot < shmemi_peers.size; slot++)
+        mapped += reachable[slot];
+    shmemi_debug("bound %s at %s; the device heaps of %d of %d PEs are mapped", gpu->info.name,
+                 gpu->info.pci_id, mapped, kernels_view.n_pes);
+}
+
+shmemi_status shmemi_device_heap_announce(shmemi_segment_id grown)
+{
+    if (!gpu)
+        return SHMEMI_OK;
+    for (int segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++)
+        shmemi_store_release(&gpu->mailbox->segment_sizes[segment],
+                             shmemi_state.segments[segment].size);
+    kernels_view.heap_size = shmemi_state.segments[SHMEMI_DEVICE_HEAP].size;
+    return grown == SHMEMI_DEVICE_HEAP ? gpu->publish(&kernels_view) : SHMEMI_OK;
+}
+
+void shmemi_device_heap_close(void)
+{
+    if (!gpu)
+        return;
+    gpu->close();
+    gpu = NULL;
+    free(reachable);
+    free(shmemi_state.mappings[SHMEMI_DEVICE_HEAP].distances);
+}
+
+static chunk heap_chunk(uint64_t from, uint64_t to)
+{
+    return (chunk){shmemi_state.segments[SHMEMI_DEVICE_HEAP].base + from,
+                   shmemi_state.mappings[SHMEMI_DEVICE_HEAP].stride, to - from, NULL};
+}
+
+static shmemi_status grow(const char *call, uint64_t from, uint64_t to)
+{
+    chunk piece = heap_chunk(from, to);
+    int descriptor;
+    if (gpu->create_chunk(piece.own, piece.nbytes, &descriptor) != SHMEMI_OK)
+        descriptor = -1;
+    share_chunk(call, &piece, descriptor);
+    bool complete = memcmp(piece.mapped, reachable, shmemi_peers.size * sizeof(bool)) == 0;
+    free(piece.mapped);
+    return complete ? SHMEMI_OK : SHMEMI_FAILED;
+}
+
+static void undo(uint64_t from)
+{
+    chunk piece = heap_chunk(from, from);
+    for (int slot = 0; slot < shmemi_peers.size; slot++)
+        gpu->drop_chunk(chunk_of(&piece, slot));
+}
+
+const shmemi_heap_backing shmemi_device_backing = {limit, grow, undo};

@@ -1,0 +1,82 @@
+#include "host/exit.h"
+
+#include "host/control.h"
+#include "host/misuse.h"
+#include "host/progress.h"
+
+#include <shmem/shmem.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define REQUESTED ((uint64_t)1 << 32)
+#define PATIENCE_NS (10 * SHMEMI_SECOND)
+
+static atomic_bool underway;
+static int exit_status;
+static _Thread_local enum {
+    BYSTANDER,
+    TELLING,
+    RUNNING_HANDLERS
+} role;
+
+bool shmemi_exit_underway(void)
+{
+    return underway;
+}
+
+static _Noreturn void park(void)
+{
+    for (;;)
+        pause();
+}
+
+/* Launchers kill the rest of a job when one PE fails, so none may end before all have flushed. */
+static void leave_together(int status)
+{
+    fflush(stdout);
+    fflush(NULL); /* a thread that reads stdin holds this up, so stdout went first */
+    if (shmemi_bootstrap_barrier(PATIENCE_NS) != SHMEMI_OK) {
+        shmemi_bootstrap_abort(status);
+        _exit(status);
+    }
+    shmemi_bootstrap_finalize();
+}
+
+void shmemi_exit_if_requested(void)
+{
+    uint64_t request = shmemi_load_acquire(&shmemi_own_control()->exit_request);
+    if (!request || atomic_exchange(&underway, true))
+        return;
+    leave_together((int)(uint32_t)request);
+    _exit((int)(uint32_t)request);
+}
+
+void shmemi_exit_park_if_ending(void)
+{
+    if (SHMEMI_LIKELY(!underway) || role == TELLING)
+        return;
+    if (role == BYSTANDER)
+        park();
+    fflush(NULL);
+    _exit(exit_status);
+}
+
+void shmem_global_exit(int status)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    shmemi_check_initialized(__func__);
+    if (atomic_exchange(&underway, true))
+        shmemi_exit_park_if_ending();
+
+    role = TELLING;
+    exit_status = status;
+    uint64_t request = REQUESTED | (uint32_t)status;
+    for (int pe = 0; pe < job->n_pes; pe++)
+        if (pe != job->my_pe)
+            shmemi_control_send(__func__, &shmemi_own_control()->exit_request, &request,
+                                sizeof request, pe);
+    leave_together(status);
+    shmemi_progress_stop();
+    role = RUNNING_HANDLERS;
+    exit(status);
+}

@@ -1,0 +1,16 @@
+/* shmem_global_exit. A launcher's abort neither flushes the other PEs' output nor passes on status
+ * 0, so every PE is told to end by itself. */
+#ifndef SHMEMI_EXIT_H
+#define SHMEMI_EXIT_H
+
+#include <stdbool.h>
+
+bool shmemi_exit_underway(void);
+
+/* For the progress thread: ends this PE if another has asked for that. */
+void shmemi_exit_if_requested(void);
+
+/* For waiting threads: what they wait for will not come, so this then does not return. */
+void shmemi_exit_park_if_ending(void);
+
+#endif

@@ -1,0 +1,40 @@
+/* The memory behind the segments. Each heap is one address range with a stride per mapped peer. */
+#ifndef SHMEMI_HEAPS_H
+#define SHMEMI_HEAPS_H
+
+#include "host/barrier.h"
+
+/* Every heap starts at a multiple of this, which is therefore the largest alignment. */
+#define SHMEMI_HEAP_ALIGNMENT SHMEMI_GIB
+
+/* How a heap gets more memory. Sizes are multiples of SHMEMI_GPU_PAGE. */
+typedef struct {
+    /* The most that this PE can hold. */
+    uint64_t (*limit)(void);
+    /* Collective: backs the heap from `from` up to `to`. On failure, here or on another PE, `undo`
+     * follows. */
+    shmemi_status (*grow)(const char *call, uint64_t from, uint64_t to);
+    void (*undo)(uint64_t from);
+} shmemi_heap_backing;
+
+/* host_heap.c: the host heap and the control words, in one memory file per PE. */
+extern const shmemi_heap_backing shmemi_host_backing;
+shmemi_status shmemi_host_heap_open(void);
+void shmemi_host_heap_close(void);
+
+/* device_heap.c */
+extern const shmemi_heap_backing shmemi_device_backing;
+/* Collective. Binds a GPU and maps the peers that it reaches; the heap is still empty. */
+void shmemi_device_heap_open(const shmemi_purpose *purpose);
+/* Tells kernels the segments' sizes, after `grown` has changed. */
+shmemi_status shmemi_device_heap_announce(shmemi_segment_id grown);
+void shmemi_device_heap_close(void);
+
+/* statics.c: the executable's writable variables. */
+shmemi_segment shmemi_find_statics(void);
+
+/* malloc.c. Collective: applies SHMEM_SYMMETRIC_SIZE if this is the default heap. */
+void shmemi_reserve_ahead(const char *call, shmemi_segment_id heap);
+void shmemi_forget_allocations(void);
+
+#endif

@@ -1,0 +1,143 @@
+/* Starting and ending the library. */
+#include "host/card.h"
+#include "host/exit.h"
+#include "host/group.h"
+#include "host/heaps.h"
+#include "host/init.h"
+#include "host/misuse.h"
+#include "host/placement.h"
+#include "host/progress.h"
+
+#include <shmem/shmem.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+shmemi_host_state shmemi_state;
+
+static unsigned init_count;
+static pid_t owner;
+
+static bool claim_report(void)
+{
+    uint64_t *word = (uint64_t *)shmemi_mapped(SHMEMI_HOST_CONTROL, &shmemi_own_control()->reporting,
+                                               shmemi_peers.pes[0]);
+    return shmemi_fetch_add_relaxed(word, 1) == 0;
+}
+
+static void configure_log(bool heap_is_mapped)
+{
+    shmemi_log_configure((shmemi_log_config){shmemi_state.job.my_pe, shmemi_state.settings.debug,
+                                             heap_is_mapped ? claim_report : NULL,
+                                             shmemi_bootstrap_abort});
+}
+
+static void greet(void)
+{
+    const shmemi_settings *settings = &shmemi_state.settings;
+    shmemi_settings_warn_unknown();
+    if (settings->version || settings->info)
+        printf("%s, OpenSHMEM %d.%d\n", SHMEM_VENDOR_STRING, SHMEM_MAJOR_VERSION,
+               SHMEM_MINOR_VERSION);
+    if (settings->info)
+        shmemi_settings_print(stdout);
+    fflush(stdout);
+}
+
+/* Every PE usually has the same bad setting. The first speaks and ends the job; another does only
+ * if that has not happened in time. */
+static void read_settings(const char *call)
+{
+    const unsigned first_pe_grace_s = 2;
+    shmemi_status status = shmemi_settings_read(&shmemi_state.settings);
+    configure_log(false);
+    if (status != SHMEMI_OK && shmemi_state.job.my_pe != 0)
+        sleep(first_pe_grace_s);
+    shmemi_require(call, status);
+
+    shmemi_heap_choice choice = shmemi_state.settings.default_heap;
+    bool device = choice == SHMEMI_HEAP_BY_PROGRAM ? shmemi_is_cuda_program()
+                                                   : choice == SHMEMI_HEAP_DEVICE;
+    shmemi_state.default_heap = device ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP;
+}
+
+static void start(const char *call)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    shmemi_require(call, shmemi_bootstrap_init(&shmemi_state.job));
+    read_settings(call);
+    if (job->my_pe == 0)
+        greet();
+
+    shmemi_state.segments[SHMEMI_STATICS] = shmemi_find_statics();
+    shmemi_transport_config transport = {job->my_pe, job->n_pes, shmemi_state.segments,
+                                         shmemi_address_on_card};
+    shmemi_require(call, shmemi_placement_open());
+    shmemi_require(call, shmemi_transport_open(&transport, &shmemi_state.default_ctx.channel));
+    shmemi_require(call, shmemi_exchange_cards());
+    shmemi_require(call, shmemi_host_heap_open());
+    configure_log(true);
+    shmemi_state.crowded = shmemi_placement_crowded();
+    shmemi_require(call, shmemi_progress_start());
+    shmemi_debug("the host heaps of %d of %d PEs are mapped", shmemi_peers.size, job->n_pes);
+    shmemi_reserve_ahead(call, SHMEMI_HOST_HEAP);
+}
+
+static void stop(const char *call)
+{
+    shmemi_purpose purpose = shmemi_purpose_of("shmem_finalize or exit", 0, 0);
+    shmemi_require(call, shmemi_gpu_synchronize());
+    shmemi_barrier(&purpose);
+    /* Our last barrier message may still need the progress thread. */
+    shmemi_require(call, shmemi_bootstrap_barrier(shmemi_state.settings.timeout_ns));
+    shmemi_progress_stop();
+    configure_log(false);
+
+    shmemi_transport_close();
+    shmemi_forget_allocations();
+    shmemi_barrier_reset();
+    shmemi_device_heap_close();
+    shmemi_host_heap_close();
+    shmemi_group_leave();
+    shmemi_placement_close();
+    shmemi_bootstrap_finalize();
+    memset(&shmemi_state, 0, sizeof shmemi_state);
+}
+
+/* Other PEs may still be using this one's memory, so a successful exit waits for them. A failed one
+ * has the launcher end the job. */
+static void on_process_exit(int status, void *unused)
+{
+    (void)unused;
+    if (init_count == 0 || getpid() != owner || shmemi_exit_underway())
+        return;
+    init_count = 0;
+    if (status == 0)
+        stop("exit");
+    else
+        shmemi_progress_stop();
+}
+
+void shmemi_finalize_at_exit(void)
+{
+    on_exit(on_process_exit, NULL);
+}
+
+void shmem_init(void)
+{
+    if (init_count++ > 0)
+        return;
+    owner = getpid();
+    start(__func__);
+    shmemi_finalize_at_exit();
+}
+
+void shmem_finalize(void)
+{
+    if (shmemi_exit_underway())
+        return;
+    shmemi_check_initialized(__func__);
+    if (--init_count == 0)
+        stop(__func__);
+    else
+        shmem_barrier_all();
+}

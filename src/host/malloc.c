@@ -1,0 +1,215 @@
+/* The allocation calls, and the growth of the heaps behind them. */
+#include "host/allocator.h"
+#include "host/cores.h"
+#include "host/heaps.h"
+#include "host/misuse.h"
+
+#include <shmem/shmemx.h>
+
+#define LEAST_GROWTH (16 * SHMEMI_MIB)
+#define MOST_SPARE_GROWTH SHMEMI_GIB
+
+typedef struct {
+    const char *name;
+    const shmemi_heap_backing *backing;
+    shmemi_allocator allocator;
+} heap_state;
+
+/* Blocks do not share a cache line, and on the GPU they are aligned as cudaMalloc's are. */
+static heap_state heaps[] = {
+    [SHMEMI_HOST_HEAP] = {"host", &shmemi_host_backing, {.granule = 64}},
+    [SHMEMI_DEVICE_HEAP] = {"device", &shmemi_device_backing, {.granule = 256}},
+};
+
+/* Collective: all PEs grow to this capacity, or none does. */
+static bool try_capacity(const shmemi_purpose *purpose, shmemi_segment_id id, uint64_t capacity)
+{
+    heap_state *heap = &heaps[id];
+    bool allowed = capacity <= heap->backing->limit();
+    shmemi_set_failure("its limit is %lu bytes on this PE%s", heap->backing->limit(),
+                       allowed ? ", and another PE could not follow" : " (SHMEM_HEAP_LIMIT)");
+    if (!shmemi_agree(purpose, allowed))
+        return false;
+
+    uint64_t from = shmemi_round_up(heap->allocator.capacity, SHMEMI_GPU_PAGE);
+    uint64_t to = shmemi_round_up(capacity, SHMEMI_GPU_PAGE);
+    if (to > from && !shmemi_agree(purpose, !heap->backing->grow(purpose->call, from, to))) {
+        heap->backing->undo(from);
+        /* Memory is only returned once every peer has unmapped it. */
+        shmemi_agree(purpose, true);
+        return false;
+    }
+    shmemi_allocator_extend(&heap->allocator, capacity);
+    shmemi_store_release(&shmemi_state.segments[id].size, capacity);
+    shmemi_require(purpose->call, shmemi_device_heap_announce(id));
+    return true;
+}
+
+/* Growth is rare because it rises with the heap, but what is only spare never fails a request. */
+static bool grow(const shmemi_purpose *purpose, shmemi_segment_id id, uint64_t needed)
+{
+    uint64_t capacity = heaps[id].allocator.capacity;
+    uint64_t step = shmemi_max(LEAST_GROWTH, shmemi_min(capacity, MOST_SPARE_GROWTH));
+    uint64_t whole_pages = shmemi_round_up(needed, SHMEMI_GPU_PAGE);
+    uint64_t generous = shmemi_round_up(capacity + step, SHMEMI_GPU_PAGE);
+    if ((generous > whole_pages && try_capacity(purpose, id, generous)) ||
+        try_capacity(purpose, id, whole_pages) ||
+        (needed < whole_pages && try_capacity(purpose, id, needed)))
+        return true;
+    shmemi_debug("%s: the %s heap cannot grow to %lu bytes: %s", purpose->call, heaps[id].name,
+                 needed, shmemi_failure());
+    return false;
+}
+
+void shmemi_reserve_ahead(const char *call, shmemi_segment_id id)
+{
+    uint64_t size = shmemi_state.settings.symmetric_size;
+    if (id != shmemi_state.default_heap || size == 0)
+        return;
+    shmemi_purpose purpose = shmemi_purpose_of(call, size, 0);
+    if (!grow(&purpose, id, shmemi_round_up(size, heaps[id].allocator.granule)))
+        shmemi_die(call, "cannot reserve %lu bytes of the %s heap: %s; lower SHMEM_SYMMETRIC_SIZE, "
+                   "as heaps grow on demand", size, heaps[id].name, shmemi_failure());
+}
+
+void shmemi_forget_allocations(void)
+{
+    for (size_t id = 0; id < SHMEMI_COUNT_OF(heaps); id++)
+        shmemi_allocator_clear(&heaps[id].allocator);
+}
+
+static void bind_gpu(const shmemi_purpose *purpose)
+{
+    if (shmemi_state.gpu)
+        return;
+    shmemi_device_heap_open(purpose);
+    shmemi_reserve_ahead(purpose->call, SHMEMI_DEVICE_HEAP);
+}
+
+/* Collective if the heap must grow. A barrier must follow before the block is used. */
+static char *take(const shmemi_purpose *purpose, shmemi_segment_id id, size_t size, size_t alignment)
+{
+    shmemi_allocator *allocator = &heaps[id].allocator;
+    uint64_t offset;
+    if (id == SHMEMI_DEVICE_HEAP)
+        bind_gpu(purpose);
+    if (size >= SHMEMI_ALLOCATOR_MAX || alignment > SHMEMI_HEAP_ALIGNMENT)
+        return NULL;
+    while (!shmemi_allocator_take(allocator, size, alignment, &offset))
+        if (!grow(purpose, id, shmemi_allocator_capacity_for(allocator, size, alignment)))
+            return NULL;
+    return shmemi_state.segments[id].base + offset;
+}
+
+static void *allocate(const char *call, shmemi_segment_id id, size_t size, size_t alignment,
+                      bool zeroed)
+{
+    shmemi_check_initialized(call);
+    if (size == 0)
+        return NULL;
+    shmemi_purpose purpose = shmemi_purpose_of(call, size, alignment + id);
+    char *block = take(&purpose, id, size, alignment);
+    if (block && zeroed && id == SHMEMI_DEVICE_HEAP)
+        shmemi_require(call, shmemi_state.gpu->zero(block, size));
+    else if (block && zeroed)
+        memset(block, 0, size);
+    shmemi_barrier(&purpose);
+    return block;
+}
+
+typedef struct {
+    shmemi_segment_id heap;
+    uint64_t offset, size;
+} live_block;
+
+static live_block find_block(const char *call, const void *ptr)
+{
+    shmemi_check_initialized(call);
+    live_block block = {.heap = shmemi_segment_of(ptr, 1)};
+    if (block.heap >= SHMEMI_COUNT_OF(heaps))
+        shmemi_die(call, "%p is in no symmetric heap; pass a pointer that shmem_malloc returned", ptr);
+    block.offset = shmemi_offset_in(block.heap, ptr);
+    block.size = shmemi_allocator_size_at(&heaps[block.heap].allocator, block.offset);
+    if (block.size == 0)
+        shmemi_die(call, "%p is not the start of a live block; it was freed already (a double free), "
+                   "or it points into a block", ptr);
+    return block;
+}
+
+static void release(const char *call, void *ptr)
+{
+    live_block block = find_block(call, ptr);
+    shmemi_purpose purpose = shmemi_purpose_of(call, 0, block.offset + block.heap);
+    shmemi_barrier(&purpose);
+    shmemi_allocator_release(&heaps[block.heap].allocator, block.offset);
+}
+
+void *shmem_malloc(size_t size)
+{
+    return allocate(__func__, shmemi_state.default_heap, size, sizeof(void *), false);
+}
+
+void *shmem_calloc(size_t count, size_t size)
+{
+    size_t nbytes;
+    if (__builtin_mul_overflow(count, size, &nbytes))
+        nbytes = SIZE_MAX;
+    return allocate(__func__, shmemi_state.default_heap, nbytes, sizeof(void *), true);
+}
+
+void *shmem_align(size_t alignment, size_t size)
+{
+    if (alignment < sizeof(void *) || (alignment & (alignment - 1)) != 0)
+        shmemi_die(__func__, "alignment %zu is not valid; pass a power of two from %zu", alignment,
+                   sizeof(void *));
+    return allocate(__func__, shmemi_state.default_heap, size, alignment, false);
+}
+
+void *shmem_malloc_with_hints(size_t size, long hints)
+{
+    bool device = hints & SHMEMX_MALLOC_DEVICE, host = hints & SHMEMX_MALLOC_HOST;
+    if (device && host)
+        shmemi_die(__func__, "hints %#lx ask for both heaps; pass SHMEMX_MALLOC_DEVICE or "
+                   "SHMEMX_MALLOC_HOST", hints);
+    shmemi_segment_id id = device ? SHMEMI_DEVICE_HEAP : host ? SHMEMI_HOST_HEAP : shmemi_state.default_heap;
+    return allocate(__func__, id, size, sizeof(void *), false);
+}
+
+void *shmem_realloc(void *ptr, size_t size)
+{
+    if (!ptr)
+        return allocate(__func__, shmemi_state.default_heap, size, sizeof(void *), false);
+    if (size == 0) {
+        release(__func__, ptr);
+        return NULL;
+    }
+    live_block old = find_block(__func__, ptr);
+    shmemi_allocator *allocator = &heaps[old.heap].allocator;
+    shmemi_purpose purpose = shmemi_purpose_of(__func__, size, old.offset + old.heap);
+    shmemi_barrier(&purpose);
+    if (size < SHMEMI_ALLOCATOR_MAX && shmemi_allocator_resize(allocator, old.offset, size))
+        return ptr;
+
+    char *moved = take(&purpose, old.heap, size, sizeof(void *));
+    if (moved) {
+        shmemi_put(__func__, &shmemi_state.default_ctx, moved, ptr, old.size, 1,
+                   shmemi_state.job.my_pe);
+        shmemi_allocator_release(allocator, old.offset);
+    }
+    shmemi_barrier(&purpose);
+    return moved;
+}
+
+void shmem_free(void *ptr)
+{
+    if (ptr)
+        release(__func__, ptr);
+}
+
+void shmemx_device_init(void)
+{
+    shmemi_check_initialized(__func__);
+    shmemi_purpose purpose = shmemi_purpose_of(__func__, 0, 0);
+    bind_gpu(&purpose);
+    shmemi_barrier(&purpose);
+}

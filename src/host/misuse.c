@@ -1,0 +1,72 @@
+#include "host/misuse.h"
+
+#include "host/wait.h"
+
+void shmemi_misuse_uninitialized(const char *call)
+{
+    shmemi_die(call, "the library is not initialized; make this call after shmem_init and before "
+                     "shmem_finalize");
+}
+
+void shmemi_misuse_pe(const char *call, int pe)
+{
+    shmemi_check_initialized(call);
+    shmemi_die(call, "PE %d is out of range; this job has PEs 0 to %d", pe,
+               shmemi_state.job.n_pes - 1);
+}
+
+void shmemi_misuse_address(const char *call, const void *address, size_t nbytes)
+{
+    static const char *const names[] = {[SHMEMI_HOST_HEAP] = "the host heap",
+                                        [SHMEMI_DEVICE_HEAP] = "the device heap",
+                                        [SHMEMI_STATICS] = "the global variables"};
+    shmemi_check_initialized(call);
+    shmemi_segment_id segment = shmemi_segment_of(address, 1);
+    if (segment == SHMEMI_SEGMENTS)
+        shmemi_die(call, "address %p is not symmetric; allocate it with shmem_malloc or make it a "
+                   "global of the executable", address);
+    shmemi_die(call, "%zu bytes at %p run past the end of %s, which is %lu bytes away; check the "
+               "element count", nbytes, address, names[segment],
+               shmemi_segment_size(&shmemi_state.segments[segment]) -
+                   shmemi_offset_in(segment, address));
+}
+
+void shmemi_misuse_count(const char *call, size_t nelems, size_t element)
+{
+    shmemi_die(call, "%zu elements of %zu bytes overflow size_t; check the element count", nelems,
+               element);
+}
+
+void shmemi_misuse_null_buffer(const char *call, size_t nbytes)
+{
+    shmemi_die(call, "the local buffer for %zu bytes is NULL; check its allocation", nbytes);
+}
+
+void shmemi_misuse_team(const char *call, int team)
+{
+    shmemi_die(call, "%d is not the handle of a team; pass one that the library gave you", team);
+}
+
+void shmemi_report_fault(const shmemi_fault *fault)
+{
+    char call[sizeof fault->call + 64];
+    snprintf(call, sizeof call, "%s (GPU block %u, thread %u)", fault->call, fault->block,
+             fault->thread);
+    switch ((shmemi_fault_kind)fault->kind) {
+    case SHMEMI_FAULT_PE:
+        shmemi_misuse_pe(call, (int)fault->value);
+    case SHMEMI_FAULT_ADDRESS:
+        shmemi_misuse_address(call, (const void *)fault->value, fault->detail);
+    case SHMEMI_FAULT_COUNT:
+        shmemi_misuse_count(call, fault->value, fault->detail);
+    case SHMEMI_FAULT_NULL_BUFFER:
+        shmemi_misuse_null_buffer(call, fault->value);
+    case SHMEMI_FAULT_TEAM:
+        shmemi_misuse_team(call, (int)fault->value);
+    case SHMEMI_FAULT_BARRIER_TIMEOUT:
+        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)fault->value});
+    case SHMEMI_FAULT_RING_TIMEOUT:
+        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_KERNELS, .pe = -1});
+    }
+    shmemi_die(call, "the kernel reports an unknown fault, %lu", fault->kind);
+}

@@ -1,0 +1,45 @@
+/* Checks of users' arguments, and the words for what is wrong with them, on the host or in a
+ * kernel. */
+#ifndef SHMEMI_MISUSE_H
+#define SHMEMI_MISUSE_H
+
+#include "host/state.h"
+
+_Noreturn void shmemi_misuse_uninitialized(const char *call);
+_Noreturn void shmemi_misuse_pe(const char *call, int pe);
+_Noreturn void shmemi_misuse_address(const char *call, const void *address, size_t nbytes);
+_Noreturn void shmemi_misuse_count(const char *call, size_t nelems, size_t element);
+_Noreturn void shmemi_misuse_null_buffer(const char *call, size_t nbytes);
+_Noreturn void shmemi_misuse_team(const char *call, int team);
+_Noreturn void shmemi_report_fault(const shmemi_fault *fault);
+
+static inline void shmemi_check_initialized(const char *call)
+{
+    if (SHMEMI_UNLIKELY(shmemi_state.job.n_pes == 0))
+        shmemi_misuse_uninitialized(call);
+}
+
+static inline void shmemi_check_pe(const char *call, int pe)
+{
+    if (SHMEMI_UNLIKELY((unsigned)pe >= (unsigned)shmemi_state.job.n_pes))
+        shmemi_misuse_pe(call, pe);
+}
+
+static inline size_t shmemi_checked_bytes(const char *call, size_t nelems, size_t element)
+{
+    size_t nbytes;
+    if (SHMEMI_UNLIKELY(__builtin_mul_overflow(nelems, element, &nbytes)))
+        shmemi_misuse_count(call, nelems, element);
+    return nbytes;
+}
+
+static inline shmemi_segment_id shmemi_checked_segment(const char *call, const void *address,
+                                                       size_t nbytes)
+{
+    shmemi_segment_id segment = shmemi_segment_of(address, nbytes);
+    if (SHMEMI_UNLIKELY(segment == SHMEMI_SEGMENTS))
+        shmemi_misuse_address(call, address, nbytes);
+    return segment;
+}
+
+#endif

@@ -1,0 +1,170 @@
+#include "host/progress.h"
+
+#include "host/exit.h"
+#include "host/misuse.h"
+#include "host/placement.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define SPIN_NS SHMEMI_MS
+/* With the time to wake up, this sends a batch within 100 us. */
+#define NAP_NS (60 * SHMEMI_US)
+/* Stores by a GPU wake nobody. */
+#define GPU_SLEEP_NS SHMEMI_MS
+/* UCX does not signal everything that it has queued on behalf of a peer. */
+#define LONGEST_SLEEP_NS (50 * SHMEMI_MS)
+
+static struct {
+    pthread_t thread;
+    bool running;
+    int alarm;
+    atomic_bool stop, asleep;
+    /* The program has used a channel since we last looked. Staying away meanwhile keeps its lock
+     * uncontended and its batches full. */
+    atomic_bool program_active;
+} progress;
+
+/* Kernels' requests carry no fences, so each is ordered after the one before. */
+static void submit_for_gpu(const shmemi_transfer *transfer, shmemi_receipt *receipt)
+{
+    shmemi_channel_submit(shmemi_state.default_ctx.channel, transfer,
+                          SHMEMI_ORDERED | SHMEMI_TRACKED, receipt);
+}
+
+static bool complete_for_gpu(shmemi_receipt receipt)
+{
+    return shmemi_channel_complete(shmemi_state.default_ctx.channel, receipt);
+}
+
+static bool poll_gpu(void)
+{
+    static const shmemi_proxy_sink sink = {submit_for_gpu, complete_for_gpu};
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    if (!gpu)
+        return false;
+    if (shmemi_load_acquire(&gpu->mailbox->fault.kind))
+        shmemi_report_fault(&gpu->mailbox->fault);
+    /* Asking is what rescues a non-blocking copy from a full GPU. */
+    gpu->copy_finished(gpu->last_copy());
+    return gpu->poll_proxy(&sink);
+}
+
+static bool poll_all(void)
+{
+    bool moved = poll_gpu();
+    return shmemi_channel_poll(shmemi_state.default_ctx.channel) || moved;
+}
+
+void shmemi_progress_notify(void)
+{
+    if (!atomic_load_explicit(&progress.program_active, memory_order_relaxed))
+        progress.program_active = true;
+    if (progress.asleep && atomic_exchange(&progress.asleep, false))
+        eventfd_write(progress.alarm, 1);
+}
+
+bool shmemi_progress_drive(void)
+{
+    shmemi_exit_park_if_ending();
+    bool moved = poll_all();
+    shmemi_progress_notify();
+    return moved;
+}
+
+static void nap(void)
+{
+    struct timespec duration = shmemi_timespec(NAP_NS);
+    nanosleep(&duration, NULL);
+}
+
+/* Returns whether it was the GPU that ended the sleep. */
+static bool sleep_until_needed(void)
+{
+    struct pollfd sources[] = {{.events = POLLIN}, {.fd = progress.alarm, .events = POLLIN}};
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    bool gpu_moved = false;
+
+    /* Set before arming: whoever takes the channel's lock after that will see it. */
+    progress.asleep = true;
+    shmemi_channel_mood mood = shmemi_channel_arm(shmemi_state.default_ctx.channel, &sources[0].fd);
+    bool brief = mood == SHMEMI_CHANNEL_WAITING || (gpu && gpu->proxy_busy());
+    uint64_t slice = brief ? NAP_NS : gpu ? GPU_SLEEP_NS : LONGEST_SLEEP_NS;
+    struct timespec timeout = shmemi_timespec(slice);
+    for (uint64_t slept = 0; slept < (brief ? NAP_NS : LONGEST_SLEEP_NS); slept += slice) {
+        if (mood == SHMEMI_CHANNEL_ACTIVE || progress.program_active ||
+            ppoll(sources, SHMEMI_COUNT_OF(sources), &timeout, NULL) != 0)
+            break;
+        gpu_moved = poll_gpu();
+        if (gpu_moved)
+            break;
+    }
+    progress.asleep = false;
+    eventfd_t rings;
+    if (sources[1].revents)
+        eventfd_read(progress.alarm, &rings);
+    return gpu_moved;
+}
+
+static void *run(void *unused)
+{
+    bool own_processor = shmemi_placement_settle_thread();
+    prctl(PR_SET_TIMERSLACK, SHMEMI_US);
+    prctl(PR_SET_NAME, "shmem-progress");
+
+    uint64_t last_activity = 0;
+    while (!progress.stop) {
+        bool program_active = progress.program_active && atomic_exchange(&progress.program_active, false);
+        bool moved = poll_all();
+        shmemi_exit_if_requested();
+        uint64_t now = shmemi_now_ns();
+        if (moved || program_active)
+            last_activity = now;
+
+        /* On a shared processor, being woken beats waiting for a turn, but a GPU wakes nobody. */
+        bool spin = now - last_activity < SPIN_NS && (own_processor || shmemi_state.gpu);
+        if (program_active)
+            nap();
+        else if (!moved && !spin && sleep_until_needed())
+            last_activity = shmemi_now_ns();
+        else if (!moved && !own_processor)
+            sched_yield();
+    }
+    return unused;
+}
+
+shmemi_status shmemi_progress_start(void)
+{
+    progress.stop = false;
+    progress.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (progress.alarm < 0)
+        return shmemi_fail("cannot create an event descriptor: %s", strerror(errno));
+
+    /* The program's signals are for its own threads. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int error = pthread_create(&progress.thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (error)
+        return shmemi_fail("cannot start the progress thread: %s", strerror(error));
+    progress.running = true;
+    return SHMEMI_OK;
+}
+
+void shmemi_progress_stop(void)
+{
+    if (!progress.running)
+        return;
+    progress.stop = true;
+    eventfd_write(progress.alarm, 1);
+    pthread_join(progress.thread, NULL);
+    close(progress.alarm);
+    progress.running = false;
+}

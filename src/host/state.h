@@ -1,0 +1,70 @@
+/* The host's view of the job, and the one rule that picks a path. */
+#ifndef SHMEMI_HOST_STATE_H
+#define SHMEMI_HOST_STATE_H
+
+#include "bootstrap/bootstrap.h"
+#include "common/basics.h"
+#include "common/settings.h"
+#include "device/device.h"
+#include "transport/transport.h"
+
+#include <stdatomic.h>
+
+typedef struct shmemi_ctx {
+    shmemi_channel *channel;
+    /* Transfers over the network to PEs that stores also reach, and how many a fence completed. */
+    atomic_uint_fast64_t mixed_sent, mixed_completed;
+} shmemi_ctx;
+
+/* Where other PEs' copies of a segment are mapped. */
+typedef struct {
+    /* Per PE: how many strides its copy lies from ours, or SHMEMI_UNMAPPED. NULL if none is. */
+    int32_t *distances;
+    int64_t stride;
+} shmemi_mapping;
+
+typedef struct {
+    shmemi_job job; /* zero outside init and finalize, so that every PE is out of range */
+    shmemi_segment segments[SHMEMI_SEGMENTS];
+    shmemi_mapping mappings[SHMEMI_SEGMENTS];
+    shmemi_segment_id default_heap;
+    shmemi_settings settings;
+    shmemi_ctx default_ctx;
+    _Atomic(const shmemi_gpu *) gpu; /* NULL until one is bound */
+    bool crowded;                    /* the node's PEs outnumber its processors */
+} shmemi_host_state;
+
+extern shmemi_host_state shmemi_state __attribute__((visibility("hidden")));
+
+static inline uint64_t shmemi_offset_in(shmemi_segment_id segment, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)shmemi_state.segments[segment].base;
+}
+
+static inline bool shmemi_holds(shmemi_segment_id segment, const void *address, size_t nbytes)
+{
+    /* The size first: a segment's base is set before its size rises from 0. */
+    uint64_t size = shmemi_segment_size(&shmemi_state.segments[segment]);
+    return size > 0 && shmemi_fits(shmemi_offset_in(segment, address), nbytes, size);
+}
+
+/* The segment that holds the whole range, or SHMEMI_SEGMENTS. */
+static inline shmemi_segment_id shmemi_segment_of(const void *address, size_t nbytes)
+{
+    for (shmemi_segment_id segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++)
+        if (shmemi_holds(segment, address, nbytes))
+            return segment;
+    return SHMEMI_SEGMENTS;
+}
+
+/* That PE's copy of the address if loads and stores reach it, or NULL if only the network does. */
+static inline char *shmemi_mapped(shmemi_segment_id segment, const void *address, int pe)
+{
+    const shmemi_mapping *mapping = &shmemi_state.mappings[segment];
+    if (!mapping->distances)
+        return pe == shmemi_state.job.my_pe ? (char *)address : NULL;
+    int32_t distance = mapping->distances[pe];
+    return distance == SHMEMI_UNMAPPED ? NULL : (char *)address + distance * mapping->stride;
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* The paths of a host transfer: a CPU copy, a copy on the GPU, or the network. */
+#include "host/transfer.h"
+
+#include "host/control.h"
+#include "host/progress.h"
+#include "host/wait.h"
+
+#include <stdlib.h>
+
+#define UNBOUND_PIECE (4 * SHMEMI_MIB)
+
+void shmemi_await_copy(const char *call, const shmemi_gpu *gpu, uint64_t ticket)
+{
+    shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
+    while (!gpu->copy_finished(ticket))
+        shmemi_wait_turn(&wait);
+}
+
+static void copy_with_gpu(const char *call, void *dest, const void *source, size_t nbytes,
+                          bool both_on_gpu, bool blocking)
+{
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
+    uint64_t ticket;
+    while (!gpu->start_copy(dest, source, nbytes, both_on_gpu, &ticket))
+        shmemi_wait_turn(&wait);
+    if (blocking)
+        shmemi_await_copy(call, gpu, ticket);
+}
+
+static void send(const char *call, shmemi_channel *channel, const shmemi_transfer *transfer,
+                 unsigned flags, bool blocking)
+{
+    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = transfer->pe};
+    shmemi_receipt receipt;
+    while (shmemi_channel_congested(channel))
+        shmemi_wait_turn(&wait);
+    bool released = shmemi_channel_submit(channel, transfer, flags, &receipt);
+    shmemi_progress_notify();
+    while (blocking && !released) {
+        shmemi_wait_turn(&wait);
+        released = shmemi_channel_released(channel, receipt);
+    }
+}
+
+void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
+                         int pe)
+{
+    shmemi_transfer transfer = {SHMEMI_PUT,     pe,    SHMEMI_HOST_CONTROL,
+                                false,          shmemi_offset_in(SHMEMI_HOST_CONTROL, word),
+                                (void *)source, nbytes};
+    send(call, shmemi_state.default_ctx.channel, &transfer, SHMEMI_UNTRACKED, true);
+}
+
+static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
+                            bool blocking)
+{
+    char *target = shmemi_mapped_target(transfer);
+    if (!target) {
+        send(call, ctx->channel, transfer, 0, blocking);
+        if (shmemi_state.mappings[SHMEMI_HOST_HEAP].distances[transfer->pe] != SHMEMI_UNMAPPED)
+            ctx->mixed_sent++;
+        return;
+    }
+    void *dest = transfer->verb == SHMEMI_PUT ? target : transfer->local;
+    const void *source = transfer->verb == SHMEMI_PUT ? transfer->local : target;
+    bool target_on_gpu = transfer->segment == SHMEMI_DEVICE_HEAP;
+    if (target_on_gpu || transfer->local_on_gpu)
+        copy_with_gpu(call, dest, source, transfer->nbytes, target_on_gpu && transfer->local_on_gpu,
+                      blocking);
+    else
+        shmemi_copy_bytes(dest, source, transfer->nbytes);
+}
+
+/* A local buffer on a GPU in a program that has bound none. Binding is collective, so it cannot
+ * happen here. */
+static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_transfer *whole)
+{
+    shmemi_transfer piece = *whole;
+    piece.local = shmemi_new(shmemi_min(whole->nbytes, UNBOUND_PIECE), 1);
+    piece.local_on_gpu = false;
+    for (size_t at = 0; at < whole->nbytes; at += piece.nbytes) {
+        char *on_gpu = (char *)whole->local + at;
+        piece.offset = whole->offset + at;
+        piece.nbytes = shmemi_min(whole->nbytes - at, UNBOUND_PIECE);
+        if (whole->verb == SHMEMI_PUT)
+            shmemi_require(call, shmemi_gpu_copy_unbound(piece.local, on_gpu, piece.nbytes, on_gpu));
+        run_on_its_path(call, ctx, &piece, true);
+        if (whole->verb == SHMEMI_GET)
+            shmemi_require(call, shmemi_gpu_copy_unbound(on_gpu, piece.local, piece.nbytes, on_gpu));
+    }
+    free(piece.local);
+}
+
+void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
+                         bool blocking)
+{
+    if (transfer->local_on_gpu && !shmemi_state.gpu)
+        run_through_host(call, ctx, transfer);
+    else
+        run_on_its_path(call, ctx, transfer, blocking);
+}

@@ -1,0 +1,52 @@
+/* From a user's arguments to a checked transfer, for host and stream calls alike. */
+#ifndef SHMEMI_HOST_TRANSFER_H
+#define SHMEMI_HOST_TRANSFER_H
+
+#include "host/misuse.h"
+
+/* False if there is nothing to move. Leaves `local_on_gpu` false. */
+static inline bool shmemi_describe_transfer(const char *call, shmemi_verb verb, void *dest,
+                                            const void *source, size_t nelems, size_t element,
+                                            int pe, shmemi_transfer *transfer)
+{
+    shmemi_check_pe(call, pe);
+    size_t nbytes = shmemi_checked_bytes(call, nelems, element);
+    if (nbytes == 0)
+        return false;
+    const void *symmetric = verb == SHMEMI_PUT ? dest : source;
+    void *local = verb == SHMEMI_PUT ? (void *)source : dest;
+    if (SHMEMI_UNLIKELY(!local))
+        shmemi_misuse_null_buffer(call, nbytes);
+    shmemi_segment_id segment = shmemi_checked_segment(call, symmetric, nbytes);
+    *transfer = (shmemi_transfer){verb,  pe,    segment, false, shmemi_offset_in(segment, symmetric),
+                                  local, nbytes};
+    return true;
+}
+
+/* The symmetric side of the transfer, if loads and stores reach it. */
+static inline char *shmemi_mapped_target(const shmemi_transfer *transfer)
+{
+    return shmemi_mapped(transfer->segment,
+                         shmemi_state.segments[transfer->segment].base + transfer->offset,
+                         transfer->pe);
+}
+
+/* Symmetric memory is known without asking CUDA, and a buffer there must not run past its end. */
+static inline shmemi_memory_kind shmemi_local_kind(const char *call, const void *local,
+                                                   size_t nbytes)
+{
+    shmemi_segment_id segment = shmemi_segment_of(local, 1);
+    if (segment == SHMEMI_SEGMENTS)
+        return shmemi_memory_kind_of(local);
+    if (SHMEMI_UNLIKELY(!shmemi_holds(segment, local, nbytes)))
+        shmemi_misuse_address(call, local, nbytes);
+    return segment == SHMEMI_DEVICE_HEAP ? SHMEMI_ON_GPU : SHMEMI_PAGEABLE;
+}
+
+/* Carries out a transfer from the host, on whichever path reaches its target. */
+void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
+                         bool blocking);
+
+void shmemi_await_copy(const char *call, const shmemi_gpu *gpu, uint64_t ticket);
+
+#endif

@@ -1,0 +1,44 @@
+#include "host/wait.h"
+
+#include "host/progress.h"
+
+#include <sched.h>
+
+/* Some tens of microseconds. */
+#define TURNS_BEFORE_POLLING 1024
+#define YIELD_AFTER_NS (50 * SHMEMI_US)
+
+void shmemi_wait_expired(const shmemi_wait *wait)
+{
+    static const char *const events[] = {
+        [SHMEMI_AWAITING_ARRIVAL] = "the matching call",
+        [SHMEMI_AWAITING_NETWORK] = "transfers over the network",
+        [SHMEMI_AWAITING_KERNELS] = "transfers that kernels or streams handed to the network",
+        [SHMEMI_AWAITING_COPY] = "a copy on the GPU",
+    };
+    char peer[32] = "";
+    if (wait->pe >= 0)
+        snprintf(peer, sizeof peer, " of PE %d", wait->pe);
+    shmemi_die(wait->call, "no progress for %g s (SHMEM_TIMEOUT) while waiting for %s%s",
+               (double)shmemi_state.settings.timeout_ns / SHMEMI_SECOND, events[wait->what], peer);
+}
+
+void shmemi_wait_turn(shmemi_wait *wait)
+{
+    if (wait->by_store && wait->turns < TURNS_BEFORE_POLLING && !shmemi_state.crowded) {
+        wait->turns++;
+        shmemi_relax();
+        return;
+    }
+    bool moved = shmemi_progress_drive();
+    uint64_t now = shmemi_now_ns();
+    bool awaits_traffic =
+        wait->what == SHMEMI_AWAITING_NETWORK || wait->what == SHMEMI_AWAITING_KERNELS;
+    if (wait->since == 0 || (moved && awaits_traffic))
+        wait->since = now;
+    uint64_t timeout_ns = shmemi_state.settings.timeout_ns;
+    if (timeout_ns && now - wait->since > timeout_ns)
+        shmemi_wait_expired(wait);
+    if (!moved && (shmemi_state.crowded || now - wait->since > YIELD_AFTER_NS))
+        sched_yield();
+}

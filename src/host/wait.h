@@ -1,0 +1,33 @@
+/* The one way in which a host thread waits. It drives progress, yields and can explain a hang:
+ *
+ *     shmemi_wait wait = {call, SHMEMI_AWAITING_ARRIVAL, .pe = pe};
+ *     while (!condition)
+ *         shmemi_wait_turn(&wait);
+ */
+#ifndef SHMEMI_WAIT_H
+#define SHMEMI_WAIT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    SHMEMI_AWAITING_ARRIVAL,
+    SHMEMI_AWAITING_NETWORK,
+    SHMEMI_AWAITING_KERNELS,
+    SHMEMI_AWAITING_COPY
+} shmemi_awaited;
+
+typedef struct {
+    const char *call;
+    shmemi_awaited what;
+    int pe; /* or -1 */
+    /* The event does not come over the network, so polling it can be put off. */
+    bool by_store;
+    unsigned turns;
+    uint64_t since;
+} shmemi_wait;
+
+void shmemi_wait_turn(shmemi_wait *wait);
+_Noreturn void shmemi_wait_expired(const shmemi_wait *wait);
+
+#endif

@@ -1,0 +1,74 @@
+/* Transfers to PEs whose memory is not mapped here.
+ *
+ * A channel is one context's share of the network. No call blocks, and any thread may make one:
+ * work advances when someone polls. An error that no caller could act on ends the job.
+ */
+#ifndef SHMEMI_TRANSPORT_H
+#define SHMEMI_TRANSPORT_H
+
+#include "common/log.h"
+#include "common/transfer.h"
+
+#include <stdio.h>
+
+typedef struct shmemi_channel shmemi_channel;
+
+typedef struct {
+    int my_pe, n_pes;
+    const shmemi_segment *segments; /* SHMEMI_SEGMENTS of them, read as requests come in */
+    /* A PE's shmemi_transport_address(), which the transport frees. */
+    shmemi_status (*address_of)(int pe, void **address);
+} shmemi_transport_config;
+
+/* `server` is the channel that other PEs' requests come to. It can also make requests. */
+shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmemi_channel **server);
+/* Only when no PE sends any more. */
+void shmemi_transport_close(void);
+const void *shmemi_transport_address(size_t *nbytes);
+/* Before the first transfer that involves GPU memory here. */
+void shmemi_transport_set_stager(const shmemi_stager *stager);
+shmemi_status shmemi_transport_print(FILE *out);
+
+enum {
+    /* As if a fence came before it. */
+    SHMEMI_ORDERED = 1 << 0,
+    /* Someone will ask whether it is complete, so have it acknowledged. */
+    SHMEMI_TRACKED = 1 << 1,
+    /* A small put of the library's own that quiet need not wait for. */
+    SHMEMI_UNTRACKED = 1 << 2,
+};
+
+/* Small puts wait in a batch until the next poll. Returns true if the local buffer is done with. */
+bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *transfer, unsigned flags,
+                           shmemi_receipt *receipt);
+/* True while so much is queued that callers should poll before they submit more. */
+bool shmemi_channel_congested(const shmemi_channel *channel);
+
+/* Released: a put's source may be reused, or a get's data is there. Complete: a tracked put has also
+ * reached its target. */
+bool shmemi_channel_released(shmemi_channel *channel, shmemi_receipt receipt);
+bool shmemi_channel_complete(shmemi_channel *channel, shmemi_receipt receipt);
+
+/* Earlier puts to each PE arrive before later ones. */
+void shmemi_channel_fence(shmemi_channel *channel);
+
+/* False, cheaply, when a quiet has nothing to wait for. */
+bool shmemi_channel_unsettled(const shmemi_channel *channel);
+/* Covers the transfers submitted so far, but none that other threads submit later. */
+uint64_t shmemi_channel_start_quiet(shmemi_channel *channel);
+bool shmemi_channel_quiet_done(const shmemi_channel *channel, uint64_t quiet);
+
+/* Sends the batches and advances everything, unless another thread is doing so. Returns whether
+ * anything moved. */
+bool shmemi_channel_poll(shmemi_channel *channel);
+
+typedef enum {
+    SHMEMI_CHANNEL_ACTIVE,  /* poll again */
+    SHMEMI_CHANNEL_WAITING, /* for something that may not wake the descriptor, so sleep briefly */
+    SHMEMI_CHANNEL_IDLE
+} shmemi_channel_mood;
+
+/* Prepares for sleeping until the descriptor is readable. A poll by anyone undoes it. */
+shmemi_channel_mood shmemi_channel_arm(shmemi_channel *channel, int *descriptor);
+
+#endif

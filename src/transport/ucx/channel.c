@@ -1,0 +1,212 @@
+/* A UCP worker, its lock and its links. */
+#include "transport/ucx/link.h"
+
+#include <stdlib.h>
+
+#define CONGESTED_OPS 4096
+
+static ucs_status_t on_message(void *channel, const void *header, size_t header_bytes, void *data,
+                               size_t nbytes, const ucp_am_recv_param_t *param)
+{
+    (void)header;
+    (void)header_bytes;
+    if (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
+        shmemi_die(LINK_WORK, "refused a message that was not sent eagerly");
+    bool can_reply = param->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP;
+    shmemi_inbound_receive(channel, data, nbytes, can_reply ? param->reply_ep : NULL);
+    return UCS_OK;
+}
+
+shmemi_status shmemi_channel_open(shmemi_channel **opened)
+{
+    static atomic_uint next_id;
+    ucp_worker_h worker;
+    ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    ucs_status_t status = ucp_worker_create(shmemi_transport.context, &params, &worker);
+    if (status != UCS_OK)
+        return shmemi_fail("UCX cannot create a worker: %s", ucs_status_string(status));
+
+    shmemi_channel *channel = shmemi_new(1, sizeof *channel);
+    pthread_mutex_init(&channel->lock, NULL);
+    channel->worker = worker;
+    channel->id = next_id++;
+    channel->links_by_pe = shmemi_new(shmemi_transport.config.n_pes, sizeof(link_list));
+
+    ucp_am_handler_param_t handler = {
+        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                      UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
+        .id = WIRE_AM_ID,
+        .flags = UCP_AM_FLAG_WHOLE_MSG,
+        .cb = on_message,
+        .arg = channel,
+    };
+    status = ucp_worker_set_am_recv_handler(worker, &handler);
+    if (status != UCS_OK) {
+        shmemi_channel_close(channel);
+        return shmemi_fail("UCX cannot receive active messages: %s", ucs_status_string(status));
+    }
+    *opened = channel;
+    return SHMEMI_OK;
+}
+
+void shmemi_channel_close(shmemi_channel *channel)
+{
+    for (int pe = 0; pe < shmemi_transport.config.n_pes; pe++) {
+        for (shmemi_link *link; (link = SLIST_FIRST(&channel->links_by_pe[pe]));) {
+            SLIST_REMOVE_HEAD(&channel->links_by_pe[pe], next_of_pe);
+            shmemi_link_close(link);
+        }
+    }
+    ucp_worker_destroy(channel->worker);
+    for (link_message *message; (message = SLIST_FIRST(&channel->spare_messages));) {
+        SLIST_REMOVE_HEAD(&channel->spare_messages, next);
+        free(message);
+    }
+    pthread_mutex_destroy(&channel->lock);
+    free(channel->links_by_pe);
+    free(channel);
+}
+
+static void mark_unsettled(shmemi_link *link)
+{
+    if (link->unsettled)
+        return;
+    link->unsettled = true;
+    SLIST_INSERT_HEAD(&link->channel->unsettled, link, next_unsettled);
+    atomic_store(&link->channel->has_unsettled, true);
+}
+
+bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *transfer, unsigned flags,
+                           shmemi_receipt *receipt)
+{
+    pthread_mutex_lock(&channel->lock);
+    shmemi_link *link = shmemi_link_to(channel, transfer->pe);
+    uint64_t fences = atomic_load_explicit(&channel->fences, memory_order_relaxed);
+    link_op op = {
+        .number = ++link->submitted,
+        .kind = transfer->verb == SHMEMI_PUT ? WIRE_PUT : WIRE_GET,
+        .transfer = *transfer,
+        .fenced = (flags & SHMEMI_ORDERED) || fences != link->fences_seen,
+        .untracked = flags & SHMEMI_UNTRACKED,
+        .direct = shmemi_direct_suits(transfer),
+    };
+    link->fences_seen = fences;
+    if (flags & SHMEMI_TRACKED)
+        link->wanted = op.number;
+    if (!op.untracked)
+        mark_unsettled(link);
+    shmemi_link_mark_busy(link);
+
+    bool released = shmemi_outbound_batch(link, &op);
+    if (!released)
+        shmemi_link_enqueue(link, &op);
+    *receipt = (shmemi_receipt){link, op.number};
+    pthread_mutex_unlock(&channel->lock);
+    return released;
+}
+
+bool shmemi_channel_congested(const shmemi_channel *channel)
+{
+    return atomic_load_explicit(&channel->op_count, memory_order_relaxed) >= CONGESTED_OPS;
+}
+
+static bool has_passed(shmemi_channel *channel, shmemi_receipt receipt,
+                       uint64_t (*first_behind)(const shmemi_link *))
+{
+    if (pthread_mutex_trylock(&channel->lock) != 0)
+        return false;
+    bool passed = receipt.number < first_behind(receipt.link);
+    pthread_mutex_unlock(&channel->lock);
+    return passed;
+}
+
+bool shmemi_channel_released(shmemi_channel *channel, shmemi_receipt receipt)
+{
+    return has_passed(channel, receipt, shmemi_link_first_held);
+}
+
+bool shmemi_channel_complete(shmemi_channel *channel, shmemi_receipt receipt)
+{
+    return has_passed(channel, receipt, shmemi_link_first_open);
+}
+
+void shmemi_channel_fence(shmemi_channel *channel)
+{
+    atomic_fetch_add_explicit(&channel->fences, 1, memory_order_relaxed);
+}
+
+bool shmemi_channel_unsettled(const shmemi_channel *channel)
+{
+    return atomic_load_explicit(&channel->has_unsettled, memory_order_acquire);
+}
+
+uint64_t shmemi_channel_start_quiet(shmemi_channel *channel)
+{
+    pthread_mutex_lock(&channel->lock);
+    for (shmemi_link *link; (link = SLIST_FIRST(&channel->unsettled));) {
+        SLIST_REMOVE_HEAD(&channel->unsettled, next_unsettled);
+        link->unsettled = false;
+        link->wanted = link->quiet_number = link->submitted;
+        shmemi_link_mark_busy(link);
+    }
+    uint64_t quiet = ++channel->quiets_started;
+    pthread_mutex_unlock(&channel->lock);
+    return quiet;
+}
+
+bool shmemi_channel_quiet_done(const shmemi_channel *channel, uint64_t quiet)
+{
+    return atomic_load(&channel->quiets_done) >= quiet;
+}
+
+static void advance_links(shmemi_channel *channel)
+{
+    bool quiet = true;
+    link_list due = channel->busy;
+    SLIST_INIT(&channel->busy);
+    for (shmemi_link *link; (link = SLIST_FIRST(&due));) {
+        SLIST_REMOVE_HEAD(&due, next_busy);
+        bool again = shmemi_link_advance(link);
+        link->busy = false;
+        if (again) {
+            shmemi_link_mark_busy(link);
+            quiet = quiet && link->quiet_number < shmemi_link_first_open(link);
+        }
+    }
+    if (quiet && channel->quiets_done != channel->quiets_started) {
+        channel->quiets_done = channel->quiets_started;
+        channel->has_unsettled = !SLIST_EMPTY(&channel->unsettled);
+    }
+}
+
+bool shmemi_channel_poll(shmemi_channel *channel)
+{
+    if (pthread_mutex_trylock(&channel->lock) != 0)
+        return false;
+    channel->moved = false;
+    /* Sending comes first, since listening may cost a system call. */
+    advance_links(channel);
+    if (ucp_worker_progress(channel->worker) > 0) {
+        channel->moved = true;
+        advance_links(channel);
+    }
+    bool moved = channel->moved;
+    pthread_mutex_unlock(&channel->lock);
+    return moved;
+}
+
+shmemi_channel_mood shmemi_channel_arm(shmemi_channel *channel, int *descriptor)
+{
+    pthread_mutex_lock(&channel->lock);
+    ucs_status_t status = ucp_worker_get_efd(channel->worker, descriptor);
+    if (status == UCS_OK)
+        status = ucp_worker_arm(channel->worker);
+    if (status != UCS_OK && status != UCS_ERR_BUSY)
+        shmemi_die(LINK_WORK, "UCX cannot wait for messages: %s", ucs_status_string(status));
+    bool waiting = !SLIST_EMPTY(&channel->busy) || channel->sends_running > 0;
+    pthread_mutex_unlock(&channel->lock);
+    if (status == UCS_ERR_BUSY)
+        return SHMEMI_CHANNEL_ACTIVE;
+    return waiting ? SHMEMI_CHANNEL_WAITING : SHMEMI_CHANNEL_IDLE;
+}

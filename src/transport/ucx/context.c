@@ -1,0 +1,87 @@
+/* The process's UCP context and its server channel. */
+#include "transport/ucx/link.h"
+
+#include <stdlib.h>
+
+transport_state shmemi_transport;
+
+static shmemi_channel *server_channel;
+static ucp_address_t *server_address;
+static size_t server_address_bytes;
+
+static shmemi_status open_context(int n_pes, ucp_context_h *context)
+{
+    ucp_params_t params = {
+        .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
+                      UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
+        .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,
+        .mt_workers_shared = 1,
+        .estimated_num_eps = n_pes,
+    };
+    ucs_status_t status = ucp_init(&params, NULL, context);
+    if (status != UCS_OK)
+        return shmemi_fail("UCX cannot start: %s; check UCX_TLS and UCX_NET_DEVICES against "
+                           "\"ucx_info -d\"",
+                           ucs_status_string(status));
+    return SHMEMI_OK;
+}
+
+shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmemi_channel **server)
+{
+    shmemi_transport = (transport_state){.config = *config};
+    if (open_context(config->n_pes, &shmemi_transport.context) != SHMEMI_OK ||
+        shmemi_channel_open(&server_channel) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    ucs_status_t status =
+        ucp_worker_get_address(server_channel->worker, &server_address, &server_address_bytes);
+    if (status != UCS_OK)
+        return shmemi_fail("UCX has no address for this PE: %s", ucs_status_string(status));
+    *server = server_channel;
+    return SHMEMI_OK;
+}
+
+void shmemi_transport_close(void)
+{
+    ucp_worker_release_address(server_channel->worker, server_address);
+    shmemi_channel_close(server_channel);
+    shmemi_registry_close();
+    ucp_cleanup(shmemi_transport.context);
+}
+
+const void *shmemi_transport_address(size_t *nbytes)
+{
+    *nbytes = server_address_bytes;
+    return server_address;
+}
+
+void shmemi_transport_set_stager(const shmemi_stager *stager)
+{
+    shmemi_transport.stager = stager;
+}
+
+shmemi_status shmemi_transport_print(FILE *out)
+{
+    ucp_context_h context;
+    fprintf(out, "UCX %s transports and devices:\n", ucp_get_version_string());
+    if (open_context(1, &context) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+
+    char *report = NULL;
+    size_t nbytes;
+    FILE *memory = open_memstream(&report, &nbytes);
+    if (memory) {
+        ucp_context_print_info(context, memory);
+        fclose(memory);
+    }
+    ucp_cleanup(context);
+    if (!report)
+        return shmemi_fail("out of memory");
+
+    /* Each resource has a line that ends in "transport/device". */
+    char *rest;
+    for (char *line = strtok_r(report, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        if (strstr(line, " resource "))
+            fprintf(out, "  %s\n", strrchr(line, ' ') + 1);
+    free(report);
+    return SHMEMI_OK;
+}

@@ -1,0 +1,124 @@
+/* Large transfers between host memories, by UCP put and get. */
+#include "transport/ucx/link.h"
+
+#include "common/basics.h"
+
+/* Below this, copying into a batch costs less than a request and its flush. */
+#define LEAST_DIRECT_BYTES (32 * SHMEMI_KIB)
+
+bool shmemi_direct_suits(const shmemi_transfer *transfer)
+{
+    return transfer->nbytes >= LEAST_DIRECT_BYTES && !transfer->local_on_gpu &&
+           transfer->segment != SHMEMI_DEVICE_HEAP;
+}
+
+void shmemi_direct_add_key(shmemi_link *link, shmemi_segment_id segment, const char *payload)
+{
+    link_key *key = shmemi_new(1, sizeof *key);
+    key->segment = segment;
+    memcpy(&key->range, payload, sizeof key->range);
+    shmemi_link_check(link,
+                      ucp_ep_rkey_unpack(link->endpoint, payload + sizeof key->range, &key->rkey),
+                      "use the memory key of");
+    SLIST_INSERT_HEAD(&link->direct.keys, key, next);
+    link->direct.key_requested = false;
+}
+
+static const link_key *find_key(const shmemi_link *link, shmemi_segment_id segment, uint64_t offset)
+{
+    const link_key *key = SLIST_FIRST(&link->direct.keys);
+    while (key && (key->segment != segment || offset - key->range.offset >= key->range.nbytes))
+        key = SLIST_NEXT(key, next);
+    return key;
+}
+
+static void on_finished(void *request, ucs_status_t status, void *user_data)
+{
+    link_op *op = user_data;
+    if (status != UCS_OK)
+        shmemi_die(LINK_WORK, "cannot transfer with PE %d: %s", op->transfer.pe,
+                   ucs_status_string(status));
+    op->requests--;
+    ucp_request_free(request);
+}
+
+bool shmemi_direct_start(shmemi_link *link, link_op *op)
+{
+    const shmemi_transfer *transfer = &op->transfer;
+    ucp_request_param_t params = {
+        .op_attr_mask =
+            UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .cb.send = on_finished,
+        .user_data = op,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    while (op->moved < transfer->nbytes) {
+        const link_key *key = find_key(link, transfer->segment, transfer->offset + op->moved);
+        if (!key)
+            return false;
+        uint64_t into_key = transfer->offset + op->moved - key->range.offset;
+        size_t nbytes = shmemi_min(transfer->nbytes - op->moved, key->range.nbytes - into_key);
+        char *local = (char *)transfer->local + op->moved;
+        uint64_t remote = key->range.address + into_key;
+
+        void *request = op->kind == WIRE_PUT
+                            ? ucp_put_nbx(link->endpoint, local, nbytes, remote, key->rkey, &params)
+                            : ucp_get_nbx(link->endpoint, local, nbytes, remote, key->rkey, &params);
+        if (UCS_PTR_IS_PTR(request))
+            op->requests++;
+        else
+            shmemi_link_check(link, UCS_PTR_STATUS(request), "transfer with");
+        op->moved += nbytes;
+        link->channel->moved = true;
+    }
+    if (op->kind == WIRE_PUT)
+        link->direct.unflushed = shmemi_min(link->direct.unflushed, op->number);
+    return true;
+}
+
+static bool is_sending(const link_direct *direct)
+{
+    for (const link_op *op = STAILQ_FIRST(&direct->running); op; op = STAILQ_NEXT(op, next))
+        if (op->kind == WIRE_PUT && op->requests > 0)
+            return true;
+    return false;
+}
+
+/* A finished put has only released its source. The flush starts after that, so that it cannot pass
+ * fragments that UCX still has queued. */
+void shmemi_direct_start_flush(shmemi_link *link)
+{
+    link_direct *direct = &link->direct;
+    if (direct->flush || direct->unflushed == LINK_NONE || is_sending(direct))
+        return;
+    void *request = ucp_ep_flush_nbx(link->endpoint, &(ucp_request_param_t){0});
+    if (UCS_PTR_IS_PTR(request)) {
+        direct->flush = request;
+        direct->flushing = direct->unflushed;
+    } else {
+        shmemi_link_check(link, UCS_PTR_STATUS(request), "flush to");
+    }
+    direct->unflushed = LINK_NONE;
+    link->channel->moved = true;
+}
+
+void shmemi_direct_advance(shmemi_link *link)
+{
+    link_direct *direct = &link->direct;
+    while (!STAILQ_EMPTY(&direct->running) && STAILQ_FIRST(&direct->running)->requests == 0)
+        shmemi_link_retire(link, &direct->running);
+
+    ucs_status_t status = direct->flush ? ucp_request_check_status(direct->flush) : UCS_INPROGRESS;
+    if (status == UCS_INPROGRESS)
+        return;
+    shmemi_link_check(link, status, "flush to");
+    ucp_request_free(direct->flush);
+    direct->flush = NULL;
+    direct->flushing = LINK_NONE;
+    link->channel->moved = true;
+}
+
+uint64_t shmemi_direct_first_unflushed(const shmemi_link *link)
+{
+    return shmemi_min(link->direct.unflushed, link->direct.flushing);
+}

@@ -1,0 +1,104 @@
+/* Filling and sending a link's messages. */
+#include "transport/ucx/link.h"
+
+#include "common/basics.h"
+
+#include <stdlib.h>
+
+#define MAX_SPARE_MESSAGES 64
+
+static link_message *take_message(shmemi_channel *channel)
+{
+    link_message *message = SLIST_FIRST(&channel->spare_messages);
+    if (message) {
+        SLIST_REMOVE_HEAD(&channel->spare_messages, next);
+        channel->spare_count--;
+    } else if (!(message = malloc(sizeof *message + WIRE_MESSAGE_BYTES))) {
+        shmemi_die(LINK_WORK, "out of host memory for messages");
+    }
+    message->sequence = 0;
+    message->used = sizeof(wire_header);
+    return message;
+}
+
+static void recycle(shmemi_channel *channel, link_message *message)
+{
+    if (channel->spare_count == MAX_SPARE_MESSAGES) {
+        free(message);
+        return;
+    }
+    SLIST_INSERT_HEAD(&channel->spare_messages, message, next);
+    channel->spare_count++;
+}
+
+static void on_sent(void *request, ucs_status_t status, void *user_data)
+{
+    link_message *message = user_data;
+    if (status != UCS_OK && status != UCS_ERR_CANCELED)
+        shmemi_die(LINK_WORK, "cannot send to PE %d: %s", message->pe, ucs_status_string(status));
+    message->channel->sends_running--;
+    recycle(message->channel, message);
+    ucp_request_free(request);
+}
+
+void shmemi_message_send(shmemi_link *link, bool want_ack)
+{
+    shmemi_channel *channel = link->channel;
+    link_outbound *out = &link->out;
+    link_message *message = out->batch ? out->batch : take_message(channel);
+    if (out->batch)
+        out->sent++;
+    out->batch = NULL;
+    /* Asking early keeps the window from filling. */
+    if (want_ack || out->sent - shmemi_max(out->asked, out->acked) >= WIRE_WINDOW / 4)
+        out->asked = out->sent;
+    link->in.reported = link->in.settled;
+
+    wire_header header = {message->sequence,          link->in.settled,     out->asked,
+                          shmemi_transport.config.my_pe, link->opener_channel, link->opened_here};
+    memcpy(message->bytes, &header, sizeof header);
+    message->channel = channel;
+    message->pe = link->pe;
+
+    bool introduces = link->opened_here && message->sequence == 1;
+    ucp_request_param_t params = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .flags = UCP_AM_SEND_FLAG_EAGER | (introduces ? UCP_AM_SEND_FLAG_REPLY : 0),
+        .cb.send = on_sent,
+        .user_data = message,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    void *request =
+        ucp_am_send_nbx(link->endpoint, WIRE_AM_ID, NULL, 0, message->bytes, message->used, &params);
+    if (UCS_PTR_IS_PTR(request)) {
+        channel->sends_running++;
+    } else {
+        shmemi_link_check(link, UCS_PTR_STATUS(request), "send to");
+        recycle(channel, message);
+    }
+    channel->moved = true;
+}
+
+char *shmemi_message_append(shmemi_link *link, wire_record record, size_t least, size_t *nbytes)
+{
+    link_outbound *out = &link->out;
+    if (out->batch && WIRE_MESSAGE_BYTES - out->batch->used < sizeof record + least)
+        shmemi_message_send(link, false);
+    if (!out->batch) {
+        if (out->sent - out->acked == WIRE_WINDOW)
+            return NULL;
+        out->batch = take_message(link->channel);
+        out->batch->sequence = out->sent + 1;
+        out->first_put[out->batch->sequence % WIRE_WINDOW] = 0;
+    }
+
+    link_message *batch = out->batch;
+    record.nbytes = shmemi_min(*nbytes, WIRE_MESSAGE_BYTES - batch->used - sizeof record);
+    record.continues |= record.nbytes < *nbytes;
+    *nbytes = record.nbytes;
+    char *start = batch->bytes + batch->used;
+    memcpy(start, &record, sizeof record);
+    batch->used += sizeof record + record.nbytes;
+    return start + sizeof record;
+}

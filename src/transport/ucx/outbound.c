@@ -1,0 +1,190 @@
+/* Turning a link's transfers into records, in order, as the window and the GPU allow. */
+#include "transport/ucx/link.h"
+
+#include "common/basics.h"
+
+/* A transfer is not split into records smaller than this, which also keeps small ones whole. */
+#define LEAST_PAYLOAD (4 * SHMEMI_KIB)
+
+static wire_record record_for(const link_op *op, wire_kind kind)
+{
+    return (wire_record){.offset = op->transfer.offset + op->moved,
+                         .kind = kind,
+                         .segment = op->transfer.segment};
+}
+
+/* Sends up to `available` bytes of the transfer from `bytes`; returns how many. */
+static size_t send_data(shmemi_link *link, link_op *op, const char *bytes, size_t available)
+{
+    wire_record record = record_for(op, op->kind);
+    record.continues = op->moved + available < op->transfer.nbytes;
+    size_t nbytes = available;
+    char *payload =
+        shmemi_message_append(link, record, shmemi_min(available, LEAST_PAYLOAD), &nbytes);
+    if (!payload)
+        return 0;
+    shmemi_copy_bytes(payload, bytes, nbytes);
+    op->moved += nbytes;
+
+    link_outbound *out = &link->out;
+    if (op->kind == WIRE_PUT && !op->untracked) {
+        out->last_put_sequence = out->batch->sequence;
+        uint64_t *first = &out->first_put[out->batch->sequence % WIRE_WINDOW];
+        *first = *first ? *first : op->number;
+    }
+    return nbytes;
+}
+
+static bool send_from_host(shmemi_link *link, link_op *op)
+{
+    while (op->moved < op->transfer.nbytes)
+        if (!send_data(link, op, (char *)op->transfer.local + op->moved,
+                       op->transfer.nbytes - op->moved))
+            return false;
+    return true;
+}
+
+static bool reads_gpu(const link_op *op)
+{
+    return op->transfer.local_on_gpu && op->kind != WIRE_GET;
+}
+
+/* Reads ahead from the GPU, across transfers, while earlier pieces are being sent. */
+static void stage_ahead(shmemi_link *link)
+{
+    link_outbound *out = &link->out;
+    link_op *op = STAILQ_FIRST(&out->queue);
+    for (int seen = 0; op && seen < LINK_PIECES; seen++, op = STAILQ_NEXT(op, next)) {
+        while (reads_gpu(op) && op->staged < op->transfer.nbytes) {
+            if (out->piece_count == LINK_PIECES)
+                return;
+            link_piece *piece = &out->pieces[(out->first_piece + out->piece_count) % LINK_PIECES];
+            piece->sent = 0;
+            piece->nbytes = shmemi_min(op->transfer.nbytes - op->staged, SHMEMI_STAGING_PIECE);
+            piece->bytes = shmemi_transport.stager->read((char *)op->transfer.local + op->staged,
+                                                         piece->nbytes, &piece->ticket);
+            if (!piece->bytes)
+                return;
+            op->staged += piece->nbytes;
+            out->piece_count++;
+        }
+    }
+}
+
+static bool send_from_gpu(shmemi_link *link, link_op *op)
+{
+    link_outbound *out = &link->out;
+    while (op->moved < op->transfer.nbytes) {
+        stage_ahead(link);
+        link_piece *piece = &out->pieces[out->first_piece];
+        if (out->piece_count == 0 || !shmemi_transport.stager->finished(piece->ticket))
+            return false;
+        size_t nbytes = send_data(link, op, piece->bytes + piece->sent, piece->nbytes - piece->sent);
+        if (nbytes == 0)
+            return false;
+        piece->sent += nbytes;
+        if (piece->sent == piece->nbytes) {
+            shmemi_transport.stager->release(piece->bytes);
+            out->first_piece = (out->first_piece + 1) % LINK_PIECES;
+            out->piece_count--;
+        }
+    }
+    return true;
+}
+
+static bool send_whole(shmemi_link *link, wire_record record, const void *payload, size_t nbytes)
+{
+    char *room = shmemi_message_append(link, record, nbytes, &nbytes);
+    if (room)
+        memcpy(room, payload, nbytes);
+    return room;
+}
+
+/* A fence needs no wait between messages, which are applied in order. It does between a message and
+ * a direct transfer, and between two direct ones. */
+static bool may_start(shmemi_link *link, link_op *op)
+{
+    if (op->fenced) {
+        if (shmemi_direct_first_unflushed(link) < op->number) {
+            shmemi_direct_start_flush(link);
+            return false;
+        }
+        link->out.fenced_sequence = link->out.last_put_sequence;
+        op->fenced = false;
+    }
+    return !op->direct || link->out.acked >= link->out.fenced_sequence;
+}
+
+static bool send_direct(shmemi_link *link, link_op *op)
+{
+    if (shmemi_direct_start(link, op))
+        return true;
+    if (!link->direct.key_requested)
+        link->direct.key_requested = shmemi_message_append(link, record_for(op, WIRE_KEY_REQUEST), 0, &(size_t){0});
+    return false;
+}
+
+/* Returns whether all of the transfer has left the queue's care. */
+static bool send_op(shmemi_link *link, link_op *op)
+{
+    uint64_t nbytes = op->transfer.nbytes;
+    if (!may_start(link, op))
+        return false;
+    if (op->direct)
+        return send_direct(link, op);
+    if (op->kind == WIRE_GET)
+        return send_whole(link, record_for(op, WIRE_GET), &nbytes, sizeof nbytes);
+    if (op->kind == WIRE_KEY)
+        return send_whole(link, record_for(op, WIRE_KEY), op->transfer.local, nbytes);
+    return reads_gpu(op) ? send_from_gpu(link, op) : send_from_host(link, op);
+}
+
+bool shmemi_outbound_batch(shmemi_link *link, link_op *op)
+{
+    return op->kind == WIRE_PUT && !op->direct && !reads_gpu(op) &&
+           STAILQ_EMPTY(&link->out.queue) && send_op(link, op);
+}
+
+uint64_t shmemi_outbound_first_unacked(const shmemi_link *link)
+{
+    const link_outbound *out = &link->out;
+    for (uint64_t sequence = out->acked + 1; sequence <= out->last_put_sequence; sequence++)
+        if (out->first_put[sequence % WIRE_WINDOW])
+            return out->first_put[sequence % WIRE_WINDOW];
+    return LINK_NONE;
+}
+
+/* Asking is put off while more of what is wanted is about to follow. */
+static bool needs_ack(const shmemi_link *link)
+{
+    const link_outbound *out = &link->out;
+    const link_op *next = STAILQ_FIRST(&out->queue);
+    if (out->last_put_sequence <= shmemi_max(out->asked, out->acked))
+        return false;
+    if (next && next->direct && out->acked < out->fenced_sequence)
+        return true;
+    uint64_t first = shmemi_outbound_first_unacked(link);
+    return first <= link->wanted && !(next && next->number == first);
+}
+
+void shmemi_outbound_advance(shmemi_link *link)
+{
+    link_outbound *out = &link->out;
+    for (link_op *op; (op = STAILQ_FIRST(&out->queue)) && send_op(link, op);) {
+        link_op_queue *then = op->direct              ? &link->direct.running
+                              : op->kind == WIRE_GET ? &link->in.gets
+                                                      : NULL;
+        if (then) {
+            STAILQ_REMOVE_HEAD(&out->queue, next);
+            STAILQ_INSERT_TAIL(then, op, next);
+        } else {
+            shmemi_link_retire(link, &out->queue);
+        }
+    }
+    if (link->direct.unflushed <= link->wanted)
+        shmemi_direct_start_flush(link);
+
+    bool want_ack = needs_ack(link);
+    if (out->batch || want_ack || shmemi_inbound_owes_ack(link))
+        shmemi_message_send(link, want_ack);
+}

@@ -1,0 +1,44 @@
+/* The messages between two ends of a link: a header, then records. Nothing in them is aligned. */
+#ifndef SHMEMI_WIRE_H
+#define SHMEMI_WIRE_H
+
+#include <stdint.h>
+
+#define WIRE_AM_ID 0
+/* The most that UCX's tcp transport delivers without reassembling it. */
+#define WIRE_MESSAGE_BYTES ((size_t)63 << 10)
+/* Unacknowledged messages per link and direction. This bounds what a receiver holds. */
+#define WIRE_WINDOW 32
+
+typedef struct {
+    uint64_t sequence; /* from 1; 0 in a message with no records */
+    uint64_t acked;    /* the sender has applied our messages up to here */
+    uint64_t wanted;   /* and would like to hear when we have applied its own up to here */
+    int32_t pe;
+    uint32_t channel : 31; /* of the end that opened the link */
+    uint32_t from_opener : 1;
+} wire_header;
+
+typedef enum {
+    WIRE_PUT,         /* payload: the data */
+    WIRE_GET,         /* payload: the byte count, as uint64_t */
+    WIRE_REPLY,       /* payload: the next bytes of the oldest unanswered get */
+    WIRE_KEY_REQUEST, /* no payload */
+    WIRE_KEY          /* payload: a wire_key, then the key as UCX packed it */
+} wire_kind;
+
+typedef struct {
+    uint64_t offset;
+    uint32_t nbytes; /* of the payload that follows */
+    uint8_t kind;
+    uint8_t segment;
+    uint8_t continues; /* the transfer goes on in the next message */
+    uint8_t unused;
+} wire_record;
+
+/* A registered part of a segment. */
+typedef struct {
+    uint64_t offset, nbytes, address;
+} wire_key;
+
+#endif

@@ -1,0 +1,103 @@
+/* Ways to start and end. The argument names one; CMakeLists.txt says what must come of it. */
+#include "job.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+static long inbox;
+
+static void pass_token(long token)
+{
+    shmem_long_p(&inbox, token + shmem_my_pe(), pe_after(1));
+    shmem_barrier_all();
+    CHECK_EQ(inbox, token + pe_before(1));
+    shmem_barrier_all();
+}
+
+static void check_identity(int pes)
+{
+    char name[SHMEM_MAX_NAME_LEN];
+    int major, minor;
+    shmem_info_get_name(name);
+    shmem_info_get_version(&major, &minor);
+    CHECK(strcmp(name, SHMEM_VENDOR_STRING) == 0 && major == 1 && minor == 6);
+    CHECK_EQ(shmem_n_pes(), pes);
+    CHECK_EQ(shmem_team_n_pes(SHMEMX_TEAM_NODE), pes);
+    CHECK_EQ(shmem_team_my_pe(SHMEMX_TEAM_NODE), shmem_my_pe());
+    CHECK_EQ(shmem_team_my_pe(SHMEM_TEAM_WORLD), shmem_my_pe());
+    CHECK_EQ(shmem_team_my_pe(SHMEM_TEAM_INVALID), -1);
+    pass_token(1);
+}
+
+static void start_again(void)
+{
+    for (long round = 0; round < 3; round++) {
+        shmem_init();
+        shmem_finalize();
+        pass_token(round);
+        CHECK(shmem_malloc(100));
+        shmem_finalize();
+        shmem_init();
+    }
+}
+
+/* PE 0 has returned from main by the time that the others use its memory. */
+static void return_early(void)
+{
+    inbox = 42;
+    shmem_barrier_all();
+    if (shmem_my_pe() == 0)
+        return;
+    usleep(200000);
+    CHECK_EQ(shmem_long_g(&inbox, 0), 42);
+}
+
+static void fork_a_child(void)
+{
+    int status;
+    pid_t child = fork();
+    if (child == 0)
+        exit(0);
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    pass_token(1);
+}
+
+/* The others are in a barrier or asleep, and PE 0 has output in its buffer. */
+static void exit_globally(int status)
+{
+    atexit(shmem_finalize);
+    if (shmem_my_pe() == 0)
+        printf("unflushed output");
+    shmem_barrier_all();
+    if (shmem_my_pe() == shmem_n_pes() - 1)
+        shmem_global_exit(status);
+    if (shmem_my_pe() == 1)
+        shmem_barrier_all();
+    sleep(1000);
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc >= 2);
+    int number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
+    shmem_init();
+    if (strcmp(argv[1], "identity") == 0) {
+        check_identity(number);
+    } else if (strcmp(argv[1], "again") == 0) {
+        start_again();
+    } else if (strcmp(argv[1], "fork") == 0) {
+        fork_a_child();
+    } else if (strcmp(argv[1], "global-exit") == 0) {
+        exit_globally(number);
+    } else if (strcmp(argv[1], "fail") == 0) {
+        if (shmem_my_pe() == 1)
+            return number;
+        shmem_barrier_all();
+    } else {
+        CHECK(strcmp(argv[1], "return") == 0);
+        return_early();
+        return 0;
+    }
+    shmem_finalize();
+    return 0;
+}

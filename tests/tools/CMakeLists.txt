@@ -1,0 +1,24 @@
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+
+shmem_add_run(tools.oshrun COMMAND ${here}/oshrun)
+shmem_add_run(tools.mps GPU COMMAND ${here}/mps)
+shmem_add_run(tools.settings-page COMMAND ${here}/settings-page ${PROJECT_SOURCE_DIR}/docs/settings.md)
+shmem_add_run(tools.without-cuda COMMAND ${here}/without-cuda ${PROJECT_SOURCE_DIR})
+
+if(SHMEM_PERFTEST)
+  shmem_add_run(tools.install COMMAND ${here}/install ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
+                $<$<BOOL:${SHMEM_HAVE_CUDA}>:cuda>)
+
+  # The benchmarks check their own data.
+  set(brief -S 100k -n 3 -r 2)
+  shmem_add_run(perftest.host PES 2 SAYS "^,host get,65536,"
+                COMMAND perftest latency --heap host --csv ${brief} + bandwidth --heap host ${brief}
+                        + barrier --heap host -n 3 + allocation --heap host -n 3)
+  shmem_add_run(perftest.bad-size STATUS 2 SAYS "max-size needs a number" COMMAND perftest latency -S 1x)
+  if(SHMEM_HAVE_CUDA)
+    set(origins --origin host,stream,thread,warp,block)
+    shmem_add_test(perftest.gpu GPU PES 2 PATHS mapped tcp1 SAYS "block get"
+                   COMMAND perftest bandwidth ${origins} ${brief} -b 3 + barrier ${origins} -n 3
+                           + stream_latency -d 1 ${brief})
+  endif()
+endif()

@@ -1,0 +1,60 @@
+#include "check.h"
+
+#include "common/settings.h"
+
+static shmemi_settings settings;
+
+static bool accepts(const char *name, const char *text)
+{
+    clearenv();
+    setenv(name, text, 1);
+    bool accepted = shmemi_settings_read(&settings) == SHMEMI_OK;
+    CHECK(accepted || strstr(shmemi_failure(), name));
+    return accepted;
+}
+
+static void check_sizes(void)
+{
+    static const struct {
+        const char *text;
+        uint64_t bytes;
+    } good[] = {{"0", 0},          {"4096", 4096},       {"20kk", 20 * KIB}, {"512MB", 512 * MIB},
+                {".5m", MIB / 2},  {"3.1M", 3250586},    {"2.", 2},          {"1.5g", 3 * GIB / 2},
+                {"1T", KIB * GIB}, {"0.001k", 2}};
+    static const char *const bad[] = {"", "m", "-1", ".", "1x", "1,5m", "1e3", " 1", "9999999999t"};
+
+    for (size_t i = 0; i < COUNT_OF(good); i++) {
+        CHECK(accepts("SHMEM_SYMMETRIC_SIZE", good[i].text));
+        CHECK_EQ(settings.symmetric_size, good[i].bytes);
+    }
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        CHECK(!accepts("SHMEM_SYMMETRIC_SIZE", bad[i]));
+    CHECK(!accepts("SHMEM_HEAP_LIMIT", "0"));
+}
+
+static void check_old_names(void)
+{
+    CHECK(accepts("SMA_DEBUG", "") && settings.debug);
+    CHECK(!accepts("SMA_SYMMETRIC_SIZE", "lots"));
+    CHECK(accepts("SMA_SYMMETRIC_SIZE", "1k") && settings.symmetric_size == KIB);
+    setenv("SHMEM_SYMMETRIC_SIZE", "2k", 1);
+    CHECK(shmemi_settings_read(&settings) == SHMEMI_OK && settings.symmetric_size == 2 * KIB);
+    setenv("SHMEM_HEAP_LIMIT", "1k", 1);
+    CHECK(shmemi_settings_read(&settings) != SHMEMI_OK);
+}
+
+int main(void)
+{
+    check_sizes();
+    check_old_names();
+    CHECK(accepts("SHMEM_VERSION", "0") && settings.version && !settings.info);
+    CHECK(accepts("SHMEM_TIMEOUT", "0.25") && settings.timeout_ns == 250000000);
+    CHECK(!accepts("SHMEM_TIMEOUT", "5m") && !accepts("SHMEM_TIMEOUT", "-1"));
+    CHECK(accepts("SHMEM_PEER_GROUP", "2") && settings.peer_group == 2);
+    CHECK(!accepts("SHMEM_PEER_GROUP", "0") && !accepts("SHMEM_PEER_GROUP", "1.5"));
+    CHECK(!accepts("SHMEM_PEER_GROUP", "2k") && !accepts("SHMEM_PEER_GROUP", "4294967297"));
+    CHECK(accepts("SHMEM_DEFAULT_HEAP", "host") && settings.default_heap == SHMEMI_HEAP_HOST);
+    CHECK(accepts("SHMEM_DEFAULT_HEAP", "device") && settings.default_heap == SHMEMI_HEAP_DEVICE);
+    CHECK(!accepts("SHMEM_DEFAULT_HEAP", "gpu"));
+    return 0;
+}
