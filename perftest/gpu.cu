@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(1024)
         else
             Blocking ? IN_SCOPE(getmem, dest, source, nbytes, pe)
                      : IN_SCOPE(getmem_nbi, dest, source, nbytes, pe);
-        if (Way == PUT && Blocking)
+        if (Blocking)
             quiet_together<From>();
     }
     if (!Blocking)

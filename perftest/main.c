@@ -16,7 +16,7 @@ typedef struct {
 } benchmark;
 
 static const benchmark benchmarks[] = {
-    {"latency", bench_latency, 4 * MIB, 1, 256, "a put and a quiet, or a get, at a time"},
+    {"latency", bench_latency, 4 * MIB, 1, 256, "one transfer and a quiet at a time; a host get needs no quiet"},
     {"bandwidth", bench_bandwidth, 32 * MIB, 16, 1024,
      "non-blocking transfers, then one quiet; a kernel's scopes share each transfer"},
     {"stream_latency", bench_stream_latency, 128 * MIB, 1, 1,

@@ -39,7 +39,7 @@ typedef struct {
 
 #define SHMEMI_STAGING_PIECE ((size_t)512 << 10)
 
-/* Copies between GPU memory and the host that need no multiprocessor and never block. They happen
+/* Copies between the device heap and the host that need no multiprocessor and never block. They happen
  * in the order of the calls, and each covers at most one piece. Any thread may call. */
 typedef struct {
     /* Takes the bytes, or returns false while there is no room. The copy may be held back, to merge
@@ -47,7 +47,7 @@ typedef struct {
     bool (*write)(void *gpu_dest, const void *bytes, size_t nbytes, uint64_t *ticket);
     /* Where the bytes will be once the ticket has finished, or NULL while there is no room. */
     const char *(*read)(const void *gpu_source, size_t nbytes, uint64_t *ticket);
-    void (*release)(const char *piece);
+    void (*release)(const char *piece, size_t nbytes);
     bool (*finished)(uint64_t ticket);
 } shmemi_stager;
 

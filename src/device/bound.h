@@ -32,7 +32,7 @@ static inline gpu_visit shmemi_enter_gpu(void)
     return shmemi_enter_context(shmemi_bound.context);
 }
 
-/* gpu.c. Both are made at binding only, since allocating may wait for running kernels. */
+/* gpu.c. In the program's context, only at binding: allocating may wait for running kernels. */
 shmemi_status shmemi_new_stream(CUstream *stream);
 shmemi_status shmemi_new_pinned(size_t nbytes, void *pointer_address);
 
@@ -45,7 +45,7 @@ void shmemi_chunks_close(void);
 
 /* staging.c */
 extern const shmemi_stager shmemi_staging;
-shmemi_status shmemi_staging_open(void);
+void shmemi_staging_prepare(void);
 void shmemi_staging_close(void);
 
 /* host_copy.c */

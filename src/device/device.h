@@ -42,6 +42,8 @@ typedef struct {
     shmemi_gpu_info info;
     shmemi_mailbox *mailbox;
     const shmemi_stager *stager;
+    /* Takes the time and the GPU memory that the stager's first use would. */
+    void (*prepare_staging)(void);
 
     /* An address range, and memory in it that other processes can map through a descriptor. */
     shmemi_status (*reserve)(size_t nbytes, size_t alignment, char **base);
@@ -55,7 +57,8 @@ typedef struct {
     shmemi_status (*publish)(const shmemi_device_state *state);
 
     /* A host call's copy, where either side is on the GPU. It needs no free multiprocessor. Returns
-     * false while too many are outstanding. A finished ticket implies all lower ones. */
+     * false while too many are outstanding. A finished ticket implies all lower ones. These use the
+     * program's context and can block on it, so they are not for the progress thread. */
     bool (*start_copy)(void *dest, const void *source, size_t nbytes, bool both_on_gpu,
                        uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);

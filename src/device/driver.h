@@ -13,7 +13,8 @@
     X(cuDeviceGetAttribute) X(cuDeviceTotalMem)                                                   \
     X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                                      \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetDevice) X(cuCtxSynchronize)                   \
-    X(cuCtxGetStreamPriorityRange)                                                                \
+    X(cuCtxGetStreamPriorityRange) X(cuCtxCreate) X(cuCtxDestroy) X(cuCtxPopCurrent)              \
+    X(cuCtxSetLimit)                                                                              \
     X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)      \
     X(cuStreamIsCapturing) X(cuStreamWriteValue32) X(cuStreamWriteValue64)                        \
     X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)                                 \

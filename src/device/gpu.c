@@ -95,6 +95,7 @@ static void close_gpu(void)
 
 static shmemi_gpu gpu = {
     .stager = &shmemi_staging,
+    .prepare_staging = shmemi_staging_prepare,
     .reserve = shmemi_chunks_reserve,
     .create_chunk = shmemi_chunks_create,
     .import_chunk = shmemi_chunks_import,
@@ -138,7 +139,7 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
         CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
                  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
         load_kernels() || shmemi_new_stream(&bound->setup) ||
-        shmemi_new_pinned(sizeof *bound->mailbox, &bound->mailbox) || shmemi_staging_open() ||
+        shmemi_new_pinned(sizeof *bound->mailbox, &bound->mailbox) ||
         shmemi_host_copy_open())
         return SHMEMI_FAILED;
     memset(bound->mailbox, 0, sizeof *bound->mailbox);

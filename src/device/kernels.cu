@@ -72,13 +72,13 @@ __global__ void __launch_bounds__(1024) claimed_copy_kernel(shmemi_claimed_copy 
     shmemi_store_relaxed(job.finished, job.number);
 }
 
-__global__ void post_kernel(shmemi_ring_request request, bool blocking)
+__global__ void __launch_bounds__(1024) post_kernel(shmemi_ring_request request, bool blocking)
 {
     const char *call = "a transfer on a stream";
     await_previous_kernel();
     if (request.place != SHMEMI_RING_ON_HOST)
-        post_together(call, request, blocking, Warp::rank(), Warp::size());
-    else if (Warp::rank() == 0)
+        post_together(call, request, blocking, Block::rank(), Block::size());
+    else if (Block::rank() == 0)
         post(call, request, blocking);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     CUfunction copy;         /* (shmemi_tiled_copy) */
     CUfunction claimed_copy; /* (shmemi_claimed_copy) */
-    CUfunction post;         /* (shmemi_ring_request, bool blocking), one warp */
+    CUfunction post;         /* (shmemi_ring_request, bool blocking), one block */
     CUfunction quiet;        /* one warp, as are the next two */
     CUfunction sync;
     CUfunction barrier;

@@ -3,18 +3,16 @@
 
 #include "common/basics.h"
 
-#include <stdlib.h>
-#define TUNE(name, dflt) ({ static long v = -1; if (v < 0) v = getenv(name) ? atol(getenv(name)) : (dflt); (size_t)v; })
-
 #define WARP 32
-#define VECTOR_BYTES 16
-#define COPY_THREADS TUNE("T_THREADS", 256)
-#define LEAST_TILE TUNE("T_LEAST", 4096)
-#define MOST_TILE TUNE("T_MOST", 32768)
+#define MOST_THREADS 1024
+#define COPY_THREADS 256
+#define LEAST_BYTES_PER_THREAD 32
+#define LEAST_TILE (4 * SHMEMI_KIB)
+#define MOST_TILE (32 * SHMEMI_KIB)
 /* Up to here, counting finished blocks costs a host call more than several blocks gain. */
-#define MOST_FOR_ONE_BLOCK TUNE("T_ONE", 32768)
+#define MOST_FOR_ONE_BLOCK (32 * SHMEMI_KIB)
 /* Beyond this the driver's copy is as fast, and between GPUs it leaves the multiprocessors free. */
-#define MOST_FOR_STREAM_KERNEL TUNE("T_KERNEL", 4 << 20)
+#define MOST_FOR_STREAM_KERNEL (4 * SHMEMI_MIB)
 
 typedef struct {
     unsigned blocks, threads;
@@ -27,11 +25,15 @@ static shape spread(shmemi_tiled_copy *copy)
     return (shape){(copy->nbytes + copy->tile - 1) / copy->tile, COPY_THREADS};
 }
 
+static shape block_for(size_t nbytes, size_t per_thread)
+{
+    return (shape){1, shmemi_min(shmemi_round_up((nbytes - 1) / per_thread + 1, WARP), MOST_THREADS)};
+}
+
 static shape one_block(shmemi_tiled_copy *copy)
 {
-    const size_t most_threads = 1024;
     copy->tile = copy->nbytes;
-    return (shape){1, shmemi_min(shmemi_round_up(copy->nbytes / VECTOR_BYTES / TUNE("T_PER", 2) + 1, WARP), most_threads)};
+    return block_for(copy->nbytes, LEAST_BYTES_PER_THREAD);
 }
 
 static shmemi_status launch(CUfunction kernel, shape grid, void **arguments, CUstream stream,
@@ -53,7 +55,7 @@ static shmemi_status launch_on_users_stream(CUfunction kernel, shape grid, void 
         CU_FAILS(cuStreamIsCapturing, stream, &capture)
             ? SHMEMI_FAILED
             : launch(kernel, grid, arguments, stream,
-                     TUNE("T_PDL", 1) && shmemi_bound.kernels.overlap && capture == CU_STREAM_CAPTURE_STATUS_NONE);
+                     shmemi_bound.kernels.overlap && capture == CU_STREAM_CAPTURE_STATUS_NONE);
     shmemi_leave_context(visit);
     return status;
 }
@@ -88,7 +90,8 @@ shmemi_status shmemi_launch_post(const shmemi_transfer *transfer, bool blocking,
         .place = transfer->local_on_gpu ? SHMEMI_RING_ON_GPU : SHMEMI_RING_ON_HOST,
         .segment = transfer->segment,
     };
-    return launch_on_users_stream(shmemi_bound.kernels.post, (shape){1, WARP},
+    shape grid = block_for(transfer->local_on_gpu ? transfer->nbytes : 1, SHMEMI_RING_BOUNCE);
+    return launch_on_users_stream(shmemi_bound.kernels.post, grid,
                                   (void *[]){&request, &blocking}, stream);
 }
 

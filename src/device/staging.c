@@ -1,5 +1,12 @@
 /* The pinned buffers through which the network reaches GPU memory. All copies go on one stream, and
- * a stream write of their ticket announces their end, so that asking needs no driver call. */
+ * a stream write of their ticket announces their end, so that asking needs no driver call.
+ *
+ * The stream has a CUDA context of its own. While a program's cudaMemcpy or cudaFree waits for a
+ * kernel, the driver holds up every copy in the program's context, and that kernel may be waiting
+ * for us. Work queued in that context can also block the hardware queues. The device heap belongs
+ * to no context, but other GPU memory does, which is why only the heap may be staged. The context
+ * is large, so it is made when first needed.
+ */
 #include "device/bound.h"
 
 #include "common/basics.h"
@@ -7,13 +14,15 @@
 #include <pthread.h>
 
 #define WORK "staging GPU memory"
-#define READ_PIECES 12
+/* A piece that is read takes consecutive units. */
+#define READ_UNITS 64
+#define UNIT_BYTES (128 * SHMEMI_KIB)
 #define LANDING_BYTES (4 * SHMEMI_MIB)
 #define MAX_WRITES 1024
 #define HEALTH_CHECK_NS (100 * SHMEMI_MS)
 
 typedef struct {
-    char pieces[READ_PIECES][SHMEMI_STAGING_PIECE];
+    char units[READ_UNITS][UNIT_BYTES];
     char landing[LANDING_BYTES];
     uint64_t finished;
 } pinned_area;
@@ -27,20 +36,46 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
+    CUcontext context;
     CUstream stream;
     pinned_area *pinned;
     uint64_t tickets;   /* handed out */
     uint64_t announced; /* the highest that the stream will write */
     uint64_t checked_at;
-    unsigned free_pieces; /* a bit each */
+    uint64_t used_units; /* a bit each */
     landing_write writes[MAX_WRITES];
     uint64_t first_write, end_write;
     bool holding; /* the last write has not been started */
 } staging;
 
+static bool creation_fails(void)
+{
+#if CUDA_VERSION >= 13000
+    return CU_FAILS(cuCtxCreate, &staging.context, NULL, 0, shmemi_bound.device);
+#else
+    return CU_FAILS(cuCtxCreate, &staging.context, 0, shmemi_bound.device);
+#endif
+}
+
+static void prepare(void)
+{
+    if (staging.context)
+        return;
+    gpu_visit visit = shmemi_enter_context(NULL);
+    if (creation_fails())
+        shmemi_die(WORK, "cannot create a CUDA context for it: %s", shmemi_failure());
+    /* It runs no kernels, and their stacks are half of its memory. */
+    shmemi_driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
+    shmemi_require(WORK, shmemi_new_stream(&staging.stream));
+    shmemi_require(WORK, shmemi_new_pinned(sizeof *staging.pinned, &staging.pinned));
+    shmemi_driver.cuCtxPopCurrent(&(CUcontext){NULL});
+    shmemi_leave_context(visit);
+    staging.pinned->finished = 0;
+}
+
 static void copy(void *dest, const void *source, size_t nbytes)
 {
-    gpu_visit visit = shmemi_enter_gpu();
+    gpu_visit visit = shmemi_enter_context(staging.context);
     if (CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes, staging.stream))
         shmemi_die(WORK, "%s", shmemi_failure());
     shmemi_leave_context(visit);
@@ -66,7 +101,7 @@ static void announce(void)
     start_held_write();
     if (staging.announced == staging.tickets)
         return;
-    gpu_visit visit = shmemi_enter_gpu();
+    gpu_visit visit = shmemi_enter_context(staging.context);
     if (CU_FAILS(cuStreamWriteValue64, staging.stream, CU_ADDRESS(&staging.pinned->finished),
                  staging.tickets, 0))
         shmemi_die(WORK, "%s", shmemi_failure());
@@ -82,7 +117,7 @@ static void check_health(void)
     if (now - staging.checked_at < HEALTH_CHECK_NS)
         return;
     staging.checked_at = now;
-    gpu_visit visit = shmemi_enter_gpu();
+    gpu_visit visit = shmemi_enter_context(staging.context);
     CUresult result = shmemi_driver.cuStreamQuery(staging.stream);
     shmemi_leave_context(visit);
     if (result != CUDA_ERROR_NOT_READY)
@@ -145,6 +180,7 @@ static bool take_bytes(char *dest, const void *bytes, size_t nbytes)
 static bool write_gpu(void *gpu_dest, const void *bytes, size_t nbytes, uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
+    prepare();
     bool taken = take_bytes(gpu_dest, bytes, nbytes);
     if (taken)
         *ticket = staging.tickets;
@@ -152,44 +188,58 @@ static bool write_gpu(void *gpu_dest, const void *bytes, size_t nbytes, uint64_t
     return taken;
 }
 
+static uint64_t unit_mask(size_t first, size_t nbytes)
+{
+    return (((uint64_t)1 << ((nbytes - 1) / UNIT_BYTES + 1)) - 1) << first;
+}
+
+static char *take_units(size_t nbytes)
+{
+    for (size_t first = 0; first * UNIT_BYTES + nbytes <= sizeof staging.pinned->units; first++) {
+        if (!(staging.used_units & unit_mask(first, nbytes))) {
+            staging.used_units |= unit_mask(first, nbytes);
+            return staging.pinned->units[first];
+        }
+    }
+    return NULL;
+}
+
 static const char *read_gpu(const void *gpu_source, size_t nbytes, uint64_t *ticket)
 {
-    char *piece = NULL;
     pthread_mutex_lock(&lock);
-    if (staging.free_pieces) {
-        piece = staging.pinned->pieces[__builtin_ctz(staging.free_pieces)];
-        staging.free_pieces &= staging.free_pieces - 1;
+    prepare();
+    char *piece = take_units(nbytes);
+    if (piece) {
         start_held_write();
         copy(piece, gpu_source, nbytes);
         *ticket = ++staging.tickets;
-        announce();
+        /* Small pieces share an announcement. */
+        if (nbytes >= UNIT_BYTES)
+            announce();
     }
     pthread_mutex_unlock(&lock);
     return piece;
 }
 
-static void release(const char *piece)
+static void release(const char *piece, size_t nbytes)
 {
     pthread_mutex_lock(&lock);
-    staging.free_pieces |= 1u << (piece - staging.pinned->pieces[0]) / SHMEMI_STAGING_PIECE;
+    staging.used_units &= ~unit_mask((piece - staging.pinned->units[0]) / UNIT_BYTES, nbytes);
     pthread_mutex_unlock(&lock);
 }
 
 const shmemi_stager shmemi_staging = {write_gpu, read_gpu, release, finished};
 
-shmemi_status shmemi_staging_open(void)
+void shmemi_staging_prepare(void)
 {
-    memset(&staging, 0, sizeof staging);
-    staging.free_pieces = (1u << READ_PIECES) - 1;
-    if (shmemi_new_stream(&staging.stream) ||
-        shmemi_new_pinned(sizeof *staging.pinned, &staging.pinned))
-        return SHMEMI_FAILED;
-    staging.pinned->finished = 0;
-    return SHMEMI_OK;
+    pthread_mutex_lock(&lock);
+    prepare();
+    pthread_mutex_unlock(&lock);
 }
 
 void shmemi_staging_close(void)
 {
-    shmemi_driver.cuStreamDestroy(staging.stream);
-    shmemi_driver.cuMemFreeHost(staging.pinned);
+    if (staging.context)
+        shmemi_driver.cuCtxDestroy(staging.context);
+    memset(&staging, 0, sizeof staging);
 }

@@ -16,6 +16,11 @@ shmemi_host_state shmemi_state;
 
 static unsigned init_count;
 static pid_t owner;
+static enum {
+    NOT_EXITING,
+    SUCCEEDING,
+    FAILING
+} exiting;
 
 static bool claim_report(void)
 {
@@ -82,39 +87,66 @@ static void start(const char *call)
     shmemi_reserve_ahead(call, SHMEMI_HOST_HEAP);
 }
 
-static void stop(const char *call)
+static void meet_for_the_end(const char *call)
 {
     shmemi_purpose purpose = shmemi_purpose_of("shmem_finalize or exit", 0, 0);
     shmemi_require(call, shmemi_gpu_synchronize());
     shmemi_barrier(&purpose);
+}
+
+static void disconnect(const char *call)
+{
     /* Our last barrier message may still need the progress thread. */
     shmemi_require(call, shmemi_bootstrap_barrier(shmemi_state.settings.timeout_ns));
     shmemi_progress_stop();
-    configure_log(false);
-
     shmemi_transport_close();
+}
+
+static void stop(const char *call)
+{
+    meet_for_the_end(call);
+    disconnect(call);
+    configure_log(false);
     shmemi_forget_allocations();
     shmemi_barrier_reset();
     shmemi_device_heap_close();
     shmemi_host_heap_close();
     shmemi_group_leave();
     shmemi_placement_close();
-    shmemi_bootstrap_finalize();
     memset(&shmemi_state, 0, sizeof shmemi_state);
 }
 
-/* Other PEs may still be using this one's memory, so a successful exit waits for them. A failed one
- * has the launcher end the job. */
+static bool exit_is_ours(void)
+{
+    return getpid() == owner && !shmemi_exit_underway();
+}
+
+/* Other PEs may still be using this one's memory, so a successful exit waits for them, while CUDA is
+ * still there. The library stays usable for the program's own exit handlers and destructors. */
 static void on_process_exit(int status, void *unused)
 {
     (void)unused;
-    if (init_count == 0 || getpid() != owner || shmemi_exit_underway())
+    if (init_count == 0 || exiting != NOT_EXITING || !exit_is_ours())
         return;
-    init_count = 0;
-    if (status == 0)
-        stop("exit");
-    else
+    exiting = status == 0 ? SUCCEEDING : FAILING;
+    if (exiting == SUCCEEDING)
+        meet_for_the_end("exit");
+}
+
+/* Leaving without a word to the launcher has it end the job. */
+__attribute__((destructor)) static void after_exit_handlers(void)
+{
+    if (!exit_is_ours())
+        return;
+    if (init_count > 0 && exiting != SUCCEEDING) {
         shmemi_progress_stop();
+        return;
+    }
+    if (init_count > 0) {
+        shmem_quiet();
+        disconnect("exit");
+    }
+    shmemi_bootstrap_finalize();
 }
 
 void shmemi_finalize_at_exit(void)
@@ -133,7 +165,7 @@ void shmem_init(void)
 
 void shmem_finalize(void)
 {
-    if (shmemi_exit_underway())
+    if (shmemi_exit_underway() || exiting == FAILING)
         return;
     shmemi_check_initialized(__func__);
     if (--init_count == 0)

@@ -51,8 +51,6 @@ static bool poll_gpu(void)
         return false;
     if (shmemi_load_acquire(&gpu->mailbox->fault.kind))
         shmemi_report_fault(&gpu->mailbox->fault);
-    /* Asking is what rescues a non-blocking copy from a full GPU. */
-    gpu->copy_finished(gpu->last_copy());
     return gpu->poll_proxy(&sink);
 }
 

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#define UNBOUND_PIECE (4 * SHMEMI_MIB)
+#define DETOUR_PIECE (4 * SHMEMI_MIB)
 
 void shmemi_await_copy(const char *call, const shmemi_gpu *gpu, uint64_t ticket)
 {
@@ -72,22 +72,29 @@ static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_tran
         shmemi_copy_bytes(dest, source, transfer->nbytes);
 }
 
-/* A local buffer on a GPU in a program that has bound none. Binding is collective, so it cannot
- * happen here. */
+static void copy_detour(const char *call, void *dest, const void *source, size_t nbytes,
+                        const void *gpu_side)
+{
+    if (shmemi_state.gpu)
+        copy_with_gpu(call, dest, source, nbytes, false, true);
+    else
+        shmemi_require(call, shmemi_gpu_copy_unbound(dest, source, nbytes, gpu_side));
+}
+
 static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_transfer *whole)
 {
     shmemi_transfer piece = *whole;
-    piece.local = shmemi_new(shmemi_min(whole->nbytes, UNBOUND_PIECE), 1);
+    piece.local = shmemi_new(shmemi_min(whole->nbytes, DETOUR_PIECE), 1);
     piece.local_on_gpu = false;
     for (size_t at = 0; at < whole->nbytes; at += piece.nbytes) {
         char *on_gpu = (char *)whole->local + at;
         piece.offset = whole->offset + at;
-        piece.nbytes = shmemi_min(whole->nbytes - at, UNBOUND_PIECE);
+        piece.nbytes = shmemi_min(whole->nbytes - at, DETOUR_PIECE);
         if (whole->verb == SHMEMI_PUT)
-            shmemi_require(call, shmemi_gpu_copy_unbound(piece.local, on_gpu, piece.nbytes, on_gpu));
+            copy_detour(call, piece.local, on_gpu, piece.nbytes, on_gpu);
         run_on_its_path(call, ctx, &piece, true);
         if (whole->verb == SHMEMI_GET)
-            shmemi_require(call, shmemi_gpu_copy_unbound(on_gpu, piece.local, piece.nbytes, on_gpu));
+            copy_detour(call, on_gpu, piece.local, piece.nbytes, on_gpu);
     }
     free(piece.local);
 }
@@ -95,7 +102,10 @@ static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_tra
 void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
                          bool blocking)
 {
-    if (transfer->local_on_gpu && !shmemi_state.gpu)
+    /* The network reaches no GPU memory but the device heap. Nor can this call bind a GPU, as that
+     * is collective. */
+    if (transfer->local_on_gpu && !shmemi_holds(SHMEMI_DEVICE_HEAP, transfer->local, 1) &&
+        (!shmemi_state.gpu || !shmemi_mapped_target(transfer)))
         run_through_host(call, ctx, transfer);
     else
         run_on_its_path(call, ctx, transfer, blocking);

@@ -38,7 +38,8 @@ enum {
     SHMEMI_UNTRACKED = 1 << 2,
 };
 
-/* Small puts wait in a batch until the next poll. Returns true if the local buffer is done with. */
+/* A local buffer on the GPU must be in the device heap. Small puts wait in a batch until the next
+ * poll. Returns true if the local buffer is done with. */
 bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *transfer, unsigned flags,
                            shmemi_receipt *receipt);
 /* True while so much is queued that callers should poll before they submit more. */

@@ -1,4 +1,4 @@
-foreach(name binding bounds flood full_gpu huge misuse ordering transfers)
+foreach(name binding blocked_host bounds flood full_gpu huge misuse ordering transfers)
   shmem_test_program(gpu_${name} ${name}.cu)
 endforeach()
 shmem_test_program(example_shift ${PROJECT_SOURCE_DIR}/examples/shift.cu)
@@ -7,6 +7,9 @@ shmem_add_test(gpu.shift GPU COMMAND example_shift PES 2 PATHS mapped tcp1)
 shmem_add_run(gpu.shift.no-mps GPU PES 3 COMMAND example_shift ENV CAUSEWAY_MPS=off)
 shmem_add_test(gpu.transfers GPU COMMAND gpu_transfers PES 1 2 3 4 PATHS mapped tcp1 shm2)
 shmem_add_test(gpu.ordering GPU COMMAND gpu_ordering PES 3 PATHS ${every_path})
+shmem_add_test(gpu.blocked-host GPU COMMAND gpu_blocked_host PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.blocked-host.one-queue GPU COMMAND gpu_blocked_host PES 2 PATHS tcp1
+               ENV CUDA_DEVICE_MAX_CONNECTIONS=1)
 shmem_add_test(gpu.flood GPU COMMAND gpu_flood PES 2 PATHS tcp1)
 shmem_add_test(gpu.heap GPU COMMAND host_heap ENV SHMEM_DEFAULT_HEAP=device PES 3 PATHS mapped tcp2)
 shmem_add_test(gpu.exhaustion GPU COMMAND host_exhaustion ENV SHMEM_DEFAULT_HEAP=device

@@ -34,8 +34,7 @@ int main()
                 shmem_int_put_nbi(data + at, source + at, WORDS / 100, last);
             shmem_quiet();
             shmem_int_get(fetched, data, WORDS, last);
-            // Nobody waits for this one.
-            shmem_int_put_nbi(flag, source + WORDS, 1, last);
+            shmem_int_put(flag, source + WORDS, 1, last);
         }
         finish_kernels();
         shmem_barrier_all();

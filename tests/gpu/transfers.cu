@@ -118,26 +118,28 @@ template <class Scope>
 static void check_kernel(const char *name, dim3 threads, int scopes, const Memory &remote)
 {
     static plan *on_gpu = gpu_array<plan>(1);
-    static byte *local = gpu_array<byte>(PLAN_ARENA), *scratch = gpu_array<byte>(PLAN_ARENA);
+    static byte *in_heap = (byte *)symmetric(2 * PLAN_ARENA, 0), *plain = gpu_array<byte>(PLAN_ARENA);
     const struct {
         Buffer kind;
         const char *name;
         size_t largest;
         bool aligned;
-    } cases[] = {{ARENA, "global", PLAN_ARENA, false},
-                 {GLOBAL_SCRATCH, "aligned global", 100 * KIB, true},
-                 {SHARED, "shared", SHARED_BYTES, false},
-                 {LOCAL, "local", LOCAL_BYTES, false}};
+        byte *local;
+    } cases[] = {{ARENA, "device heap", PLAN_ARENA, false, in_heap},
+                 {ARENA, "cudaMalloc", 100 * KIB, false, plain},
+                 {GLOBAL_SCRATCH, "aligned device heap", 100 * KIB, true, plain},
+                 {SHARED, "shared", SHARED_BYTES, false, plain},
+                 {LOCAL, "local", LOCAL_BYTES, false, plain}};
     for (const auto &c : cases) {
         if (c.kind == LOCAL && threads.x * threads.y > 128)
             continue;
         auto run = [&](const plan &round) {
             copy_now(on_gpu, &round, sizeof round);
-            run_plan<Scope><<<PLAN_MOVES / scopes, threads>>>(on_gpu, c.kind, local, remote.bytes, scratch);
+            run_plan<Scope><<<PLAN_MOVES / scopes, threads>>>(on_gpu, c.kind, c.local, remote.bytes, in_heap + PLAN_ARENA);
             finish_kernels();
             shmem_barrier_all();
         };
-        check_rounds(std::string(name) + ", " + c.name + " and " + remote.name, local, remote.bytes,
+        check_rounds(std::string(name) + ", " + c.name + " and " + remote.name, c.local, remote.bytes,
                      c.largest, c.aligned, run);
     }
 }

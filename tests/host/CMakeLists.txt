@@ -21,6 +21,7 @@ shmem_add_run(start.typo PES 2 COMMAND host_lifecycle identity 2 ENV SHMEM_PEER_
 shmem_add_test(start.again COMMAND host_lifecycle again PES 2 PATHS mapped tcp1)
 shmem_add_test(end.fork COMMAND host_lifecycle fork PES 2 PATHS mapped)
 shmem_add_test(end.return COMMAND host_lifecycle return PES 3 PATHS ${every_path})
+shmem_add_test(end.late COMMAND host_lifecycle late SAYS "finalized late" PES 2 PATHS mapped tcp1)
 shmem_add_test(end.fail COMMAND host_lifecycle fail 5 STATUS 5 PES 3 PATHS mapped)
 foreach(status 0 9)
   shmem_add_test(end.global-exit-${status} COMMAND host_lifecycle global-exit ${status}

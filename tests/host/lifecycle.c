@@ -31,12 +31,14 @@ static void check_identity(int pes)
 
 static void start_again(void)
 {
+    bool first = shmem_my_pe() == 0;
     for (long round = 0; round < 3; round++) {
         shmem_init();
         shmem_finalize();
         pass_token(round);
         CHECK(shmem_malloc(100));
         shmem_finalize();
+        usleep(50000 * first);
         shmem_init();
     }
 }
@@ -50,6 +52,13 @@ static void return_early(void)
         return;
     usleep(200000);
     CHECK_EQ(shmem_long_g(&inbox, 0), 42);
+}
+
+static void finalize_late(void)
+{
+    pass_token(7);
+    shmem_finalize();
+    puts("finalized late");
 }
 
 static void fork_a_child(void)
@@ -80,6 +89,8 @@ int main(int argc, char **argv)
 {
     CHECK(argc >= 2);
     int number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
+    if (strcmp(argv[1], "late") == 0)
+        atexit(finalize_late);
     shmem_init();
     if (strcmp(argv[1], "identity") == 0) {
         check_identity(number);
@@ -94,7 +105,7 @@ int main(int argc, char **argv)
             return number;
         shmem_barrier_all();
     } else {
-        CHECK(strcmp(argv[1], "return") == 0);
+        CHECK(strcmp(argv[1], "return") == 0 || strcmp(argv[1], "late") == 0);
         return_early();
         return 0;
     }

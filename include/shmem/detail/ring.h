@@ -24,7 +24,7 @@ typedef enum {
 /* Where a request's local buffer is. */
 typedef enum {
     SHMEMI_RING_IN_SLOT, /* at shmemi_ring_payload(); a get must then be collected */
-    SHMEMI_RING_ON_GPU,
+    SHMEMI_RING_ON_GPU,  /* in the device heap */
     SHMEMI_RING_ON_HOST
 } shmemi_ring_place;
 

@@ -29,11 +29,13 @@ SHMEMI_FAST void flat_barrier(const char *call, bool complete, unsigned rank, un
     if (rank >= (unsigned)state.n_pes)
         return;
     uint64_t epoch = shmemi_load_relaxed(&own->flat_epochs[rank]) + 1;
-    Backlog backlog(&own->producers.tickets);
+    uint64_t tickets = complete ? shmemi_load_relaxed(&own->producers.tickets) : 0;
     // With the flag stores below, a release: pairs with await_arrival() on each peer.
-    fence_acq_rel();
-    if (complete && backlog.await(call))
-        fence_acq_rel();
+    fence_release();
+    if (tickets) {
+        await_tickets(call, tickets);
+        fence_release();
+    }
 #pragma unroll 1
     for (int pe = rank; pe < state.n_pes; pe += size) {
         if (pe != state.my_pe)

@@ -53,15 +53,6 @@ SHMEMI_FAST void copy_edge(char *dest, const char *source, unsigned nbytes, unsi
         copy_words<Source, uint8_t>(dest, source, nbytes, rank, size);
 }
 
-// One thread's copy of a short buffer, for paths where registers matter more than speed.
-SHMEMI_FAST void copy_narrow(char *dest, const char *source, unsigned nbytes)
-{
-    if (((uintptr_t)dest | (uintptr_t)source | nbytes) % 16 == 0)
-        copy_words<OwnSource, uint4>(dest, source, nbytes, 0, 1);
-    else
-        copy_edge<OwnSource>(dest, source, nbytes, 0, 1);
-}
-
 // Bandwidth is the bytes in flight over the memory's latency, so each thread loads `Depth` vectors
 // before it stores any.
 template <class Source, int Depth>

@@ -3,7 +3,6 @@
 #define SHMEMI_PROXY_CUH
 
 #include "address.cuh"
-#include "copy.cuh"
 
 namespace shmemi
 {
@@ -30,11 +29,10 @@ SHMEMI_FAST void await_tickets(const char *call, uint64_t end)
                   end);
 }
 
-// A ticket whose slot is free. The threads of a warp that come together share one reservation.
-SHMEMI_FAST uint64_t take_ticket(const char *call)
+// A ticket whose slot is free. The lanes that come `together` share one reservation.
+SHMEMI_FAST uint64_t take_ticket(const char *call, unsigned together)
 {
     shmemi_ring_producers *producers = &state.control->producers;
-    unsigned together = __activemask();
     unsigned before_me = __popc(together & ((1u << Warp::rank()) - 1));
     uint64_t first = before_me == 0 ? shmemi_ring_reserve(producers, __popc(together)) : 0;
     uint64_t ticket = __shfl_sync(together, first, __ffs(together) - 1) + before_me;
@@ -43,17 +41,54 @@ SHMEMI_FAST uint64_t take_ticket(const char *call)
     return ticket;
 }
 
+// A payload lies across the bus, so it is moved in whole vectors, whatever the local buffer's
+// alignment and size.
+
+SHMEMI_FAST void pack(char *payload, const char *local, unsigned nbytes)
+{
+#pragma unroll 1
+    for (unsigned at = 0; at < nbytes; at += 16) {
+        ulonglong2 vector = {};
+        if ((uintptr_t)local % 16 == 0 && nbytes - at >= 16) {
+            vector = *(const ulonglong2 *)(local + at);
+        } else {
+#pragma unroll 1
+            for (unsigned i = ::min(nbytes, at + 16); i-- > at;)
+                vector = {vector.x << 8 | (uint8_t)local[i], vector.y << 8 | vector.x >> 56};
+        }
+        *(ulonglong2 *)(payload + at) = vector;
+    }
+}
+
+SHMEMI_FAST void unpack(char *local, const char *payload, unsigned nbytes)
+{
+#pragma unroll 1
+    for (unsigned at = 0; at < nbytes; at += 16) {
+        ulonglong2 vector = *(const ulonglong2 *)(payload + at);
+        if ((uintptr_t)local % 16 == 0 && nbytes - at >= 16) {
+            *(ulonglong2 *)(local + at) = vector;
+            continue;
+        }
+#pragma unroll 1
+        for (unsigned i = at; i < ::min(nbytes, at + 16); i++) {
+            local[i] = (char)vector.x;
+            vector = {vector.x >> 8 | vector.y << 56, vector.y >> 8};
+        }
+    }
+}
+
 // One thread posts one request. If its place is the slot, the local buffer is copied here, and is
 // done with on return. Otherwise it is done with on return only if `blocking`.
-SHMEMI_FAST void post(const char *call, shmemi_ring_request request, bool blocking)
+SHMEMI_FAST void post(const char *call, shmemi_ring_request request, bool blocking,
+ unsigned together = __activemask())
 {
     shmemi_ring *ring = &state.mailbox->ring;
-    uint64_t ticket = take_ticket(call);
+    uint64_t ticket = take_ticket(call, together);
     char *payload = shmemi_ring_payload(ring, ticket, request.nbytes);
     bool in_slot = request.place == SHMEMI_RING_IN_SLOT;
 
     if (in_slot && request.verb == SHMEMI_RING_PUT)
-        copy_narrow(payload, (const char *)request.local, request.nbytes);
+        pack(payload, (const char *)request.local, request.nbytes);
     if (is_mapped(request.pe))
         shmemi_raise_release(&state.control->mapped_tickets, ticket + 1);
     shmemi_ring_publish(ring, ticket, request);
@@ -61,7 +96,7 @@ SHMEMI_FAST void post(const char *call, shmemi_ring_request request, bool blocki
     if (in_slot ? request.verb == SHMEMI_RING_GET : blocking)
         await_tickets(call, ticket + 1);
     if (in_slot && request.verb == SHMEMI_RING_GET) {
-        copy_narrow((char *)request.local, payload, request.nbytes);
+        unpack((char *)request.local, payload, request.nbytes);
         shmemi_ring_collect(ring, ticket);
     }
 }
@@ -72,20 +107,22 @@ SHMEMI_FAST void post_together(const char *call, shmemi_ring_request request, bo
 {
     // Small buffers are quicker through a slot than through a copy engine, but a get must wait there.
     bool small = request.nbytes <= SHMEMI_RING_BOUNCE && (blocking || request.verb == SHMEMI_RING_PUT);
-    bool whole = __isGlobal(request.local) && !small;
+    // The host can safely copy no other GPU memory while a kernel waits for it.
+    bool whole = !small && shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, request.local), request.nbytes,
+                                       state.heap_size);
     request.place = whole ? SHMEMI_RING_ON_GPU : SHMEMI_RING_IN_SLOT;
-    size_t left = request.nbytes;
-    if (whole && rank != 0)
-        return;
+    size_t left = whole && rank != 0 ? 0 : request.nbytes;
+    unsigned skip = rank * SHMEMI_RING_BOUNCE;
+    // Lanes that stay together get consecutive slots, whose pieces the host joins again.
 #pragma unroll 1
-    for (unsigned skip = rank * SHMEMI_RING_BOUNCE; skip < left; skip = size * SHMEMI_RING_BOUNCE) {
+    for (unsigned lanes = __activemask(); lanes = __ballot_sync(lanes, skip < left), skip < left;) {
         left -= skip;
         request.offset += skip;
         request.local = (char *)request.local + skip;
         request.nbytes = whole || left < SHMEMI_RING_BOUNCE ? left : SHMEMI_RING_BOUNCE;
-        post(call, request, blocking);
-        if (whole)
-            return;
+        post(call, request, blocking, lanes);
+        left = whole ? 0 : left;
+        skip = size * SHMEMI_RING_BOUNCE;
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef SHMEMI_RMA_CUH
 #define SHMEMI_RMA_CUH
 
+#include "copy.cuh"
 #include "proxy.cuh"
 
 namespace shmemi

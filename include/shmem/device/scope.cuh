@@ -18,6 +18,16 @@ SHMEMI_FAST void fence_acq_rel()
     asm volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
+// Where it exists, the one-way fence lets earlier loads overlap it.
+SHMEMI_FAST void fence_release()
+{
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+    asm volatile("fence.release.sys;" ::: "memory");
+#else
+    fence_acq_rel();
+#endif
+}
+
 SHMEMI_FAST void fence_seq_cst()
 {
     asm volatile("fence.sc.sys;" ::: "memory");

@@ -97,11 +97,13 @@ static shmemi_status read_node(shmemi_job *job, const char *list)
 
 shmemi_status shmemi_bootstrap_init(shmemi_job *job)
 {
-    boot.launched = false;
+    free(boot.node_pes);
+    free(boot.own_blob);
+    boot.node_pes = boot.own_blob = NULL;
     if (!getenv("PMIX_NAMESPACE"))
         return start_alone(job);
 
-    pmix_status_t result = PMIx_Init(&boot.self, NULL, 0);
+    pmix_status_t result = boot.launched ? PMIX_SUCCESS : PMIx_Init(&boot.self, NULL, 0);
     if (result != PMIX_SUCCESS)
         return shmemi_fail("PMIX_NAMESPACE shows a launcher, but no PMIx server answers (%s); start "
                            "the program with \"srun --mpi=pmix\" or with oshrun",
@@ -127,9 +129,6 @@ void shmemi_bootstrap_finalize(void)
     if (boot.launched)
         PMIx_Finalize(NULL, 0);
     boot.launched = false;
-    free(boot.node_pes);
-    free(boot.own_blob);
-    boot.node_pes = boot.own_blob = NULL;
 }
 
 static void fence_done(pmix_status_t result, void *unused)

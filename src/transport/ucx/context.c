@@ -18,6 +18,10 @@ static shmemi_status open_context(int n_pes, ucp_context_h *context)
         .mt_workers_shared = 1,
         .estimated_num_eps = n_pes,
     };
+    /* By default tcp cuts a message into 8 KiB sends, at a fifth of the bandwidth. The key for
+     * ucp_config_modify() differs between UCX versions; the variable does not. */
+    if (!getenv("UCX_TCP_RX_SEG_SIZE"))
+        setenv("UCX_TCP_TX_SEG_SIZE", "64k", false);
     ucs_status_t status = ucp_init(&params, NULL, context);
     if (status != UCS_OK)
         return shmemi_fail("UCX cannot start: %s; check UCX_TLS and UCX_NET_DEVICES against "

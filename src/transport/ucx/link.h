@@ -18,7 +18,7 @@
 #include <ucp/api/ucp.h>
 
 #define LINK_NONE UINT64_MAX
-#define LINK_PIECES 8
+#define LINK_PIECES 32
 #define LINK_WORK "network transfer"
 
 typedef struct link_op {
@@ -61,6 +61,7 @@ typedef struct {
     uint64_t fenced_sequence; /* a direct transfer must not overtake messages up to here */
     link_piece pieces[LINK_PIECES];
     unsigned first_piece, piece_count;
+    size_t staged_bytes;
 } link_outbound;
 
 typedef struct {

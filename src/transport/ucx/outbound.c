@@ -5,6 +5,8 @@
 
 /* A transfer is not split into records smaller than this, which also keeps small ones whole. */
 #define LEAST_PAYLOAD (4 * SHMEMI_KIB)
+/* Enough to keep one link busy, and to leave buffers for others. */
+#define MOST_STAGED (3 * SHMEMI_STAGING_PIECE)
 
 static wire_record record_for(const link_op *op, wire_kind kind)
 {
@@ -56,7 +58,7 @@ static void stage_ahead(shmemi_link *link)
     link_op *op = STAILQ_FIRST(&out->queue);
     for (int seen = 0; op && seen < LINK_PIECES; seen++, op = STAILQ_NEXT(op, next)) {
         while (reads_gpu(op) && op->staged < op->transfer.nbytes) {
-            if (out->piece_count == LINK_PIECES)
+            if (out->piece_count == LINK_PIECES || out->staged_bytes >= MOST_STAGED)
                 return;
             link_piece *piece = &out->pieces[(out->first_piece + out->piece_count) % LINK_PIECES];
             piece->sent = 0;
@@ -66,6 +68,7 @@ static void stage_ahead(shmemi_link *link)
             if (!piece->bytes)
                 return;
             op->staged += piece->nbytes;
+            out->staged_bytes += piece->nbytes;
             out->piece_count++;
         }
     }
@@ -84,7 +87,8 @@ static bool send_from_gpu(shmemi_link *link, link_op *op)
             return false;
         piece->sent += nbytes;
         if (piece->sent == piece->nbytes) {
-            shmemi_transport.stager->release(piece->bytes);
+            shmemi_transport.stager->release(piece->bytes, piece->nbytes);
+            out->staged_bytes -= piece->nbytes;
             out->first_piece = (out->first_piece + 1) % LINK_PIECES;
             out->piece_count--;
         }
