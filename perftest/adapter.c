@@ -1,9 +1,7 @@
 /* For Causeway and other OpenSHMEM libraries. */
 #include "adapter.h"
 
-void adapter_prepare(void)
-{
-}
+void adapter_prepare(void) {}
 
 void adapter_init(void)
 {

@@ -49,7 +49,8 @@ void create_context()
 
 __global__ void visit_pattern(char *memory, size_t nbytes, uint64_t salt, bool write)
 {
-    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < nbytes; i += gridDim.x * blockDim.x) {
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < nbytes;
+         i += gridDim.x * blockDim.x) {
         if (write)
             memory[i] = bench_pattern(salt, i);
         else if (memory[i] != bench_pattern(salt, i))
@@ -88,9 +89,9 @@ template <origin From> __device__ void quiet_together()
 }
 
 // Evaluates the variant of a call that belongs to the scope `From`.
-#define IN_SCOPE(name, ...)                                                                        \
-    (From == FROM_THREAD ? shmem_##name(__VA_ARGS__)                                               \
-     : From == FROM_WARP ? BENCH_SCOPED(name##_warp)(__VA_ARGS__)                                  \
+#define IN_SCOPE(name, ...)                                       \
+    (From == FROM_THREAD ? shmem_##name(__VA_ARGS__)              \
+     : From == FROM_WARP ? BENCH_SCOPED(name##_warp)(__VA_ARGS__) \
                          : BENCH_SCOPED(name##_block)(__VA_ARGS__))
 
 // The scopes divide the bytes, in multiples of a cache line.
@@ -132,8 +133,8 @@ template <origin From> void launch_transfers(const transfer *work, size_t iterat
                   : work->blocking ? transfer_loop<From, GET, true>
                                    : transfer_loop<From, GET, false>;
     const options *chosen = work->chosen;
-    kernel<<<chosen->blocks, work->blocking ? one_scope(chosen, From) : chosen->threads, 0, stream>>>(
-        work->dest, work->source, work->nbytes, work->pe, iterations);
+    kernel<<<chosen->blocks, work->blocking ? one_scope(chosen, From) : chosen->threads, 0,
+             stream>>>(work->dest, work->source, work->nbytes, work->pe, iterations);
 }
 
 void enqueue_transfer(const transfer *work)

@@ -16,7 +16,8 @@ typedef struct {
 } benchmark;
 
 static const benchmark benchmarks[] = {
-    {"latency", bench_latency, 4 * MIB, 1, 256, "one transfer and a quiet at a time; a host get needs no quiet"},
+    {"latency", bench_latency, 4 * MIB, 1, 256,
+     "one transfer and a quiet at a time; a host get needs no quiet"},
     {"bandwidth", bench_bandwidth, 32 * MIB, 16, 1024,
      "non-blocking transfers, then one quiet; a kernel's scopes share each transfer"},
     {"stream_latency", bench_stream_latency, 128 * MIB, 1, 1,
@@ -34,7 +35,8 @@ typedef struct {
 static __attribute__((noreturn)) void usage(FILE *out)
 {
     fputs("usage: oshrun -np 2 perftest BENCHMARK [OPTIONS] [+ BENCHMARK [OPTIONS]]...\n"
-          "   or: oshrun -np 2 BENCHMARK [OPTIONS]\n\n", out);
+          "   or: oshrun -np 2 BENCHMARK [OPTIONS]\n\n",
+          out);
     for (size_t i = 0; i < COUNT_OF(benchmarks); i++)
         fprintf(out, "  %-15s %s\n", benchmarks[i].name, benchmarks[i].summary);
     fprintf(out, "\n%s", options_help);

@@ -97,11 +97,11 @@ static void apply(options *chosen, int letter)
         int letter;
         size_t *field, least, most;
     } numbers[] = {
-        {'s', &chosen->min_size, 1, MOST_BYTES},    {'S', &chosen->max_size, 1, MOST_BYTES},
-        {'f', &chosen->size_factor, 2, 1 << 20},    {'n', &chosen->iterations, 1, MOST_COUNT},
-        {'w', &chosen->warmup, 0, MOST_COUNT},      {'r', &chosen->repeats, 1, 1 << 20},
-        {'b', &chosen->blocks, 1, 1 << 20},         {'t', &chosen->threads, 1, 1024},
-        {'c', &chosen->cycles, 0, MOST_COUNT},      {'A', &chosen->source_offset, 0, 4096},
+        {'s', &chosen->min_size, 1, MOST_BYTES}, {'S', &chosen->max_size, 1, MOST_BYTES},
+        {'f', &chosen->size_factor, 2, 1 << 20}, {'n', &chosen->iterations, 1, MOST_COUNT},
+        {'w', &chosen->warmup, 0, MOST_COUNT},   {'r', &chosen->repeats, 1, 1 << 20},
+        {'b', &chosen->blocks, 1, 1 << 20},      {'t', &chosen->threads, 1, 1024},
+        {'c', &chosen->cycles, 0, MOST_COUNT},   {'A', &chosen->source_offset, 0, 4096},
         {'B', &chosen->dest_offset, 0, 4096},
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -109,7 +109,8 @@ static void apply(options *chosen, int letter)
             *numbers[i].field = number(letter, numbers[i].least, numbers[i].most);
 
     if (letter == 'o')
-        chosen->origins = choice(letter, origin_names, ORIGINS, "host, stream, thread, warp or block");
+        chosen->origins =
+            choice(letter, origin_names, ORIGINS, "host, stream, thread, warp or block");
     if (letter == 'd')
         chosen->directions = isdigit((unsigned char)*optarg)
                                  ? 1u << number(letter, PUT, GET)

@@ -35,7 +35,8 @@ static void measure(const transfer *work, timed_batch *batch)
     if (shmem_my_pe() == receiver && !matches(chosen, work->dest, work->nbytes, sender))
         bench_fail("wrong data after a %s %s of %zu bytes", origin_names[work->from],
                    direction_names[work->way], work->nbytes);
-    bench_report(chosen, origin_names[work->from], direction_names[work->way], work->nbytes, result);
+    bench_report(chosen, origin_names[work->from], direction_names[work->way], work->nbytes,
+                 result);
 }
 
 static void measure_sizes(transfer work, timed_batch *batch)

@@ -37,8 +37,8 @@ static inline void check_equal(const char *file, int line, const char *text, lon
 }
 
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
-#define CHECK_EQ(actual, expected)                                                                 \
-    check_equal(__FILE__, __LINE__, #actual " == " #expected, (long long)(actual),                 \
+#define CHECK_EQ(actual, expected)                                                 \
+    check_equal(__FILE__, __LINE__, #actual " == " #expected, (long long)(actual), \
                 (long long)(expected))
 
 /* A hash that serves as both the random numbers and the data patterns. */

@@ -1,5 +1,6 @@
-/* A seeded round of transfers between a local and a symmetric arena, and the bytes that must result.
- * Every pair of misalignments occurs, and all that lies between the transfers is guard bytes. */
+/* A seeded round of transfers between a local and a symmetric arena, and the bytes that must
+ * result. Every pair of misalignments occurs, and all that lies between the transfers is guard
+ * bytes. */
 #ifndef TEST_PLAN_H
 #define TEST_PLAN_H
 
@@ -66,7 +67,8 @@ static inline void plan_verify(const plan *round, const unsigned char *received,
     unsigned char *expected = (unsigned char *)checked_malloc(PLAN_ARENA);
     plan_fill(round, round->put, expected);
     for (const move *m = round->moves; m < round->moves + PLAN_MOVES; m++) {
-        uint64_t salt = plan_salt(round, !round->put, round->put ? pe_before(m->steps) : pe_after(m->steps));
+        uint64_t salt =
+            plan_salt(round, !round->put, round->put ? pe_before(m->steps) : pe_after(m->steps));
         size_t to = round->put ? m->remote_at : m->local_at;
         size_t from = round->put ? m->local_at : m->remote_at;
         for (size_t i = 0; i < m->nbytes; i++)
@@ -79,9 +81,11 @@ static inline void plan_verify(const plan *round, const unsigned char *received,
         const move *m = round->moves;
         while (m + 1 < round->moves + PLAN_MOVES && m[1].local_at / 16 * 16 <= at)
             m++;
-        fprintf(stderr, "PE %d, %s, %s: byte %zu is wrong, at %zu bytes between local %zu and remote "
-                "%zu, %d PEs on, blocking %d\n", shmem_my_pe(), what, round->put ? "put" : "get", at,
-                m->nbytes, m->local_at, m->remote_at, m->steps, m->blocking);
+        fprintf(stderr,
+                "PE %d, %s, %s: byte %zu is wrong, at %zu bytes between local %zu and remote "
+                "%zu, %d PEs on, blocking %d\n",
+                shmem_my_pe(), what, round->put ? "put" : "get", at, m->nbytes, m->local_at,
+                m->remote_at, m->steps, m->blocking);
         exit(EXIT_FAILURE);
     }
     free(expected);
@@ -92,9 +96,11 @@ static inline void plan_run_move(const move *m, bool put, void *local, void *rem
 {
     char *remote = (char *)remote_arena + m->remote_at;
     if (put)
-        (m->blocking ? shmem_putmem : shmem_putmem_nbi)(remote, local, m->nbytes, pe_after(m->steps));
+        (m->blocking ? shmem_putmem : shmem_putmem_nbi)(remote, local, m->nbytes,
+                                                        pe_after(m->steps));
     else
-        (m->blocking ? shmem_getmem : shmem_getmem_nbi)(local, remote, m->nbytes, pe_after(m->steps));
+        (m->blocking ? shmem_getmem : shmem_getmem_nbi)(local, remote, m->nbytes,
+                                                        pe_after(m->steps));
 }
 
 #endif

@@ -12,8 +12,8 @@ typedef struct {
     int *node_pes; /* ascending; owned by the bootstrap */
 } shmemi_job;
 
-/* May be repeated. Finalize only as the process ends: the launcher takes a PE that has finalized for
- * gone, and fails the others' next exchange. */
+/* May be repeated. Finalize only as the process ends: the launcher takes a PE that has finalized
+ * for gone, and fails the others' next exchange. */
 shmemi_status shmemi_bootstrap_init(shmemi_job *job);
 void shmemi_bootstrap_finalize(void);
 

@@ -126,7 +126,8 @@ static const setting table[] = {
      "Only PEs in the same run of this many consecutive PEs map each other's heaps. All others go "
      "through UCX."},
     {"SHMEM_TIMEOUT", NULL, &seconds, FIELD(timeout_ns), "none",
-     "End the job when a wait or collective, on the host or in a kernel, makes no progress for this "
+     "End the job when a wait or collective, on the host or in a kernel, makes no progress for "
+     "this "
      "long."},
 };
 
@@ -148,9 +149,10 @@ shmemi_status shmemi_settings_read(shmemi_settings *settings)
                                entry->kind->form);
     }
     if (settings->heap_limit && settings->symmetric_size > settings->heap_limit)
-        return shmemi_fail("SHMEM_SYMMETRIC_SIZE (%lu bytes) is above SHMEM_HEAP_LIMIT (%lu bytes); "
-                           "lower the one or raise the other",
-                           settings->symmetric_size, settings->heap_limit);
+        return shmemi_fail(
+            "SHMEM_SYMMETRIC_SIZE (%lu bytes) is above SHMEM_HEAP_LIMIT (%lu bytes); "
+            "lower the one or raise the other",
+            settings->symmetric_size, settings->heap_limit);
     return SHMEMI_OK;
 }
 

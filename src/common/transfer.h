@@ -39,8 +39,8 @@ typedef struct {
 
 #define SHMEMI_STAGING_PIECE ((size_t)512 << 10)
 
-/* Copies between the device heap and the host that need no multiprocessor and never block. They happen
- * in the order of the calls, and each covers at most one piece. Any thread may call. */
+/* Copies between the device heap and the host that need no multiprocessor and never block. They
+ * happen in the order of the calls, and each covers at most one piece. Any thread may call. */
 typedef struct {
     /* Takes the bytes, or returns false while there is no room. The copy may be held back, to merge
      * it with the next, until someone asks whether it has finished. */

@@ -17,15 +17,14 @@ shmemi_status shmemi_gpu_count(int *count)
 shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
 {
     CUdevice device;
-    bool failed =
-        CU_FAILS(cuDeviceGet, &device, ordinal) ||
-        CU_FAILS(cuDeviceGetName, info->name, sizeof info->name, device) ||
-        CU_FAILS(cuDeviceGetPCIBusId, info->pci_id, sizeof info->pci_id, device) ||
-        CU_FAILS(cuDeviceTotalMem, &info->memory_bytes, device) ||
-        CU_FAILS(cuDeviceGetAttribute, &info->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                 device) ||
-        CU_FAILS(cuDeviceGetAttribute, &info->minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                 device);
+    bool failed = CU_FAILS(cuDeviceGet, &device, ordinal) ||
+                  CU_FAILS(cuDeviceGetName, info->name, sizeof info->name, device) ||
+                  CU_FAILS(cuDeviceGetPCIBusId, info->pci_id, sizeof info->pci_id, device) ||
+                  CU_FAILS(cuDeviceTotalMem, &info->memory_bytes, device) ||
+                  CU_FAILS(cuDeviceGetAttribute, &info->major,
+                           CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) ||
+                  CU_FAILS(cuDeviceGetAttribute, &info->minor,
+                           CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
@@ -62,7 +61,8 @@ void shmemi_leave_context(gpu_visit visit)
 /* Until the program starts CUDA, the driver refuses the question at once. */
 shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
 {
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                    CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
     unsigned type = 0, managed = 0;
     CUdeviceptr on_gpu = 0;

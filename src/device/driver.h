@@ -18,7 +18,7 @@
     X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)      \
     X(cuStreamIsCapturing) X(cuStreamWriteValue32) X(cuStreamWriteValue64)                        \
     X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)                                 \
-    X(cuMemcpyAsync) X(cuMemsetD8Async)                                                           \
+    X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async)                                        \
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)         \
     X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle)                               \
     X(cuMemImportFromShareableHandle)                                                             \
@@ -40,7 +40,7 @@ const char *shmemi_driver_load(void);
 shmemi_status shmemi_driver_check(CUresult result, const char *function);
 
 /* Makes a driver call; true if it failed, with the cause recorded. */
-#define CU_FAILS(function, ...)                                                                    \
+#define CU_FAILS(function, ...) \
     (shmemi_driver_check(shmemi_driver.function(__VA_ARGS__), #function) != SHMEMI_OK)
 
 #define CU_ADDRESS(pointer) ((CUdeviceptr)(uintptr_t)(pointer))

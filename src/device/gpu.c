@@ -116,7 +116,8 @@ static shmemi_gpu gpu = {
 static bool choosing_fails(int ordinal, bound_gpu *bound)
 {
     if (ordinal == SHMEMI_CURRENT_GPU)
-        return CU_FAILS(cuCtxGetCurrent, &bound->context) || CU_FAILS(cuCtxGetDevice, &bound->device);
+        return CU_FAILS(cuCtxGetCurrent, &bound->context) ||
+               CU_FAILS(cuCtxGetDevice, &bound->device);
     return CU_FAILS(cuDeviceGet, &bound->device, ordinal) ||
            CU_FAILS(cuDevicePrimaryCtxRetain, &bound->context, bound->device) ||
            CU_FAILS(cuCtxSetCurrent, bound->context);
@@ -139,8 +140,7 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
         CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
                  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
         load_kernels() || shmemi_new_stream(&bound->setup) ||
-        shmemi_new_pinned(sizeof *bound->mailbox, &bound->mailbox) ||
-        shmemi_host_copy_open())
+        shmemi_new_pinned(sizeof *bound->mailbox, &bound->mailbox) || shmemi_host_copy_open())
         return SHMEMI_FAILED;
     memset(bound->mailbox, 0, sizeof *bound->mailbox);
     shmemi_proxy_open(&bound->mailbox->ring);

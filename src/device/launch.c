@@ -27,7 +27,8 @@ static shape spread(shmemi_tiled_copy *copy)
 
 static shape block_for(size_t nbytes, size_t per_thread)
 {
-    return (shape){1, shmemi_min(shmemi_round_up((nbytes - 1) / per_thread + 1, WARP), MOST_THREADS)};
+    return (shape){1,
+                   shmemi_min(shmemi_round_up((nbytes - 1) / per_thread + 1, WARP), MOST_THREADS)};
 }
 
 static shape one_block(shmemi_tiled_copy *copy)
@@ -91,8 +92,8 @@ shmemi_status shmemi_launch_post(const shmemi_transfer *transfer, bool blocking,
         .segment = transfer->segment,
     };
     shape grid = block_for(transfer->local_on_gpu ? transfer->nbytes : 1, SHMEMI_RING_BOUNCE);
-    return launch_on_users_stream(shmemi_bound.kernels.post, grid,
-                                  (void *[]){&request, &blocking}, stream);
+    return launch_on_users_stream(shmemi_bound.kernels.post, grid, (void *[]){&request, &blocking},
+                                  stream);
 }
 
 shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream)

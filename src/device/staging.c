@@ -18,7 +18,8 @@
 #define READ_UNITS 64
 #define UNIT_BYTES (128 * SHMEMI_KIB)
 #define LANDING_BYTES (4 * SHMEMI_MIB)
-#define MAX_WRITES 1024
+#define MAX_WRITES 256
+#define LEAST_ENGINE_WRITE (32 * SHMEMI_KIB)
 #define HEALTH_CHECK_NS (100 * SHMEMI_MS)
 
 typedef struct {
@@ -73,12 +74,47 @@ static void prepare(void)
     staging.pinned->finished = 0;
 }
 
-static void copy(void *dest, const void *source, size_t nbytes)
+static void require(bool failed)
 {
-    gpu_visit visit = shmemi_enter_context(staging.context);
-    if (CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes, staging.stream))
+    if (failed)
         shmemi_die(WORK, "%s", shmemi_failure());
-    shmemi_leave_context(visit);
+}
+
+static bool copy_fails(void *dest, const void *source, size_t nbytes)
+{
+    return CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes, staging.stream);
+}
+
+static bool two_rows_fail(char *dest, const char *source, size_t width)
+{
+    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .srcDevice = CU_ADDRESS(source),
+                          .srcPitch = width,
+                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .dstDevice = CU_ADDRESS(dest),
+                          .dstPitch = width,
+                          .WidthInBytes = width,
+                          .Height = 2};
+    return CU_FAILS(cuMemcpy2DAsync, &rows, staging.stream);
+}
+
+/* The driver gives a small plain copy to the compute engine, where our context would wait 2 ms for
+ * the program's time slice to end. A stream write and a copy of two rows both avoid that. A word
+ * takes the former, which does not tear it. A lone byte has no such way. */
+static bool write_fails(char *dest, const char *source, size_t nbytes)
+{
+    uint64_t word = 0;
+    if (nbytes == 1 || nbytes >= LEAST_ENGINE_WRITE)
+        return copy_fails(dest, source, nbytes);
+    if ((nbytes == 4 || nbytes == 8) && (uintptr_t)dest % nbytes == 0) {
+        memcpy(&word, source, nbytes);
+        return nbytes == 8
+                   ? CU_FAILS(cuStreamWriteValue64, staging.stream, CU_ADDRESS(dest), word, 0)
+                   : CU_FAILS(cuStreamWriteValue32, staging.stream, CU_ADDRESS(dest), word, 0);
+    }
+    size_t last_two = nbytes - 2;
+    return two_rows_fail(dest, source, nbytes / 2) ||
+           (nbytes % 2 && two_rows_fail(dest + last_two, source + last_two, 1));
 }
 
 static landing_write *last_write(void)
@@ -91,8 +127,10 @@ static void start_held_write(void)
     if (!staging.holding)
         return;
     const landing_write *write = last_write();
-    copy(write->dest, staging.pinned->landing + write->start % LANDING_BYTES,
-         write->end - write->start);
+    gpu_visit visit = shmemi_enter_context(staging.context);
+    require(write_fails(write->dest, staging.pinned->landing + write->start % LANDING_BYTES,
+                        write->end - write->start));
+    shmemi_leave_context(visit);
     staging.holding = false;
 }
 
@@ -102,9 +140,8 @@ static void announce(void)
     if (staging.announced == staging.tickets)
         return;
     gpu_visit visit = shmemi_enter_context(staging.context);
-    if (CU_FAILS(cuStreamWriteValue64, staging.stream, CU_ADDRESS(&staging.pinned->finished),
-                 staging.tickets, 0))
-        shmemi_die(WORK, "%s", shmemi_failure());
+    require(CU_FAILS(cuStreamWriteValue64, staging.stream, CU_ADDRESS(&staging.pinned->finished),
+                     staging.tickets, 0));
     shmemi_leave_context(visit);
     staging.announced = staging.tickets;
     staging.checked_at = shmemi_now_ns();
@@ -211,7 +248,9 @@ static const char *read_gpu(const void *gpu_source, size_t nbytes, uint64_t *tic
     char *piece = take_units(nbytes);
     if (piece) {
         start_held_write();
-        copy(piece, gpu_source, nbytes);
+        gpu_visit visit = shmemi_enter_context(staging.context);
+        require(copy_fails(piece, gpu_source, nbytes));
+        shmemi_leave_context(visit);
         *ticket = ++staging.tickets;
         /* Small pieces share an announcement. */
         if (nbytes >= UNIT_BYTES)

@@ -10,10 +10,11 @@ void shmemi_register_unit(shmemi_unit *unit)
 {
     const char *work = "loading device code";
     if (unit->abi != SHMEMI_DEVICE_ABI)
-        shmemi_die(work,
-                   "it was compiled with the headers of Causeway %s, which do not suit this library, "
-                   "Causeway %s; recompile it",
-                   unit->version, SHMEMI_VERSION_STRING);
+        shmemi_die(
+            work,
+            "it was compiled with the headers of Causeway %s, which do not suit this library, "
+            "Causeway %s; recompile it",
+            unit->version, SHMEMI_VERSION_STRING);
     pthread_mutex_lock(&lock);
     unit->next = units;
     units = unit;

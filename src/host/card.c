@@ -20,7 +20,8 @@ static shmemi_status fetch(int pe, card **fetched)
     if (shmemi_bootstrap_fetch(pe, &blob, &nbytes) != SHMEMI_OK)
         return SHMEMI_FAILED;
     *fetched = blob;
-    if (nbytes > sizeof(card) && strncmp(blob, SHMEMI_VERSION_STRING, sizeof(*fetched)->version) == 0)
+    if (nbytes > sizeof(card) &&
+        strncmp(blob, SHMEMI_VERSION_STRING, sizeof(*fetched)->version) == 0)
         return SHMEMI_OK;
     shmemi_set_failure("PE %d runs Causeway %.*s and this one %s; use one installation", pe,
                        (int)shmemi_min(nbytes, sizeof(*fetched)->version), (char *)blob,
@@ -36,12 +37,13 @@ static shmemi_status compare_with_first(const card *mine)
         return SHMEMI_FAILED;
     const char *differs = first->default_heap != mine->default_heap
                               ? "the default heap (SHMEM_DEFAULT_HEAP)"
-                          : first->peer_group != mine->peer_group ? "SHMEM_PEER_GROUP"
+                          : first->peer_group != mine->peer_group         ? "SHMEM_PEER_GROUP"
                           : first->symmetric_size != mine->symmetric_size ? "SHMEM_SYMMETRIC_SIZE"
                                                                           : NULL;
     free(first);
-    return differs ? shmemi_fail("%s differs between this PE and PE 0; set it alike on all", differs)
-                   : SHMEMI_OK;
+    return differs
+               ? shmemi_fail("%s differs between this PE and PE 0; set it alike on all", differs)
+               : SHMEMI_OK;
 }
 
 static shmemi_status publish(void)
@@ -51,8 +53,9 @@ static shmemi_status publish(void)
     char *binding = shmemi_placement_describe();
     size_t nbytes = sizeof(card) + address_bytes + strlen(binding) + 1;
     card *mine = shmemi_new(1, nbytes);
-    *mine = (card){SHMEMI_VERSION_STRING, shmemi_state.default_heap, shmemi_state.settings.peer_group,
-                   shmemi_state.settings.symmetric_size, .address_bytes = address_bytes};
+    *mine =
+        (card){SHMEMI_VERSION_STRING, shmemi_state.default_heap, shmemi_state.settings.peer_group,
+               shmemi_state.settings.symmetric_size, .address_bytes = address_bytes};
     memcpy(mine->tail, address, address_bytes);
     memcpy(mine->tail + address_bytes, binding, strlen(binding) + 1);
 

@@ -4,7 +4,8 @@
 
 #include "host/state.h"
 
-/* Collective. Checks that the PEs agree, learns where those of this node run, and joins the group. */
+/* Collective. Checks that the PEs agree, learns where those of this node run, and joins the group.
+ */
 shmemi_status shmemi_exchange_cards(void);
 
 /* For shmemi_transport_config. */

@@ -30,8 +30,8 @@ static inline shmemi_control *shmemi_own_control(void)
     return (shmemi_control *)shmemi_state.segments[SHMEMI_HOST_CONTROL].base;
 }
 
-/* Queues a small put to that PE's copy of a control word, in order with others to it. No quiet waits
- * for it, and the source is done with on return. */
+/* Queues a small put to that PE's copy of a control word, in order with others to it. No quiet
+ * waits for it, and the source is done with on return. */
 void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
                          int pe);
 

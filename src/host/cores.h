@@ -1,4 +1,5 @@
-/* The untyped functions behind the rows of signatures.h. `call` is the name that the user called. */
+/* The untyped functions behind the rows of signatures.h. `call` is the name that the user called.
+ */
 #ifndef SHMEMI_CORES_H
 #define SHMEMI_CORES_H
 

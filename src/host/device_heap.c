@@ -72,8 +72,10 @@ static void open_gpu(const char *call)
 {
     int count, ordinal = SHMEMI_CURRENT_GPU;
     if (shmemi_gpu_count(&count) != SHMEMI_OK)
-        shmemi_die(call, "this needs a GPU, but %s; run it where there is one or, if it needs only "
-                   "host memory, set SHMEM_DEFAULT_HEAP=host", shmemi_failure());
+        shmemi_die(call,
+                   "this needs a GPU, but %s; run it where there is one or, if it needs only "
+                   "host memory, set SHMEM_DEFAULT_HEAP=host",
+                   shmemi_failure());
     if (!shmemi_gpu_has_current())
         shmemi_require(call, shmemi_placement_choose_gpu(count, &ordinal));
     shmemi_require(call, shmemi_gpu_open(ordinal, &gpu));
@@ -94,7 +96,8 @@ static void describe_to_kernels(shmemi_device_control *control)
         first--;
     while (last + 1 < job->n_pes && mapping->distances[last + 1] != SHMEMI_UNMAPPED)
         last++;
-    uint64_t ticks = shmemi_round_up(shmemi_state.settings.timeout_ns, SHMEMI_TICK_NS) / SHMEMI_TICK_NS;
+    uint64_t ticks =
+        shmemi_round_up(shmemi_state.settings.timeout_ns, SHMEMI_TICK_NS) / SHMEMI_TICK_NS;
 
     kernels_view = (shmemi_device_state){
         .my_pe = job->my_pe,
@@ -109,8 +112,11 @@ static void describe_to_kernels(shmemi_device_control *control)
         .mailbox = gpu->mailbox,
         .timeout_ticks = shmemi_min(ticks, INT32_MAX),
     };
-    for (int segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++)
+    for (int segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++) {
         kernels_view.segments[segment] = shmemi_state.segments[segment].base;
+        kernels_view.segment_limits[segment] =
+            shmemi_max(shmemi_state.mappings[segment].stride, shmemi_state.segments[segment].size);
+    }
 }
 
 void shmemi_device_heap_open(const shmemi_purpose *purpose)
@@ -132,7 +138,8 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
     bool all_mapped = kernels_view.run_count == kernels_view.n_pes;
     if (!all_mapped)
         gpu->prepare_staging();
-    kernels_view.flat = shmemi_agree(purpose, all_mapped && kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
+    kernels_view.flat =
+        shmemi_agree(purpose, all_mapped && kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
     shmemi_require(call, shmemi_device_heap_announce(SHMEMI_DEVICE_HEAP));
     shmemi_state.gpu = gpu;
     shmemi_progress_notify();

@@ -37,8 +37,10 @@ static shmemi_status await_readable(int descriptor)
     struct pollfd source = {.fd = descriptor, .events = POLLIN};
     int ready = (int)TEMP_FAILURE_RETRY(ppoll(&source, 1, timeout_ns ? &timeout : NULL, NULL));
     if (ready == 0)
-        return shmemi_fail("no progress for %g s (SHMEM_TIMEOUT) while waiting for the other PEs of "
-                           "this node", (double)timeout_ns / SHMEMI_SECOND);
+        return shmemi_fail(
+            "no progress for %g s (SHMEM_TIMEOUT) while waiting for the other PEs of "
+            "this node",
+            (double)timeout_ns / SHMEMI_SECOND);
     return ready < 0 ? fail_with_errno("wait for the other PEs of this node") : SHMEMI_OK;
 }
 
@@ -77,7 +79,8 @@ static bool is_same_user(int socket)
 {
     struct ucred peer;
     socklen_t nbytes = sizeof peer;
-    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &nbytes) == 0 && peer.uid == geteuid();
+    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &nbytes) == 0 &&
+           peer.uid == geteuid();
 }
 
 shmemi_status shmemi_group_listen(shmemi_group_address *address)
@@ -93,7 +96,8 @@ shmemi_status shmemi_group_listen(shmemi_group_address *address)
 
     struct stat network = {0};
     stat("/proc/self/ns/net", &network);
-    *address = (shmemi_group_address){network.st_ino, geteuid(), nbytes - sizeof name.sun_family, ""};
+    *address =
+        (shmemi_group_address){network.st_ino, geteuid(), nbytes - sizeof name.sun_family, ""};
     memcpy(address->name, name.sun_path, sizeof address->name);
     return SHMEMI_OK;
 }

@@ -38,10 +38,12 @@ static shmemi_status resize_file(uint64_t heap_bytes)
 {
     /* Exceeding this limit would raise a signal. */
     struct rlimit file_limit;
-    if (getrlimit(RLIMIT_FSIZE, &file_limit) == 0 && CONTROL_STRIDE + heap_bytes > file_limit.rlim_cur)
+    if (getrlimit(RLIMIT_FSIZE, &file_limit) == 0 &&
+        CONTROL_STRIDE + heap_bytes > file_limit.rlim_cur)
         return shmemi_fail("\"ulimit -f\" is too low for a host heap of %lu bytes", heap_bytes);
     if (ftruncate(heap.file, (off_t)(CONTROL_STRIDE + heap_bytes)) != 0)
-        return shmemi_fail("cannot size the host heap to %lu bytes: %s", heap_bytes, strerror(errno));
+        return shmemi_fail("cannot size the host heap to %lu bytes: %s", heap_bytes,
+                           strerror(errno));
     return SHMEMI_OK;
 }
 
@@ -65,7 +67,8 @@ static void map_member(int slot, int file, void *unused)
     if (file < 0 || !map_part(SHMEMI_HOST_CONTROL, slot, file, 0) ||
         !map_part(SHMEMI_HOST_HEAP, slot, file, (off_t)CONTROL_STRIDE))
         heap.mapped = shmemi_fail("cannot map the host heap of PE %d: %s; SHMEM_PEER_GROUP=1 runs "
-                                  "without mapping peers", shmemi_peers.pes[slot], strerror(errno));
+                                  "without mapping peers",
+                                  shmemi_peers.pes[slot], strerror(errno));
 }
 
 static shmemi_status reserve(void)
@@ -77,7 +80,8 @@ static shmemi_status reserve(void)
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (heap.reservation == MAP_FAILED)
         return shmemi_fail("cannot reserve %zu bytes of address space for the host heap: %s; lower "
-                           "SHMEM_HEAP_LIMIT or raise \"ulimit -v\"", heap.reserved_bytes, strerror(errno));
+                           "SHMEM_HEAP_LIMIT or raise \"ulimit -v\"",
+                           heap.reserved_bytes, strerror(errno));
 
     char *heaps = (char *)shmemi_round_up((uintptr_t)heap.reservation, SHMEMI_HEAP_ALIGNMENT);
     char *controls = heaps + group->size * stride;
@@ -86,7 +90,8 @@ static shmemi_status reserve(void)
     shmemi_state.mappings[SHMEMI_HOST_HEAP] = (shmemi_mapping){distances, (int64_t)stride};
     shmemi_state.segments[SHMEMI_HOST_CONTROL] =
         (shmemi_segment){controls + group->my_slot * CONTROL_STRIDE, sizeof(shmemi_control)};
-    shmemi_state.mappings[SHMEMI_HOST_CONTROL] = (shmemi_mapping){distances, (int64_t)CONTROL_STRIDE};
+    shmemi_state.mappings[SHMEMI_HOST_CONTROL] =
+        (shmemi_mapping){distances, (int64_t)CONTROL_STRIDE};
     return SHMEMI_OK;
 }
 

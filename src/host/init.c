@@ -1,9 +1,10 @@
 /* Starting and ending the library. */
+#include "host/init.h"
 #include "host/card.h"
+#include "host/cores.h"
 #include "host/exit.h"
 #include "host/group.h"
 #include "host/heaps.h"
-#include "host/init.h"
 #include "host/misuse.h"
 #include "host/placement.h"
 #include "host/progress.h"
@@ -24,8 +25,8 @@ static enum {
 
 static bool claim_report(void)
 {
-    uint64_t *word = (uint64_t *)shmemi_mapped(SHMEMI_HOST_CONTROL, &shmemi_own_control()->reporting,
-                                               shmemi_peers.pes[0]);
+    uint64_t *word = (uint64_t *)shmemi_mapped(
+        SHMEMI_HOST_CONTROL, &shmemi_own_control()->reporting, shmemi_peers.pes[0]);
     return shmemi_fetch_add_relaxed(word, 1) == 0;
 }
 
@@ -60,8 +61,8 @@ static void read_settings(const char *call)
     shmemi_require(call, status);
 
     shmemi_heap_choice choice = shmemi_state.settings.default_heap;
-    bool device = choice == SHMEMI_HEAP_BY_PROGRAM ? shmemi_is_cuda_program()
-                                                   : choice == SHMEMI_HEAP_DEVICE;
+    bool device =
+        choice == SHMEMI_HEAP_BY_PROGRAM ? shmemi_is_cuda_program() : choice == SHMEMI_HEAP_DEVICE;
     shmemi_state.default_heap = device ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP;
 }
 
@@ -121,8 +122,8 @@ static bool exit_is_ours(void)
     return getpid() == owner && !shmemi_exit_underway();
 }
 
-/* Other PEs may still be using this one's memory, so a successful exit waits for them, while CUDA is
- * still there. The library stays usable for the program's own exit handlers and destructors. */
+/* Other PEs may still be using this one's memory, so a successful exit waits for them, while CUDA
+ * is still there. The library stays usable for the program's own exit handlers and destructors. */
 static void on_process_exit(int status, void *unused)
 {
     (void)unused;
@@ -143,7 +144,7 @@ __attribute__((destructor)) static void after_exit_handlers(void)
         return;
     }
     if (init_count > 0) {
-        shmem_quiet();
+        shmemi_quiet("exit", &shmemi_state.default_ctx);
         disconnect("exit");
     }
     shmemi_bootstrap_finalize();
@@ -171,5 +172,5 @@ void shmem_finalize(void)
     if (--init_count == 0)
         stop(__func__);
     else
-        shmem_barrier_all();
+        shmemi_barrier_all(__func__);
 }

@@ -68,8 +68,10 @@ void shmemi_reserve_ahead(const char *call, shmemi_segment_id id)
         return;
     shmemi_purpose purpose = shmemi_purpose_of(call, size, 0);
     if (!grow(&purpose, id, shmemi_round_up(size, heaps[id].allocator.granule)))
-        shmemi_die(call, "cannot reserve %lu bytes of the %s heap: %s; lower SHMEM_SYMMETRIC_SIZE, "
-                   "as heaps grow on demand", size, heaps[id].name, shmemi_failure());
+        shmemi_die(call,
+                   "cannot reserve %lu bytes of the %s heap: %s; lower SHMEM_SYMMETRIC_SIZE, "
+                   "as heaps grow on demand",
+                   size, heaps[id].name, shmemi_failure());
 }
 
 void shmemi_forget_allocations(void)
@@ -87,7 +89,8 @@ static void bind_gpu(const shmemi_purpose *purpose)
 }
 
 /* Collective if the heap must grow. A barrier must follow before the block is used. */
-static char *take(const shmemi_purpose *purpose, shmemi_segment_id id, size_t size, size_t alignment)
+static char *take(const shmemi_purpose *purpose, shmemi_segment_id id, size_t size,
+                  size_t alignment)
 {
     shmemi_allocator *allocator = &heaps[id].allocator;
     uint64_t offset;
@@ -127,12 +130,15 @@ static live_block find_block(const char *call, const void *ptr)
     shmemi_check_initialized(call);
     live_block block = {.heap = shmemi_segment_of(ptr, 1)};
     if (block.heap >= SHMEMI_COUNT_OF(heaps))
-        shmemi_die(call, "%p is in no symmetric heap; pass a pointer that shmem_malloc returned", ptr);
+        shmemi_die(call, "%p is in no symmetric heap; pass a pointer that shmem_malloc returned",
+                   ptr);
     block.offset = shmemi_offset_in(block.heap, ptr);
     block.size = shmemi_allocator_size_at(&heaps[block.heap].allocator, block.offset);
     if (block.size == 0)
-        shmemi_die(call, "%p is not the start of a live block; it was freed already (a double free), "
-                   "or it points into a block", ptr);
+        shmemi_die(call,
+                   "%p is not the start of a live block; it was freed already (a double free), "
+                   "or it points into a block",
+                   ptr);
     return block;
 }
 
@@ -169,9 +175,13 @@ void *shmem_malloc_with_hints(size_t size, long hints)
 {
     bool device = hints & SHMEMX_MALLOC_DEVICE, host = hints & SHMEMX_MALLOC_HOST;
     if (device && host)
-        shmemi_die(__func__, "hints %#lx ask for both heaps; pass SHMEMX_MALLOC_DEVICE or "
-                   "SHMEMX_MALLOC_HOST", hints);
-    shmemi_segment_id id = device ? SHMEMI_DEVICE_HEAP : host ? SHMEMI_HOST_HEAP : shmemi_state.default_heap;
+        shmemi_die(__func__,
+                   "hints %#lx ask for both heaps; pass SHMEMX_MALLOC_DEVICE or "
+                   "SHMEMX_MALLOC_HOST",
+                   hints);
+    shmemi_segment_id id = device ? SHMEMI_DEVICE_HEAP
+                           : host ? SHMEMI_HOST_HEAP
+                                  : shmemi_state.default_heap;
     return allocate(__func__, id, size, sizeof(void *), false);
 }
 

@@ -23,10 +23,14 @@ void shmemi_misuse_address(const char *call, const void *address, size_t nbytes)
     shmemi_check_initialized(call);
     shmemi_segment_id segment = shmemi_segment_of(address, 1);
     if (segment == SHMEMI_SEGMENTS)
-        shmemi_die(call, "address %p is not symmetric; allocate it with shmem_malloc or make it a "
-                   "global of the executable", address);
-    shmemi_die(call, "%zu bytes at %p run past the end of %s, which is %lu bytes away; check the "
-               "element count", nbytes, address, names[segment],
+        shmemi_die(call,
+                   "address %p is not symmetric; allocate it with shmem_malloc or make it a "
+                   "global of the executable",
+                   address);
+    shmemi_die(call,
+               "%zu bytes at %p run past the end of %s, which is %lu bytes away; check the "
+               "element count",
+               nbytes, address, names[segment],
                shmemi_segment_size(&shmemi_state.segments[segment]) -
                    shmemi_offset_in(segment, address));
 }

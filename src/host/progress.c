@@ -118,7 +118,8 @@ static void *run(void *unused)
 
     uint64_t last_activity = 0;
     while (!progress.stop) {
-        bool program_active = progress.program_active && atomic_exchange(&progress.program_active, false);
+        bool program_active =
+            progress.program_active && atomic_exchange(&progress.program_active, false);
         bool moved = poll_all();
         shmemi_exit_if_requested();
         uint64_t now = shmemi_now_ns();

@@ -8,7 +8,8 @@ shmemi_status shmemi_progress_start(void);
 /* Does nothing if it is not running. */
 void shmemi_progress_stop(void);
 
-/* A waiting thread takes one turn in the progress thread's place. Returns whether anything moved. */
+/* A waiting thread takes one turn in the progress thread's place. Returns whether anything moved.
+ */
 bool shmemi_progress_drive(void);
 
 /* Call after leaving work in a channel, so that it goes on without you. */

@@ -28,7 +28,8 @@ ALWAYS_INLINE void bulk(const char *call, shmemi_ctx *ctx, shmemi_verb verb, voi
     shmemi_transfer transfer;
     if (!shmemi_describe_transfer(call, verb, dest, source, nelems, element, pe, &transfer))
         return;
-    transfer.local_on_gpu = shmemi_local_kind(call, transfer.local, transfer.nbytes) == SHMEMI_ON_GPU;
+    transfer.local_on_gpu =
+        shmemi_local_kind(call, transfer.local, transfer.nbytes) == SHMEMI_ON_GPU;
     run(call, ctx, &transfer, blocking);
 }
 
@@ -38,8 +39,8 @@ void shmemi_put(const char *call, shmemi_ctx *ctx, void *dest, const void *sourc
     bulk(call, ctx, SHMEMI_PUT, dest, source, nelems, element, pe, true);
 }
 
-void shmemi_put_nbi(const char *call, shmemi_ctx *ctx, void *dest, const void *source, size_t nelems,
-                    size_t element, int pe)
+void shmemi_put_nbi(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
+                    size_t nelems, size_t element, int pe)
 {
     bulk(call, ctx, SHMEMI_PUT, dest, source, nelems, element, pe, false);
 }
@@ -50,8 +51,8 @@ void shmemi_get(const char *call, shmemi_ctx *ctx, void *dest, const void *sourc
     bulk(call, ctx, SHMEMI_GET, dest, source, nelems, element, pe, true);
 }
 
-void shmemi_get_nbi(const char *call, shmemi_ctx *ctx, void *dest, const void *source, size_t nelems,
-                    size_t element, int pe)
+void shmemi_get_nbi(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
+                    size_t nelems, size_t element, int pe)
 {
     bulk(call, ctx, SHMEMI_GET, dest, source, nelems, element, pe, false);
 }

@@ -46,9 +46,13 @@ static void send(const char *call, shmemi_channel *channel, const shmemi_transfe
 void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
                          int pe)
 {
-    shmemi_transfer transfer = {SHMEMI_PUT,     pe,    SHMEMI_HOST_CONTROL,
-                                false,          shmemi_offset_in(SHMEMI_HOST_CONTROL, word),
-                                (void *)source, nbytes};
+    shmemi_transfer transfer = {SHMEMI_PUT,
+                                pe,
+                                SHMEMI_HOST_CONTROL,
+                                false,
+                                shmemi_offset_in(SHMEMI_HOST_CONTROL, word),
+                                (void *)source,
+                                nbytes};
     send(call, shmemi_state.default_ctx.channel, &transfer, SHMEMI_UNTRACKED, true);
 }
 

@@ -18,8 +18,8 @@ static inline bool shmemi_describe_transfer(const char *call, shmemi_verb verb, 
     if (SHMEMI_UNLIKELY(!local))
         shmemi_misuse_null_buffer(call, nbytes);
     shmemi_segment_id segment = shmemi_checked_segment(call, symmetric, nbytes);
-    *transfer = (shmemi_transfer){verb,  pe,    segment, false, shmemi_offset_in(segment, symmetric),
-                                  local, nbytes};
+    *transfer = (shmemi_transfer){
+        verb, pe, segment, false, shmemi_offset_in(segment, symmetric), local, nbytes};
     return true;
 }
 

@@ -45,8 +45,8 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
 /* True while so much is queued that callers should poll before they submit more. */
 bool shmemi_channel_congested(const shmemi_channel *channel);
 
-/* Released: a put's source may be reused, or a get's data is there. Complete: a tracked put has also
- * reached its target. */
+/* Released: a put's source may be reused, or a get's data is there. Complete: a tracked put has
+ * also reached its target. */
 bool shmemi_channel_released(shmemi_channel *channel, shmemi_receipt receipt);
 bool shmemi_channel_complete(shmemi_channel *channel, shmemi_receipt receipt);
 

@@ -21,9 +21,7 @@ __global__ void exchange(int *inbox, int *buffer, int round)
     shmemx_barrier_all_block();
 }
 
-__global__ void nothing()
-{
-}
+__global__ void nothing() {}
 
 static void queue_on_many_streams(int *pinned, const int *on_gpu)
 {

@@ -14,7 +14,8 @@ __global__ void __launch_bounds__(1024) occupy(const volatile int *flag, int rou
 int main()
 {
     shmem_init();
-    int *data = (int *)symmetric(WORDS * sizeof(int), 0), *flag = (int *)shmem_calloc(1, sizeof(int));
+    int *data = (int *)symmetric(WORDS * sizeof(int), 0),
+        *flag = (int *)shmem_calloc(1, sizeof(int));
     int *source = gpu_array<int>(WORDS + 1), *fetched = gpu_array<int>(WORDS);
     int multiprocessors, device, last = shmem_n_pes() - 1;
     CUDA(cudaGetDevice(&device));

@@ -1,4 +1,5 @@
-// Transfers of 4 GiB + 1 byte that cross a border between chunks, and a GPU that runs out for one PE.
+// Transfers of 4 GiB + 1 byte that cross a border between chunks, and a GPU that runs out for one
+// PE.
 #include "gpu.cuh"
 
 const size_t HUGE_BYTES = 4 * GIB + 1;

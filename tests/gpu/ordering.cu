@@ -110,7 +110,8 @@ static void check_pageable_is_read_late(int *inbox, cudaStream_t stream)
 __global__ void check_queries(int *word, const int *host_word, int me, int pes, bool next_is_mapped)
 {
     KERNEL_CHECK(shmem_my_pe() == me && shmem_n_pes() == pes);
-    KERNEL_CHECK(shmem_team_my_pe(SHMEMX_TEAM_NODE) == me && shmem_team_n_pes(SHMEM_TEAM_WORLD) == pes);
+    KERNEL_CHECK(shmem_team_my_pe(SHMEMX_TEAM_NODE) == me &&
+                 shmem_team_n_pes(SHMEM_TEAM_WORLD) == pes);
     KERNEL_CHECK(shmem_team_n_pes(SHMEM_TEAM_INVALID) == -1);
     KERNEL_CHECK(shmem_ptr(word, me) == word && !shmem_ptr(host_word, me));
     *word = 100 + me;
@@ -129,7 +130,8 @@ int main()
     int *flags = (int *)shmem_calloc(1, sizeof(int));
     int *buffer = gpu_array<int>(2 * WORDS);
 
-    check_queries<<<1, 1>>>(inbox, host_data, shmem_my_pe(), shmem_n_pes(), expect_mapped(pe_after(1)));
+    check_queries<<<1, 1>>>(inbox, host_data, shmem_my_pe(), shmem_n_pes(),
+                            expect_mapped(pe_after(1)));
     barrier_rounds<ByThread><<<1, 1>>>(inbox, buffer, 1000);
     barrier_rounds<ByWarp><<<1, 32>>>(inbox, buffer, 2000);
     barrier_rounds<ByBlock><<<1, dim3(50, 3)>>>(inbox, buffer, 3000);

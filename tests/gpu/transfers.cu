@@ -90,8 +90,8 @@ static void check_host(const Memory &local, const Memory &remote)
             plan_run_move(&m, round.put, local.bytes + m.local_at, remote.bytes);
         shmem_barrier_all();
     };
-    check_rounds("host, " + local.name + " and " + remote.name, local.bytes, remote.bytes, PLAN_ARENA,
-                 false, run);
+    check_rounds("host, " + local.name + " and " + remote.name, local.bytes, remote.bytes,
+                 PLAN_ARENA, false, run);
 }
 
 static void check_stream(const Memory &local, const Memory &remote, cudaStream_t stream)
@@ -118,7 +118,8 @@ template <class Scope>
 static void check_kernel(const char *name, dim3 threads, int scopes, const Memory &remote)
 {
     static plan *on_gpu = gpu_array<plan>(1);
-    static byte *in_heap = (byte *)symmetric(2 * PLAN_ARENA, 0), *plain = gpu_array<byte>(PLAN_ARENA);
+    static byte *in_heap = (byte *)symmetric(2 * PLAN_ARENA, 0),
+                *plain = gpu_array<byte>(PLAN_ARENA);
     const struct {
         Buffer kind;
         const char *name;
@@ -135,12 +136,13 @@ static void check_kernel(const char *name, dim3 threads, int scopes, const Memor
             continue;
         auto run = [&](const plan &round) {
             copy_now(on_gpu, &round, sizeof round);
-            run_plan<Scope><<<PLAN_MOVES / scopes, threads>>>(on_gpu, c.kind, c.local, remote.bytes, in_heap + PLAN_ARENA);
+            run_plan<Scope><<<PLAN_MOVES / scopes, threads>>>(on_gpu, c.kind, c.local, remote.bytes,
+                                                              in_heap + PLAN_ARENA);
             finish_kernels();
             shmem_barrier_all();
         };
-        check_rounds(std::string(name) + ", " + c.name + " and " + remote.name, c.local, remote.bytes,
-                     c.largest, c.aligned, run);
+        check_rounds(std::string(name) + ", " + c.name + " and " + remote.name, c.local,
+                     remote.bytes, c.largest, c.aligned, run);
     }
 }
 

@@ -61,7 +61,8 @@ static void check_barrier(long *words)
 static void check_flood(void)
 {
     const long count = 200000;
-    long *words = symmetric(count * sizeof(long), 0), *fetched = checked_malloc(count * sizeof(long));
+    long *words = symmetric(count * sizeof(long), 0),
+         *fetched = checked_malloc(count * sizeof(long));
     for (long i = 0; i < count; i++)
         shmem_long_p(&words[i], i + shmem_my_pe(), pe_after(1));
     shmem_barrier_all();

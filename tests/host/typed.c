@@ -4,22 +4,22 @@
 
 #define COUNT 5
 
-#define DEFINE_CHECK(name, type)                                                                   \
-    static void check_##name(void)                                                                 \
-    {                                                                                              \
-        static type target[COUNT + 1];                                                             \
-        type mine[COUNT] = {1, 2, 3, 4, (type)(10 + shmem_my_pe())}, fetched[COUNT + 1] = {0};     \
-        shmem_##name##_put(target, mine, 2, pe_after(1));                                          \
-        shmem_##name##_put_nbi(target + 2, mine + 2, 2, pe_after(1));                              \
-        shmem_##name##_p(target + 4, mine[4], pe_after(1));                                        \
-        shmem_barrier_all();                                                                       \
-        CHECK(target[1] == 2 && target[3] == 4 && target[5] == 0);                                 \
-        CHECK(target[4] == (type)(10 + pe_before(1)));                                             \
-        shmem_##name##_get(fetched, target, 2, pe_after(1));                                       \
-        shmem_##name##_get_nbi(fetched + 2, target + 2, 2, pe_after(1));                           \
-        shmem_quiet();                                                                             \
-        CHECK(fetched[1] == 2 && fetched[3] == 4 && fetched[4] == 0);                              \
-        CHECK(shmem_##name##_g(target + 4, pe_after(1)) == mine[4]);                               \
+#define DEFINE_CHECK(name, type)                                                               \
+    static void check_##name(void)                                                             \
+    {                                                                                          \
+        static type target[COUNT + 1];                                                         \
+        type mine[COUNT] = {1, 2, 3, 4, (type)(10 + shmem_my_pe())}, fetched[COUNT + 1] = {0}; \
+        shmem_##name##_put(target, mine, 2, pe_after(1));                                      \
+        shmem_##name##_put_nbi(target + 2, mine + 2, 2, pe_after(1));                          \
+        shmem_##name##_p(target + 4, mine[4], pe_after(1));                                    \
+        shmem_barrier_all();                                                                   \
+        CHECK(target[1] == 2 && target[3] == 4 && target[5] == 0);                             \
+        CHECK(target[4] == (type)(10 + pe_before(1)));                                         \
+        shmem_##name##_get(fetched, target, 2, pe_after(1));                                   \
+        shmem_##name##_get_nbi(fetched + 2, target + 2, 2, pe_after(1));                       \
+        shmem_quiet();                                                                         \
+        CHECK(fetched[1] == 2 && fetched[3] == 4 && fetched[4] == 0);                          \
+        CHECK(shmem_##name##_g(target + 4, pe_after(1)) == mine[4]);                           \
     }
 
 /* clang-format off */

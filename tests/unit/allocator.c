@@ -71,7 +71,8 @@ static void take(int index, uint64_t size, uint64_t alignment)
 static void change(int index, uint64_t size)
 {
     uint64_t offset = blocks[index].offset;
-    CHECK_EQ(shmemi_allocator_size_at(&allocator, offset), granules_in(blocks[index].size) * GRANULE);
+    CHECK_EQ(shmemi_allocator_size_at(&allocator, offset),
+             granules_in(blocks[index].size) * GRANULE);
     mark(offset, blocks[index].size, false);
     if (size == 0) {
         shmemi_allocator_release(&allocator, offset);

@@ -42,7 +42,7 @@ static bool complete(shmemi_receipt receipt)
 
 static const shmemi_proxy_sink sink = {submit, complete};
 
-static void await_counter(const uint64_t *counter, uint64_t *cache, uint64_t wanted)
+static void await_counter(const uint64_t *counter, shmemi_ring_cache *cache, uint64_t wanted)
 {
     while (shmemi_ring_shortfall(counter, cache, wanted))
         sched_yield();
@@ -52,7 +52,7 @@ static void post(int thread, uint64_t serial, uint64_t ticket, bool get)
 {
     size_t nbytes = size_of(serial);
     uint64_t salt = serial * THREADS + thread;
-    await_counter(&ring.freed, &producers.cached_freed, shmemi_ring_room_at(ticket));
+    await_counter(&ring.freed, &producers.freed, shmemi_ring_room_at(ticket));
     char *payload = shmemi_ring_payload(&ring, ticket, nbytes);
     if (!get)
         fill_pattern(payload, nbytes, salt);
@@ -63,7 +63,7 @@ static void post(int thread, uint64_t serial, uint64_t ticket, bool get)
     CHECK(shmemi_ring_horizon(&ring) > ticket);
     if (!get)
         return;
-    await_counter(&ring.completed, &producers.cached_completed, ticket + 1);
+    await_counter(&ring.completed, &producers.completed, ticket + 1);
     sched_yield();
     CHECK(has_pattern(payload, nbytes, salt));
     shmemi_ring_collect(&ring, ticket);

@@ -18,8 +18,8 @@ static void check_sizes(void)
     static const struct {
         const char *text;
         uint64_t bytes;
-    } good[] = {{"0", 0},          {"4096", 4096},       {"20kk", 20 * KIB}, {"512MB", 512 * MIB},
-                {".5m", MIB / 2},  {"3.1M", 3250586},    {"2.", 2},          {"1.5g", 3 * GIB / 2},
+    } good[] = {{"0", 0},          {"4096", 4096},    {"20kk", 20 * KIB}, {"512MB", 512 * MIB},
+                {".5m", MIB / 2},  {"3.1M", 3250586}, {"2.", 2},          {"1.5g", 3 * GIB / 2},
                 {"1T", KIB * GIB}, {"0.001k", 2}};
     static const char *const bad[] = {"", "m", "-1", ".", "1x", "1,5m", "1e3", " 1", "9999999999t"};
 

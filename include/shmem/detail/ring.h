@@ -54,11 +54,17 @@ typedef struct {
     SHMEMI_ALIGNED(128) uint64_t freed;     /* the slots of all lower tickets may be reused */
 } shmemi_ring;
 
-/* In the producers' own memory. The cached counters spare most reads across the bus. */
+/* The producers' copy of one of the consumer's counters. One thread at a time refreshes it: if
+ * thousands poll across the bus, they starve the very copies that they wait for. */
+typedef struct {
+    uint64_t value;
+    uint64_t refreshing;
+} shmemi_ring_cache;
+
+/* In the producers' own memory. */
 typedef struct {
     uint64_t tickets;
-    uint64_t cached_completed;
-    uint64_t cached_freed;
+    shmemi_ring_cache completed, freed;
 } shmemi_ring_producers;
 
 SHMEMI_INLINE shmemi_ring_slot *shmemi_ring_slot_of(shmemi_ring *ring, uint64_t ticket)
@@ -79,17 +85,19 @@ SHMEMI_INLINE uint64_t shmemi_ring_reserve(shmemi_ring_producers *producers, uns
     return shmemi_fetch_add_relaxed(&producers->tickets, count);
 }
 
-/* How far a counter is short of `wanted`, which the number of threads bounds. At 0, what the consumer did before is visible. */
-SHMEMI_INLINE unsigned shmemi_ring_shortfall(const uint64_t *counter, uint64_t *cache,
+/* How far a counter is short of `wanted`, which the number of threads bounds. At 0, what the
+ * consumer did before is visible. */
+SHMEMI_INLINE unsigned shmemi_ring_shortfall(const uint64_t *counter, shmemi_ring_cache *cache,
                                              uint64_t wanted)
 {
-    uint64_t cached = shmemi_load_acquire(cache);
-    if (cached >= wanted)
-        return 0;
-    uint64_t current = shmemi_load_acquire(counter);
-    if (current > cached)
-        shmemi_raise_release(cache, current);
-    return current >= wanted ? 0 : (unsigned)(wanted - current);
+    uint64_t known = shmemi_load_acquire(&cache->value);
+    if (known < wanted && shmemi_swap_relaxed(&cache->refreshing, 1) == 0) {
+        uint64_t current = shmemi_load_acquire(counter);
+        shmemi_store_relaxed(&cache->refreshing, 0);
+        if (current > known)
+            shmemi_raise_release(&cache->value, known = current);
+    }
+    return known >= wanted ? 0 : (unsigned)(wanted - known);
 }
 
 /* The value of `freed` from which on this ticket's slot may be filled. */

@@ -16,13 +16,13 @@
 #define SHMEMI_TICK_NS (1 << 20)
 
 typedef enum {
-    SHMEMI_FAULT_PE = 1,         /* value: the PE */
-    SHMEMI_FAULT_ADDRESS,        /* value: the address; detail: the byte count */
-    SHMEMI_FAULT_COUNT,          /* value: the element count; detail: the element size */
-    SHMEMI_FAULT_NULL_BUFFER,    /* value: the byte count */
-    SHMEMI_FAULT_TEAM,           /* value: the handle */
+    SHMEMI_FAULT_PE = 1,          /* value: the PE */
+    SHMEMI_FAULT_ADDRESS,         /* value: the address; detail: the byte count */
+    SHMEMI_FAULT_COUNT,           /* value: the element count; detail: the element size */
+    SHMEMI_FAULT_NULL_BUFFER,     /* value: the byte count */
+    SHMEMI_FAULT_TEAM,            /* value: the handle */
     SHMEMI_FAULT_BARRIER_TIMEOUT, /* value: the PE waited for */
-    SHMEMI_FAULT_RING_TIMEOUT    /* value: how many requests were ahead */
+    SHMEMI_FAULT_RING_TIMEOUT     /* value: how many requests were ahead */
 } shmemi_fault_kind;
 
 /* What a kernel leaves for the host when it must end the job. `kind` is stored last. */
@@ -65,6 +65,7 @@ typedef struct {
     int32_t run_first, run_count;
     int32_t flat; /* all PEs map each other, and are few enough for flat collectives */
     char *segments[SHMEMI_USER_SEGMENTS];
+    uint64_t segment_limits[SHMEMI_USER_SEGMENTS]; /* what they can grow to */
     /* A running kernel may see an old, smaller size; the mailbox has the current one. */
     uint64_t heap_size;
     int64_t heap_stride;

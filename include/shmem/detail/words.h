@@ -55,7 +55,7 @@ SHMEMI_INLINE void shmemi_store_release(uint64_t *word, uint64_t value)
 #endif
 }
 
-/* The two read-modify-writes are only for words that one processor keeps to itself. */
+/* The read-modify-writes are only for words that one processor keeps to itself. */
 
 SHMEMI_INLINE uint64_t shmemi_fetch_add_relaxed(uint64_t *word, uint64_t value)
 {
@@ -63,6 +63,15 @@ SHMEMI_INLINE uint64_t shmemi_fetch_add_relaxed(uint64_t *word, uint64_t value)
     return atomicAdd((unsigned long long *)word, value);
 #else
     return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
+SHMEMI_INLINE uint64_t shmemi_swap_relaxed(uint64_t *word, uint64_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicExch((unsigned long long *)word, value);
+#else
+    return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -12,18 +12,11 @@ SHMEMI_FAST uint64_t offset_in(int segment, const void *address)
     return (uintptr_t)address - (uintptr_t)state.segments[segment];
 }
 
-// The common case, known from constants alone: the device heap of a nearby mapped PE.
-SHMEMI_FAST bool is_near(const void *address, size_t nbytes, int pe)
+// Lets the compiler use the instructions for global memory.
+template <class T> SHMEMI_FAST T *as_global(T *address)
 {
-    return (unsigned)(pe - state.run_first) < (unsigned)state.run_count &&
-           shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, address), nbytes, state.heap_size);
-}
-
-SHMEMI_FAST char *at_distance(const void *address, int distance)
-{
-    char *remote = (char *)address + distance * state.heap_stride;
-    __builtin_assume(__isGlobal(remote));
-    return remote;
+    __builtin_assume(__isGlobal(address));
+    return address;
 }
 
 SHMEMI_FAST bool is_mapped(int pe)
@@ -37,17 +30,40 @@ SHMEMI_FAST void check_pe(const char *call, int pe)
         fault(call, SHMEMI_FAULT_PE, pe, 0);
 }
 
-// The segment that holds the whole range, or -1.
-SHMEMI_FAST int find_segment(const void *address, size_t nbytes)
+SHMEMI_FAST bool holds(int segment, const void *address, size_t nbytes)
 {
-    if (shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, address), nbytes, state.heap_size))
-        return SHMEMI_DEVICE_HEAP;
+    uint64_t offset = offset_in(segment, address);
+    return (segment == SHMEMI_DEVICE_HEAP && shmemi_fits(offset, nbytes, state.heap_size)) ||
+           (offset < state.segment_limits[segment] &&
+            shmemi_fits(offset, nbytes,
+                        shmemi_load_relaxed(&state.mailbox->segment_sizes[segment])));
+}
+
+SHMEMI_FAST int checked_segment(const char *call, const void *address, size_t nbytes)
+{
 #pragma unroll 1
     for (int segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++)
-        if (shmemi_fits(offset_in(segment, address), nbytes,
-                        shmemi_load_relaxed(&state.mailbox->segment_sizes[segment])))
+        if (holds(segment, address, nbytes))
             return segment;
-    return -1;
+    fault(call, SHMEMI_FAULT_ADDRESS, (uintptr_t)address, nbytes);
+}
+
+SHMEMI_RARE char *look_up_mapping(const void *address, size_t nbytes, int pe)
+{
+    if ((unsigned)pe >= (unsigned)state.n_pes || !is_mapped(pe) ||
+        !holds(SHMEMI_DEVICE_HEAP, address, nbytes))
+        return nullptr;
+    return (char *)address + state.peer_distances[pe] * state.heap_stride;
+}
+
+// That PE's copy of the range, or null if the GPU does not reach it or the arguments are bad. The
+// common case is known from constants alone.
+SHMEMI_FAST char *mapped_address(const void *address, size_t nbytes, int pe)
+{
+    if ((unsigned)(pe - state.run_first) < (unsigned)state.run_count &&
+        shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, address), nbytes, state.heap_size))
+        return (char *)address + (pe - state.my_pe) * state.heap_stride;
+    return look_up_mapping(address, nbytes, pe);
 }
 
 } // namespace shmemi

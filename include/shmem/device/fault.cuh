@@ -21,12 +21,14 @@ SHMEMI_FAST unsigned now_ticks()
 
 // The progress thread words the message and ends the job; trapping first would let
 // the program report a bare launch failure instead.
-SHMEMI_RARE __attribute__((noreturn)) void fault(const char *call, shmemi_fault_kind kind, uint64_t value, uint64_t detail)
+SHMEMI_RARE __attribute__((noreturn)) void fault(const char *call, shmemi_fault_kind kind,
+                                                 uint64_t value, uint64_t detail)
 {
     if (state.n_pes == 0) {
-        __assertfail("no GPU is bound: before launching kernels, call shmem_init, then allocate from "
-                     "the device heap or call shmemx_device_init",
-                     "shmem", 0, call, 1);
+        __assertfail(
+            "no GPU is bound: before launching kernels, call shmem_init, then allocate from "
+            "the device heap or call shmemx_device_init",
+            "shmem", 0, call, 1);
         __trap();
     }
     if (shmemi_fetch_add_relaxed(&state.control->faulted, 1) == 0) {

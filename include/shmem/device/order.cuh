@@ -7,8 +7,8 @@
 namespace shmemi
 {
 
-// Each of these reads a ticket count before its fence instruction, so that the two can overlap. It is
-// 0 unless a request was ever posted.
+// Each of these reads a ticket count before its fence instruction, so that the two can overlap. It
+// is 0 unless a request was ever posted.
 
 // Requests reach each PE in ticket order, so only those that a later store could overtake matter.
 template <class Scope> SHMEMI_FAST void fence(const char *call)

@@ -7,8 +7,8 @@
 namespace shmemi
 {
 
-// Threads far back in the queue sleep longer, which leaves the bus to those in front.
-SHMEMI_FAST void await_counter(const char *call, const uint64_t *counter, uint64_t *cache,
+// Threads far back in the queue sleep longer, which leaves the counters to those in front.
+SHMEMI_FAST void await_counter(const char *call, const uint64_t *counter, shmemi_ring_cache *cache,
                                uint64_t wanted)
 {
     Spin spin;
@@ -25,8 +25,7 @@ SHMEMI_FAST void await_counter(const char *call, const uint64_t *counter, uint64
 // Returns when all requests with lower tickets are complete, and what they fetched is visible.
 SHMEMI_FAST void await_tickets(const char *call, uint64_t end)
 {
-    await_counter(call, &state.mailbox->ring.completed, &state.control->producers.cached_completed,
-                  end);
+    await_counter(call, &state.mailbox->ring.completed, &state.control->producers.completed, end);
 }
 
 // A ticket whose slot is free. The lanes that come `together` share one reservation.
@@ -36,8 +35,7 @@ SHMEMI_FAST uint64_t take_ticket(const char *call, unsigned together)
     unsigned before_me = __popc(together & ((1u << Warp::rank()) - 1));
     uint64_t first = before_me == 0 ? shmemi_ring_reserve(producers, __popc(together)) : 0;
     uint64_t ticket = __shfl_sync(together, first, __ffs(together) - 1) + before_me;
-    await_counter(call, &state.mailbox->ring.freed, &producers->cached_freed,
-                  shmemi_ring_room_at(ticket));
+    await_counter(call, &state.mailbox->ring.freed, &producers->freed, shmemi_ring_room_at(ticket));
     return ticket;
 }
 
@@ -80,7 +78,7 @@ SHMEMI_FAST void unpack(char *local, const char *payload, unsigned nbytes)
 // One thread posts one request. If its place is the slot, the local buffer is copied here, and is
 // done with on return. Otherwise it is done with on return only if `blocking`.
 SHMEMI_FAST void post(const char *call, shmemi_ring_request request, bool blocking,
- unsigned together = __activemask())
+                      unsigned together = __activemask())
 {
     shmemi_ring *ring = &state.mailbox->ring;
     uint64_t ticket = take_ticket(call, together);
@@ -105,8 +103,10 @@ SHMEMI_FAST void post(const char *call, shmemi_ring_request request, bool blocki
 SHMEMI_FAST void post_together(const char *call, shmemi_ring_request request, bool blocking,
                                unsigned rank, unsigned size)
 {
-    // Small buffers are quicker through a slot than through a copy engine, but a get must wait there.
-    bool small = request.nbytes <= SHMEMI_RING_BOUNCE && (blocking || request.verb == SHMEMI_RING_PUT);
+    // Small buffers are quicker through a slot than through a copy engine, but a get must wait
+    // there.
+    bool small =
+        request.nbytes <= SHMEMI_RING_BOUNCE && (blocking || request.verb == SHMEMI_RING_PUT);
     // The host can safely copy no other GPU memory while a kernel waits for it.
     bool whole = !small && shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, request.local), request.nbytes,
                                        state.heap_size);

@@ -42,17 +42,10 @@ template <class Scope> SHMEMI_FAST int team_n_pes(const char *call, shmem_team_t
     return by_team(call, team, state.n_pes, state.node_size);
 }
 
-SHMEMI_RARE void *far_ptr(const char *call, const void *dest, int pe)
-{
-    check_pe(call, pe);
-    if (!is_mapped(pe) || find_segment(dest, 1) != SHMEMI_DEVICE_HEAP)
-        return nullptr;
-    return at_distance(dest, state.peer_distances[pe]);
-}
-
 template <class Scope> SHMEMI_FAST void *ptr(const char *call, const void *dest, int pe)
 {
-    return is_near(dest, 1, pe) ? at_distance(dest, pe - state.my_pe) : far_ptr(call, dest, pe);
+    check_pe(call, pe);
+    return mapped_address(dest, 1, pe);
 }
 
 } // namespace shmemi

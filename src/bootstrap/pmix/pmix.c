@@ -88,7 +88,8 @@ static shmemi_status read_node(shmemi_job *job, const char *list)
         next = end + (*end == ',');
     }
     qsort(job->node_pes, job->node_size, sizeof(int), compare_ints);
-    const int *mine = bsearch(&job->my_pe, job->node_pes, job->node_size, sizeof(int), compare_ints);
+    const int *mine =
+        bsearch(&job->my_pe, job->node_pes, job->node_size, sizeof(int), compare_ints);
     if (!mine)
         return shmemi_fail("PMIx omits this PE from its node's PEs, \"%.200s\"", list);
     job->node_pe = (int)(mine - job->node_pes);
@@ -105,9 +106,10 @@ shmemi_status shmemi_bootstrap_init(shmemi_job *job)
 
     pmix_status_t result = boot.launched ? PMIX_SUCCESS : PMIx_Init(&boot.self, NULL, 0);
     if (result != PMIX_SUCCESS)
-        return shmemi_fail("PMIX_NAMESPACE shows a launcher, but no PMIx server answers (%s); start "
-                           "the program with \"srun --mpi=pmix\" or with oshrun",
-                           PMIx_Error_string(result));
+        return shmemi_fail(
+            "PMIX_NAMESPACE shows a launcher, but no PMIx server answers (%s); start "
+            "the program with \"srun --mpi=pmix\" or with oshrun",
+            PMIx_Error_string(result));
     boot.launched = true;
     snprintf(boot.key, sizeof boot.key, "causeway.%u", boot.generation++);
 

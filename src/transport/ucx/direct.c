@@ -46,8 +46,8 @@ bool shmemi_direct_start(shmemi_link *link, link_op *op)
 {
     const shmemi_transfer *transfer = &op->transfer;
     ucp_request_param_t params = {
-        .op_attr_mask =
-            UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_MEMORY_TYPE,
         .cb.send = on_finished,
         .user_data = op,
         .memory_type = UCS_MEMORY_TYPE_HOST,
@@ -61,9 +61,10 @@ bool shmemi_direct_start(shmemi_link *link, link_op *op)
         char *local = (char *)transfer->local + op->moved;
         uint64_t remote = key->range.address + into_key;
 
-        void *request = op->kind == WIRE_PUT
-                            ? ucp_put_nbx(link->endpoint, local, nbytes, remote, key->rkey, &params)
-                            : ucp_get_nbx(link->endpoint, local, nbytes, remote, key->rkey, &params);
+        void *request =
+            op->kind == WIRE_PUT
+                ? ucp_put_nbx(link->endpoint, local, nbytes, remote, key->rkey, &params)
+                : ucp_get_nbx(link->endpoint, local, nbytes, remote, key->rkey, &params);
         if (UCS_PTR_IS_PTR(request))
             op->requests++;
         else

@@ -114,8 +114,9 @@ uint64_t shmemi_link_first_held(const shmemi_link *link)
 
 uint64_t shmemi_link_first_open(const shmemi_link *link)
 {
-    return shmemi_min(shmemi_link_first_held(link), shmemi_min(shmemi_outbound_first_unacked(link),
-                                                               shmemi_direct_first_unflushed(link)));
+    return shmemi_min(
+        shmemi_link_first_held(link),
+        shmemi_min(shmemi_outbound_first_unacked(link), shmemi_direct_first_unflushed(link)));
 }
 
 bool shmemi_link_advance(shmemi_link *link)

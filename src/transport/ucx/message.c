@@ -54,8 +54,9 @@ void shmemi_message_send(shmemi_link *link, bool want_ack)
         out->asked = out->sent;
     link->in.reported = link->in.settled;
 
-    wire_header header = {message->sequence,          link->in.settled,     out->asked,
-                          shmemi_transport.config.my_pe, link->opener_channel, link->opened_here};
+    wire_header header = {message->sequence,    link->in.settled,
+                          out->asked,           shmemi_transport.config.my_pe,
+                          link->opener_channel, link->opened_here};
     memcpy(message->bytes, &header, sizeof header);
     message->channel = channel;
     message->pe = link->pe;
@@ -69,8 +70,8 @@ void shmemi_message_send(shmemi_link *link, bool want_ack)
         .user_data = message,
         .memory_type = UCS_MEMORY_TYPE_HOST,
     };
-    void *request =
-        ucp_am_send_nbx(link->endpoint, WIRE_AM_ID, NULL, 0, message->bytes, message->used, &params);
+    void *request = ucp_am_send_nbx(link->endpoint, WIRE_AM_ID, NULL, 0, message->bytes,
+                                    message->used, &params);
     if (UCS_PTR_IS_PTR(request)) {
         channel->sends_running++;
     } else {

@@ -10,9 +10,8 @@
 
 static wire_record record_for(const link_op *op, wire_kind kind)
 {
-    return (wire_record){.offset = op->transfer.offset + op->moved,
-                         .kind = kind,
-                         .segment = op->transfer.segment};
+    return (wire_record){
+        .offset = op->transfer.offset + op->moved, .kind = kind, .segment = op->transfer.segment};
 }
 
 /* Sends up to `available` bytes of the transfer from `bytes`; returns how many. */
@@ -82,7 +81,8 @@ static bool send_from_gpu(shmemi_link *link, link_op *op)
         link_piece *piece = &out->pieces[out->first_piece];
         if (out->piece_count == 0 || !shmemi_transport.stager->finished(piece->ticket))
             return false;
-        size_t nbytes = send_data(link, op, piece->bytes + piece->sent, piece->nbytes - piece->sent);
+        size_t nbytes =
+            send_data(link, op, piece->bytes + piece->sent, piece->nbytes - piece->sent);
         if (nbytes == 0)
             return false;
         piece->sent += nbytes;
@@ -124,7 +124,8 @@ static bool send_direct(shmemi_link *link, link_op *op)
     if (shmemi_direct_start(link, op))
         return true;
     if (!link->direct.key_requested)
-        link->direct.key_requested = shmemi_message_append(link, record_for(op, WIRE_KEY_REQUEST), 0, &(size_t){0});
+        link->direct.key_requested =
+            shmemi_message_append(link, record_for(op, WIRE_KEY_REQUEST), 0, &(size_t){0});
     return false;
 }
 
@@ -175,9 +176,9 @@ void shmemi_outbound_advance(shmemi_link *link)
 {
     link_outbound *out = &link->out;
     for (link_op *op; (op = STAILQ_FIRST(&out->queue)) && send_op(link, op);) {
-        link_op_queue *then = op->direct              ? &link->direct.running
+        link_op_queue *then = op->direct             ? &link->direct.running
                               : op->kind == WIRE_GET ? &link->in.gets
-                                                      : NULL;
+                                                     : NULL;
         if (then) {
             STAILQ_REMOVE_HEAD(&out->queue, next);
             STAILQ_INSERT_TAIL(then, op, next);

@@ -19,8 +19,10 @@ static registration *newest[SHMEMI_USER_SEGMENTS];
 static void check(ucs_status_t status, uint64_t nbytes)
 {
     if (status != UCS_OK)
-        shmemi_die(LINK_WORK, "UCX cannot register %lu bytes of symmetric memory: %s; check "
-                   "\"ulimit -l\"", nbytes, ucs_status_string(status));
+        shmemi_die(LINK_WORK,
+                   "UCX cannot register %lu bytes of symmetric memory: %s; check "
+                   "\"ulimit -l\"",
+                   nbytes, ucs_status_string(status));
 }
 
 static void register_from(shmemi_segment_id id, uint64_t offset)
@@ -51,7 +53,8 @@ static void register_from(shmemi_segment_id id, uint64_t offset)
 
 void *shmemi_registry_key(shmemi_segment_id segment, uint64_t offset, size_t *nbytes)
 {
-    uint64_t end = newest[segment] ? newest[segment]->range.offset + newest[segment]->range.nbytes : 0;
+    uint64_t end =
+        newest[segment] ? newest[segment]->range.offset + newest[segment]->range.nbytes : 0;
     if (offset >= end)
         register_from(segment, end);
     registration *entry = newest[segment];
