@@ -14,6 +14,7 @@ void bench_fail(const char *format, ...)
     char text[256];
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it misses va_start here */
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     fprintf(stderr, "perftest: %s\n", text);

@@ -17,7 +17,8 @@ void shmemi_log_configure(shmemi_log_config config)
 }
 
 /* One write per line, so that the lines of different PEs do not mix. */
-static void print(const char *subject, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static void print(const char *subject, const char *format,
+                                                        va_list arguments)
 {
     char text[MESSAGE_BYTES];
     vsnprintf(text, sizeof text, format, arguments);

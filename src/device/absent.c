@@ -23,9 +23,9 @@ bool shmemi_gpu_has_current(void)
     return false;
 }
 
-shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **gpu)
+shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
 {
-    (void)ordinal, (void)gpu;
+    (void)ordinal, (void)opened;
     return refuse();
 }
 

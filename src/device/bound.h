@@ -57,7 +57,7 @@ bool shmemi_host_copy_finished(uint64_t ticket);
 uint64_t shmemi_host_copy_last(void);
 
 /* launch.c */
-shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy copy, CUstream stream);
+shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream stream);
 shmemi_status shmemi_launch_copy(void *dest, const void *source, size_t nbytes, void *stream);
 shmemi_status shmemi_launch_post(const shmemi_transfer *transfer, bool blocking, void *stream);
 shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream);

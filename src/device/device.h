@@ -85,7 +85,7 @@ shmemi_status shmemi_gpu_count(int *count);
 shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info);
 bool shmemi_gpu_has_current(void);
 /* Makes that GPU current. */
-shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **gpu);
+shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened);
 
 /* These three also work while no GPU is bound, and never start CUDA. */
 shmemi_memory_kind shmemi_memory_kind_of(const void *buffer);

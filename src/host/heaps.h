@@ -34,7 +34,7 @@ void shmemi_device_heap_close(void);
 shmemi_segment shmemi_find_statics(void);
 
 /* malloc.c. Collective: applies SHMEM_SYMMETRIC_SIZE if this is the default heap. */
-void shmemi_reserve_ahead(const char *call, shmemi_segment_id heap);
+void shmemi_reserve_ahead(const char *call, shmemi_segment_id id);
 void shmemi_forget_allocations(void);
 
 #endif

@@ -133,7 +133,7 @@ typedef struct {
 extern transport_state shmemi_transport;
 
 /* channel.c */
-shmemi_status shmemi_channel_open(shmemi_channel **channel);
+shmemi_status shmemi_channel_open(shmemi_channel **opened);
 void shmemi_channel_close(shmemi_channel *channel);
 
 /* link.c */
