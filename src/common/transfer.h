@@ -42,9 +42,11 @@ typedef struct {
 /* Copies between the device heap and the host that need no multiprocessor and never block. They
  * happen in the order of the calls, and each covers at most one piece. Any thread may call. */
 typedef struct {
-    /* Takes the bytes, or returns false while there is no room. The copy may be held back, to merge
-     * it with the next, until someone asks whether it has finished. */
-    bool (*write)(void *gpu_dest, const void *bytes, size_t nbytes, uint64_t *ticket);
+    /* Takes the bytes, or returns false while there is no room. The copy may be held back until
+     * someone asks whether it has finished. One that `continues` a transfer may be merged with the
+     * copy before it; others may not, as there is no order within a copy. */
+    bool (*write)(void *gpu_dest, const void *bytes, size_t nbytes, bool continues,
+                  uint64_t *ticket);
     /* Where the bytes will be once the ticket has finished, or NULL while there is no room. */
     const char *(*read)(const void *gpu_source, size_t nbytes, uint64_t *ticket);
     void (*release)(const char *piece, size_t nbytes);

@@ -15,7 +15,8 @@
 typedef enum {
     SHMEMI_PAGEABLE,
     SHMEMI_PINNED,
-    SHMEMI_ON_GPU /* managed memory too */
+    SHMEMI_ON_GPU,      /* managed memory too */
+    SHMEMI_ON_OTHER_GPU /* than the bound one, whose kernels may not reach it */
 } shmemi_memory_kind;
 
 typedef struct {
@@ -74,6 +75,8 @@ typedef struct {
     /* Whether the proxy holds requests, whose end wakes nobody. */
     bool (*proxy_busy)(void);
 
+    /* Fails once a kernel has crashed. */
+    shmemi_status (*check_health)(void);
     void (*close)(void);
 } shmemi_gpu;
 

@@ -61,18 +61,22 @@ void shmemi_leave_context(gpu_visit visit)
 /* Until the program starts CUDA, the driver refuses the question at once. */
 shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
 {
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                   CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+    CUpointer_attribute asked[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     unsigned type = 0, managed = 0;
     CUdeviceptr on_gpu = 0;
+    int ordinal = 0;
     if (shmemi_driver_load() ||
         shmemi_driver.cuPointerGetAttributes(SHMEMI_COUNT_OF(asked), asked,
-                                             (void *[]){&type, &managed, &on_gpu},
+                                             (void *[]){&type, &managed, &on_gpu, &ordinal},
                                              CU_ADDRESS(buffer)) != CUDA_SUCCESS)
         return SHMEMI_PAGEABLE;
-    if (managed || type == CU_MEMORYTYPE_DEVICE)
+    if (managed)
         return SHMEMI_ON_GPU;
+    if (type == CU_MEMORYTYPE_DEVICE)
+        return shmemi_bound.context && ordinal == shmemi_bound.device ? SHMEMI_ON_GPU
+                                                                      : SHMEMI_ON_OTHER_GPU;
     return type == CU_MEMORYTYPE_HOST && on_gpu == CU_ADDRESS(buffer) ? SHMEMI_PINNED
                                                                       : SHMEMI_PAGEABLE;
 }
@@ -119,8 +123,8 @@ shmemi_status shmemi_gpu_synchronize(void)
     gpu_visit visit = shmemi_enter_context(context);
     CUresult result = shmemi_driver.cuCtxSynchronize();
     shmemi_leave_context(visit);
-    /* At exit, CUDA may have shut down first. */
-    if (result == CUDA_ERROR_DEINITIALIZED)
+    /* At exit, CUDA may have shut down first, or the program may have reset the device. */
+    if (result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
         return SHMEMI_OK;
     return shmemi_driver_check(result, "waiting for this PE's kernels, CUDA");
 }

@@ -5,6 +5,8 @@
 #include "device/proxy.h"
 #include "device/units.h"
 
+#include <sys/mman.h>
+
 bound_gpu shmemi_bound;
 
 static shmemi_device_state published;
@@ -36,6 +38,16 @@ static shmemi_status zero(void *memory, size_t nbytes)
                   CU_FAILS(cuStreamSynchronize, shmemi_bound.setup);
     shmemi_leave_context(visit);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+static shmemi_status check_health(void)
+{
+    gpu_visit visit = shmemi_enter_gpu();
+    CUresult result = shmemi_driver.cuStreamQuery(shmemi_bound.setup);
+    shmemi_leave_context(visit);
+    return result == CUDA_ERROR_NOT_READY
+               ? SHMEMI_OK
+               : shmemi_driver_check(result, "of this PE's kernels, CUDA");
 }
 
 static shmemi_status fill_unit(const shmemi_unit *unit)
@@ -86,7 +98,8 @@ static void close_gpu(void)
     shmemi_staging_close();
     shmemi_chunks_close();
     shmemi_driver.cuMemFree(peer_table);
-    shmemi_driver.cuMemFreeHost(shmemi_bound.mailbox);
+    shmemi_driver.cuMemHostUnregister(shmemi_bound.mailbox);
+    munmap(shmemi_bound.mailbox, sizeof(shmemi_mailbox));
     shmemi_driver.cuStreamDestroy(shmemi_bound.setup);
     shmemi_leave_context(visit);
     peer_table = 0;
@@ -110,17 +123,34 @@ static shmemi_gpu gpu = {
     .stream_sync = shmemi_launch_sync,
     .poll_proxy = shmemi_proxy_poll,
     .proxy_busy = shmemi_proxy_busy,
+    .check_health = check_health,
     .close = close_gpu,
 };
 
 static bool choosing_fails(int ordinal, bound_gpu *bound)
 {
+    CUcontext primary;
     if (ordinal == SHMEMI_CURRENT_GPU)
         return CU_FAILS(cuCtxGetCurrent, &bound->context) ||
-               CU_FAILS(cuCtxGetDevice, &bound->device);
+               CU_FAILS(cuCtxGetDevice, &bound->device) ||
+               CU_FAILS(cuDevicePrimaryCtxRetain, &primary, bound->device);
     return CU_FAILS(cuDeviceGet, &bound->device, ordinal) ||
            CU_FAILS(cuDevicePrimaryCtxRetain, &bound->context, bound->device) ||
            CU_FAILS(cuCtxSetCurrent, bound->context);
+}
+
+/* The memory is our own, because the progress thread goes on reading it after a cudaDeviceReset. */
+static shmemi_status open_mailbox(void)
+{
+    void *memory = mmap(NULL, sizeof(shmemi_mailbox), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return shmemi_fail("out of host memory for the ring");
+    shmemi_bound.mailbox = memory;
+    return CU_FAILS(cuMemHostRegister, memory, sizeof(shmemi_mailbox),
+                    CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP)
+               ? SHMEMI_FAILED
+               : SHMEMI_OK;
 }
 
 static shmemi_status load_kernels(void)
@@ -139,10 +169,9 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
     if (choosing_fails(ordinal, bound) || shmemi_gpu_describe(bound->device, &gpu.info) ||
         CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
                  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
-        load_kernels() || shmemi_new_stream(&bound->setup) ||
-        shmemi_new_pinned(sizeof *bound->mailbox, &bound->mailbox) || shmemi_host_copy_open())
+        load_kernels() || shmemi_new_stream(&bound->setup) || open_mailbox() ||
+        shmemi_host_copy_open())
         return SHMEMI_FAILED;
-    memset(bound->mailbox, 0, sizeof *bound->mailbox);
     shmemi_proxy_open(&bound->mailbox->ring);
     gpu.mailbox = bound->mailbox;
     *opened = &gpu;

@@ -32,7 +32,7 @@ static shmemi_transfer transfer_of(const shmemi_ring_request *request, uint64_t 
     };
 }
 
-static bool continues(const shmemi_transfer *first, const shmemi_transfer *next)
+static bool adjoins(const shmemi_transfer *first, const shmemi_transfer *next)
 {
     return next->local == (char *)first->local + first->nbytes &&
            next->offset == first->offset + first->nbytes && next->pe == first->pe &&
@@ -50,7 +50,7 @@ static uint64_t submit_run(const shmemi_proxy_sink *sink, const shmemi_ring_requ
     for (; request->place == SHMEMI_RING_IN_SLOT && (request = shmemi_ring_peek(proxy.ring, end));
          end++) {
         shmemi_transfer next = transfer_of(request, end);
-        if (!continues(&transfer, &next))
+        if (!request->continues || !adjoins(&transfer, &next))
             break;
         transfer.nbytes += next.nbytes;
     }

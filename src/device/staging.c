@@ -186,11 +186,11 @@ static bool has_room(uint64_t end)
     return true;
 }
 
-static bool take_bytes(char *dest, const void *bytes, size_t nbytes)
+static bool take_bytes(char *dest, const void *bytes, size_t nbytes, bool continues)
 {
     landing_write *write = last_write();
     size_t held = write->end - write->start;
-    bool merges = staging.holding && write->dest + held == dest &&
+    bool merges = continues && staging.holding && write->dest + held == dest &&
                   held + nbytes <= SHMEMI_STAGING_PIECE &&
                   write->start % LANDING_BYTES + held + nbytes <= LANDING_BYTES;
     /* Equal alignment on both sides lets the copy engine move whole words. */
@@ -214,11 +214,12 @@ static bool take_bytes(char *dest, const void *bytes, size_t nbytes)
     return true;
 }
 
-static bool write_gpu(void *gpu_dest, const void *bytes, size_t nbytes, uint64_t *ticket)
+static bool write_gpu(void *gpu_dest, const void *bytes, size_t nbytes, bool continues,
+                      uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     prepare();
-    bool taken = take_bytes(gpu_dest, bytes, nbytes);
+    bool taken = take_bytes(gpu_dest, bytes, nbytes, continues);
     if (taken)
         *ticket = staging.tickets;
     pthread_mutex_unlock(&lock);

@@ -19,22 +19,24 @@ static _Thread_local enum {
     RUNNING_HANDLERS
 } role;
 
-bool shmemi_exit_underway(void)
-{
-    return underway;
-}
-
 static _Noreturn void park(void)
 {
     for (;;)
         pause();
 }
 
+bool shmemi_exit_is_mine(void)
+{
+    if (underway && role == BYSTANDER)
+        park();
+    return underway;
+}
+
 /* Launchers kill the rest of a job when one PE fails, so none may end before all have flushed. */
 static void leave_together(int status)
 {
-    fflush(stdout);
-    fflush(NULL); /* a thread that reads stdin holds this up, so stdout went first */
+    /* This flushes as exit() does. fflush(NULL) would wait for a thread that is reading. */
+    fcloseall();
     if (shmemi_bootstrap_barrier(PATIENCE_NS) != SHMEMI_OK) {
         shmemi_bootstrap_abort(status);
         _exit(status);

@@ -5,7 +5,9 @@
 
 #include <stdbool.h>
 
-bool shmemi_exit_underway(void);
+/* Whether this thread is running the exit handlers of its own global exit. While that of another
+ * thread or PE is underway, this does not return. */
+bool shmemi_exit_is_mine(void);
 
 /* For the progress thread: ends this PE if another has asked for that. */
 void shmemi_exit_if_requested(void);

@@ -97,6 +97,9 @@ static void meet_for_the_end(const char *call)
 
 static void disconnect(const char *call)
 {
+    /* Exit handlers may have made transfers since the PEs met. */
+    shmemi_require(call, shmemi_gpu_synchronize());
+    shmemi_quiet(call, &shmemi_state.default_ctx);
     /* Our last barrier message may still need the progress thread. */
     shmemi_require(call, shmemi_bootstrap_barrier(shmemi_state.settings.timeout_ns));
     shmemi_progress_stop();
@@ -105,7 +108,8 @@ static void disconnect(const char *call)
 
 static void stop(const char *call)
 {
-    meet_for_the_end(call);
+    if (exiting == NOT_EXITING)
+        meet_for_the_end(call);
     disconnect(call);
     configure_log(false);
     shmemi_forget_allocations();
@@ -119,7 +123,7 @@ static void stop(const char *call)
 
 static bool exit_is_ours(void)
 {
-    return getpid() == owner && !shmemi_exit_underway();
+    return getpid() == owner && !shmemi_exit_is_mine();
 }
 
 /* Other PEs may still be using this one's memory, so a successful exit waits for them, while CUDA
@@ -143,10 +147,8 @@ __attribute__((destructor)) static void after_exit_handlers(void)
         shmemi_progress_stop();
         return;
     }
-    if (init_count > 0) {
-        shmemi_quiet("exit", &shmemi_state.default_ctx);
+    if (init_count > 0)
         disconnect("exit");
-    }
     shmemi_bootstrap_finalize();
 }
 
@@ -166,7 +168,7 @@ void shmem_init(void)
 
 void shmem_finalize(void)
 {
-    if (shmemi_exit_underway() || exiting == FAILING)
+    if (shmemi_exit_is_mine() || exiting == FAILING)
         return;
     shmemi_check_initialized(__func__);
     if (--init_count == 0)

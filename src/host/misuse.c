@@ -25,7 +25,7 @@ void shmemi_misuse_address(const char *call, const void *address, size_t nbytes)
     if (segment == SHMEMI_SEGMENTS)
         shmemi_die(call,
                    "address %p is not symmetric; allocate it with shmem_malloc or make it a "
-                   "global of the executable",
+                   "non-const global of the executable",
                    address);
     shmemi_die(call,
                "%zu bytes at %p run past the end of %s, which is %lu bytes away; check the "

@@ -3,6 +3,8 @@
 #include "host/transfer.h"
 #include "host/wait.h"
 
+#define TURNS_PER_HEALTH_CHECK 16384
+
 /* Reads pinned memory only, unless something is outstanding. */
 static void complete_gpu_work(const char *call, const shmemi_gpu *gpu)
 {
@@ -11,8 +13,12 @@ static void complete_gpu_work(const char *call, const shmemi_gpu *gpu)
     shmemi_ring *ring = &gpu->mailbox->ring;
     uint64_t horizon = shmemi_ring_horizon(ring);
     shmemi_wait wait = {call, SHMEMI_AWAITING_KERNELS, .pe = -1};
-    while (shmemi_load_acquire(&ring->completed) < horizon)
+    while (shmemi_load_acquire(&ring->completed) < horizon) {
         shmemi_wait_turn(&wait);
+        /* A kernel that crashed may have left a ticket unfilled. */
+        if (++wait.turns % TURNS_PER_HEALTH_CHECK == 0)
+            shmemi_require(call, gpu->check_health());
+    }
 }
 
 static void complete_network(const char *call, shmemi_ctx *ctx)

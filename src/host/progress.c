@@ -26,6 +26,7 @@ static struct {
     bool running;
     int alarm;
     atomic_bool stop, asleep;
+    atomic_uint_fast64_t last_move;
     /* The program has used a channel since we last looked. Staying away meanwhile keeps its lock
      * uncontended and its batches full. */
     atomic_bool program_active;
@@ -54,10 +55,26 @@ static bool poll_gpu(void)
     return gpu->poll_proxy(&sink);
 }
 
+static void tell_kernels_of_progress(bool moved)
+{
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    uint64_t timeout_ns = shmemi_state.settings.timeout_ns;
+    if (!gpu || !timeout_ns)
+        return;
+    uint64_t now = shmemi_now_ns();
+    if (moved)
+        progress.last_move = now;
+    bool moving = now < progress.last_move + timeout_ns;
+    if (shmemi_load_relaxed(&gpu->mailbox->network_moving) != moving)
+        shmemi_store_relaxed(&gpu->mailbox->network_moving, moving);
+}
+
 static bool poll_all(void)
 {
     bool moved = poll_gpu();
-    return shmemi_channel_poll(shmemi_state.default_ctx.channel) || moved;
+    moved |= shmemi_channel_poll(shmemi_state.default_ctx.channel);
+    tell_kernels_of_progress(moved);
+    return moved;
 }
 
 void shmemi_progress_notify(void)

@@ -29,7 +29,7 @@ ALWAYS_INLINE void bulk(const char *call, shmemi_ctx *ctx, shmemi_verb verb, voi
     if (!shmemi_describe_transfer(call, verb, dest, source, nelems, element, pe, &transfer))
         return;
     transfer.local_on_gpu =
-        shmemi_local_kind(call, transfer.local, transfer.nbytes) == SHMEMI_ON_GPU;
+        shmemi_local_kind(call, transfer.local, transfer.nbytes) >= SHMEMI_ON_GPU;
     run(call, ctx, &transfer, blocking);
 }
 

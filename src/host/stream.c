@@ -20,6 +20,11 @@ static void bulk(const char *call, void *stream, shmemi_verb verb, void *dest, c
     if (!shmemi_describe_transfer(call, verb, dest, source, nelems, element, pe, &transfer))
         return;
     shmemi_memory_kind kind = shmemi_local_kind(call, transfer.local, transfer.nbytes);
+    if (kind == SHMEMI_ON_OTHER_GPU)
+        shmemi_die(call,
+                   "the local buffer %p is on another GPU than this PE's; copy it there first, or "
+                   "make the call from the host",
+                   transfer.local);
     transfer.local_on_gpu = kind == SHMEMI_ON_GPU;
 
     /* CUDA would touch pageable memory at once, so that too is left to the progress thread. */

@@ -109,7 +109,8 @@ void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfe
     /* The network reaches no GPU memory but the device heap. Nor can this call bind a GPU, as that
      * is collective. */
     if (transfer->local_on_gpu && !shmemi_holds(SHMEMI_DEVICE_HEAP, transfer->local, 1) &&
-        (!shmemi_state.gpu || !shmemi_mapped_target(transfer)))
+        (!shmemi_state.gpu || !shmemi_mapped_target(transfer) ||
+         shmemi_memory_kind_of(transfer->local) == SHMEMI_ON_OTHER_GPU))
         run_through_host(call, ctx, transfer);
     else
         run_on_its_path(call, ctx, transfer, blocking);

@@ -8,6 +8,9 @@ shmem_add_run(gpu.shift.no-mps GPU PES 3 COMMAND example_shift ENV CAUSEWAY_MPS=
 shmem_add_test(gpu.transfers GPU COMMAND gpu_transfers PES 1 2 3 4 PATHS mapped tcp1 shm2)
 shmem_add_test(gpu.ordering GPU COMMAND gpu_ordering PES 3 PATHS ${every_path})
 shmem_add_test(gpu.blocked-host GPU COMMAND gpu_blocked_host PES 2 PATHS mapped tcp1)
+foreach(first 1 2 3)
+  shmem_add_run(gpu.blocked-host.first-use-${first} GPU COMMAND gpu_blocked_host ${first})
+endforeach()
 shmem_add_test(gpu.blocked-host.one-queue GPU COMMAND gpu_blocked_host PES 2 PATHS tcp1
                ENV CUDA_DEVICE_MAX_CONNECTIONS=1)
 shmem_add_test(gpu.flood GPU COMMAND gpu_flood PES 2 PATHS tcp1)
@@ -19,6 +22,7 @@ shmem_add_test(gpu.full GPU COMMAND gpu_full_gpu PES 2 PATHS mapped tcp1)
 shmem_add_run(gpu.full.alone GPU COMMAND gpu_full_gpu)
 shmem_add_test(gpu.again GPU COMMAND gpu_binding again ENV SHMEM_SYMMETRIC_SIZE=40m PES 2 PATHS tcp1)
 shmem_add_test(gpu.return GPU COMMAND gpu_binding return PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.reset GPU COMMAND gpu_binding reset PES 2 PATHS tcp1)
 shmem_add_test(gpu.unbound GPU COMMAND gpu_binding unbound ENV SHMEM_DEFAULT_HEAP=host
                PES 3 PATHS tcp2)
 

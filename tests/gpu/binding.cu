@@ -1,6 +1,8 @@
 // When and how a GPU is bound. The argument names a case.
 #include "gpu.cuh"
 
+#include <unistd.h>
+
 __global__ void send_rank(int *inbox)
 {
     shmem_int_put_nbi(inbox, inbox + 1, 1, pe_after(1));
@@ -61,9 +63,18 @@ int main(int argc, char **argv)
         shmem_finalize();
         shmem_init();
         exchange();
+    } else if (strcmp(argv[1], "reset") == 0) {
+        CUDA(cudaSetDevice(0));
+        exchange();
+        shmem_barrier_all();
+        CUDA(cudaDeviceReset());
+        usleep(20000);
+        return 0;
     } else {
         // The stream is still busy, and there is no finalize.
         CHECK(strcmp(argv[1], "return") == 0);
+        if (shmem_my_pe() == 0)
+            CUDA(cudaSetDevice(0));
         start_exchange();
         return 0;
     }

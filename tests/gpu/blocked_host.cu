@@ -34,7 +34,8 @@ static void queue_on_many_streams(int *pinned, const int *on_gpu)
     }
 }
 
-int main()
+// The argument picks the blocker that meets the first use of staging.
+int main(int argc, char **argv)
 {
     shmem_init();
     int *inboxes[] = {(int *)symmetric(WORDS * sizeof(int), 0),
@@ -51,7 +52,8 @@ int main()
                 nothing<<<1, 1>>>();
         }};
 
-    for (const auto &block : blockers) {
+    for (size_t i = 0; i < blockers.size(); i++) {
+        const auto &block = blockers[(i + (argc > 1 ? atoi(argv[1]) : 0)) % blockers.size()];
         for (int places = 0; places < 4; places++) {
             int *buffer = buffers[places % 2];
             exchange<<<1, 256>>>(inboxes[places / 2], buffer, round += 1000);

@@ -137,6 +137,8 @@ int main()
     barrier_rounds<ByBlock><<<1, dim3(50, 3)>>>(inbox, buffer, 3000);
     barrier_rounds<ByBlock><<<1, 2>>>(inbox, buffer, 4000);
     int base = 1;
+    // The flag adjoins the data, and must still not travel in the same copy.
+    fence_rounds<<<1, 128>>>(inbox, inbox + 250, buffer, 250, -ROUNDS);
     for (int *data : {inbox, host_data})
         for (int words : {3, WORDS})
             fence_rounds<<<1, 128>>>(data, flags, buffer, words, base += ROUNDS);

@@ -14,6 +14,7 @@ shmem_add_run(start.crowd PES 9 COMMAND host_lifecycle identity 9 ENV SHMEM_PEER
 shmem_add_run(start.allocation-shell COMMAND host_lifecycle identity 1 ENV SLURM_NTASKS=4)
 shmem_add_run(start.reserve PES 2 COMMAND host_heap
               ENV SHMEM_SYMMETRIC_SIZE=100m SHMEM_HEAP_LIMIT=100m)
+shmem_add_run(start.without-tcp PES 2 COMMAND host_lifecycle identity 2 ENV UCX_TLS=sm,self)
 shmem_add_run(start.info PES 2 COMMAND host_lifecycle identity 2 ENV SHMEM_INFO=
               SAYS "SHMEM_HEAP_LIMIT")
 shmem_add_run(start.typo PES 2 COMMAND host_lifecycle identity 2 ENV SHMEM_PEER_GRUOP=1 ONCE
@@ -22,6 +23,7 @@ shmem_add_test(start.again COMMAND host_lifecycle again PES 2 PATHS mapped tcp1)
 shmem_add_test(end.fork COMMAND host_lifecycle fork PES 2 PATHS mapped)
 shmem_add_test(end.return COMMAND host_lifecycle return PES 3 PATHS ${every_path})
 shmem_add_test(end.late COMMAND host_lifecycle late SAYS "finalized late" PES 2 PATHS mapped tcp1)
+shmem_add_test(end.uneven COMMAND host_lifecycle uneven PES 2 PATHS mapped tcp1)
 shmem_add_test(end.fail COMMAND host_lifecycle fail 5 STATUS 5 PES 3 PATHS mapped)
 foreach(status 0 9)
   shmem_add_test(end.global-exit-${status} COMMAND host_lifecycle global-exit ${status}

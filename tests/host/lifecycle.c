@@ -61,6 +61,15 @@ static void finalize_late(void)
     puts("finalized late");
 }
 
+static bool finalized;
+
+static void finalize_once(void)
+{
+    if (!finalized)
+        shmem_finalize();
+    finalized = true;
+}
+
 static void fork_a_child(void)
 {
     int status;
@@ -71,7 +80,7 @@ static void fork_a_child(void)
     pass_token(1);
 }
 
-/* The others are in a barrier or asleep, and PE 0 has output in its buffer. */
+/* The others are asleep, in a barrier or finalizing, and PE 0 has output in its buffer. */
 static void exit_globally(int status)
 {
     atexit(shmem_finalize);
@@ -80,8 +89,13 @@ static void exit_globally(int status)
     shmem_barrier_all();
     if (shmem_my_pe() == shmem_n_pes() - 1)
         shmem_global_exit(status);
-    if (shmem_my_pe() == 1)
+    if (shmem_my_pe() > 0 && status != 0)
         shmem_barrier_all();
+    if (shmem_my_pe() > 0) {
+        usleep(200);
+        shmem_finalize();
+        exit(1);
+    }
     sleep(1000);
 }
 
@@ -91,7 +105,14 @@ int main(int argc, char **argv)
     int number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     if (strcmp(argv[1], "late") == 0)
         atexit(finalize_late);
+    if (strcmp(argv[1], "uneven") == 0)
+        atexit(finalize_once);
     shmem_init();
+    if (strcmp(argv[1], "uneven") == 0) {
+        if (shmem_my_pe() == 1)
+            finalize_once();
+        return 0;
+    }
     if (strcmp(argv[1], "identity") == 0) {
         check_identity(number);
     } else if (strcmp(argv[1], "again") == 0) {

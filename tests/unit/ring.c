@@ -59,7 +59,7 @@ static void post(int thread, uint64_t serial, uint64_t ticket, bool get)
     shmemi_ring_publish(&ring, ticket,
                         (shmemi_ring_request){serial, nbytes, NULL, thread,
                                               get ? SHMEMI_RING_GET : SHMEMI_RING_PUT,
-                                              SHMEMI_RING_IN_SLOT, 0});
+                                              SHMEMI_RING_IN_SLOT, 0, false});
     CHECK(shmemi_ring_horizon(&ring) > ticket);
     if (!get)
         return;

@@ -34,6 +34,7 @@ typedef struct SHMEMI_ALIGNED(16) {
     void *local;
     int32_t pe;
     uint8_t verb, place, segment;
+    bool continues; /* it is a later piece of the same call's buffer */
 } shmemi_ring_request;
 
 /* The stamps are ticket + 1, so a slot left from an earlier lap never looks current. */

@@ -42,6 +42,7 @@ typedef struct {
     shmemi_ring ring;
     SHMEMI_ALIGNED(128) shmemi_doorbells doorbells;
     SHMEMI_ALIGNED(128) shmemi_fault fault;
+    uint64_t network_moving; /* lately, so a long wait for the ring is no hang */
     uint64_t segment_sizes[SHMEMI_USER_SEGMENTS];
 } shmemi_mailbox;
 

@@ -60,7 +60,8 @@ SHMEMI_FAST void signal_round(const char *call, int pe, int round, uint64_t epoc
                                    pe,
                                    SHMEMI_RING_PUT,
                                    SHMEMI_RING_IN_SLOT,
-                                   SHMEMI_DOORBELLS};
+                                   SHMEMI_DOORBELLS,
+                                   false};
     post(call, request, false);
 }
 

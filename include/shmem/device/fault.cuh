@@ -66,10 +66,13 @@ class Spin
         unsigned now = now_ticks();
         if (since == 0)
             since = now;
-        else if (now - since > state.timeout_ticks)
+        if (now - since <= state.timeout_ticks)
+            return;
+        if (kind != SHMEMI_FAULT_RING_TIMEOUT ||
+            !shmemi_load_relaxed(&state.mailbox->network_moving))
             fault(call, kind, value, 0);
+        since = now;
     }
-    __device__ __forceinline__ void made_progress() { since = 0; }
 
   private:
     unsigned turns = 0;

@@ -12,11 +12,7 @@ SHMEMI_FAST void await_counter(const char *call, const uint64_t *counter, shmemi
                                uint64_t wanted)
 {
     Spin spin;
-    unsigned before = 0;
     while (unsigned ahead = shmemi_ring_shortfall(counter, cache, wanted)) {
-        if (ahead != before)
-            spin.made_progress();
-        before = ahead;
         spin.turn(call, SHMEMI_FAULT_RING_TIMEOUT, ahead);
         __nanosleep(ahead < 16384 ? ahead * 16 : 16384 * 16);
     }
@@ -117,6 +113,7 @@ SHMEMI_FAST void post_together(const char *call, shmemi_ring_request request, bo
 #pragma unroll 1
     for (unsigned lanes = __activemask(); lanes = __ballot_sync(lanes, skip < left), skip < left;) {
         left -= skip;
+        request.continues = skip > 0;
         request.offset += skip;
         request.local = (char *)request.local + skip;
         request.nbytes = whole || left < SHMEMI_RING_BOUNCE ? left : SHMEMI_RING_BOUNCE;

@@ -8,6 +8,12 @@
 namespace shmemi
 {
 
+SHMEMI_FAST bool seems_to_overrun(const void *local, size_t nbytes)
+{
+    uint64_t offset = offset_in(SHMEMI_DEVICE_HEAP, local);
+    return offset < state.heap_size && nbytes > state.heap_size - offset;
+}
+
 // Checks a transfer that is not to a mapped address, and posts it.
 SHMEMI_RARE void far_transfer(const char *call, shmemi_ring_verb verb, const void *symmetric,
                               const void *local, size_t nbytes, int pe, bool blocking,
@@ -18,6 +24,8 @@ SHMEMI_RARE void far_transfer(const char *call, shmemi_ring_verb verb, const voi
         return;
     if (!local)
         fault(call, SHMEMI_FAULT_NULL_BUFFER, nbytes, 0);
+    if (seems_to_overrun(local, nbytes) && !holds(SHMEMI_DEVICE_HEAP, local, nbytes))
+        fault(call, SHMEMI_FAULT_ADDRESS, (uintptr_t)local, nbytes);
     int segment = checked_segment(call, symmetric, nbytes);
     shmemi_ring_request request = {offset_in(segment, symmetric),
                                    nbytes,
@@ -25,7 +33,8 @@ SHMEMI_RARE void far_transfer(const char *call, shmemi_ring_verb verb, const voi
                                    pe,
                                    (uint8_t)verb,
                                    0,
-                                   (uint8_t)segment};
+                                   (uint8_t)segment,
+                                   false};
     post_together(call, request, blocking, rank, size);
 }
 
@@ -45,7 +54,9 @@ SHMEMI_FAST void transfer(const char *call, const void *symmetric, const void *l
 
     Scope::sync();
     if (!idle) {
-        char *remote = local ? mapped_address(symmetric, nbytes, pe) : nullptr;
+        char *remote = local && !seems_to_overrun(local, nbytes)
+                           ? mapped_address(symmetric, nbytes, pe)
+                           : nullptr;
         if (!remote)
             far_transfer(call, Verb, symmetric, local, nbytes, pe, blocking, rank, size);
         else if (Verb == SHMEMI_RING_PUT)

@@ -18,10 +18,6 @@ static shmemi_status open_context(int n_pes, ucp_context_h *context)
         .mt_workers_shared = 1,
         .estimated_num_eps = n_pes,
     };
-    /* By default tcp cuts a message into 8 KiB sends, at a fifth of the bandwidth. The key for
-     * ucp_config_modify() differs between UCX versions; the variable does not. */
-    if (!getenv("UCX_TCP_RX_SEG_SIZE"))
-        setenv("UCX_TCP_TX_SEG_SIZE", "64k", false);
     ucs_status_t status = ucp_init(&params, NULL, context);
     if (status != UCS_OK)
         return shmemi_fail("UCX cannot start: %s; check UCX_TLS and UCX_NET_DEVICES against "
@@ -30,11 +26,37 @@ static shmemi_status open_context(int n_pes, ucp_context_h *context)
     return SHMEMI_OK;
 }
 
+/* UCX's report, in which each resource has a line that ends in "transport/device". */
+static char *describe(ucp_context_h context)
+{
+    char *report = NULL;
+    size_t nbytes;
+    FILE *memory = open_memstream(&report, &nbytes);
+    if (!memory)
+        shmemi_die("open_memstream", "out of host memory");
+    ucp_context_print_info(context, memory);
+    fclose(memory);
+    return report;
+}
+
+/* By default tcp cuts a message into 8 KiB sends, at a fifth of the bandwidth. The key for
+ * ucp_config_modify() differs between UCX versions. The variable does not, but UCX warns of it if
+ * tcp is not in use. */
+static void tune_tcp(ucp_context_h context)
+{
+    char *report = describe(context);
+    if (strstr(report, " tcp/") && !getenv("UCX_TCP_RX_SEG_SIZE"))
+        setenv("UCX_TCP_TX_SEG_SIZE", "64k", false);
+    free(report);
+}
+
 shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmemi_channel **server)
 {
     shmemi_transport = (transport_state){.config = *config};
-    if (open_context(config->n_pes, &shmemi_transport.context) != SHMEMI_OK ||
-        shmemi_channel_open(&server_channel) != SHMEMI_OK)
+    if (open_context(config->n_pes, &shmemi_transport.context) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    tune_tcp(shmemi_transport.context);
+    if (shmemi_channel_open(&server_channel) != SHMEMI_OK)
         return SHMEMI_FAILED;
     ucs_status_t status =
         ucp_worker_get_address(server_channel->worker, &server_address, &server_address_bytes);
@@ -70,18 +92,8 @@ shmemi_status shmemi_transport_print(FILE *out)
     if (open_context(1, &context) != SHMEMI_OK)
         return SHMEMI_FAILED;
 
-    char *report = NULL;
-    size_t nbytes;
-    FILE *memory = open_memstream(&report, &nbytes);
-    if (memory) {
-        ucp_context_print_info(context, memory);
-        fclose(memory);
-    }
+    char *report = describe(context);
     ucp_cleanup(context);
-    if (!report)
-        return shmemi_fail("out of memory");
-
-    /* Each resource has a line that ends in "transport/device". */
     char *rest;
     for (char *line = strtok_r(report, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         if (strstr(line, " resource "))

@@ -30,7 +30,8 @@ static bool apply_put(shmemi_link *link, const wire_record *record, const char *
 {
     char *dest = checked_address(link, record, record->nbytes);
     if (record->segment == SHMEMI_DEVICE_HEAP)
-        return shmemi_transport.stager->write(dest, payload, record->nbytes, &link->in.ticket);
+        return shmemi_transport.stager->write(dest, payload, record->nbytes, link->in.continues,
+                                              &link->in.ticket);
     if (!has_landed(link->in.ticket))
         return false;
     link->in.ticket = 0;
@@ -69,7 +70,8 @@ static bool apply_reply(shmemi_link *link, const wire_record *record, const char
     char *dest = (char *)get->transfer.local + get->moved;
     if (!get->transfer.local_on_gpu)
         shmemi_copy_bytes(dest, payload, record->nbytes);
-    else if (!shmemi_transport.stager->write(dest, payload, record->nbytes, &get->ticket))
+    else if (!shmemi_transport.stager->write(dest, payload, record->nbytes, in->continues,
+                                             &get->ticket))
         return false;
     get->moved += record->nbytes;
     if (get->moved == get->transfer.nbytes) {
