@@ -5,6 +5,10 @@
  *     void shmem_sync_all(void);     waits for all PEs, and completes no transfer
  *     void shmem_barrier_all(void);  a quiet, then a sync
  *
+ * On the host only: shmem_ctx_fence, shmem_ctx_quiet, and a quiet for some PEs, also on a context.
+ *
+ *     void shmem_pe_quiet(const int *target_pes, size_t npes);
+ *
  * In a kernel, "earlier" covers the caller, the threads that it has synchronised with, and the
  * kernels before it in stream order. On the host it also covers kernels that have finished, but
  * nothing waits for a stream.
@@ -20,5 +24,9 @@
 SHMEMI_FENCE_ROWS(SHMEMI_HOST_AND_THREAD)
 SHMEMI_QUIET_ROWS(SHMEMI_HOST_AND_THREAD)
 SHMEMI_BARRIER_ROWS(SHMEMI_HOST_AND_THREAD)
+SHMEMI_PE_QUIET_ROWS(SHMEMI_HOST)
+SHMEMI_FENCE_ROWS(SHMEMI_ON_CTX)
+SHMEMI_QUIET_ROWS(SHMEMI_ON_CTX)
+SHMEMI_PE_QUIET_ROWS(SHMEMI_ON_CTX)
 
 #endif

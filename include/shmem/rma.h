@@ -7,6 +7,14 @@
  *     void shmem_TYPENAME_p(TYPE *dest, TYPE value, int pe);
  *     TYPE shmem_TYPENAME_g(const TYPE *source, int pe);
  *
+ * On the host only: a shmem_ctx_ form of each, and the strided calls, also as gets and sized.
+ * Strides count elements, and are at least a block.
+ *
+ *     void shmem_TYPENAME_iput(TYPE *dest, const TYPE *source, ptrdiff_t dst, ptrdiff_t sst,
+ *                              size_t nelems, int pe);
+ *     void shmem_TYPENAME_ibput(TYPE *dest, const TYPE *source, ptrdiff_t dst, ptrdiff_t sst,
+ *                               size_t bsize, size_t nblocks, int pe);
+ *
  * A put returns when its source may be reused, and a get when its data has arrived. Their _nbi
  * forms promise neither until the next quiet. Nothing is ordered without a fence or a quiet.
  *
@@ -21,5 +29,7 @@ SHMEMI_BULK_ROWS(SHMEMI_HOST_AND_THREAD)
 SHMEMI_GPU_RMA_TYPES(SHMEMI_ELEMENT_ROWS, SHMEMI_HOST_AND_THREAD)
 SHMEMI_CPU_RMA_TYPES(SHMEMI_TYPED_BULK_ROWS, SHMEMI_HOST)
 SHMEMI_CPU_RMA_TYPES(SHMEMI_ELEMENT_ROWS, SHMEMI_HOST)
+SHMEMI_STRIDED_ROWS(SHMEMI_HOST)
+SHMEMI_RMA_ROWS(SHMEMI_ON_CTX)
 
 #endif

@@ -1,16 +1,26 @@
-/* Teams. Host and kernel:
+/* Teams, on the host. A PE can be in 1,024 besides the predefined ones.
  *
+ *     int shmem_team_split_strided(shmem_team_t parent_team, int start, int stride, int size,
+ *                                  const shmem_team_config_t *config, long config_mask,
+ *                                  shmem_team_t *new_team);
+ *     int shmem_team_split_2d(shmem_team_t parent_team, int xrange, ...);
+ *     void shmem_team_destroy(shmem_team_t team);
+ *     int shmem_team_sync(shmem_team_t team);
+ *     int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team);
+ *     int shmem_team_get_config(shmem_team_t team, long config_mask, shmem_team_config_t *config);
+ *     void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe);
  *     int shmem_team_my_pe(shmem_team_t team);
  *     int shmem_team_n_pes(shmem_team_t team);
  *
- * Both give -1 for SHMEM_TEAM_INVALID.
+ * The last two give -1 for SHMEM_TEAM_INVALID. They also work in a kernel, for SHMEM_TEAM_WORLD and
+ * SHMEMX_TEAM_NODE.
  */
 #ifndef SHMEM_TEAMS_H
 #define SHMEM_TEAMS_H
 
-#include "constants.h"
 #include "detail/emit.h"
 
+SHMEMI_TEAM_ROWS(SHMEMI_HOST)
 SHMEMI_TEAM_QUERY_ROWS(SHMEMI_HOST_AND_THREAD)
 
 #endif

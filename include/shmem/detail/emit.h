@@ -4,8 +4,6 @@
 
 #include "signatures.h"
 
-#define SHMEMI_TEAM_NODE 1
-
 #ifdef __cplusplus
 #define SHMEMI_EXTERN_C extern "C" __attribute__((visibility("default")))
 #else
@@ -38,6 +36,12 @@ struct CUstream_st;
 
 #define SHMEMI_HOST(shape, ret, name, params, core, args) \
     SHMEMI_EXTERN_C ret shmem_##name SHMEMI_ALONE params;
+
+#define SHMEMI_ON_CTX(shape, ret, name, params, core, args) \
+    SHMEMI_EXTERN_C ret shmem_ctx_##name(shmem_ctx_t ctx SHMEMI_MORE params);
+
+#define SHMEMI_UNPREFIXED(shape, ret, name, params, core, args) \
+    SHMEMI_EXTERN_C ret name SHMEMI_ALONE params;
 
 #define SHMEMI_STREAM(shape, ret, name, params, core, args) \
     SHMEMI_EXTERN_C ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream);

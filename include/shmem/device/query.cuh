@@ -28,7 +28,7 @@ SHMEMI_FAST int by_team(const char *call, shmem_team_t team, int of_world, int o
     if (team == SHMEMI_TEAM_NODE)
         return of_node;
     if (team != SHMEM_TEAM_INVALID)
-        fault(call, SHMEMI_FAULT_TEAM, team, 0);
+        fault(call, SHMEMI_FAULT_TEAM, (uintptr_t)team, 0);
     return -1;
 }
 

@@ -1,0 +1,2 @@
+/* Lets one include path serve both <pshmem.h> and <shmem/pshmem.h>. */
+#include "shmem/pshmem.h"

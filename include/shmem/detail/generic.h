@@ -1,0 +1,48 @@
+/* How generic.h turns a table of distinct types into a generic name. A name comes with its leading
+ * underscore, which keeps it from being a macro of the program's. */
+#ifndef SHMEMI_GENERIC_H
+#define SHMEMI_GENERIC_H
+
+#include "types.h"
+
+/* clang-format off */
+#ifdef __cplusplus
+
+/* Each overload is the typed function itself, under another name. */
+#define SHMEMI_OVERLOAD(generic, typed) \
+    extern "C++" __attribute__((visibility("default"))) __typeof__(typed) generic __asm__(#typed);
+#define SHMEMI_TYPED_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_##N##name)
+#define SHMEMI_CTX_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_ctx_##N##name)
+
+#define SHMEMI_OVERLOADS(table, name) SHMEMI_##table##_TYPES(SHMEMI_TYPED_OVERLOAD, name)
+#define SHMEMI_CTX_OVERLOADS(table, name)               \
+    SHMEMI_##table##_TYPES(SHMEMI_TYPED_OVERLOAD, name) \
+    SHMEMI_##table##_TYPES(SHMEMI_CTX_OVERLOAD, name)
+
+#else
+
+#define SHMEMI_FIRST(first, ...) first
+#define SHMEMI_SECOND_OF(first, second, ...) second
+#define SHMEMI_FIFTH(first, second, third, fourth, fifth, ...) fifth
+
+#define SHMEMI_CASES(T, function) , T *: function, const T *: function, volatile T *: function
+#define SHMEMI_TYPED_CASES(N, T, name) SHMEMI_CASES(T, shmem_##N##name)
+#define SHMEMI_CTX_CASES(N, T, name) SHMEMI_CASES(T, shmem_ctx_##N##name)
+
+#define SHMEMI_GENERIC(table, name, ...)    \
+    _Generic((SHMEMI_FIRST(__VA_ARGS__, ~)) \
+             SHMEMI_##table##_TYPES(SHMEMI_TYPED_CASES, name))(__VA_ARGS__)
+
+/* The inner selection is compiled even without a context, so it needs a default. That is no
+ * function, which makes an unsupported type an error. */
+#define SHMEMI_CTX_GENERIC(table, name, ...)                                           \
+    _Generic((SHMEMI_FIRST(__VA_ARGS__, ~)),                                           \
+             shmem_ctx_t: _Generic((SHMEMI_SECOND_OF(__VA_ARGS__, ~)),                 \
+                                   default: "this call does not take that type"        \
+                                   SHMEMI_##table##_TYPES(SHMEMI_CTX_CASES, name))     \
+             SHMEMI_##table##_TYPES(SHMEMI_TYPED_CASES, name))(__VA_ARGS__)
+
+#endif
+/* clang-format on */
+
+#endif
