@@ -138,8 +138,8 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
     bool all_mapped = kernels_view.run_count == kernels_view.n_pes;
     if (!all_mapped)
         gpu->prepare_staging();
-    kernels_view.flat =
-        shmemi_agree(purpose, all_mapped && kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
+    kernels_view.flat = shmemi_agree(purpose, all_mapped && kernels_view.n_pes > 1 &&
+                                                  kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
     shmemi_require(call, shmemi_device_heap_announce(SHMEMI_DEVICE_HEAP));
     shmemi_state.gpu = gpu;
     shmemi_progress_notify();

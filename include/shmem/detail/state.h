@@ -64,7 +64,7 @@ typedef struct {
     int32_t node_pe, node_size;
     /* The consecutive mapped PEs around this one, which need no table. */
     int32_t run_first, run_count;
-    int32_t flat; /* all PEs map each other, and are few enough for flat collectives */
+    int32_t flat; /* there are peers, all mapped, and few enough for flat collectives */
     char *segments[SHMEMI_USER_SEGMENTS];
     uint64_t segment_limits[SHMEMI_USER_SEGMENTS]; /* what they can grow to */
     /* A running kernel may see an old, smaller size; the mailbox has the current one. */

@@ -14,38 +14,60 @@ SHMEMI_FAST shmemi_device_control *control_at(int distance)
                                      distance * SHMEMI_DEVICE_CONTROL_STRIDE);
 }
 
+// A peer that is on time is seen by the first few looks, which do nothing else.
 SHMEMI_FAST void await_arrival(const char *call, const uint64_t *flag, uint64_t epoch, int pe)
 {
+#pragma unroll
+    for (int look = 0; look < 3; look++)
+        if (shmemi_load_acquire(flag) >= epoch)
+            return;
     Spin spin;
     while (shmemi_load_acquire(flag) < epoch)
         spin.turn(call, SHMEMI_FAULT_BARRIER_TIMEOUT, pe);
 }
 
+// The flag that tells the PE `step` + 1 places on that we have arrived.
+SHMEMI_FAST uint64_t *flat_flag(unsigned step)
+{
+    int distance = step + 1;
+    distance -= state.my_pe + distance >= state.n_pes ? state.n_pes : 0;
+    return &control_at(distance)->flat_arrivals[step];
+}
+
+SHMEMI_FAST int flat_source(unsigned step)
+{
+    int pe = state.my_pe - 1 - step;
+    return pe < 0 ? pe + state.n_pes : pe;
+}
+
 // Every PE tells every other. The threads divide the peers, and each peer has an epoch of its own,
-// so they share nothing.
+// so they share nothing. A thread's first peer, usually its only one, is kept out of the loops.
 SHMEMI_FAST void flat_barrier(const char *call, bool complete, unsigned rank, unsigned size)
 {
     shmemi_device_control *own = state.control;
-    if (rank >= (unsigned)state.n_pes)
+    unsigned peers = state.n_pes - 1;
+    if (rank >= peers)
         return;
-    uint64_t epoch = shmemi_load_relaxed(&own->flat_epochs[rank]) + 1;
+    uint64_t *first_flag = flat_flag(rank);
+    uint64_t epoch = shmemi_load_relaxed(&own->flat_epochs[rank]);
     uint64_t tickets = complete ? shmemi_load_relaxed(&own->producers.tickets) : 0;
     // With the flag stores below, a release: pairs with await_arrival() on each peer.
     fence_release();
-    if (tickets) {
+    if (__builtin_expect(tickets != 0, 0)) {
         await_tickets(call, tickets);
         fence_release();
     }
+    shmemi_store_relaxed(first_flag, ++epoch);
+    shmemi_store_relaxed(&own->flat_epochs[rank], epoch);
 #pragma unroll 1
-    for (int pe = rank; pe < state.n_pes; pe += size) {
-        if (pe != state.my_pe)
-            shmemi_store_relaxed(&control_at(pe - state.my_pe)->flat_arrivals[state.my_pe], epoch);
-        shmemi_store_relaxed(&own->flat_epochs[pe], epoch);
+    for (unsigned step = rank + size; step < peers; step += size) {
+        shmemi_store_relaxed(flat_flag(step), epoch);
+        shmemi_store_relaxed(&own->flat_epochs[step], epoch);
     }
+    await_arrival(call, &own->flat_arrivals[rank], epoch, flat_source(rank));
 #pragma unroll 1
-    for (int pe = rank; pe < state.n_pes; pe += size)
-        if (pe != state.my_pe)
-            await_arrival(call, &own->flat_arrivals[pe], epoch, pe);
+    for (unsigned step = rank + size; step < peers; step += size)
+        await_arrival(call, &own->flat_arrivals[step], epoch, flat_source(step));
 }
 
 SHMEMI_FAST void signal_round(const char *call, int pe, int round, uint64_t epoch)
