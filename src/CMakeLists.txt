@@ -5,15 +5,19 @@ add_library(shmem_core STATIC
   common/settings.c
   device/proxy.c
   device/units.c
+  host/active_set.c
   host/allocator.c
+  host/atomic.c
   host/barrier.c
   host/card.c
+  host/context.c
   host/device_heap.c
   host/exit.c
   host/group.c
   host/host_heap.c
   host/init.c
   host/locality.c
+  host/lock.c
   host/malloc.c
   host/misuse.c
   host/order.c
@@ -23,8 +27,12 @@ add_library(shmem_core STATIC
   host/rma.c
   host/statics.c
   host/stream.c
+  host/strided.c
+  host/team.c
   host/transfer.c
   host/wait.c
+  host/watch.c
+  transport/ucx/apply.c
   transport/ucx/channel.c
   transport/ucx/context.c
   transport/ucx/direct.c
@@ -41,6 +49,7 @@ if(SHMEM_HAVE_CUDA)
     device/driver.c
     device/gpu.c
     device/host_copy.c
+    device/inbox.c
     device/kernels.cu
     device/launch.c
     device/staging.c)

@@ -44,6 +44,14 @@ SHMEMI_BULK_ROWS(SHMEMI_WARP)
 SHMEMI_BULK_ROWS(SHMEMI_BLOCK)
 SHMEMI_BARRIER_ROWS(SHMEMI_WARP)
 SHMEMI_BARRIER_ROWS(SHMEMI_BLOCK)
+
+/* Any thread may call this. A kernel that fills the GPU and spins in a loop of its own must, or
+ * atomics from hosts and the network may not reach the device heap until it ends. */
+static __device__ __forceinline__ void shmemx_progress(void)
+{
+    shmemi::require_binding("shmemx_progress");
+    shmemi::serve_own_inbox();
+}
 #endif
 
 #endif

@@ -14,6 +14,7 @@
 #define SHMEMI_SECOND (1000 * SHMEMI_MS)
 
 #define SHMEMI_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define SHMEMI_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define SHMEMI_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define SHMEMI_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -2,6 +2,7 @@
 #ifndef SHMEMI_TRANSFER_H
 #define SHMEMI_TRANSFER_H
 
+#include <shmem/detail/atomic.h>
 #include <shmem/detail/segment.h>
 #include <string.h>
 
@@ -18,8 +19,29 @@ static inline uint64_t shmemi_segment_size(const shmemi_segment *segment)
 
 typedef enum {
     SHMEMI_PUT,
-    SHMEMI_GET
+    SHMEMI_GET,
+    SHMEMI_ATOMIC /* which fetches unless its local buffer is NULL */
 } shmemi_verb;
+
+/* The shape of strided bytes in the device heap. They are contiguous if `width` is 0. */
+typedef struct {
+    uint64_t width, pitch;
+} shmemi_rows;
+
+#define SHMEMI_MOST_ROWS_BYTES ((size_t)32 << 10)
+
+/* A copy between buffers that this process reaches. */
+typedef struct {
+    char *dest;
+    const char *source;
+    size_t width, rows, dest_pitch, source_pitch;
+} shmemi_copy;
+
+static inline shmemi_copy shmemi_plain_copy(void *dest, const void *source, size_t nbytes)
+{
+    shmemi_copy copy = {(char *)dest, (const char *)source, nbytes, 1, nbytes, nbytes};
+    return copy;
+}
 
 typedef struct {
     shmemi_verb verb;
@@ -28,7 +50,9 @@ typedef struct {
     bool local_on_gpu;
     uint64_t offset;
     void *local;
-    size_t nbytes; /* never 0 */
+    size_t nbytes;    /* never 0 */
+    shmemi_rows rows; /* of the symmetric side; the local one is packed, on the host */
+    shmemi_atomic_request atomic;
 } shmemi_transfer;
 
 /* Names a submitted transfer, for asking how far it has got. */
@@ -45,27 +69,40 @@ typedef struct {
     /* Takes the bytes, or returns false while there is no room. The copy may be held back until
      * someone asks whether it has finished. One that `continues` a transfer may be merged with the
      * copy before it; others may not, as there is no order within a copy. */
-    bool (*write)(void *gpu_dest, const void *bytes, size_t nbytes, bool continues,
-                  uint64_t *ticket);
+    bool (*write)(void *gpu_dest, shmemi_rows rows, const void *bytes, size_t nbytes,
+                  bool continues, uint64_t *ticket);
     /* Where the bytes will be once the ticket has finished, or NULL while there is no room. */
-    const char *(*read)(const void *gpu_source, size_t nbytes, uint64_t *ticket);
+    const char *(*read)(const void *gpu_source, shmemi_rows rows, size_t nbytes, uint64_t *ticket);
     void (*release)(const char *piece, size_t nbytes);
     bool (*finished)(uint64_t ticket);
+
+    /* Atomics have tickets of their own. They follow earlier writes and each other, but later
+     * copies can pass them. `result` may be NULL, and is filled when the ticket is found applied.
+     */
+    bool (*atomic)(void *gpu_word, const shmemi_atomic_request *request, uint64_t *result,
+                   uint64_t *ticket);
+    bool (*applied)(uint64_t ticket);
 } shmemi_stager;
 
-/* Like memcpy, but a word is stored exactly once: its owner may see it and reset it in between. */
+/* Like memcpy, but a word is stored exactly once, since its owner may see it and reset it in
+ * between, and whoever sees it also sees earlier puts. */
 static inline void shmemi_copy_bytes(void *dest, const void *source, size_t nbytes)
 {
-    if (nbytes == 8)
-        memcpy(dest, source, 8);
-    else if (nbytes == 4)
-        memcpy(dest, source, 4);
-    else if (nbytes == 2)
+    uint64_t word = 0;
+    bool aligned = (uintptr_t)dest % 8 == 0 || (nbytes <= 4 && (uintptr_t)dest % 4 == 0);
+    if (nbytes == 8 && aligned) {
+        memcpy(&word, source, 8);
+        __atomic_store_n((uint64_t *)dest, word, __ATOMIC_RELEASE);
+    } else if (nbytes == 4 && aligned) {
+        memcpy(&word, source, 4);
+        __atomic_store_n((uint32_t *)dest, (uint32_t)word, __ATOMIC_RELEASE);
+    } else if (nbytes == 2) {
         memcpy(dest, source, 2);
-    else if (nbytes == 1)
+    } else if (nbytes == 1) {
         memcpy(dest, source, 1);
-    else
+    } else {
         memmove(dest, source, nbytes);
+    }
 }
 
 #endif

@@ -35,10 +35,9 @@ shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
     return SHMEMI_PAGEABLE;
 }
 
-shmemi_status shmemi_gpu_copy_unbound(void *dest, const void *source, size_t nbytes,
-                                      const void *gpu_side)
+shmemi_status shmemi_gpu_copy_unbound(shmemi_copy copy, const void *gpu_side)
 {
-    (void)dest, (void)source, (void)nbytes, (void)gpu_side;
+    (void)copy, (void)gpu_side;
     return refuse();
 }
 

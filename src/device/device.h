@@ -60,8 +60,7 @@ typedef struct {
     /* A host call's copy, where either side is on the GPU. It needs no free multiprocessor. Returns
      * false while too many are outstanding. A finished ticket implies all lower ones. These use the
      * program's context and can block on it, so they are not for the progress thread. */
-    bool (*start_copy)(void *dest, const void *source, size_t nbytes, bool both_on_gpu,
-                       uint64_t *ticket);
+    bool (*start_copy)(shmemi_copy copy, bool both_on_gpu, uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);
     uint64_t (*last_copy)(void);
 
@@ -92,8 +91,7 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened);
 
 /* These three also work while no GPU is bound, and never start CUDA. */
 shmemi_memory_kind shmemi_memory_kind_of(const void *buffer);
-shmemi_status shmemi_gpu_copy_unbound(void *dest, const void *source, size_t nbytes,
-                                      const void *gpu_side);
+shmemi_status shmemi_gpu_copy_unbound(shmemi_copy copy, const void *gpu_side);
 /* Waits for all of this PE's streams. */
 shmemi_status shmemi_gpu_synchronize(void);
 

@@ -81,20 +81,43 @@ shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
                                                                       : SHMEMI_PAGEABLE;
 }
 
+static bool rows_fail(shmemi_copy copy, CUstream stream)
+{
+    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .srcDevice = CU_ADDRESS(copy.source),
+                          .srcPitch = copy.source_pitch,
+                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .dstDevice = CU_ADDRESS(copy.dest),
+                          .dstPitch = copy.dest_pitch,
+                          .WidthInBytes = copy.width,
+                          .Height = copy.rows};
+    return CU_FAILS(cuMemcpy2DAsync, &rows, stream);
+}
+
+bool shmemi_engine_copy_fails(shmemi_copy copy, CUstream stream)
+{
+    /* Rows that lie further apart than CUDA allows are few. */
+    if (copy.rows > 1 && shmemi_max(copy.dest_pitch, copy.source_pitch) <= INT32_MAX)
+        return rows_fail(copy, stream);
+    for (size_t row = 0; row < copy.rows; row++)
+        if (CU_FAILS(cuMemcpyAsync, CU_ADDRESS(copy.dest + row * copy.dest_pitch),
+                     CU_ADDRESS(copy.source + row * copy.source_pitch), copy.width, stream))
+            return true;
+    return false;
+}
+
 /* On a stream of its own, so that it waits for none of the program's. */
-static bool copy_fails(void *dest, const void *source, size_t nbytes)
+static bool copy_fails(shmemi_copy copy)
 {
     CUstream stream;
     if (shmemi_new_stream(&stream) != SHMEMI_OK)
         return true;
-    bool failed = CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes, stream) ||
-                  CU_FAILS(cuStreamSynchronize, stream);
+    bool failed = shmemi_engine_copy_fails(copy, stream) || CU_FAILS(cuStreamSynchronize, stream);
     shmemi_driver.cuStreamDestroy(stream);
     return failed;
 }
 
-shmemi_status shmemi_gpu_copy_unbound(void *dest, const void *source, size_t nbytes,
-                                      const void *gpu_side)
+shmemi_status shmemi_gpu_copy_unbound(shmemi_copy copy, const void *gpu_side)
 {
     CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
     int ordinal = 0;
@@ -105,7 +128,7 @@ shmemi_status shmemi_gpu_copy_unbound(void *dest, const void *source, size_t nby
         CU_FAILS(cuDevicePrimaryCtxRetain, &context, device))
         return SHMEMI_FAILED;
     gpu_visit visit = shmemi_enter_context(context);
-    bool failed = copy_fails(dest, source, nbytes);
+    bool failed = copy_fails(copy);
     shmemi_leave_context(visit);
     shmemi_driver.cuDevicePrimaryCtxRelease(device);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;

@@ -78,6 +78,7 @@ static shmemi_status publish(const shmemi_device_state *state)
     if (!peer_table && upload_peer_table(state) != SHMEMI_OK)
         return SHMEMI_FAILED;
     shmemi_units_fill(NULL);
+    shmemi_bound.control = state->control;
     published = *state;
     published.peer_distances = (const int32_t *)peer_table;
     return shmemi_units_fill(fill_unit);
@@ -95,6 +96,7 @@ static void close_gpu(void)
 
     gpu_visit visit = shmemi_enter_gpu();
     shmemi_host_copy_close();
+    shmemi_inbox_close();
     shmemi_staging_close();
     shmemi_chunks_close();
     shmemi_driver.cuMemFree(peer_table);
@@ -169,6 +171,8 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
     if (choosing_fails(ordinal, bound) || shmemi_gpu_describe(bound->device, &gpu.info) ||
         CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
                  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
+        CU_FAILS(cuDeviceGetAttribute, &bound->under_mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED,
+                 bound->device) ||
         load_kernels() || shmemi_new_stream(&bound->setup) || open_mailbox() ||
         shmemi_host_copy_open())
         return SHMEMI_FAILED;

@@ -24,9 +24,7 @@ typedef enum {
 } way;
 
 typedef struct {
-    char *dest;
-    const char *source;
-    size_t nbytes;
+    shmemi_copy bytes;
     way by;
     uint64_t number; /* in its way's stream */
 } pending_copy;
@@ -55,21 +53,34 @@ static void require(bool failed)
         shmemi_die(WORK, "%s", shmemi_failure());
 }
 
-static void engine_copy(void *dest, const void *source, size_t nbytes)
+static void engine_copy(shmemi_copy copy)
 {
-    require(CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes,
-                     copies.streams[BY_ENGINE]));
+    require(shmemi_engine_copy_fails(copy, copies.streams[BY_ENGINE]));
+}
+
+/* The stream keeps the pieces in order, so one buffer serves all. */
+static void take_detour(const shmemi_copy *whole)
+{
+    char *buffer = copies.pinned->detour;
+    size_t batch = shmemi_max(1, SHMEMI_STAGING_PIECE / whole->width);
+    for (size_t row = 0; row < whole->rows; row += batch) {
+        for (size_t at = 0; at < whole->width; at += SHMEMI_STAGING_PIECE) {
+            size_t width = shmemi_min(whole->width - at, SHMEMI_STAGING_PIECE);
+            size_t rows = shmemi_min(whole->rows - row, batch);
+            engine_copy((shmemi_copy){buffer, whole->source + row * whole->source_pitch + at, width,
+                                      rows, width, whole->source_pitch});
+            engine_copy((shmemi_copy){whole->dest + row * whole->dest_pitch + at, buffer, width,
+                                      rows, whole->dest_pitch, width});
+        }
+    }
 }
 
 static void start_by_engine(pending_copy *copy, bool detour)
 {
-    if (!detour)
-        engine_copy(copy->dest, copy->source, copy->nbytes);
-    for (size_t at = 0; detour && at < copy->nbytes; at += SHMEMI_STAGING_PIECE) {
-        size_t nbytes = shmemi_min(copy->nbytes - at, SHMEMI_STAGING_PIECE);
-        engine_copy(copies.pinned->detour, copy->source + at, nbytes);
-        engine_copy(copy->dest + at, copies.pinned->detour, nbytes);
-    }
+    if (detour)
+        take_detour(&copy->bytes);
+    else
+        engine_copy(copy->bytes);
     copy->by = BY_ENGINE;
     copy->number = ++copies.issued[BY_ENGINE];
     require(CU_FAILS(cuStreamWriteValue64, copies.streams[BY_ENGINE],
@@ -80,10 +91,8 @@ static void start_by_kernel(pending_copy *copy)
 {
     copy->by = BY_KERNEL;
     copy->number = ++copies.issued[BY_KERNEL];
-    shmemi_claimed_copy job = {{copy->dest, copy->source, copy->nbytes, 0},
-                               copy->number,
-                               copies.claims,
-                               &copies.pinned->finished[BY_KERNEL]};
+    shmemi_claimed_copy job = {
+        {copy->bytes, 0}, copy->number, copies.claims, &copies.pinned->finished[BY_KERNEL]};
     require(shmemi_launch_claimed_copy(job, copies.streams[BY_KERNEL]));
 }
 
@@ -96,7 +105,8 @@ static bool is_idle(way by)
 
 static void read_claimed(void)
 {
-    engine_copy(&copies.pinned->claimed, &copies.claims->claimed, sizeof(uint32_t));
+    engine_copy(
+        shmemi_plain_copy(&copies.pinned->claimed, &copies.claims->claimed, sizeof(uint32_t)));
     require(CU_FAILS(cuStreamSynchronize, copies.streams[BY_ENGINE]));
 }
 
@@ -133,7 +143,8 @@ static void retire_finished(void)
         uint64_t now = shmemi_now_ns();
         if (copies.waiting_since == 0)
             copies.waiting_since = now;
-        if (now - copies.waiting_since > PATIENCE_NS + oldest->nbytes / DETOUR_BYTES_PER_NS) {
+        if (now - copies.waiting_since >
+            PATIENCE_NS + oldest->bytes.width * oldest->bytes.rows / DETOUR_BYTES_PER_NS) {
             gpu_visit visit = shmemi_enter_gpu();
             rescue_if_stuck(oldest);
             shmemi_leave_context(visit);
@@ -143,8 +154,7 @@ static void retire_finished(void)
     }
 }
 
-bool shmemi_host_copy_start(void *dest, const void *source, size_t nbytes, bool both_on_gpu,
-                            uint64_t *ticket)
+bool shmemi_host_copy_start(shmemi_copy wanted, bool both_on_gpu, uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     if (copies.started - copies.retired == MAX_PENDING)
@@ -152,7 +162,7 @@ bool shmemi_host_copy_start(void *dest, const void *source, size_t nbytes, bool 
     bool room = copies.started - copies.retired < MAX_PENDING;
     if (room) {
         pending_copy *copy = &copies.pending[copies.started % MAX_PENDING];
-        *copy = (pending_copy){.dest = dest, .source = source, .nbytes = nbytes};
+        *copy = (pending_copy){.bytes = wanted};
         gpu_visit visit = shmemi_enter_gpu();
         copies.kernels_stuck = copies.kernels_stuck && !is_idle(BY_KERNEL);
         if (both_on_gpu && !copies.kernels_stuck)

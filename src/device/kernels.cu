@@ -22,9 +22,36 @@ SHMEMI_FAST void await_previous_kernel()
 SHMEMI_FAST void copy_tile(const shmemi_tiled_copy &job)
 {
     size_t start = blockIdx.x * job.tile;
-    size_t left = job.nbytes - start;
-    copy<Block, OwnSource>(job.dest + start, job.source + start, left < job.tile ? left : job.tile,
-                           Block::rank(), Block::size());
+    copy<Block, OwnSource>(job.copy.dest + start, job.copy.source + start,
+                           ::min(job.copy.width - start, job.tile), Block::rank(), Block::size());
+}
+
+template <class Word> SHMEMI_FAST void copy_rows_in(const shmemi_tiled_copy &job)
+{
+    const shmemi_copy &rows = job.copy;
+    size_t start = blockIdx.x * job.tile, end = ::min(start + job.tile, rows.width * rows.rows);
+    for (size_t at = start + threadIdx.x * sizeof(Word); at < end;
+         at += blockDim.x * sizeof(Word)) {
+        size_t row = at / rows.width, column = at % rows.width;
+        *(Word *)(rows.dest + row * rows.dest_pitch + column) =
+            *(const Word *)(rows.source + row * rows.source_pitch + column);
+    }
+}
+
+SHMEMI_FAST void copy_rows(const shmemi_tiled_copy &job)
+{
+    size_t bits = (uintptr_t)job.copy.dest | (uintptr_t)job.copy.source | job.copy.width |
+                  job.copy.dest_pitch | job.copy.source_pitch;
+    if (bits % 16 == 0)
+        copy_rows_in<uint4>(job);
+    else if (bits % 8 == 0)
+        copy_rows_in<uint64_t>(job);
+    else if (bits % 4 == 0)
+        copy_rows_in<uint32_t>(job);
+    else if (bits % 2 == 0)
+        copy_rows_in<uint16_t>(job);
+    else
+        copy_rows_in<uint8_t>(job);
 }
 
 __global__ void __launch_bounds__(1024) copy_kernel(shmemi_tiled_copy job)
@@ -58,7 +85,10 @@ __global__ void __launch_bounds__(1024) claimed_copy_kernel(shmemi_claimed_copy 
 {
     if (!__syncthreads_or(threadIdx.x == 0 && claim(job.claims, job.number)))
         return;
-    copy_tile(job.copy);
+    if (job.tiled.copy.rows == 1)
+        copy_tile(job.tiled);
+    else
+        copy_rows(job.tiled);
     __syncthreads();
     if (threadIdx.x != 0)
         return;
@@ -80,6 +110,14 @@ __global__ void __launch_bounds__(1024) post_kernel(shmemi_ring_request request,
         post_together(call, request, blocking, Block::rank(), Block::size());
     else if (Block::rank() == 0)
         post(call, request, blocking);
+}
+
+// It also runs in the staging context, where the state is not filled in.
+__global__ void inbox_helper_kernel(shmemi_inbox_job job)
+{
+    while (shmemi_load_relaxed(&job.inbox->applied) < job.goal)
+        serve_inbox(job.inbox, job.replies);
+    shmemi_store_relaxed(job.finished, job.goal);
 }
 
 __global__ void quiet_kernel()
@@ -116,6 +154,7 @@ const char *shmemi_kernels_load(shmemi_kernels *kernels)
         {&kernels->quiet, (const void *)shmemi::quiet_kernel},
         {&kernels->sync, (const void *)shmemi::sync_kernel},
         {&kernels->barrier, (const void *)shmemi::barrier_kernel},
+        {&kernels->inbox_helper, (const void *)shmemi::inbox_helper_kernel},
     };
     for (const auto &entry : entries) {
         cudaFuncAttributes attributes;

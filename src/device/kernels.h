@@ -2,15 +2,24 @@
 #ifndef SHMEMI_KERNELS_H
 #define SHMEMI_KERNELS_H
 
+#include "common/transfer.h"
+
 #include <cuda.h>
 #include <shmem/detail/state.h>
 
-/* Each block copies one tile. */
+/* Each block copies one tile, which counts bytes as if the rows were packed. */
 typedef struct {
-    char *dest;
-    const char *source;
-    size_t nbytes, tile;
+    shmemi_copy copy;
+    size_t tile;
 } shmemi_tiled_copy;
+
+/* The helper ends when `goal` entries have been applied, and then stores that in `finished`. */
+typedef struct {
+    shmemi_inbox *inbox;
+    shmemi_inbox_replies *replies;
+    uint64_t goal;
+    uint64_t *finished;
+} shmemi_inbox_job;
 
 /* In GPU memory. The kernels move `claimed` and `cancelled` together, by one atomic, and the host
  * writes only `cancelled`, so exactly one of them carries out each copy. */
@@ -20,7 +29,7 @@ typedef struct SHMEMI_ALIGNED(8) {
 } shmemi_copy_claims;
 
 typedef struct {
-    shmemi_tiled_copy copy;
+    shmemi_tiled_copy tiled;
     uint64_t number;
     shmemi_copy_claims *claims;
     uint64_t *finished; /* pinned; gets `number` */
@@ -33,6 +42,7 @@ typedef struct {
     CUfunction quiet;        /* one warp, as are the next two */
     CUfunction sync;
     CUfunction barrier;
+    CUfunction inbox_helper; /* (shmemi_inbox_job), one thread */
     /* They wait for the kernel before them by themselves, so their launch may overlap its end. */
     bool overlap;
 } shmemi_kernels;

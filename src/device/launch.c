@@ -18,11 +18,16 @@ typedef struct {
     unsigned blocks, threads;
 } shape;
 
-static shape spread(shmemi_tiled_copy *copy)
+static size_t bytes_in(const shmemi_tiled_copy *job)
 {
-    size_t share = shmemi_round_up(copy->nbytes / shmemi_bound.multiprocessors, LEAST_TILE);
-    copy->tile = shmemi_max(LEAST_TILE, shmemi_min(share, MOST_TILE));
-    return (shape){(copy->nbytes + copy->tile - 1) / copy->tile, COPY_THREADS};
+    return job->copy.width * job->copy.rows;
+}
+
+static shape spread(shmemi_tiled_copy *job)
+{
+    size_t share = shmemi_round_up(bytes_in(job) / shmemi_bound.multiprocessors, LEAST_TILE);
+    job->tile = shmemi_max(LEAST_TILE, shmemi_min(share, MOST_TILE));
+    return (shape){(bytes_in(job) + job->tile - 1) / job->tile, COPY_THREADS};
 }
 
 static shape block_for(size_t nbytes, size_t per_thread)
@@ -31,10 +36,10 @@ static shape block_for(size_t nbytes, size_t per_thread)
                    shmemi_min(shmemi_round_up((nbytes - 1) / per_thread + 1, WARP), MOST_THREADS)};
 }
 
-static shape one_block(shmemi_tiled_copy *copy)
+static shape one_block(shmemi_tiled_copy *job)
 {
-    copy->tile = copy->nbytes;
-    return block_for(copy->nbytes, LEAST_BYTES_PER_THREAD);
+    job->tile = bytes_in(job);
+    return block_for(job->tile, LEAST_BYTES_PER_THREAD);
 }
 
 static shmemi_status launch(CUfunction kernel, shape grid, void **arguments, CUstream stream,
@@ -63,14 +68,20 @@ static shmemi_status launch_on_users_stream(CUfunction kernel, shape grid, void 
 
 shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream stream)
 {
-    shape grid = job.copy.nbytes <= MOST_FOR_ONE_BLOCK ? one_block(&job.copy) : spread(&job.copy);
+    shape grid =
+        bytes_in(&job.tiled) <= MOST_FOR_ONE_BLOCK ? one_block(&job.tiled) : spread(&job.tiled);
     return launch(shmemi_bound.kernels.claimed_copy, grid, (void *[]){&job}, stream, false);
+}
+
+shmemi_status shmemi_launch_inbox_helper(CUfunction kernel, shmemi_inbox_job job, CUstream stream)
+{
+    return launch(kernel, (shape){1, 1}, (void *[]){&job}, stream, false);
 }
 
 shmemi_status shmemi_launch_copy(void *dest, const void *source, size_t nbytes, void *stream)
 {
     if (nbytes <= MOST_FOR_STREAM_KERNEL) {
-        shmemi_tiled_copy copy = {dest, source, nbytes, 0};
+        shmemi_tiled_copy copy = {shmemi_plain_copy(dest, source, nbytes), 0};
         shape grid = nbytes <= LEAST_TILE ? one_block(&copy) : spread(&copy);
         return launch_on_users_stream(shmemi_bound.kernels.copy, grid, (void *[]){&copy}, stream);
     }

@@ -31,6 +31,7 @@ typedef struct {
 /* Positions in the landing ring only rise. */
 typedef struct {
     char *dest;
+    shmemi_rows rows;
     uint64_t start, end;
     uint64_t ticket;
 } landing_write;
@@ -65,7 +66,7 @@ static void prepare(void)
     gpu_visit visit = shmemi_enter_context(NULL);
     if (creation_fails())
         shmemi_die(WORK, "cannot create a CUDA context for it: %s", shmemi_failure());
-    /* It runs no kernels, and their stacks are half of its memory. */
+    /* Its one kernel needs no stack, and stacks are half of its memory. */
     shmemi_driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
     shmemi_require(WORK, shmemi_new_stream(&staging.stream));
     shmemi_require(WORK, shmemi_new_pinned(sizeof *staging.pinned, &staging.pinned));
@@ -80,32 +81,27 @@ static void require(bool failed)
         shmemi_die(WORK, "%s", shmemi_failure());
 }
 
-static bool copy_fails(void *dest, const void *source, size_t nbytes)
+static bool copy_fails(shmemi_copy copy)
 {
-    return CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes, staging.stream);
+    return shmemi_engine_copy_fails(copy, staging.stream);
 }
 
 static bool two_rows_fail(char *dest, const char *source, size_t width)
 {
-    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                          .srcDevice = CU_ADDRESS(source),
-                          .srcPitch = width,
-                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                          .dstDevice = CU_ADDRESS(dest),
-                          .dstPitch = width,
-                          .WidthInBytes = width,
-                          .Height = 2};
-    return CU_FAILS(cuMemcpy2DAsync, &rows, staging.stream);
+    return copy_fails((shmemi_copy){dest, source, width, 2, width, width});
 }
 
 /* The driver gives a small plain copy to the compute engine, where our context would wait 2 ms for
  * the program's time slice to end. A stream write and a copy of two rows both avoid that. A word
  * takes the former, which does not tear it. A lone byte has no such way. */
-static bool write_fails(char *dest, const char *source, size_t nbytes)
+static bool write_fails(char *dest, shmemi_rows rows, const char *source, size_t nbytes)
 {
     uint64_t word = 0;
+    if (rows.width && rows.width < nbytes)
+        return copy_fails(
+            (shmemi_copy){dest, source, rows.width, nbytes / rows.width, rows.pitch, rows.width});
     if (nbytes == 1 || nbytes >= LEAST_ENGINE_WRITE)
-        return copy_fails(dest, source, nbytes);
+        return copy_fails(shmemi_plain_copy(dest, source, nbytes));
     if ((nbytes == 4 || nbytes == 8) && (uintptr_t)dest % nbytes == 0) {
         memcpy(&word, source, nbytes);
         return nbytes == 8
@@ -128,7 +124,8 @@ static void start_held_write(void)
         return;
     const landing_write *write = last_write();
     gpu_visit visit = shmemi_enter_context(staging.context);
-    require(write_fails(write->dest, staging.pinned->landing + write->start % LANDING_BYTES,
+    require(write_fails(write->dest, write->rows,
+                        staging.pinned->landing + write->start % LANDING_BYTES,
                         write->end - write->start));
     shmemi_leave_context(visit);
     staging.holding = false;
@@ -186,12 +183,13 @@ static bool has_room(uint64_t end)
     return true;
 }
 
-static bool take_bytes(char *dest, const void *bytes, size_t nbytes, bool continues)
+static bool take_bytes(char *dest, shmemi_rows rows, const void *bytes, size_t nbytes,
+                       bool continues)
 {
     landing_write *write = last_write();
     size_t held = write->end - write->start;
-    bool merges = continues && staging.holding && write->dest + held == dest &&
-                  held + nbytes <= SHMEMI_STAGING_PIECE &&
+    bool merges = continues && !rows.width && !write->rows.width && staging.holding &&
+                  write->dest + held == dest && held + nbytes <= SHMEMI_STAGING_PIECE &&
                   write->start % LANDING_BYTES + held + nbytes <= LANDING_BYTES;
     /* Equal alignment on both sides lets the copy engine move whole words. */
     uint64_t start = merges ? write->end : shmemi_round_up(write->end, 16) + (uintptr_t)dest % 16;
@@ -206,7 +204,7 @@ static bool take_bytes(char *dest, const void *bytes, size_t nbytes, bool contin
         start_held_write();
         staging.end_write++;
         write = last_write();
-        *write = (landing_write){dest, start, start, ++staging.tickets};
+        *write = (landing_write){dest, rows, start, start, ++staging.tickets};
         staging.holding = true;
     }
     memcpy(staging.pinned->landing + start % LANDING_BYTES, bytes, nbytes);
@@ -214,12 +212,12 @@ static bool take_bytes(char *dest, const void *bytes, size_t nbytes, bool contin
     return true;
 }
 
-static bool write_gpu(void *gpu_dest, const void *bytes, size_t nbytes, bool continues,
-                      uint64_t *ticket)
+static bool write_gpu(void *gpu_dest, shmemi_rows rows, const void *bytes, size_t nbytes,
+                      bool continues, uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     prepare();
-    bool taken = take_bytes(gpu_dest, bytes, nbytes, continues);
+    bool taken = take_bytes(gpu_dest, rows, bytes, nbytes, continues);
     if (taken)
         *ticket = staging.tickets;
     pthread_mutex_unlock(&lock);
@@ -242,7 +240,8 @@ static char *take_units(size_t nbytes)
     return NULL;
 }
 
-static const char *read_gpu(const void *gpu_source, size_t nbytes, uint64_t *ticket)
+static const char *read_gpu(const void *gpu_source, shmemi_rows rows, size_t nbytes,
+                            uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     prepare();
@@ -250,7 +249,9 @@ static const char *read_gpu(const void *gpu_source, size_t nbytes, uint64_t *tic
     if (piece) {
         start_held_write();
         gpu_visit visit = shmemi_enter_context(staging.context);
-        require(copy_fails(piece, gpu_source, nbytes));
+        size_t width = rows.width ? rows.width : nbytes;
+        require(
+            copy_fails((shmemi_copy){piece, gpu_source, width, nbytes / width, width, rows.pitch}));
         shmemi_leave_context(visit);
         *ticket = ++staging.tickets;
         /* Small pieces share an announcement. */
@@ -268,13 +269,20 @@ static void release(const char *piece, size_t nbytes)
     pthread_mutex_unlock(&lock);
 }
 
-const shmemi_stager shmemi_staging = {write_gpu, read_gpu, release, finished};
+const shmemi_stager shmemi_staging = {write_gpu, read_gpu,          release,
+                                      finished,  shmemi_inbox_post, shmemi_inbox_applied};
 
 void shmemi_staging_prepare(void)
 {
     pthread_mutex_lock(&lock);
     prepare();
     pthread_mutex_unlock(&lock);
+}
+
+gpu_visit shmemi_enter_staging(void)
+{
+    shmemi_staging_prepare();
+    return shmemi_enter_context(staging.context);
 }
 
 void shmemi_staging_close(void)

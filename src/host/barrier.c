@@ -7,11 +7,12 @@
 
 #include <shmem/detail/schedule.h>
 
-static uint64_t epochs;
-
-void shmemi_barrier_reset(void)
+void shmemi_barrier_forget(const shmemi_team *team)
 {
-    epochs = 0;
+    for (int round = 0; round < shmemi_round_count(team->size); round++)
+        for (int parity = 0; parity < 2; parity++)
+            shmemi_store_relaxed(&shmemi_own_control()->arrivals[team->slot][round][parity].epoch,
+                                 0);
 }
 
 shmemi_purpose shmemi_purpose_of(const char *call, uint64_t size, uint64_t detail)
@@ -31,7 +32,8 @@ static _Noreturn void report_mismatch(const shmemi_purpose *mine, shmemi_purpose
     if (mine->size != theirs.size)
         shmemi_die(mine->call, "the size is %lu here and %lu on PE %d; %s", mine->size, theirs.size,
                    pe, remedy);
-    shmemi_die(mine->call, "the block, alignment or hints are %#lx here and %#lx on PE %d; %s",
+    shmemi_die(mine->call,
+               "the block, alignment, hints or stride are %#lx here and %#lx on PE %d; %s",
                mine->detail, theirs.detail, pe, remedy);
 }
 
@@ -40,25 +42,25 @@ static void announce(shmemi_arrival *place, const shmemi_arrival *arrival, int p
     shmemi_arrival *mapped = (shmemi_arrival *)shmemi_mapped(SHMEMI_HOST_CONTROL, place, pe);
     if (mapped) {
         memcpy(mapped, arrival, offsetof(shmemi_arrival, epoch));
-        /* Release: pairs with the acquire in shmemi_agree(). */
+        /* Release: pairs with the acquire in shmemi_team_least(). */
         shmemi_store_release(&mapped->epoch, arrival->epoch);
         return;
     }
     const char *call = arrival->purpose.call;
     shmemi_control_send(call, place, arrival, offsetof(shmemi_arrival, epoch), pe);
     shmemi_control_send(call, &place->epoch, &arrival->epoch, sizeof arrival->epoch, pe);
-    shmemi_progress_drive();
+    shmemi_progress_drive(NULL);
 }
 
-bool shmemi_agree(const shmemi_purpose *purpose, bool consent)
+uint64_t shmemi_team_least(shmemi_team *team, const shmemi_purpose *purpose, uint64_t value)
 {
-    const shmemi_job *job = &shmemi_state.job;
-    shmemi_arrival mine = {*purpose, consent, ++epochs};
-    int rounds = shmemi_round_count(job->n_pes);
+    shmemi_arrival mine = {*purpose, value, ++team->epochs};
+    int rounds = shmemi_round_count(team->size);
     for (int round = 0; round < rounds; round++) {
-        shmemi_arrival *place = &shmemi_own_control()->arrivals[round][mine.epoch % 2];
-        int source = shmemi_round_source(job->my_pe, job->n_pes, round);
-        announce(place, &mine, shmemi_round_target(job->my_pe, job->n_pes, round));
+        shmemi_arrival *place = &shmemi_own_control()->arrivals[team->slot][round][mine.epoch % 2];
+        int source = shmemi_world_pe(team, shmemi_round_source(team->my_pe, team->size, round));
+        announce(place, &mine,
+                 shmemi_world_pe(team, shmemi_round_target(team->my_pe, team->size, round)));
 
         shmemi_wait wait = {purpose->call, SHMEMI_AWAITING_ARRIVAL, .pe = source,
                             .by_store = shmemi_mapped(SHMEMI_HOST_CONTROL, place, source)};
@@ -66,14 +68,19 @@ bool shmemi_agree(const shmemi_purpose *purpose, bool consent)
             shmemi_wait_turn(&wait);
         if (memcmp(&place->purpose, purpose, sizeof *purpose) != 0)
             report_mismatch(purpose, place->purpose, source);
-        mine.consent &= place->consent;
+        mine.least = shmemi_min(mine.least, place->least);
     }
-    return mine.consent;
+    return mine.least;
+}
+
+bool shmemi_agree(const shmemi_purpose *purpose, bool consent)
+{
+    return shmemi_team_least(shmemi_world(), purpose, consent);
 }
 
 void shmemi_barrier(const shmemi_purpose *purpose)
 {
-    shmemi_quiet(purpose->call, &shmemi_state.default_ctx);
+    shmemi_quiet(purpose->call, SHMEMI_DEFAULT_CTX);
     shmemi_agree(purpose, true);
 }
 
@@ -88,4 +95,16 @@ void shmemi_sync_all(const char *call)
     shmemi_check_initialized(call);
     shmemi_purpose purpose = shmemi_purpose_of(call, 0, 0);
     shmemi_agree(&purpose, true);
+}
+
+int shmemi_team_sync(const char *call, shmem_team_t handle)
+{
+    shmemi_team *team = shmemi_team_of(call, handle);
+    if (!team)
+        return -1;
+    /* For the world these are one call under two names. */
+    shmemi_purpose purpose =
+        shmemi_purpose_of(team == shmemi_world() ? "shmem_sync_all" : call, 0, 0);
+    shmemi_team_least(team, &purpose, 0);
+    return 0;
 }

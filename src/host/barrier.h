@@ -1,4 +1,4 @@
-/* Host barriers over all PEs. Each one checks that all PEs are in the same call. */
+/* Host barriers and syncs. Each one checks that all its PEs are in the same call. */
 #ifndef SHMEMI_BARRIER_H
 #define SHMEMI_BARRIER_H
 
@@ -6,12 +6,16 @@
 
 shmemi_purpose shmemi_purpose_of(const char *call, uint64_t size, uint64_t detail);
 
-/* A sync. Returns whether every PE consents. */
+/* A sync of the team. Returns the least of its PEs' values. */
+uint64_t shmemi_team_least(shmemi_team *team, const shmemi_purpose *purpose, uint64_t value);
+
+/* A sync of all PEs. Returns whether every PE consents. */
 bool shmemi_agree(const shmemi_purpose *purpose, bool consent);
 
 /* A quiet on the default context, then a sync. */
 void shmemi_barrier(const shmemi_purpose *purpose);
 
-void shmemi_barrier_reset(void);
+/* Readies the team's control words for the next team in its slot. */
+void shmemi_barrier_forget(const shmemi_team *team);
 
 #endif

@@ -14,15 +14,15 @@ typedef struct {
 /* One cache line. `epoch` is written last. */
 typedef struct SHMEMI_ALIGNED(64) {
     shmemi_purpose purpose;
-    uint64_t consent;
+    uint64_t least; /* of the values that the sender has heard of */
     uint64_t epoch;
 } shmemi_arrival;
 
 typedef struct {
-    /* By the epoch's parity, as a peer can be one barrier ahead. */
-    shmemi_arrival arrivals[SHMEMI_MAX_ROUNDS][2];
     uint64_t exit_request;
     uint64_t reporting; /* on the first mapped PE: someone is printing a fatal error */
+    /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */
+    shmemi_arrival arrivals[SHMEMI_TEAM_SLOTS][SHMEMI_MAX_ROUNDS][2];
 } shmemi_control;
 
 static inline shmemi_control *shmemi_own_control(void)

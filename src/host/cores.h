@@ -7,18 +7,66 @@
 
 #include <shmem/constants.h>
 
+/* init.c, exit.c */
+void shmemi_init(const char *call);
+int shmemi_init_thread(const char *call, int requested, int *provided);
+void shmemi_start_pes(const char *call, int npes);
+void shmemi_finalize(const char *call);
+_Noreturn void shmemi_global_exit(const char *call, int status);
+
 /* query.c */
 int shmemi_my_pe(const char *call);
 int shmemi_n_pes(const char *call);
-int shmemi_team_my_pe(const char *call, shmem_team_t team);
-int shmemi_team_n_pes(const char *call, shmem_team_t team);
+int shmemi_pe_accessible(const char *call, int pe);
+int shmemi_addr_accessible(const char *call, const void *addr, int pe);
 void *shmemi_ptr(const char *call, const void *dest, int pe);
+void shmemi_query_initialized(const char *call, int *initialized);
+void shmemi_query_thread(const char *call, int *provided);
+void shmemi_info_get_version(const char *call, int *major, int *minor);
+void shmemi_info_get_name(const char *call, char *name);
+
+/* malloc.c */
+void *shmemi_malloc_with_hints(const char *call, size_t size, long hints);
+void *shmemi_calloc(const char *call, size_t count, size_t size);
+void *shmemi_align(const char *call, size_t alignment, size_t size);
+void *shmemi_realloc(const char *call, void *ptr, size_t size);
+void shmemi_free(const char *call, void *ptr);
+void shmemi_device_init(const char *call);
+
+/* team.c */
+int shmemi_team_split_strided(const char *call, shmem_team_t parent_team, int start, int stride,
+                              int size, const shmem_team_config_t *config, long config_mask,
+                              shmem_team_t *new_team);
+int shmemi_team_split_2d(const char *call, shmem_team_t parent_team, int xrange,
+                         const shmem_team_config_t *xaxis_config, long xaxis_mask,
+                         shmem_team_t *xaxis_team, const shmem_team_config_t *yaxis_config,
+                         long yaxis_mask, shmem_team_t *yaxis_team);
+void shmemi_team_destroy(const char *call, shmem_team_t handle);
+int shmemi_team_my_pe(const char *call, shmem_team_t handle);
+int shmemi_team_n_pes(const char *call, shmem_team_t handle);
+int shmemi_team_translate_pe(const char *call, shmem_team_t src_team, int src_pe,
+                             shmem_team_t dest_team);
+int shmemi_team_get_config(const char *call, shmem_team_t handle, long config_mask,
+                           shmem_team_config_t *config);
+void *shmemi_team_ptr(const char *call, shmem_team_t handle, const void *dest, int pe);
+
+/* context.c */
+int shmemi_team_create_ctx(const char *call, shmem_team_t handle, long options, shmem_ctx_t *ctx);
+void shmemi_ctx_destroy(const char *call, shmem_ctx_t handle);
+int shmemi_ctx_get_team(const char *call, shmem_ctx_t handle, shmem_team_t *team);
+void shmemi_ctx_session_start(const char *call, shmem_ctx_t handle, long options,
+                              const shmem_ctx_session_config_t *config, long config_mask);
+void shmemi_ctx_session_stop(const char *call, shmem_ctx_t handle);
 
 /* order.c */
 void shmemi_fence(const char *call, shmemi_ctx *ctx);
 void shmemi_quiet(const char *call, shmemi_ctx *ctx);
+void shmemi_pe_quiet(const char *call, shmemi_ctx *ctx, const int *target_pes, size_t npes);
 
-/* barrier.c */
+/* barrier.c, active_set.c */
+int shmemi_team_sync(const char *call, shmem_team_t handle);
+void shmemi_active_set_sync(const char *call, int start, int log_stride, int size, long *sync);
+void shmemi_active_set_barrier(const char *call, int start, int log_stride, int size, long *sync);
 void shmemi_barrier_all(const char *call);
 void shmemi_sync_all(const char *call);
 
@@ -30,6 +78,42 @@ void shmemi_p(const char *call, shmemi_ctx *ctx, void *dest, const void *value, 
               int pe);
 void shmemi_g(const char *call, shmemi_ctx *ctx, const void *source, size_t element, int pe,
               void *result);
+
+/* strided.c */
+typedef void shmemi_strided_core(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
+                                 ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks,
+                                 size_t element, int pe);
+shmemi_strided_core shmemi_ibput, shmemi_ibget;
+
+/* atomic.c. `value` and `cond` may be NULL where the operation has none. */
+void shmemi_atomic(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, void *dest,
+                   const void *value, size_t width, int pe);
+void shmemi_fetch(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, const void *dest,
+                  const void *value, const void *cond, size_t width, int pe, void *result);
+void shmemi_fetch_nbi(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, const void *dest,
+                      const void *value, const void *cond, size_t width, int pe, void *fetch);
+uint64_t shmemi_signal_fetch(const char *call, const uint64_t *sig_addr);
+void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
+                       size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
+                       int sig_op, int pe, bool blocking);
+
+/* watch.c. `kind` is a SHMEMI_KIND, and `step` is 1 if `values` has one per element, else 0. */
+int shmemi_watch_one(const char *call, bool blocking, int kind, const void *ivar, int cmp,
+                     const void *value);
+int shmemi_watch_all(const char *call, bool blocking, int kind, const void *ivars, size_t nelems,
+                     const int *status, int cmp, const void *values, size_t step);
+size_t shmemi_watch_any(const char *call, bool blocking, int kind, const void *ivars, size_t nelems,
+                        const int *status, int cmp, const void *values, size_t step);
+size_t shmemi_watch_some(const char *call, bool blocking, int kind, const void *ivars,
+                         size_t nelems, const int *status, int cmp, const void *values, size_t step,
+                         size_t *indices);
+uint64_t shmemi_signal_wait_until(const char *call, uint64_t *sig_addr, int cmp,
+                                  uint64_t cmp_value);
+
+/* lock.c */
+void shmemi_set_lock(const char *call, long *lock);
+int shmemi_test_lock(const char *call, long *lock);
+void shmemi_clear_lock(const char *call, long *lock);
 
 /* stream.c */
 typedef void shmemi_bulk_stream_core(const char *call, void *stream, void *dest, const void *source,

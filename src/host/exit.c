@@ -1,10 +1,10 @@
 #include "host/exit.h"
 
 #include "host/control.h"
+#include "host/cores.h"
 #include "host/misuse.h"
 #include "host/progress.h"
 
-#include <shmem/shmem.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -63,10 +63,10 @@ void shmemi_exit_park_if_ending(void)
     _exit(exit_status);
 }
 
-void shmem_global_exit(int status)
+void shmemi_global_exit(const char *call, int status)
 {
     const shmemi_job *job = &shmemi_state.job;
-    shmemi_check_initialized(__func__);
+    shmemi_check_initialized(call);
     if (atomic_exchange(&underway, true))
         shmemi_exit_park_if_ending();
 
@@ -75,8 +75,8 @@ void shmem_global_exit(int status)
     uint64_t request = REQUESTED | (uint32_t)status;
     for (int pe = 0; pe < job->n_pes; pe++)
         if (pe != job->my_pe)
-            shmemi_control_send(__func__, &shmemi_own_control()->exit_request, &request,
-                                sizeof request, pe);
+            shmemi_control_send(call, &shmemi_own_control()->exit_request, &request, sizeof request,
+                                pe);
     leave_together(status);
     shmemi_progress_stop();
     role = RUNNING_HANDLERS;

@@ -1,6 +1,7 @@
 /* Starting and ending the library. */
 #include "host/init.h"
 #include "host/card.h"
+#include "host/context.h"
 #include "host/cores.h"
 #include "host/exit.h"
 #include "host/group.h"
@@ -9,12 +10,14 @@
 #include "host/placement.h"
 #include "host/progress.h"
 
-#include <shmem/shmem.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 shmemi_host_state shmemi_state;
 
+/* Libraries on different threads may each start and end their use. */
+static pthread_mutex_t count_lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned init_count;
 static pid_t owner;
 static enum {
@@ -77,10 +80,13 @@ static void start(const char *call)
     shmemi_state.segments[SHMEMI_STATICS] = shmemi_find_statics();
     shmemi_transport_config transport = {job->my_pe, job->n_pes, shmemi_state.segments,
                                          shmemi_address_on_card};
+    shmemi_channel *server;
     shmemi_require(call, shmemi_placement_open());
-    shmemi_require(call, shmemi_transport_open(&transport, &shmemi_state.default_ctx.channel));
+    shmemi_require(call, shmemi_transport_open(&transport, &server));
+    shmemi_contexts_open(server);
     shmemi_require(call, shmemi_exchange_cards());
     shmemi_require(call, shmemi_host_heap_open());
+    shmemi_teams_open();
     configure_log(true);
     shmemi_state.crowded = shmemi_placement_crowded();
     shmemi_require(call, shmemi_progress_start());
@@ -92,6 +98,7 @@ static void meet_for_the_end(const char *call)
 {
     shmemi_purpose purpose = shmemi_purpose_of("shmem_finalize or exit", 0, 0);
     shmemi_require(call, shmemi_gpu_synchronize());
+    shmemi_contexts_quiet_all(call);
     shmemi_barrier(&purpose);
 }
 
@@ -99,10 +106,11 @@ static void disconnect(const char *call)
 {
     /* Exit handlers may have made transfers since the PEs met. */
     shmemi_require(call, shmemi_gpu_synchronize());
-    shmemi_quiet(call, &shmemi_state.default_ctx);
+    shmemi_contexts_quiet_all(call);
     /* Our last barrier message may still need the progress thread. */
     shmemi_require(call, shmemi_bootstrap_barrier(shmemi_state.settings.timeout_ns));
     shmemi_progress_stop();
+    shmemi_contexts_close();
     shmemi_transport_close();
 }
 
@@ -113,7 +121,6 @@ static void stop(const char *call)
     disconnect(call);
     configure_log(false);
     shmemi_forget_allocations();
-    shmemi_barrier_reset();
     shmemi_device_heap_close();
     shmemi_host_heap_close();
     shmemi_group_leave();
@@ -157,22 +164,44 @@ void shmemi_finalize_at_exit(void)
     on_exit(on_process_exit, NULL);
 }
 
-void shmem_init(void)
+void shmemi_init(const char *call)
 {
-    if (init_count++ > 0)
-        return;
-    owner = getpid();
-    start(__func__);
-    shmemi_finalize_at_exit();
+    pthread_mutex_lock(&count_lock);
+    if (init_count++ == 0) {
+        owner = getpid();
+        start(call);
+        shmemi_finalize_at_exit();
+    }
+    pthread_mutex_unlock(&count_lock);
 }
 
-void shmem_finalize(void)
+int shmemi_init_thread(const char *call, int requested, int *provided)
+{
+    if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
+        return -1;
+    shmemi_init(call);
+    if (provided)
+        *provided = SHMEM_THREAD_MULTIPLE;
+    return 0;
+}
+
+/* It is not counted, as the programs that use it never finalize. */
+void shmemi_start_pes(const char *call, int npes)
+{
+    (void)npes;
+    if (shmemi_state.job.n_pes == 0)
+        shmemi_init(call);
+}
+
+void shmemi_finalize(const char *call)
 {
     if (shmemi_exit_is_mine() || exiting == FAILING)
         return;
-    shmemi_check_initialized(__func__);
+    shmemi_check_initialized(call);
+    pthread_mutex_lock(&count_lock);
     if (--init_count == 0)
-        stop(__func__);
+        stop(call);
     else
-        shmemi_barrier_all(__func__);
+        shmemi_barrier_all(call);
+    pthread_mutex_unlock(&count_lock);
 }

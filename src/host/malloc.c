@@ -150,76 +150,70 @@ static void release(const char *call, void *ptr)
     shmemi_allocator_release(&heaps[block.heap].allocator, block.offset);
 }
 
-void *shmem_malloc(size_t size)
-{
-    return allocate(__func__, shmemi_state.default_heap, size, sizeof(void *), false);
-}
-
-void *shmem_calloc(size_t count, size_t size)
+void *shmemi_calloc(const char *call, size_t count, size_t size)
 {
     size_t nbytes;
     if (__builtin_mul_overflow(count, size, &nbytes))
         nbytes = SIZE_MAX;
-    return allocate(__func__, shmemi_state.default_heap, nbytes, sizeof(void *), true);
+    return allocate(call, shmemi_state.default_heap, nbytes, sizeof(void *), true);
 }
 
-void *shmem_align(size_t alignment, size_t size)
+void *shmemi_align(const char *call, size_t alignment, size_t size)
 {
     if (alignment < sizeof(void *) || (alignment & (alignment - 1)) != 0)
-        shmemi_die(__func__, "alignment %zu is not valid; pass a power of two from %zu", alignment,
+        shmemi_die(call, "alignment %zu is not valid; pass a power of two from %zu", alignment,
                    sizeof(void *));
-    return allocate(__func__, shmemi_state.default_heap, size, alignment, false);
+    return allocate(call, shmemi_state.default_heap, size, alignment, false);
 }
 
-void *shmem_malloc_with_hints(size_t size, long hints)
+void *shmemi_malloc_with_hints(const char *call, size_t size, long hints)
 {
     bool device = hints & SHMEMX_MALLOC_DEVICE, host = hints & SHMEMX_MALLOC_HOST;
     if (device && host)
-        shmemi_die(__func__,
+        shmemi_die(call,
                    "hints %#lx ask for both heaps; pass SHMEMX_MALLOC_DEVICE or "
                    "SHMEMX_MALLOC_HOST",
                    hints);
     shmemi_segment_id id = device ? SHMEMI_DEVICE_HEAP
                            : host ? SHMEMI_HOST_HEAP
                                   : shmemi_state.default_heap;
-    return allocate(__func__, id, size, sizeof(void *), false);
+    return allocate(call, id, size, sizeof(void *), false);
 }
 
-void *shmem_realloc(void *ptr, size_t size)
+void *shmemi_realloc(const char *call, void *ptr, size_t size)
 {
     if (!ptr)
-        return allocate(__func__, shmemi_state.default_heap, size, sizeof(void *), false);
+        return allocate(call, shmemi_state.default_heap, size, sizeof(void *), false);
     if (size == 0) {
-        release(__func__, ptr);
+        release(call, ptr);
         return NULL;
     }
-    live_block old = find_block(__func__, ptr);
+    live_block old = find_block(call, ptr);
     shmemi_allocator *allocator = &heaps[old.heap].allocator;
-    shmemi_purpose purpose = shmemi_purpose_of(__func__, size, old.offset + old.heap);
+    shmemi_purpose purpose = shmemi_purpose_of(call, size, old.offset + old.heap);
     shmemi_barrier(&purpose);
     if (size < SHMEMI_ALLOCATOR_MAX && shmemi_allocator_resize(allocator, old.offset, size))
         return ptr;
 
     char *moved = take(&purpose, old.heap, size, sizeof(void *));
     if (moved) {
-        shmemi_put(__func__, &shmemi_state.default_ctx, moved, ptr, old.size, 1,
-                   shmemi_state.job.my_pe);
+        shmemi_put(call, SHMEMI_DEFAULT_CTX, moved, ptr, old.size, 1, shmemi_state.job.my_pe);
         shmemi_allocator_release(allocator, old.offset);
     }
     shmemi_barrier(&purpose);
     return moved;
 }
 
-void shmem_free(void *ptr)
+void shmemi_free(const char *call, void *ptr)
 {
     if (ptr)
-        release(__func__, ptr);
+        release(call, ptr);
 }
 
-void shmemx_device_init(void)
+void shmemi_device_init(const char *call)
 {
-    shmemi_check_initialized(__func__);
-    shmemi_purpose purpose = shmemi_purpose_of(__func__, 0, 0);
+    shmemi_check_initialized(call);
+    shmemi_purpose purpose = shmemi_purpose_of(call, 0, 0);
     bind_gpu(&purpose);
     shmemi_barrier(&purpose);
 }

@@ -46,9 +46,35 @@ void shmemi_misuse_null_buffer(const char *call, size_t nbytes)
     shmemi_die(call, "the local buffer for %zu bytes is NULL; check its allocation", nbytes);
 }
 
-void shmemi_misuse_team(const char *call, int team)
+void shmemi_misuse_alignment(const char *call, const void *address, size_t width)
 {
-    shmemi_die(call, "%d is not the handle of a team; pass one that the library gave you", team);
+    shmemi_die(call,
+               "address %p is not aligned to its %zu bytes; check casts and packed structures",
+               address, width);
+}
+
+void shmemi_misuse_team_pe(const char *call, int pe, int size)
+{
+    shmemi_die(call, "PE %d is out of range; this team has PEs 0 to %d", pe, size - 1);
+}
+
+void shmemi_misuse_ctx(const char *call, shmem_ctx_t handle)
+{
+    shmemi_check_initialized(call);
+    shmemi_die(call,
+               "%p is not the handle of a live context; it or its team was destroyed, or it was "
+               "never created",
+               (void *)handle);
+}
+
+void shmemi_misuse_ctx_pe(const char *call, const shmemi_ctx *ctx, int pe)
+{
+    shmemi_check_initialized(call);
+    if (ctx->handle == SHMEM_CTX_INVALID)
+        shmemi_die(call, "the context is SHMEM_CTX_INVALID; check that its creation succeeded");
+    if (ctx->team)
+        shmemi_misuse_team_pe(call, pe, ctx->size);
+    shmemi_misuse_pe(call, pe);
 }
 
 void shmemi_report_fault(const shmemi_fault *fault)
@@ -66,7 +92,10 @@ void shmemi_report_fault(const shmemi_fault *fault)
     case SHMEMI_FAULT_NULL_BUFFER:
         shmemi_misuse_null_buffer(call, fault->value);
     case SHMEMI_FAULT_TEAM:
-        shmemi_misuse_team(call, (int)fault->value);
+        shmemi_die(call,
+                   "team %#lx is not known to kernels; pass SHMEM_TEAM_WORLD or SHMEMX_TEAM_NODE, "
+                   "or ask on the host",
+                   fault->value);
     case SHMEMI_FAULT_BARRIER_TIMEOUT:
         shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)fault->value});
     case SHMEMI_FAULT_RING_TIMEOUT:

@@ -10,7 +10,10 @@ _Noreturn void shmemi_misuse_pe(const char *call, int pe);
 _Noreturn void shmemi_misuse_address(const char *call, const void *address, size_t nbytes);
 _Noreturn void shmemi_misuse_count(const char *call, size_t nelems, size_t element);
 _Noreturn void shmemi_misuse_null_buffer(const char *call, size_t nbytes);
-_Noreturn void shmemi_misuse_team(const char *call, int team);
+_Noreturn void shmemi_misuse_alignment(const char *call, const void *address, size_t width);
+_Noreturn void shmemi_misuse_team_pe(const char *call, int pe, int size);
+_Noreturn void shmemi_misuse_ctx(const char *call, shmem_ctx_t handle);
+_Noreturn void shmemi_misuse_ctx_pe(const char *call, const shmemi_ctx *ctx, int pe);
 _Noreturn void shmemi_report_fault(const shmemi_fault *fault);
 
 static inline void shmemi_check_initialized(const char *call)
@@ -40,6 +43,15 @@ static inline shmemi_segment_id shmemi_checked_segment(const char *call, const v
     if (SHMEMI_UNLIKELY(segment == SHMEMI_SEGMENTS))
         shmemi_misuse_address(call, address, nbytes);
     return segment;
+}
+
+/* For words that are updated or watched atomically. `width` is a power of two. */
+static inline shmemi_segment_id shmemi_checked_word(const char *call, const void *address,
+                                                    size_t width, size_t count)
+{
+    if (SHMEMI_UNLIKELY((uintptr_t)address & (width - 1)))
+        shmemi_misuse_alignment(call, address, width);
+    return shmemi_checked_segment(call, address, shmemi_checked_bytes(call, count, width));
 }
 
 #endif

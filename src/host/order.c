@@ -1,4 +1,6 @@
 /* Fence and quiet on the host, across the network, GPU copies and what kernels have posted. */
+#include "host/order.h"
+
 #include "host/cores.h"
 #include "host/transfer.h"
 #include "host/wait.h"
@@ -24,9 +26,46 @@ static void complete_gpu_work(const char *call, const shmemi_gpu *gpu)
 static void complete_network(const char *call, shmemi_ctx *ctx)
 {
     uint64_t quiet = shmemi_channel_start_quiet(ctx->channel);
-    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = -1};
+    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = -1, .channel = ctx->channel};
     while (!shmemi_channel_quiet_done(ctx->channel, quiet))
         shmemi_wait_turn(&wait);
+}
+
+static bool is_unsettled(const shmemi_ctx *ctx)
+{
+    const shmemi_channel *channel = ctx->channel;
+    return channel && shmemi_channel_unsettled(channel);
+}
+
+void shmemi_complete_pe(const char *call, shmemi_ctx *ctx, int pe)
+{
+    shmemi_receipt receipt;
+    if (!is_unsettled(ctx) || !shmemi_channel_track(ctx->channel, pe, &receipt))
+        return;
+    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = pe, .channel = ctx->channel};
+    while (!shmemi_channel_complete(ctx->channel, receipt))
+        shmemi_wait_turn(&wait);
+}
+
+void shmemi_pe_quiet(const char *call, shmemi_ctx *ctx, const int *target_pes, size_t npes)
+{
+    shmemi_check_initialized(call);
+    if (npes == 0 || ctx->handle == SHMEM_CTX_INVALID)
+        return;
+    if (!target_pes)
+        shmemi_misuse_null_buffer(call, npes * sizeof *target_pes);
+    /* Asking all before waiting for any lets the round trips overlap. */
+    for (size_t i = 0; i < npes; i++) {
+        int pe = shmemi_target_pe(call, ctx, target_pes[i]);
+        if (is_unsettled(ctx))
+            shmemi_channel_track(ctx->channel, pe, &(shmemi_receipt){0});
+    }
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    if (gpu)
+        complete_gpu_work(call, gpu);
+    for (size_t i = 0; i < npes; i++)
+        shmemi_complete_pe(call, ctx, shmemi_target_pe(call, ctx, target_pes[i]));
+    atomic_thread_fence(memory_order_seq_cst);
 }
 
 void shmemi_quiet(const char *call, shmemi_ctx *ctx)
@@ -35,7 +74,7 @@ void shmemi_quiet(const char *call, shmemi_ctx *ctx)
     const shmemi_gpu *gpu = shmemi_state.gpu;
     if (gpu)
         complete_gpu_work(call, gpu);
-    if (shmemi_channel_unsettled(ctx->channel))
+    if (is_unsettled(ctx))
         complete_network(call, ctx);
     atomic_thread_fence(memory_order_seq_cst);
 }
@@ -48,7 +87,7 @@ void shmemi_fence(const char *call, shmemi_ctx *ctx)
     const shmemi_gpu *gpu = shmemi_state.gpu;
     if (gpu)
         complete_gpu_work(call, gpu);
-    if (shmemi_channel_unsettled(ctx->channel)) {
+    if (is_unsettled(ctx)) {
         uint64_t mixed = ctx->mixed_sent;
         if (ctx->mixed_completed == mixed) {
             shmemi_channel_fence(ctx->channel);

@@ -35,13 +35,13 @@ static struct {
 /* Kernels' requests carry no fences, so each is ordered after the one before. */
 static void submit_for_gpu(const shmemi_transfer *transfer, shmemi_receipt *receipt)
 {
-    shmemi_channel_submit(shmemi_state.default_ctx.channel, transfer,
-                          SHMEMI_ORDERED | SHMEMI_TRACKED, receipt);
+    shmemi_channel_submit(SHMEMI_DEFAULT_CTX->channel, transfer, SHMEMI_ORDERED | SHMEMI_TRACKED,
+                          receipt);
 }
 
 static bool complete_for_gpu(shmemi_receipt receipt)
 {
-    return shmemi_channel_complete(shmemi_state.default_ctx.channel, receipt);
+    return shmemi_channel_complete(SHMEMI_DEFAULT_CTX->channel, receipt);
 }
 
 static bool poll_gpu(void)
@@ -69,11 +69,19 @@ static void tell_kernels_of_progress(bool moved)
         shmemi_store_relaxed(&gpu->mailbox->network_moving, moving);
 }
 
-static bool poll_all(void)
+static bool poll_shared(void)
 {
     bool moved = poll_gpu();
-    moved |= shmemi_channel_poll(shmemi_state.default_ctx.channel);
+    moved |= shmemi_channel_poll(SHMEMI_DEFAULT_CTX->channel);
     tell_kernels_of_progress(moved);
+    return moved;
+}
+
+static bool poll_all(void)
+{
+    bool moved = poll_shared();
+    for (int i = 1; i < shmemi_state.channel_count; i++)
+        moved |= shmemi_channel_poll(shmemi_state.channels[i]);
     return moved;
 }
 
@@ -85,10 +93,11 @@ void shmemi_progress_notify(void)
         eventfd_write(progress.alarm, 1);
 }
 
-bool shmemi_progress_drive(void)
+bool shmemi_progress_drive(shmemi_channel *own)
 {
     shmemi_exit_park_if_ending();
-    bool moved = poll_all();
+    bool moved = own && own != shmemi_state.channels[0] && shmemi_channel_poll(own);
+    moved = moved || poll_shared();
     shmemi_progress_notify();
     return moved;
 }
@@ -99,22 +108,34 @@ static void nap(void)
     nanosleep(&duration, NULL);
 }
 
+/* Fills in a descriptor per channel, and returns the most active mood. */
+static shmemi_channel_mood arm_all(struct pollfd *sources, int count)
+{
+    shmemi_channel_mood mood = SHMEMI_CHANNEL_IDLE;
+    for (int i = 0; i < count; i++) {
+        sources[i].events = POLLIN;
+        mood = shmemi_min(mood, shmemi_channel_arm(shmemi_state.channels[i], &sources[i].fd));
+    }
+    return mood;
+}
+
 /* Returns whether it was the GPU that ended the sleep. */
 static bool sleep_until_needed(void)
 {
-    struct pollfd sources[] = {{.events = POLLIN}, {.fd = progress.alarm, .events = POLLIN}};
+    struct pollfd sources[1 + SHMEMI_MAX_CHANNELS] = {{.fd = progress.alarm, .events = POLLIN}};
     const shmemi_gpu *gpu = shmemi_state.gpu;
     bool gpu_moved = false;
 
     /* Set before arming: whoever takes the channel's lock after that will see it. */
     progress.asleep = true;
-    shmemi_channel_mood mood = shmemi_channel_arm(shmemi_state.default_ctx.channel, &sources[0].fd);
+    int count = shmemi_state.channel_count;
+    shmemi_channel_mood mood = arm_all(sources + 1, count);
     bool brief = mood == SHMEMI_CHANNEL_WAITING || (gpu && gpu->proxy_busy());
     uint64_t slice = brief ? NAP_NS : gpu ? GPU_SLEEP_NS : LONGEST_SLEEP_NS;
     struct timespec timeout = shmemi_timespec(slice);
     for (uint64_t slept = 0; slept < (brief ? NAP_NS : LONGEST_SLEEP_NS); slept += slice) {
         if (mood == SHMEMI_CHANNEL_ACTIVE || progress.program_active ||
-            ppoll(sources, SHMEMI_COUNT_OF(sources), &timeout, NULL) != 0)
+            ppoll(sources, 1 + count, &timeout, NULL) != 0)
             break;
         gpu_moved = poll_gpu();
         if (gpu_moved)
@@ -122,7 +143,7 @@ static bool sleep_until_needed(void)
     }
     progress.asleep = false;
     eventfd_t rings;
-    if (sources[1].revents)
+    if (sources[0].revents)
         eventfd_read(progress.alarm, &rings);
     return gpu_moved;
 }

@@ -8,9 +8,9 @@ shmemi_status shmemi_progress_start(void);
 /* Does nothing if it is not running. */
 void shmemi_progress_stop(void);
 
-/* A waiting thread takes one turn in the progress thread's place. Returns whether anything moved.
- */
-bool shmemi_progress_drive(void);
+/* A waiting thread takes one turn in the progress thread's place, for the server, the GPU and
+ * `own`, which may be NULL. Returns whether anything moved. */
+bool shmemi_progress_drive(shmemi_channel *own);
 
 /* Call after leaving work in a channel, so that it goes on without you. */
 void shmemi_progress_notify(void);

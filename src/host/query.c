@@ -2,8 +2,6 @@
 #include "host/cores.h"
 #include "host/misuse.h"
 
-#include <shmem/shmemx.h>
-
 int shmemi_my_pe(const char *call)
 {
     shmemi_check_initialized(call);
@@ -16,26 +14,14 @@ int shmemi_n_pes(const char *call)
     return shmemi_state.job.n_pes;
 }
 
-static int by_team(const char *call, shmem_team_t team, int of_world, int of_node)
+int shmemi_pe_accessible(const char *call, int pe)
 {
-    shmemi_check_initialized(call);
-    if (team == SHMEM_TEAM_WORLD)
-        return of_world;
-    if (team == SHMEMX_TEAM_NODE)
-        return of_node;
-    if (team != SHMEM_TEAM_INVALID)
-        shmemi_misuse_team(call, team);
-    return -1;
+    return pe >= 0 && pe < shmemi_n_pes(call);
 }
 
-int shmemi_team_my_pe(const char *call, shmem_team_t team)
+int shmemi_addr_accessible(const char *call, const void *addr, int pe)
 {
-    return by_team(call, team, shmemi_state.job.my_pe, shmemi_state.job.node_pe);
-}
-
-int shmemi_team_n_pes(const char *call, shmem_team_t team)
-{
-    return by_team(call, team, shmemi_state.job.n_pes, shmemi_state.job.node_size);
+    return shmemi_pe_accessible(call, pe) && shmemi_segment_of(addr, 1) != SHMEMI_SEGMENTS;
 }
 
 void *shmemi_ptr(const char *call, const void *dest, int pe)
@@ -45,13 +31,27 @@ void *shmemi_ptr(const char *call, const void *dest, int pe)
     return segment == SHMEMI_SEGMENTS ? NULL : shmemi_mapped(segment, dest, pe);
 }
 
-void shmem_info_get_version(int *major, int *minor)
+void shmemi_query_initialized(const char *call, int *initialized)
 {
+    (void)call;
+    *initialized = shmemi_state.job.n_pes > 0;
+}
+
+void shmemi_query_thread(const char *call, int *provided)
+{
+    shmemi_check_initialized(call);
+    *provided = SHMEM_THREAD_MULTIPLE;
+}
+
+void shmemi_info_get_version(const char *call, int *major, int *minor)
+{
+    (void)call;
     *major = SHMEM_MAJOR_VERSION;
     *minor = SHMEM_MINOR_VERSION;
 }
 
-void shmem_info_get_name(char *name)
+void shmemi_info_get_name(const char *call, char *name)
 {
+    (void)call;
     memcpy(name, SHMEM_VENDOR_STRING, sizeof SHMEM_VENDOR_STRING);
 }

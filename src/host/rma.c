@@ -2,10 +2,8 @@
 #include "host/cores.h"
 #include "host/transfer.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-ALWAYS_INLINE void run(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
-                       bool blocking)
+SHMEMI_ALWAYS_INLINE void run(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
+                              bool blocking)
 {
     char *target = transfer->segment == SHMEMI_HOST_HEAP && !transfer->local_on_gpu
                        ? shmemi_mapped_target(transfer)
@@ -22,11 +20,12 @@ ALWAYS_INLINE void run(const char *call, shmemi_ctx *ctx, const shmemi_transfer 
     }
 }
 
-ALWAYS_INLINE void bulk(const char *call, shmemi_ctx *ctx, shmemi_verb verb, void *dest,
-                        const void *source, size_t nelems, size_t element, int pe, bool blocking)
+SHMEMI_ALWAYS_INLINE void bulk(const char *call, shmemi_ctx *ctx, shmemi_verb verb, void *dest,
+                               const void *source, size_t nelems, size_t element, int pe,
+                               bool blocking)
 {
     shmemi_transfer transfer;
-    if (!shmemi_describe_transfer(call, verb, dest, source, nelems, element, pe, &transfer))
+    if (!shmemi_describe_transfer(call, ctx, verb, dest, source, nelems, element, pe, &transfer))
         return;
     transfer.local_on_gpu =
         shmemi_local_kind(call, transfer.local, transfer.nbytes) >= SHMEMI_ON_GPU;
@@ -61,7 +60,7 @@ void shmemi_p(const char *call, shmemi_ctx *ctx, void *dest, const void *value, 
               int pe)
 {
     shmemi_transfer transfer;
-    if (shmemi_describe_transfer(call, SHMEMI_PUT, dest, value, 1, element, pe, &transfer))
+    if (shmemi_describe_transfer(call, ctx, SHMEMI_PUT, dest, value, 1, element, pe, &transfer))
         run(call, ctx, &transfer, true);
 }
 
@@ -69,6 +68,6 @@ void shmemi_g(const char *call, shmemi_ctx *ctx, const void *source, size_t elem
               void *result)
 {
     shmemi_transfer transfer;
-    if (shmemi_describe_transfer(call, SHMEMI_GET, result, source, 1, element, pe, &transfer))
+    if (shmemi_describe_transfer(call, ctx, SHMEMI_GET, result, source, 1, element, pe, &transfer))
         run(call, ctx, &transfer, true);
 }

@@ -6,12 +6,23 @@
 #include "common/basics.h"
 #include "common/settings.h"
 #include "device/device.h"
+#include "host/team.h"
 #include "transport/transport.h"
 
 #include <stdatomic.h>
 
-typedef struct shmemi_ctx {
-    shmemi_channel *channel;
+/* The invalid context, the default one, and the user's. */
+#define SHMEMI_CTX_PLACES (2 + 1024)
+#define SHMEMI_DEFAULT_CTX (&shmemi_state.contexts[1])
+/* The first is the server, and the default context's. */
+#define SHMEMI_MAX_CHANNELS 33
+
+/* On a cache line of its own, as each may belong to another thread. */
+typedef struct SHMEMI_ALIGNED(64) {
+    _Atomic(shmem_ctx_t) handle;
+    int size;                          /* how many PEs it reaches */
+    const shmemi_team *team;           /* NULL for the world */
+    _Atomic(shmemi_channel *) channel; /* NULL until it has used the network */
     /* Transfers over the network to PEs that stores also reach, and how many a fence completed. */
     atomic_uint_fast64_t mixed_sent, mixed_completed;
 } shmemi_ctx;
@@ -29,9 +40,11 @@ typedef struct {
     shmemi_mapping mappings[SHMEMI_SEGMENTS];
     shmemi_segment_id default_heap;
     shmemi_settings settings;
-    shmemi_ctx default_ctx;
     _Atomic(const shmemi_gpu *) gpu; /* NULL until one is bound */
     bool crowded;                    /* the node's PEs outnumber its processors */
+    atomic_int channel_count;
+    shmemi_channel *channels[SHMEMI_MAX_CHANNELS];
+    shmemi_ctx contexts[SHMEMI_CTX_PLACES];
 } shmemi_host_state;
 
 extern shmemi_host_state shmemi_state __attribute__((visibility("hidden")));

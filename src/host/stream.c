@@ -17,7 +17,8 @@ static void bulk(const char *call, void *stream, shmemi_verb verb, void *dest, c
 {
     const shmemi_gpu *gpu = bound_gpu(call);
     shmemi_transfer transfer;
-    if (!shmemi_describe_transfer(call, verb, dest, source, nelems, element, pe, &transfer))
+    if (!shmemi_describe_transfer(call, SHMEMI_DEFAULT_CTX, verb, dest, source, nelems, element, pe,
+                                  &transfer))
         return;
     shmemi_memory_kind kind = shmemi_local_kind(call, transfer.local, transfer.nbytes);
     if (kind == SHMEMI_ON_OTHER_GPU)

@@ -16,27 +16,40 @@ void shmemi_await_copy(const char *call, const shmemi_gpu *gpu, uint64_t ticket)
         shmemi_wait_turn(&wait);
 }
 
-static void copy_with_gpu(const char *call, void *dest, const void *source, size_t nbytes,
-                          bool both_on_gpu, bool blocking)
+void shmemi_copy_with_gpu(const char *call, shmemi_copy copy, bool both_on_gpu, bool blocking)
 {
     const shmemi_gpu *gpu = shmemi_state.gpu;
     shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
     uint64_t ticket;
-    while (!gpu->start_copy(dest, source, nbytes, both_on_gpu, &ticket))
+    while (!gpu->start_copy(copy, both_on_gpu, &ticket))
         shmemi_wait_turn(&wait);
     if (blocking)
         shmemi_await_copy(call, gpu, ticket);
 }
 
-static void send(const char *call, shmemi_channel *channel, const shmemi_transfer *transfer,
-                 unsigned flags, bool blocking)
+void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side)
 {
-    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = transfer->pe};
+    if (gpu_side && shmemi_state.gpu)
+        shmemi_copy_with_gpu(call, copy, false, true);
+    else if (gpu_side)
+        shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
+    for (size_t row = 0; !gpu_side && row < copy.rows; row++)
+        shmemi_copy_bytes(copy.dest + row * copy.dest_pitch, copy.source + row * copy.source_pitch,
+                          copy.width);
+}
+
+void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer, unsigned flags,
+                 bool blocking)
+{
+    shmemi_channel *channel = shmemi_ctx_channel(ctx);
+    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = transfer->pe, .channel = channel};
     shmemi_receipt receipt;
     while (shmemi_channel_congested(channel))
         shmemi_wait_turn(&wait);
     bool released = shmemi_channel_submit(channel, transfer, flags, &receipt);
     shmemi_progress_notify();
+    if (shmemi_state.mappings[SHMEMI_HOST_HEAP].distances[transfer->pe] != SHMEMI_UNMAPPED)
+        ctx->mixed_sent++;
     while (blocking && !released) {
         shmemi_wait_turn(&wait);
         released = shmemi_channel_released(channel, receipt);
@@ -46,14 +59,13 @@ static void send(const char *call, shmemi_channel *channel, const shmemi_transfe
 void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
                          int pe)
 {
-    shmemi_transfer transfer = {SHMEMI_PUT,
-                                pe,
-                                SHMEMI_HOST_CONTROL,
-                                false,
-                                shmemi_offset_in(SHMEMI_HOST_CONTROL, word),
-                                (void *)source,
-                                nbytes};
-    send(call, shmemi_state.default_ctx.channel, &transfer, SHMEMI_UNTRACKED, true);
+    shmemi_transfer transfer = {.verb = SHMEMI_PUT,
+                                .pe = pe,
+                                .segment = SHMEMI_HOST_CONTROL,
+                                .offset = shmemi_offset_in(SHMEMI_HOST_CONTROL, word),
+                                .local = (void *)source,
+                                .nbytes = nbytes};
+    shmemi_send(call, SHMEMI_DEFAULT_CTX, &transfer, SHMEMI_UNTRACKED, true);
 }
 
 static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
@@ -61,28 +73,17 @@ static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_tran
 {
     char *target = shmemi_mapped_target(transfer);
     if (!target) {
-        send(call, ctx->channel, transfer, 0, blocking);
-        if (shmemi_state.mappings[SHMEMI_HOST_HEAP].distances[transfer->pe] != SHMEMI_UNMAPPED)
-            ctx->mixed_sent++;
+        shmemi_send(call, ctx, transfer, 0, blocking);
         return;
     }
     void *dest = transfer->verb == SHMEMI_PUT ? target : transfer->local;
     const void *source = transfer->verb == SHMEMI_PUT ? transfer->local : target;
     bool target_on_gpu = transfer->segment == SHMEMI_DEVICE_HEAP;
     if (target_on_gpu || transfer->local_on_gpu)
-        copy_with_gpu(call, dest, source, transfer->nbytes, target_on_gpu && transfer->local_on_gpu,
-                      blocking);
+        shmemi_copy_with_gpu(call, shmemi_plain_copy(dest, source, transfer->nbytes),
+                             target_on_gpu && transfer->local_on_gpu, blocking);
     else
         shmemi_copy_bytes(dest, source, transfer->nbytes);
-}
-
-static void copy_detour(const char *call, void *dest, const void *source, size_t nbytes,
-                        const void *gpu_side)
-{
-    if (shmemi_state.gpu)
-        copy_with_gpu(call, dest, source, nbytes, false, true);
-    else
-        shmemi_require(call, shmemi_gpu_copy_unbound(dest, source, nbytes, gpu_side));
 }
 
 static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_transfer *whole)
@@ -95,10 +96,10 @@ static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_tra
         piece.offset = whole->offset + at;
         piece.nbytes = shmemi_min(whole->nbytes - at, DETOUR_PIECE);
         if (whole->verb == SHMEMI_PUT)
-            copy_detour(call, piece.local, on_gpu, piece.nbytes, on_gpu);
+            shmemi_copy_local(call, shmemi_plain_copy(piece.local, on_gpu, piece.nbytes), on_gpu);
         run_on_its_path(call, ctx, &piece, true);
         if (whole->verb == SHMEMI_GET)
-            copy_detour(call, on_gpu, piece.local, piece.nbytes, on_gpu);
+            shmemi_copy_local(call, shmemi_plain_copy(on_gpu, piece.local, piece.nbytes), on_gpu);
     }
     free(piece.local);
 }

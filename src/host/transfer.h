@@ -2,14 +2,15 @@
 #ifndef SHMEMI_HOST_TRANSFER_H
 #define SHMEMI_HOST_TRANSFER_H
 
-#include "host/misuse.h"
+#include "host/context.h"
 
 /* False if there is nothing to move. Leaves `local_on_gpu` false. */
-static inline bool shmemi_describe_transfer(const char *call, shmemi_verb verb, void *dest,
-                                            const void *source, size_t nelems, size_t element,
-                                            int pe, shmemi_transfer *transfer)
+SHMEMI_ALWAYS_INLINE bool shmemi_describe_transfer(const char *call, const shmemi_ctx *ctx,
+                                                   shmemi_verb verb, void *dest, const void *source,
+                                                   size_t nelems, size_t element, int pe,
+                                                   shmemi_transfer *transfer)
 {
-    shmemi_check_pe(call, pe);
+    pe = shmemi_target_pe(call, ctx, pe);
     size_t nbytes = shmemi_checked_bytes(call, nelems, element);
     if (nbytes == 0)
         return false;
@@ -18,8 +19,12 @@ static inline bool shmemi_describe_transfer(const char *call, shmemi_verb verb, 
     if (SHMEMI_UNLIKELY(!local))
         shmemi_misuse_null_buffer(call, nbytes);
     shmemi_segment_id segment = shmemi_checked_segment(call, symmetric, nbytes);
-    *transfer = (shmemi_transfer){
-        verb, pe, segment, false, shmemi_offset_in(segment, symmetric), local, nbytes};
+    *transfer = (shmemi_transfer){.verb = verb,
+                                  .pe = pe,
+                                  .segment = segment,
+                                  .offset = shmemi_offset_in(segment, symmetric),
+                                  .local = local,
+                                  .nbytes = nbytes};
     return true;
 }
 
@@ -47,6 +52,15 @@ static inline shmemi_memory_kind shmemi_local_kind(const char *call, const void 
 void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
                          bool blocking);
 
+/* The same over the network, whether or not the target is mapped. */
+void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer, unsigned flags,
+                 bool blocking);
+
+/* A blocking copy of which at most one side, `gpu_side`, is on a GPU. NULL if neither is. */
+void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side);
+
+/* These two need a bound GPU. */
+void shmemi_copy_with_gpu(const char *call, shmemi_copy copy, bool both_on_gpu, bool blocking);
 void shmemi_await_copy(const char *call, const shmemi_gpu *gpu, uint64_t ticket);
 
 #endif

@@ -15,8 +15,12 @@ void shmemi_wait_expired(const shmemi_wait *wait)
         [SHMEMI_AWAITING_NETWORK] = "transfers over the network",
         [SHMEMI_AWAITING_KERNELS] = "transfers that kernels or streams handed to the network",
         [SHMEMI_AWAITING_COPY] = "a copy on the GPU",
+        [SHMEMI_AWAITING_VALUE] = "a change",
+        [SHMEMI_AWAITING_LOCK] = "a lock held by another thread",
     };
-    char peer[32] = "";
+    char peer[80] = "";
+    if (wait->address)
+        snprintf(peer, sizeof peer, " at %p, which holds %#lx", wait->address, wait->seen);
     if (wait->pe >= 0)
         snprintf(peer, sizeof peer, " of PE %d", wait->pe);
     shmemi_die(wait->call, "no progress for %g s (SHMEM_TIMEOUT) while waiting for %s%s",
@@ -30,7 +34,7 @@ void shmemi_wait_turn(shmemi_wait *wait)
         shmemi_relax();
         return;
     }
-    bool moved = shmemi_progress_drive();
+    bool moved = shmemi_progress_drive(wait->channel);
     uint64_t now = shmemi_now_ns();
     bool awaits_traffic =
         wait->what == SHMEMI_AWAITING_NETWORK || wait->what == SHMEMI_AWAITING_KERNELS;

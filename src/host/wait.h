@@ -14,7 +14,9 @@ typedef enum {
     SHMEMI_AWAITING_ARRIVAL,
     SHMEMI_AWAITING_NETWORK,
     SHMEMI_AWAITING_KERNELS,
-    SHMEMI_AWAITING_COPY
+    SHMEMI_AWAITING_COPY,
+    SHMEMI_AWAITING_VALUE,
+    SHMEMI_AWAITING_LOCK
 } shmemi_awaited;
 
 typedef struct {
@@ -23,6 +25,9 @@ typedef struct {
     int pe; /* or -1 */
     /* The event does not come over the network, so polling it can be put off. */
     bool by_store;
+    struct shmemi_channel *channel; /* to drive, besides the server */
+    const void *address;            /* of an awaited value, and what it last held */
+    uint64_t seen;
     unsigned turns;
     uint64_t since;
 } shmemi_wait;

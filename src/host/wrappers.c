@@ -1,35 +1,59 @@
-/* The exported functions of signatures.h. Each is one call into cores.h. */
+/* The exported functions of signatures.h. Each is one call into cores.h, and has a second name for
+ * profilers. */
+#include "host/context.h"
 #include "host/cores.h"
 
+#include <shmem/pshmem.h>
 #include <shmem/shmemx.h>
 
 /* clang-format off */
-#define DEFINE(shape, ret, name, params, core, args) \
-    ret shmem_##name SHMEMI_ALONE params             \
-        SHMEMI_BODY_##shape(ret, shmemi_##core, __func__ SHMEMI_MORE args)
+#define ALSO_AS(second, first) extern __typeof__(first) second __attribute__((alias(#first)));
 
-#define DEFINE_ON_DEFAULT_CTX(shape, ret, name, params, core, args) \
-    ret shmem_##name SHMEMI_ALONE params                            \
-        SHMEMI_BODY_##shape(ret, shmemi_##core, __func__, &shmemi_state.default_ctx SHMEMI_MORE args)
+#define DEFINE(shape, ret, name, params, core, args)                       \
+    ret shmem_##name SHMEMI_ALONE params                                   \
+        SHMEMI_BODY_##shape(ret, shmemi_##core, __func__ SHMEMI_MORE args) \
+    ALSO_AS(pshmem_##name, shmem_##name)
+
+#define DEFINE_UNPREFIXED(shape, ret, name, params, core, args)            \
+    ret name SHMEMI_ALONE params                                           \
+        SHMEMI_BODY_##shape(ret, shmemi_##core, __func__ SHMEMI_MORE args) \
+    ALSO_AS(p##name, name)
+
+#define DEFINE_ON_DEFAULT_CTX(shape, ret, name, params, core, args)                            \
+    ret shmem_##name SHMEMI_ALONE params                                                       \
+        SHMEMI_BODY_##shape(ret, shmemi_##core, __func__, SHMEMI_DEFAULT_CTX SHMEMI_MORE args) \
+    ALSO_AS(pshmem_##name, shmem_##name)
+
+#define DEFINE_ON_CTX(shape, ret, name, params, core, args)                     \
+    ret shmem_ctx_##name(shmem_ctx_t ctx SHMEMI_MORE params)                    \
+        SHMEMI_BODY_##shape(ret, shmemi_##core,                                 \
+                            __func__, shmemi_ctx_of(__func__, ctx) SHMEMI_MORE args) \
+    ALSO_AS(pshmem_ctx_##name, shmem_ctx_##name)
 
 #define DEFINE_ON_STREAM(shape, ret, name, params, core, args)                    \
     ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream) \
         SHMEMI_BODY_##shape(ret, shmemi_##core##_on_stream, __func__, stream SHMEMI_MORE args)
 
-SHMEMI_JOB_ROWS(DEFINE)
-SHMEMI_TEAM_QUERY_ROWS(DEFINE)
-SHMEMI_POINTER_ROWS(DEFINE)
-SHMEMI_BARRIER_ROWS(DEFINE)
-
-SHMEMI_FENCE_ROWS(DEFINE_ON_DEFAULT_CTX)
-SHMEMI_QUIET_ROWS(DEFINE_ON_DEFAULT_CTX)
-SHMEMI_BULK_ROWS(DEFINE_ON_DEFAULT_CTX)
-SHMEMI_CPU_RMA_TYPES(SHMEMI_TYPED_BULK_ROWS, DEFINE_ON_DEFAULT_CTX)
-SHMEMI_GPU_RMA_TYPES(SHMEMI_ELEMENT_ROWS, DEFINE_ON_DEFAULT_CTX)
-SHMEMI_CPU_RMA_TYPES(SHMEMI_ELEMENT_ROWS, DEFINE_ON_DEFAULT_CTX)
+SHMEMI_ROWS_WITHOUT_CTX(DEFINE)
+SHMEMI_ROWS_WITH_CTX(DEFINE_ON_DEFAULT_CTX)
+SHMEMI_ROWS_WITH_CTX(DEFINE_ON_CTX)
+SHMEMI_OLD_ATOMIC_ROWS(DEFINE_ON_DEFAULT_CTX)
+SHMEMI_UNPREFIXED_ROWS(DEFINE_UNPREFIXED)
 
 SHMEMI_QUIET_ROWS(DEFINE_ON_STREAM)
 SHMEMI_BARRIER_ROWS(DEFINE_ON_STREAM)
 SHMEMI_BULK_ROWS(DEFINE_ON_STREAM)
 SHMEMI_CPU_RMA_TYPES(SHMEMI_TYPED_BULK_ROWS, DEFINE_ON_STREAM)
+
+void shmemx_device_init(void)
+{
+    shmemi_device_init(__func__);
+}
+
+/* The specification gives it no effect: it is there for a profiler to replace. */
+void shmem_pcontrol(int level, ...)
+{
+    (void)level;
+}
+ALSO_AS(pshmem_pcontrol, shmem_pcontrol)
 /* clang-format on */

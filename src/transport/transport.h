@@ -29,6 +29,10 @@ const void *shmemi_transport_address(size_t *nbytes);
 void shmemi_transport_set_stager(const shmemi_stager *stager);
 shmemi_status shmemi_transport_print(FILE *out);
 
+shmemi_status shmemi_channel_open(shmemi_channel **opened);
+/* Only when no PE sends any more. */
+void shmemi_channel_close(shmemi_channel *channel);
+
 enum {
     /* As if a fence came before it. */
     SHMEMI_ORDERED = 1 << 0,
@@ -49,6 +53,10 @@ bool shmemi_channel_congested(const shmemi_channel *channel);
  * also reached its target. */
 bool shmemi_channel_released(shmemi_channel *channel, shmemi_receipt receipt);
 bool shmemi_channel_complete(shmemi_channel *channel, shmemi_receipt receipt);
+
+/* A receipt that is complete when all earlier transfers to that PE are. False if there were none.
+ */
+bool shmemi_channel_track(shmemi_channel *channel, int pe, shmemi_receipt *receipt);
 
 /* Earlier puts to each PE arrive before later ones. */
 void shmemi_channel_fence(shmemi_channel *channel);

@@ -2,6 +2,7 @@
 #ifndef SHMEMI_STATE_H
 #define SHMEMI_STATE_H
 
+#include "atomic.h"
 #include "ring.h"
 #include "segment.h"
 #include "version.h"
@@ -37,10 +38,31 @@ typedef struct {
     uint64_t rounds[SHMEMI_MAX_ROUNDS];
 } shmemi_doorbells;
 
+#define SHMEMI_INBOX_ENTRIES 256
+
+typedef struct {
+    void *word;
+    shmemi_atomic_request request;
+} shmemi_inbox_entry;
+
+/* In GPU memory. The host copies in entries, and then `posted`. */
+typedef struct {
+    uint64_t posted, applied;
+    uint64_t claimed; /* a thread is applying an entry */
+    SHMEMI_ALIGNED(128) shmemi_inbox_entry entries[SHMEMI_INBOX_ENTRIES];
+} shmemi_inbox;
+
+typedef struct {
+    uint64_t applied;
+    uint64_t values[SHMEMI_INBOX_ENTRIES];
+} shmemi_inbox_replies;
+
 /* Pinned host memory that kernels and the host share. */
 typedef struct {
     shmemi_ring ring;
     SHMEMI_ALIGNED(128) shmemi_doorbells doorbells;
+    SHMEMI_ALIGNED(128) shmemi_inbox_replies replies;
+    uint64_t helper_goals[2]; /* what each of the inbox's helper kernels last finished with */
     SHMEMI_ALIGNED(128) shmemi_fault fault;
     uint64_t network_moving; /* lately, so a long wait for the ring is no hang */
     uint64_t segment_sizes[SHMEMI_USER_SEGMENTS];
@@ -56,6 +78,7 @@ typedef struct {
     uint64_t flat_epochs[SHMEMI_MAX_FLAT_PES];
     SHMEMI_ALIGNED(128) uint64_t round_arrivals[SHMEMI_MAX_ROUNDS];
     uint64_t flat_arrivals[SHMEMI_MAX_FLAT_PES];
+    shmemi_inbox inbox;
 } shmemi_device_control;
 
 /* Every translation unit has a copy in constant memory, all zero until a GPU is bound. */

@@ -2,7 +2,7 @@
 #ifndef SHMEMI_FAULT_CUH
 #define SHMEMI_FAULT_CUH
 
-#include "scope.cuh"
+#include "inbox.cuh"
 
 // <assert.h> hides this under NDEBUG, and our checks stay on.
 extern "C" __device__ void __assertfail(const char *message, const char *file, unsigned line,
@@ -55,13 +55,16 @@ SHMEMI_FAST void require_binding(const char *call)
         fault(call, SHMEMI_FAULT_PE, 0, 0);
 }
 
-// One turn of a wait. The clock is first read after many turns, so short waits never pay for it.
+// One turn of a wait. The inbox and the clock are looked at only now and then, so short waits never
+// pay for them.
 class Spin
 {
   public:
     __device__ __forceinline__ void turn(const char *call, shmemi_fault_kind kind, uint64_t value)
     {
-        if (++turns % 256 != 0 || state.timeout_ticks == 0)
+        if (++turns % 16 == 0)
+            serve_own_inbox();
+        if (turns % 256 != 0 || state.timeout_ticks == 0)
             return;
         unsigned now = now_ticks();
         if (since == 0)

@@ -77,6 +77,15 @@ static void mark_unsettled(shmemi_link *link)
     atomic_store(&link->channel->has_unsettled, true);
 }
 
+static wire_kind kind_of(const shmemi_transfer *transfer)
+{
+    if (transfer->verb == SHMEMI_ATOMIC)
+        return transfer->local ? WIRE_FETCH : WIRE_ATOMIC;
+    if (transfer->rows.width)
+        return transfer->verb == SHMEMI_PUT ? WIRE_PUT_ROWS : WIRE_GET_ROWS;
+    return transfer->verb == SHMEMI_PUT ? WIRE_PUT : WIRE_GET;
+}
+
 bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *transfer, unsigned flags,
                            shmemi_receipt *receipt)
 {
@@ -85,7 +94,7 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
     uint64_t fences = atomic_load_explicit(&channel->fences, memory_order_relaxed);
     link_op op = {
         .number = ++link->submitted,
-        .kind = transfer->verb == SHMEMI_PUT ? WIRE_PUT : WIRE_GET,
+        .kind = kind_of(transfer),
         .transfer = *transfer,
         .fenced = (flags & SHMEMI_ORDERED) || fences != link->fences_seen,
         .untracked = flags & SHMEMI_UNTRACKED,
@@ -100,7 +109,7 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
 
     bool released = shmemi_outbound_batch(link, &op);
     if (!released)
-        shmemi_link_enqueue(link, &op);
+        shmemi_link_enqueue(link, memcpy(shmemi_new(1, sizeof op), &op, sizeof op));
     *receipt = (shmemi_receipt){link, op.number};
     pthread_mutex_unlock(&channel->lock);
     return released;
@@ -129,6 +138,19 @@ bool shmemi_channel_released(shmemi_channel *channel, shmemi_receipt receipt)
 bool shmemi_channel_complete(shmemi_channel *channel, shmemi_receipt receipt)
 {
     return has_passed(channel, receipt, shmemi_link_first_open);
+}
+
+bool shmemi_channel_track(shmemi_channel *channel, int pe, shmemi_receipt *receipt)
+{
+    pthread_mutex_lock(&channel->lock);
+    shmemi_link *link = shmemi_link_if_open(channel, pe);
+    if (link) {
+        link->wanted = link->submitted;
+        shmemi_link_mark_busy(link);
+        *receipt = (shmemi_receipt){link, link->submitted};
+    }
+    pthread_mutex_unlock(&channel->lock);
+    return link;
 }
 
 void shmemi_channel_fence(shmemi_channel *channel)

@@ -37,9 +37,14 @@ static shmemi_link *create(shmemi_channel *channel, int pe, bool opened_here,
     return link;
 }
 
+shmemi_link *shmemi_link_if_open(shmemi_channel *channel, int pe)
+{
+    return find(channel, pe, true, channel->id);
+}
+
 shmemi_link *shmemi_link_to(shmemi_channel *channel, int pe)
 {
-    shmemi_link *link = find(channel, pe, true, channel->id);
+    shmemi_link *link = shmemi_link_if_open(channel, pe);
     if (SHMEMI_LIKELY(link))
         return link;
 
@@ -81,11 +86,9 @@ void shmemi_link_mark_busy(shmemi_link *link)
     SLIST_INSERT_HEAD(&link->channel->busy, link, next_busy);
 }
 
-void shmemi_link_enqueue(shmemi_link *link, const link_op *op)
+void shmemi_link_enqueue(shmemi_link *link, link_op *op)
 {
-    link_op *queued = shmemi_new(1, sizeof *queued);
-    *queued = *op;
-    STAILQ_INSERT_TAIL(&link->out.queue, queued, next);
+    STAILQ_INSERT_TAIL(&link->out.queue, op, next);
     if (link->opened_here)
         link->channel->op_count++;
 }

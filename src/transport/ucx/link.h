@@ -29,7 +29,8 @@ typedef struct link_op {
     size_t moved;  /* bytes sent or received */
     size_t staged; /* bytes of a source on the GPU that are on their way to the host */
     bool fenced, untracked, direct;
-    uint64_t ticket;   /* of the last write of a get to the GPU */
+    uint64_t ticket;   /* of a get's last write to the GPU, or of the atomic that a reply awaits */
+    uint64_t fetched;  /* what that atomic found */
     unsigned requests; /* of UCP's, unfinished */
 } link_op;
 
@@ -64,13 +65,18 @@ typedef struct {
     size_t staged_bytes;
 } link_outbound;
 
+/* 0 where there is nothing to wait for. */
+typedef struct {
+    uint64_t write, atomic;
+} gpu_tickets;
+
 typedef struct {
     link_message_list backlog; /* by sequence: early, or held up by the GPU */
     uint64_t applied;          /* messages whose records have all been started */
     uint64_t settled;          /* and finished */
     uint64_t reported, wanted;
-    uint64_t tickets[WIRE_WINDOW]; /* what each applied message waits for to settle */
-    uint64_t ticket;               /* of the last write to the GPU */
+    gpu_tickets awaited[WIRE_WINDOW]; /* what each applied message waits for to settle */
+    gpu_tickets latest;
     bool continues;
     link_op_queue gets;    /* sent, and awaiting replies */
     link_op_queue landing; /* answered, and on their way to the GPU */
@@ -132,17 +138,16 @@ typedef struct {
 
 extern transport_state shmemi_transport;
 
-/* channel.c */
-shmemi_status shmemi_channel_open(shmemi_channel **opened);
-void shmemi_channel_close(shmemi_channel *channel);
-
 /* link.c */
 shmemi_link *shmemi_link_to(shmemi_channel *channel, int pe);
+/* NULL if this channel has never sent to that PE. */
+shmemi_link *shmemi_link_if_open(shmemi_channel *channel, int pe);
 /* The link that a message belongs to. */
 shmemi_link *shmemi_link_from(shmemi_channel *channel, const wire_header *header);
 void shmemi_link_close(shmemi_link *link);
 void shmemi_link_mark_busy(shmemi_link *link);
-void shmemi_link_enqueue(shmemi_link *link, const link_op *op);
+/* The link frees the op when it retires it. */
+void shmemi_link_enqueue(shmemi_link *link, link_op *op);
 /* Frees the first of the queue. */
 void shmemi_link_retire(shmemi_link *link, link_op_queue *queue);
 /* The lowest number that is not released, or not complete; LINK_NONE if all are. */
@@ -170,6 +175,12 @@ void shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t n
                             ucp_ep_h reply_endpoint);
 void shmemi_inbound_advance(shmemi_link *link);
 bool shmemi_inbound_owes_ack(const shmemi_link *link);
+
+/* apply.c */
+_Noreturn void shmemi_refuse(int pe, const char *what);
+/* False, having done nothing, if the record must wait for the GPU. */
+bool shmemi_apply_record(shmemi_link *link, const wire_record *record, const char *payload);
+bool shmemi_gpu_has_done(gpu_tickets tickets);
 
 /* direct.c */
 bool shmemi_direct_suits(const shmemi_transfer *transfer);

@@ -14,6 +14,16 @@ static wire_record record_for(const link_op *op, wire_kind kind)
         .offset = op->transfer.offset + op->moved, .kind = kind, .segment = op->transfer.segment};
 }
 
+/* The transfer changes the target's memory, so it is not complete until its batch is acknowledged.
+ */
+static void track(shmemi_link *link, const link_op *op)
+{
+    link_outbound *out = &link->out;
+    out->last_put_sequence = out->batch->sequence;
+    uint64_t *first = &out->first_put[out->batch->sequence % WIRE_WINDOW];
+    *first = *first ? *first : op->number;
+}
+
 /* Sends up to `available` bytes of the transfer from `bytes`; returns how many. */
 static size_t send_data(shmemi_link *link, link_op *op, const char *bytes, size_t available)
 {
@@ -26,13 +36,8 @@ static size_t send_data(shmemi_link *link, link_op *op, const char *bytes, size_
         return 0;
     shmemi_copy_bytes(payload, bytes, nbytes);
     op->moved += nbytes;
-
-    link_outbound *out = &link->out;
-    if (op->kind == WIRE_PUT && !op->untracked) {
-        out->last_put_sequence = out->batch->sequence;
-        uint64_t *first = &out->first_put[out->batch->sequence % WIRE_WINDOW];
-        *first = *first ? *first : op->number;
-    }
+    if (op->kind == WIRE_PUT && !op->untracked)
+        track(link, op);
     return nbytes;
 }
 
@@ -62,8 +67,9 @@ static void stage_ahead(shmemi_link *link)
             link_piece *piece = &out->pieces[(out->first_piece + out->piece_count) % LINK_PIECES];
             piece->sent = 0;
             piece->nbytes = shmemi_min(op->transfer.nbytes - op->staged, SHMEMI_STAGING_PIECE);
-            piece->bytes = shmemi_transport.stager->read((char *)op->transfer.local + op->staged,
-                                                         piece->nbytes, &piece->ticket);
+            piece->bytes =
+                shmemi_transport.stager->read((char *)op->transfer.local + op->staged,
+                                              op->transfer.rows, piece->nbytes, &piece->ticket);
             if (!piece->bytes)
                 return;
             op->staged += piece->nbytes;
@@ -96,12 +102,25 @@ static bool send_from_gpu(shmemi_link *link, link_op *op)
     return true;
 }
 
-static bool send_whole(shmemi_link *link, wire_record record, const void *payload, size_t nbytes)
+/* One record, whose payload has up to two parts. */
+static bool send_whole(shmemi_link *link, const link_op *op, const void *head, size_t head_bytes,
+                       const void *rest, size_t rest_bytes)
 {
-    char *room = shmemi_message_append(link, record, nbytes, &nbytes);
-    if (room)
-        memcpy(room, payload, nbytes);
-    return room;
+    size_t nbytes = head_bytes + rest_bytes;
+    char *room = shmemi_message_append(link, record_for(op, op->kind), nbytes, &nbytes);
+    if (!room)
+        return false;
+    memcpy(room, head, head_bytes);
+    if (rest)
+        memcpy(room + head_bytes, rest, rest_bytes);
+    if (op->kind == WIRE_PUT_ROWS || op->kind == WIRE_ATOMIC || op->kind == WIRE_FETCH)
+        track(link, op);
+    return true;
+}
+
+static bool expects_reply(const link_op *op)
+{
+    return op->kind == WIRE_GET || op->kind == WIRE_GET_ROWS || op->kind == WIRE_FETCH;
 }
 
 /* A fence needs no wait between messages, which are applied in order. It does between a message and
@@ -132,22 +151,35 @@ static bool send_direct(shmemi_link *link, link_op *op)
 /* Returns whether all of the transfer has left the queue's care. */
 static bool send_op(shmemi_link *link, link_op *op)
 {
-    uint64_t nbytes = op->transfer.nbytes;
+    const shmemi_transfer *transfer = &op->transfer;
+    uint64_t nbytes = transfer->nbytes;
     if (!may_start(link, op))
         return false;
     if (op->direct)
         return send_direct(link, op);
-    if (op->kind == WIRE_GET)
-        return send_whole(link, record_for(op, WIRE_GET), &nbytes, sizeof nbytes);
-    if (op->kind == WIRE_KEY)
-        return send_whole(link, record_for(op, WIRE_KEY), op->transfer.local, nbytes);
-    return reads_gpu(op) ? send_from_gpu(link, op) : send_from_host(link, op);
+    switch (op->kind) {
+    case WIRE_GET:
+        return send_whole(link, op, &nbytes, sizeof nbytes, NULL, 0);
+    case WIRE_PUT_ROWS:
+        return send_whole(link, op, &transfer->rows, sizeof transfer->rows, transfer->local,
+                          nbytes);
+    case WIRE_GET_ROWS:
+        return send_whole(link, op, &transfer->rows, sizeof transfer->rows, &nbytes, sizeof nbytes);
+    case WIRE_ATOMIC:
+    case WIRE_FETCH:
+        return send_whole(link, op, &transfer->atomic, sizeof transfer->atomic, NULL, 0);
+    case WIRE_KEY:
+        return send_whole(link, op, transfer->local, nbytes, NULL, 0);
+    default:
+        return shmemi_gpu_has_done((gpu_tickets){.atomic = op->ticket}) &&
+               (reads_gpu(op) ? send_from_gpu(link, op) : send_from_host(link, op));
+    }
 }
 
 bool shmemi_outbound_batch(shmemi_link *link, link_op *op)
 {
-    return op->kind == WIRE_PUT && !op->direct && !reads_gpu(op) &&
-           STAILQ_EMPTY(&link->out.queue) && send_op(link, op);
+    return !expects_reply(op) && !op->direct && !reads_gpu(op) && STAILQ_EMPTY(&link->out.queue) &&
+           send_op(link, op);
 }
 
 uint64_t shmemi_outbound_first_unacked(const shmemi_link *link)
@@ -176,9 +208,9 @@ void shmemi_outbound_advance(shmemi_link *link)
 {
     link_outbound *out = &link->out;
     for (link_op *op; (op = STAILQ_FIRST(&out->queue)) && send_op(link, op);) {
-        link_op_queue *then = op->direct             ? &link->direct.running
-                              : op->kind == WIRE_GET ? &link->in.gets
-                                                     : NULL;
+        link_op_queue *then = op->direct          ? &link->direct.running
+                              : expects_reply(op) ? &link->in.gets
+                                                  : NULL;
         if (then) {
             STAILQ_REMOVE_HEAD(&out->queue, next);
             STAILQ_INSERT_TAIL(then, op, next);

@@ -22,7 +22,11 @@ typedef struct {
 typedef enum {
     WIRE_PUT,         /* payload: the data */
     WIRE_GET,         /* payload: the byte count, as uint64_t */
-    WIRE_REPLY,       /* payload: the next bytes of the oldest unanswered get */
+    WIRE_PUT_ROWS,    /* payload: a shmemi_rows, then the packed data */
+    WIRE_GET_ROWS,    /* payload: a shmemi_rows, then the packed byte count */
+    WIRE_ATOMIC,      /* payload: a shmemi_atomic_request */
+    WIRE_FETCH,       /* the same, and the old value is replied */
+    WIRE_REPLY,       /* payload: the next bytes of the oldest unanswered get or fetch */
     WIRE_KEY_REQUEST, /* no payload */
     WIRE_KEY          /* payload: a wire_key, then the key as UCX packed it */
 } wire_kind;

@@ -1,0 +1,171 @@
+/* Hands atomics on the device heap to the GPU, and sees to it that some thread there applies them.
+ *
+ * Under MPS the helper kernel runs in the staging context, which the program cannot hold up.
+ * Without MPS that context would wait for a time slice, so a thread that can afford to block first
+ * tries the program's context.
+ */
+#include "device/bound.h"
+
+#include "common/basics.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+#define WORK "an atomic on GPU memory"
+#define PATIENCE_NS SHMEMI_MS
+
+typedef enum {
+    IN_STAGING,
+    IN_PROGRAM
+} helper_place;
+
+typedef struct {
+    CUstream stream;
+    CUfunction kernel;
+    atomic_uint_fast64_t goal; /* of its last launch */
+} helper;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    uint64_t copied;    /* entries on their way to the GPU */
+    uint64_t announced; /* and counted there */
+    atomic_uint_fast64_t collected;
+    uint64_t *results[SHMEMI_INBOX_ENTRIES];
+    uint64_t write_ticket, waiting_since;
+    helper helpers[2];
+    pthread_t launcher;
+    sem_t launches;
+    bool has_launcher;
+    atomic_bool closing;
+} inbox;
+
+static void launch(helper_place place)
+{
+    helper *chosen = &inbox.helpers[place];
+    shmemi_mailbox *mailbox = shmemi_bound.mailbox;
+    gpu_visit visit = place == IN_STAGING ? shmemi_enter_staging() : shmemi_enter_gpu();
+    if (!chosen->stream) {
+        shmemi_kernels kernels;
+        const char *error = shmemi_kernels_load(&kernels);
+        if (error)
+            shmemi_die(WORK, "cannot load the helper kernel: %s", error);
+        chosen->kernel = kernels.inbox_helper;
+        shmemi_require(WORK, shmemi_new_stream(&chosen->stream));
+    }
+    shmemi_inbox_job job = {&shmemi_bound.control->inbox, &mailbox->replies, chosen->goal,
+                            &mailbox->helper_goals[place]};
+    shmemi_require(WORK, shmemi_launch_inbox_helper(chosen->kernel, job, chosen->stream));
+    shmemi_leave_context(visit);
+}
+
+static void *run_launcher(void *unused)
+{
+    while (!inbox.closing)
+        if (sem_wait(&inbox.launches) == 0 && !inbox.closing)
+            launch(IN_PROGRAM);
+    return unused;
+}
+
+static void wake_launcher(void)
+{
+    if (!inbox.has_launcher && (sem_init(&inbox.launches, 0, 0) != 0 ||
+                                pthread_create(&inbox.launcher, NULL, run_launcher, NULL) != 0))
+        shmemi_die(WORK, "cannot start a thread to launch the helper kernel");
+    inbox.has_launcher = true;
+    sem_post(&inbox.launches);
+}
+
+/* One at a time, so that helpers do not pile up behind a full GPU. */
+static bool is_due(helper_place place)
+{
+    uint64_t goal = inbox.helpers[place].goal;
+    if (goal == inbox.announced ||
+        shmemi_load_acquire(&shmemi_bound.mailbox->helper_goals[place]) != goal)
+        return false;
+    inbox.helpers[place].goal = inbox.announced;
+    return true;
+}
+
+static void summon_help(void)
+{
+    uint64_t now = shmemi_now_ns();
+    if (inbox.waiting_since == 0)
+        inbox.waiting_since = now;
+    bool overdue = now - inbox.waiting_since > PATIENCE_NS;
+    if (!shmemi_bound.under_mps && is_due(IN_PROGRAM))
+        wake_launcher();
+    if ((shmemi_bound.under_mps || overdue) && is_due(IN_STAGING))
+        launch(IN_STAGING);
+}
+
+static void collect(void)
+{
+    const shmemi_inbox_replies *replies = &shmemi_bound.mailbox->replies;
+    uint64_t applied = shmemi_load_acquire(&replies->applied);
+    for (uint64_t next = inbox.collected; next < applied; next++) {
+        if (inbox.results[next % SHMEMI_INBOX_ENTRIES])
+            *inbox.results[next % SHMEMI_INBOX_ENTRIES] =
+                replies->values[next % SHMEMI_INBOX_ENTRIES];
+        inbox.waiting_since = 0;
+    }
+    inbox.collected = applied;
+}
+
+static void advance(void)
+{
+    collect();
+    if (inbox.announced < inbox.copied &&
+        shmemi_staging.write(&shmemi_bound.control->inbox.posted, (shmemi_rows){0}, &inbox.copied,
+                             sizeof inbox.copied, false, &inbox.write_ticket))
+        inbox.announced = inbox.copied;
+    if (inbox.collected < inbox.announced) {
+        shmemi_staging.finished(inbox.write_ticket); /* which starts the copy */
+        summon_help();
+    }
+}
+
+bool shmemi_inbox_post(void *word, const shmemi_atomic_request *request, uint64_t *result,
+                       uint64_t *ticket)
+{
+    shmemi_inbox_entry entry = {word, *request};
+    pthread_mutex_lock(&lock);
+    size_t slot = inbox.copied % SHMEMI_INBOX_ENTRIES;
+    bool taken = inbox.copied - inbox.collected < SHMEMI_INBOX_ENTRIES &&
+                 shmemi_staging.write(&shmemi_bound.control->inbox.entries[slot], (shmemi_rows){0},
+                                      &entry, sizeof entry, true, &(uint64_t){0});
+    if (taken) {
+        inbox.results[slot] = result;
+        *ticket = ++inbox.copied;
+    } else {
+        advance();
+    }
+    pthread_mutex_unlock(&lock);
+    return taken;
+}
+
+bool shmemi_inbox_applied(uint64_t ticket)
+{
+    if (inbox.collected < ticket) {
+        pthread_mutex_lock(&lock);
+        advance();
+        pthread_mutex_unlock(&lock);
+    }
+    return inbox.collected >= ticket;
+}
+
+void shmemi_inbox_close(void)
+{
+    inbox.closing = true;
+    if (inbox.has_launcher) {
+        sem_post(&inbox.launches);
+        pthread_join(inbox.launcher, NULL);
+    }
+    for (size_t place = 0; place < SHMEMI_COUNT_OF(inbox.helpers); place++) {
+        if (inbox.helpers[place].stream) {
+            shmemi_driver.cuStreamSynchronize(inbox.helpers[place].stream);
+            shmemi_driver.cuStreamDestroy(inbox.helpers[place].stream);
+        }
+    }
+    memset(&inbox, 0, sizeof inbox);
+}

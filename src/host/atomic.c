@@ -1,0 +1,129 @@
+/* Atomics and signals from the host. The processor that owns a word carries out every one on it:
+ * a CPU for host memory, and for the device heap that PE's GPU, which is asked through the network
+ * even if it is mapped. */
+#include "host/cores.h"
+#include "host/order.h"
+#include "host/transfer.h"
+
+static inline uint64_t read_value(const void *value, size_t width)
+{
+    uint64_t wide = 0;
+    uint32_t narrow = 0;
+    if (value && width == sizeof wide)
+        memcpy(&wide, value, sizeof wide);
+    else if (value)
+        memcpy(&narrow, value, sizeof narrow);
+    return wide | narrow;
+}
+
+SHMEMI_ALWAYS_INLINE shmemi_transfer describe(const char *call, const shmemi_ctx *ctx,
+                                              shmemi_atomic_op op, const void *word,
+                                              const void *value, const void *cond, size_t width,
+                                              int pe, void *result)
+{
+    pe = shmemi_target_pe(call, ctx, pe);
+    shmemi_segment_id segment = shmemi_checked_word(call, word, width, 1);
+    return (shmemi_transfer){
+        .verb = SHMEMI_ATOMIC,
+        .pe = pe,
+        .segment = segment,
+        .offset = shmemi_offset_in(segment, word),
+        .local = result,
+        .nbytes = width,
+        .atomic = {read_value(value, width), read_value(cond, width), op, width},
+    };
+}
+
+/* A copy engine reads or writes an aligned word whole, and needs no free multiprocessor. */
+static bool is_plain_copy(const shmemi_transfer *transfer)
+{
+    return transfer->segment == SHMEMI_DEVICE_HEAP &&
+           (transfer->atomic.op == SHMEMI_ATOMIC_LOAD ||
+            (transfer->atomic.op == SHMEMI_ATOMIC_SWAP && !transfer->local));
+}
+
+static void run_far(const char *call, shmemi_ctx *ctx, shmemi_transfer transfer, bool blocking)
+{
+    if (!is_plain_copy(&transfer)) {
+        shmemi_send(call, ctx, &transfer, 0, blocking && transfer.local);
+        return;
+    }
+    /* It should not pass this context's earlier atomics, which took the other path. */
+    if (shmemi_mapped_target(&transfer))
+        shmemi_fence(call, ctx);
+    transfer.verb = transfer.local ? SHMEMI_GET : SHMEMI_PUT;
+    transfer.local = transfer.local ? transfer.local : &transfer.atomic.operand;
+    shmemi_run_transfer(call, ctx, &transfer, blocking || transfer.verb == SHMEMI_PUT);
+}
+
+SHMEMI_ALWAYS_INLINE void run(const char *call, shmemi_ctx *ctx, shmemi_transfer transfer,
+                              bool blocking)
+{
+    char *word = transfer.segment != SHMEMI_DEVICE_HEAP ? shmemi_mapped_target(&transfer) : NULL;
+    if (SHMEMI_UNLIKELY(!word)) {
+        run_far(call, ctx, transfer, blocking);
+        return;
+    }
+    uint64_t old = shmemi_atomic_apply(word, transfer.atomic);
+    if (transfer.local)
+        shmemi_copy_bytes(transfer.local, &old, transfer.nbytes);
+}
+
+void shmemi_atomic(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, void *dest,
+                   const void *value, size_t width, int pe)
+{
+    run(call, ctx, describe(call, ctx, op, dest, value, NULL, width, pe, NULL), false);
+}
+
+void shmemi_fetch(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, const void *dest,
+                  const void *value, const void *cond, size_t width, int pe, void *result)
+{
+    run(call, ctx, describe(call, ctx, op, dest, value, cond, width, pe, result), true);
+}
+
+void shmemi_fetch_nbi(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, const void *dest,
+                      const void *value, const void *cond, size_t width, int pe, void *fetch)
+{
+    if (!fetch)
+        shmemi_misuse_null_buffer(call, width);
+    if (shmemi_local_kind(call, fetch, width) < SHMEMI_ON_GPU) {
+        run(call, ctx, describe(call, ctx, op, dest, value, cond, width, pe, fetch), false);
+        return;
+    }
+    uint64_t old;
+    shmemi_fetch(call, ctx, op, dest, value, cond, width, pe, &old);
+    shmemi_copy_local(call, shmemi_plain_copy(fetch, &old, width), fetch);
+}
+
+uint64_t shmemi_signal_fetch(const char *call, const uint64_t *sig_addr)
+{
+    uint64_t value;
+    shmemi_fetch(call, SHMEMI_DEFAULT_CTX, SHMEMI_ATOMIC_LOAD, sig_addr, NULL, NULL, sizeof value,
+                 shmemi_state.job.my_pe, &value);
+    return value;
+}
+
+void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
+                       size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
+                       int sig_op, int pe, bool blocking)
+{
+    if (sig_op != SHMEM_SIGNAL_SET && sig_op != SHMEM_SIGNAL_ADD)
+        shmemi_die(call, "%d is not a signal operation; pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
+                   sig_op);
+    shmemi_atomic_op op = sig_op == SHMEM_SIGNAL_SET ? SHMEMI_ATOMIC_SWAP : SHMEMI_ATOMIC_ADD;
+    shmemi_transfer flag =
+        describe(call, ctx, op, sig_addr, &signal, NULL, sizeof signal, pe, NULL);
+    shmemi_transfer data;
+    if (shmemi_describe_transfer(call, ctx, SHMEMI_PUT, dest, source, nelems, element, pe, &data)) {
+        data.local_on_gpu = shmemi_local_kind(call, source, data.nbytes) >= SHMEMI_ON_GPU;
+        /* A copy is complete once it has finished. The network keeps the two in order by itself,
+         * in one message if they fit, unless a store could overtake it. */
+        bool mapped = shmemi_mapped_target(&data);
+        shmemi_run_transfer(call, ctx, &data, blocking || mapped);
+        if (!mapped && shmemi_mapped_target(&flag))
+            shmemi_complete_pe(call, ctx, flag.pe);
+        else if (!mapped)
+            shmemi_channel_fence(ctx->channel);
+    }
+    run(call, ctx, flag, false);
+}

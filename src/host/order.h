@@ -1,0 +1,9 @@
+#ifndef SHMEMI_ORDER_H
+#define SHMEMI_ORDER_H
+
+#include "host/state.h"
+
+/* Completes what the context has sent to that world PE over the network. */
+void shmemi_complete_pe(const char *call, shmemi_ctx *ctx, int pe);
+
+#endif

@@ -1,0 +1,237 @@
+/* The table of teams, splitting, and questions about them. */
+#include "host/team.h"
+
+#include "host/barrier.h"
+#include "host/context.h"
+#include "host/cores.h"
+#include "host/group.h"
+#include "host/misuse.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static shmemi_team teams[SHMEMI_TEAM_SLOTS];
+static atomic_uintptr_t created;
+
+static void predefine(shmem_team_t handle, int size, int my_pe, const int *pes)
+{
+    int slot = (int)(uintptr_t)handle - 1;
+    teams[slot] = (shmemi_team){handle, true, slot, size, my_pe, .stride = 1, .pes = pes};
+}
+
+void shmemi_teams_open(void)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    memset(teams, 0, sizeof teams);
+    predefine(SHMEM_TEAM_WORLD, job->n_pes, job->my_pe, NULL);
+    predefine(SHMEM_TEAM_SHARED, shmemi_peers.size, shmemi_peers.my_slot, shmemi_peers.pes);
+    predefine(SHMEMI_TEAM_NODE, job->node_size, job->node_pe, job->node_pes);
+}
+
+shmemi_team *shmemi_world(void)
+{
+    return &teams[0];
+}
+
+shmemi_team *shmemi_team_of(const char *call, shmem_team_t handle)
+{
+    shmemi_check_initialized(call);
+    if (handle == SHMEM_TEAM_INVALID)
+        return NULL;
+    uintptr_t slot = (uintptr_t)handle % SHMEMI_HANDLE_PLACES - 1;
+    if (slot >= SHMEMI_TEAM_SLOTS || teams[slot].handle != handle)
+        shmemi_die(call, "%p is not the handle of a live team; it was destroyed or never created",
+                   (void *)handle);
+    return &teams[slot];
+}
+
+/* The lowest free slot from `first` on, or SHMEMI_TEAM_SLOTS. */
+static uint64_t reserve_slot(uint64_t first)
+{
+    pthread_mutex_lock(&lock);
+    while (first < SHMEMI_TEAM_SLOTS && teams[first].reserved)
+        first++;
+    if (first < SHMEMI_TEAM_SLOTS)
+        teams[first].reserved = true;
+    pthread_mutex_unlock(&lock);
+    return first;
+}
+
+static void release_slot(uint64_t slot)
+{
+    pthread_mutex_lock(&lock);
+    if (slot < SHMEMI_TEAM_SLOTS)
+        teams[slot].reserved = false;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Collective over the parent: a slot that every member has reserved, or SHMEMI_TEAM_SLOTS. Other
+ * threads may be splitting other teams meanwhile. */
+static uint64_t agree_on_slot(shmemi_team *parent, const shmemi_purpose *purpose, bool member)
+{
+    for (uint64_t floor = 0;;) {
+        uint64_t mine = member ? reserve_slot(floor) : SHMEMI_TEAM_SLOTS;
+        uint64_t lowest = shmemi_team_least(parent, purpose, mine);
+        uint64_t highest = ~shmemi_team_least(parent, purpose, member ? ~mine : UINT64_MAX);
+        if (lowest == highest)
+            return highest;
+        release_slot(mine);
+        floor = highest;
+    }
+}
+
+typedef struct {
+    int start, stride, size;
+} triplet;
+
+/* The rank that `index` has in the triplet, or -1. */
+static int rank_in(triplet members, int index)
+{
+    int distance = index - members.start;
+    if (distance % members.stride != 0)
+        return -1;
+    int rank = distance / members.stride;
+    return rank >= 0 && rank < members.size ? rank : -1;
+}
+
+static bool is_valid(const shmem_team_config_t *config, long mask)
+{
+    return !(mask & SHMEM_TEAM_NUM_CONTEXTS) || (config && config->num_contexts >= 0);
+}
+
+static shmem_team_t install(const shmemi_team *parent, uint64_t slot, triplet members,
+                            const shmem_team_config_t *config, long mask)
+{
+    shmemi_team *team = &teams[slot];
+    team->slot = (int)slot;
+    team->size = members.size;
+    team->my_pe = rank_in(members, parent->my_pe);
+    team->start = parent->start + members.start * parent->stride;
+    team->stride = members.size > 1 ? members.stride * parent->stride : 1;
+    team->pes = parent->pes;
+    team->num_contexts = mask & SHMEM_TEAM_NUM_CONTEXTS ? config->num_contexts : 0;
+    team->epochs = 0;
+    team->handle = (shmem_team_t)(++created * SHMEMI_HANDLE_PLACES + slot + 1);
+    return team->handle;
+}
+
+int shmemi_team_split_strided(const char *call, shmem_team_t parent_team, int start, int stride,
+                              int size, const shmem_team_config_t *config, long config_mask,
+                              shmem_team_t *new_team)
+{
+    shmemi_team *parent = shmemi_team_of(call, parent_team);
+    *new_team = SHMEM_TEAM_INVALID;
+    if (!parent)
+        return -1;
+    int64_t last = start + ((int64_t)size - 1) * stride;
+    bool valid = size > 0 && (stride != 0 || size == 1) && start >= 0 && start < parent->size &&
+                 last >= 0 && last < parent->size;
+    triplet members = {start, size == 1 ? 1 : stride, size};
+    bool member = valid && rank_in(members, parent->my_pe) >= 0;
+
+    shmemi_purpose purpose =
+        shmemi_purpose_of(call, (unsigned)size, (uint64_t)start << 32 | (unsigned)stride);
+    if (!shmemi_team_least(parent, &purpose, valid && (!member || is_valid(config, config_mask))))
+        return -1;
+    uint64_t slot = agree_on_slot(parent, &purpose, member);
+    if (slot == SHMEMI_TEAM_SLOTS)
+        return -1;
+    if (member)
+        *new_team = install(parent, slot, members, config, config_mask);
+    return 0;
+}
+
+int shmemi_team_split_2d(const char *call, shmem_team_t parent_team, int xrange,
+                         const shmem_team_config_t *xaxis_config, long xaxis_mask,
+                         shmem_team_t *xaxis_team, const shmem_team_config_t *yaxis_config,
+                         long yaxis_mask, shmem_team_t *yaxis_team)
+{
+    shmemi_team *parent = shmemi_team_of(call, parent_team);
+    *xaxis_team = *yaxis_team = SHMEM_TEAM_INVALID;
+    shmemi_purpose purpose = shmemi_purpose_of(call, (unsigned)xrange, 0);
+    bool valid =
+        xrange > 0 && is_valid(xaxis_config, xaxis_mask) && is_valid(yaxis_config, yaxis_mask);
+    if (!parent || !shmemi_team_least(parent, &purpose, valid) || !valid)
+        return -1;
+
+    /* All rows can share one slot, and all columns another. */
+    uint64_t row_slot = agree_on_slot(parent, &purpose, true);
+    uint64_t column_slot = agree_on_slot(parent, &purpose, true);
+    if (row_slot == SHMEMI_TEAM_SLOTS || column_slot == SHMEMI_TEAM_SLOTS) {
+        release_slot(row_slot);
+        release_slot(column_slot);
+        return -1;
+    }
+    int width = (int)shmemi_min(xrange, parent->size);
+    int x = parent->my_pe % width, row_start = parent->my_pe - x;
+    triplet row = {row_start, 1, (int)shmemi_min(width, parent->size - row_start)};
+    triplet column = {x, width, (parent->size - 1 - x) / width + 1};
+    *xaxis_team = install(parent, row_slot, row, xaxis_config, xaxis_mask);
+    *yaxis_team = install(parent, column_slot, column, yaxis_config, yaxis_mask);
+    return 0;
+}
+
+void shmemi_team_destroy(const char *call, shmem_team_t handle)
+{
+    shmemi_team *team = shmemi_team_of(call, handle);
+    if (!team)
+        return;
+    if (team->slot < SHMEMI_PREDEFINED_TEAMS)
+        shmemi_die(call, "a predefined team cannot be destroyed; pass one that a split made");
+    shmemi_contexts_destroy_of(call, team);
+    /* After this sync nothing more is on its way to our control words. */
+    shmemi_purpose purpose = shmemi_purpose_of(call, 0, 0);
+    shmemi_team_least(team, &purpose, 0);
+    shmemi_barrier_forget(team);
+    team->handle = SHMEM_TEAM_INVALID;
+    release_slot(team->slot);
+}
+
+int shmemi_team_my_pe(const char *call, shmem_team_t handle)
+{
+    const shmemi_team *team = shmemi_team_of(call, handle);
+    return team ? team->my_pe : -1;
+}
+
+int shmemi_team_n_pes(const char *call, shmem_team_t handle)
+{
+    const shmemi_team *team = shmemi_team_of(call, handle);
+    return team ? team->size : -1;
+}
+
+int shmemi_team_translate_pe(const char *call, shmem_team_t src_team, int src_pe,
+                             shmem_team_t dest_team)
+{
+    const shmemi_team *from = shmemi_team_of(call, src_team), *to = shmemi_team_of(call, dest_team);
+    if (!from || !to || src_pe < 0 || src_pe >= from->size)
+        return -1;
+    int pe = shmemi_world_pe(from, src_pe);
+    if (!to->pes)
+        return rank_in((triplet){to->start, to->stride, to->size}, pe);
+    /* Such a team lies within one node, so it is short. */
+    int rank = to->size - 1;
+    while (rank >= 0 && shmemi_world_pe(to, rank) != pe)
+        rank--;
+    return rank;
+}
+
+int shmemi_team_get_config(const char *call, shmem_team_t handle, long config_mask,
+                           shmem_team_config_t *config)
+{
+    const shmemi_team *team = shmemi_team_of(call, handle);
+    if (!team || ((config_mask & SHMEM_TEAM_NUM_CONTEXTS) && !config))
+        return -1;
+    if (config_mask & SHMEM_TEAM_NUM_CONTEXTS)
+        config->num_contexts = team->num_contexts;
+    return 0;
+}
+
+void *shmemi_team_ptr(const char *call, shmem_team_t handle, const void *dest, int pe)
+{
+    const shmemi_team *team = shmemi_team_of(call, handle);
+    if (!team)
+        return NULL;
+    if ((unsigned)pe >= (unsigned)team->size)
+        shmemi_misuse_team_pe(call, pe, team->size);
+    return shmemi_ptr(call, dest, shmemi_world_pe(team, pe));
+}

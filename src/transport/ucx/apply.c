@@ -1,0 +1,196 @@
+/* What each kind of record does. Nothing in it is trusted. Each apply function returns false,
+ * having done nothing, if it must wait for the GPU. */
+#include "transport/ucx/link.h"
+
+#include <stdlib.h>
+
+void shmemi_refuse(int pe, const char *what)
+{
+    shmemi_die(LINK_WORK, "refused a message from PE %d: %s", pe, what);
+}
+
+static char *checked_address(const shmemi_link *link, const wire_record *record, uint64_t nbytes)
+{
+    const shmemi_segment *segments = shmemi_transport.config.segments;
+    if (link->opened_here || record->segment >= SHMEMI_SEGMENTS || nbytes == 0 ||
+        !shmemi_fits(record->offset, nbytes, shmemi_segment_size(&segments[record->segment])))
+        shmemi_refuse(link->pe, "its address lies outside this PE's symmetric memory");
+    return segments[record->segment].base + record->offset;
+}
+
+static char *checked_rows(const shmemi_link *link, const wire_record *record, shmemi_rows rows,
+                          uint64_t nbytes)
+{
+    uint64_t extent;
+    if (record->segment != SHMEMI_DEVICE_HEAP || nbytes == 0 || nbytes > SHMEMI_MOST_ROWS_BYTES ||
+        rows.width == 0 || nbytes % rows.width != 0 || rows.pitch < rows.width ||
+        __builtin_mul_overflow(nbytes / rows.width - 1, rows.pitch, &extent) ||
+        __builtin_add_overflow(extent, rows.width, &extent))
+        shmemi_refuse(link->pe, "its strides are not valid");
+    return checked_address(link, record, extent);
+}
+
+/* Takes the next part of a payload, of which `*left` bytes remain. */
+static const char *take(const shmemi_link *link, const char *payload, size_t *left, void *part,
+                        size_t nbytes)
+{
+    if (*left < nbytes)
+        shmemi_refuse(link->pe, "a record is cut short");
+    memcpy(part, payload, nbytes);
+    *left -= nbytes;
+    return payload + nbytes;
+}
+
+bool shmemi_gpu_has_done(gpu_tickets tickets)
+{
+    return (tickets.atomic == 0 || shmemi_transport.stager->applied(tickets.atomic)) &&
+           (tickets.write == 0 || shmemi_transport.stager->finished(tickets.write));
+}
+
+/* The GPU keeps copies in order, but neither they nor the CPU wait for its atomics. */
+static bool is_next(shmemi_link *link, const wire_record *record)
+{
+    gpu_tickets *latest = &link->in.latest;
+    bool on_gpu = record->segment == SHMEMI_DEVICE_HEAP;
+    if (!shmemi_gpu_has_done((gpu_tickets){on_gpu ? 0 : latest->write, latest->atomic}))
+        return false;
+    *latest = (gpu_tickets){on_gpu ? latest->write : 0, 0};
+    return true;
+}
+
+static bool apply_put(shmemi_link *link, const wire_record *record, const char *payload)
+{
+    shmemi_rows rows = {0};
+    size_t nbytes = record->nbytes;
+    if (record->kind == WIRE_PUT_ROWS)
+        payload = take(link, payload, &nbytes, &rows, sizeof rows);
+    char *dest = record->kind == WIRE_PUT_ROWS ? checked_rows(link, record, rows, nbytes)
+                                               : checked_address(link, record, nbytes);
+    if (!is_next(link, record))
+        return false;
+    if (record->segment == SHMEMI_DEVICE_HEAP)
+        return shmemi_transport.stager->write(dest, rows, payload, nbytes, link->in.continues,
+                                              &link->in.latest.write);
+    /* Whoever sees this put also sees the earlier ones. */
+    atomic_thread_fence(memory_order_release);
+    shmemi_copy_bytes(dest, payload, nbytes);
+    return true;
+}
+
+static link_op *new_answer(wire_kind kind, shmemi_transfer transfer)
+{
+    link_op *op = shmemi_new(1, sizeof *op);
+    *op = (link_op){.kind = kind, .transfer = transfer};
+    return op;
+}
+
+static void answer(shmemi_link *link, link_op *op)
+{
+    op->number = ++link->submitted;
+    shmemi_link_enqueue(link, op);
+}
+
+static bool apply_get(shmemi_link *link, const wire_record *record, const char *payload)
+{
+    shmemi_transfer reply = {.local_on_gpu = record->segment == SHMEMI_DEVICE_HEAP};
+    size_t left = record->nbytes;
+    if (record->kind == WIRE_GET_ROWS)
+        payload = take(link, payload, &left, &reply.rows, sizeof reply.rows);
+    take(link, payload, &left, &reply.nbytes, sizeof reply.nbytes);
+    reply.local = record->kind == WIRE_GET_ROWS
+                      ? checked_rows(link, record, reply.rows, reply.nbytes)
+                      : checked_address(link, record, reply.nbytes);
+    if (!is_next(link, record))
+        return false;
+    answer(link, new_answer(WIRE_REPLY, reply));
+    return true;
+}
+
+static bool apply_atomic(shmemi_link *link, const wire_record *record, const char *payload)
+{
+    shmemi_atomic_request request;
+    take(link, payload, &(size_t){record->nbytes}, &request, sizeof request);
+    char *word = checked_address(link, record, request.width);
+    if (request.op >= SHMEMI_ATOMIC_OPS || (request.width != 4 && request.width != 8) ||
+        (uintptr_t)word % request.width != 0)
+        shmemi_refuse(link->pe, "its atomic is not valid");
+    bool on_gpu = record->segment == SHMEMI_DEVICE_HEAP;
+    if (!on_gpu && !is_next(link, record))
+        return false;
+
+    uint64_t unused;
+    link_op *reply = record->kind == WIRE_FETCH
+                         ? new_answer(WIRE_REPLY, (shmemi_transfer){.nbytes = request.width})
+                         : NULL;
+    uint64_t *old = reply ? &reply->fetched : NULL;
+    if (!on_gpu) {
+        *(old ? old : &unused) = shmemi_atomic_apply(word, request);
+    } else if (!shmemi_transport.stager->atomic(word, &request, old, &link->in.latest.atomic)) {
+        free(reply);
+        return false;
+    }
+    if (reply) {
+        reply->transfer.local = old;
+        reply->ticket = link->in.latest.atomic;
+        answer(link, reply);
+    }
+    return true;
+}
+
+static bool apply_reply(shmemi_link *link, const wire_record *record, const char *payload)
+{
+    link_inbound *in = &link->in;
+    link_op *get = STAILQ_FIRST(&in->gets);
+    if (!get || record->nbytes == 0 || record->nbytes > get->transfer.nbytes - get->moved)
+        shmemi_refuse(link->pe, "it answers a get that was not made");
+
+    char *dest = (char *)get->transfer.local + get->moved;
+    if (!get->transfer.local_on_gpu)
+        shmemi_copy_bytes(dest, payload, record->nbytes);
+    else if (!shmemi_transport.stager->write(dest, (shmemi_rows){0}, payload, record->nbytes,
+                                             in->continues, &get->ticket))
+        return false;
+    get->moved += record->nbytes;
+    if (get->moved == get->transfer.nbytes) {
+        STAILQ_REMOVE_HEAD(&in->gets, next);
+        STAILQ_INSERT_TAIL(&in->landing, get, next);
+    }
+    return true;
+}
+
+static bool apply_key_request(shmemi_link *link, const wire_record *record)
+{
+    checked_address(link, record, 1);
+    if (record->segment != SHMEMI_HOST_HEAP && record->segment != SHMEMI_STATICS)
+        shmemi_refuse(link->pe, "it asks for the key of memory that has none");
+    shmemi_transfer key = {.segment = record->segment};
+    key.local = shmemi_registry_key(record->segment, record->offset, &key.nbytes);
+    answer(link, new_answer(WIRE_KEY, key));
+    return true;
+}
+
+bool shmemi_apply_record(shmemi_link *link, const wire_record *record, const char *payload)
+{
+    switch (record->kind) {
+    case WIRE_PUT:
+    case WIRE_PUT_ROWS:
+        return apply_put(link, record, payload);
+    case WIRE_GET:
+    case WIRE_GET_ROWS:
+        return apply_get(link, record, payload);
+    case WIRE_ATOMIC:
+    case WIRE_FETCH:
+        return apply_atomic(link, record, payload);
+    case WIRE_REPLY:
+        return apply_reply(link, record, payload);
+    case WIRE_KEY_REQUEST:
+        return apply_key_request(link, record);
+    case WIRE_KEY:
+        if (!link->direct.key_requested || record->nbytes < sizeof(wire_key))
+            shmemi_refuse(link->pe, "it holds a key that was not asked for");
+        shmemi_direct_add_key(link, record->segment, payload);
+        return true;
+    default:
+        shmemi_refuse(link->pe, "it is of an unknown kind");
+    }
+}
