@@ -1,11 +1,16 @@
 /* For Causeway and other OpenSHMEM libraries. */
-#include "adapter.h"
+#include "bench.h"
 
 void adapter_prepare(void) {}
 
-void adapter_init(void)
+void adapter_init(bool threaded)
 {
-    shmem_init();
+    int provided;
+    if (!threaded)
+        shmem_init();
+    else if (shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided) != 0 ||
+             provided != SHMEM_THREAD_MULTIPLE)
+        bench_fail("this library does not provide SHMEM_THREAD_MULTIPLE");
 }
 
 void adapter_finalize(void)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #if defined(BENCH_NVSHMEM)
 
@@ -43,6 +44,24 @@ void nvshmem_barrier_all(void);
 
 #include <shmem.h>
 
+/* What older versions lack, from the calls that they have. */
+#if SHMEM_MAJOR_VERSION == 1 && SHMEM_MINOR_VERSION < 6
+#define shmem_ctx_pe_quiet(ctx, target_pes, npes) shmem_ctx_quiet(ctx)
+#define shmem_ctx_signal_add shmem_ctx_ulong_atomic_add
+#endif
+
+#if SHMEM_MAJOR_VERSION == 1 && SHMEM_MINOR_VERSION < 5
+#define SHMEM_SIGNAL_SET 0
+static inline void shmem_putmem_signal(void *dest, const void *source, size_t nbytes,
+                                       uint64_t *sig_addr, uint64_t signal, int set, int pe)
+{
+    (void)set;
+    shmem_putmem(dest, source, nbytes, pe);
+    shmem_fence();
+    shmem_ulong_atomic_set(sig_addr, signal, pe);
+}
+#endif
+
 #else
 
 #include <shmem.h>
@@ -57,7 +76,8 @@ extern "C" {
 
 /* What must precede the library's start and is not counted as part of it. */
 void adapter_prepare(void);
-void adapter_init(void);
+/* Other libraries are slower with threads, so only a job that has some asks for them. */
+void adapter_init(bool threaded);
 void adapter_finalize(void);
 /* NULL if the library has no such heap, or no room. */
 void *adapter_malloc(size_t nbytes, bool on_gpu);

@@ -9,7 +9,7 @@ void adapter_prepare()
     MPI_Init(nullptr, nullptr);
 }
 
-void adapter_init()
+void adapter_init(bool)
 {
     static MPI_Comm world = MPI_COMM_WORLD;
     nvshmemx_init_attr_t attributes = NVSHMEMX_INIT_ATTR_INITIALIZER;

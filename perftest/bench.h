@@ -4,8 +4,6 @@
 
 #include "adapter.h"
 
-#include <stdint.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -27,18 +25,60 @@ typedef enum {
     DIRECTIONS
 } direction;
 
+typedef enum {
+    CALL_P,
+    CALL_PUT,
+    CALL_PUT_NBI,
+    CALL_PUT_SIGNAL,
+    CALL_GET_NBI,
+    CALLS
+} call;
+
+typedef enum {
+    FETCH,
+    SWAP,
+    COMPARE_SWAP,
+    FETCH_INC,
+    FETCH_ADD,
+    FETCH_AND,
+    FETCH_OR,
+    FETCH_XOR,
+    SET,
+    INC,
+    ADD,
+    AND,
+    OR,
+    XOR,
+    ATOMICS
+} atomic_kind;
+
+typedef enum {
+    BY_ONE_QUIET,
+    BY_EVERY_QUIET,
+    BY_PE_QUIET,
+    BY_LOCAL,
+    BY_BARRIER,
+    BY_SIGNAL,
+    BY_LOCK,
+    COMPLETIONS
+} completion;
+
 extern const char *const origin_names[ORIGINS];
 extern const char *const direction_names[DIRECTIONS];
+extern const char *const call_names[CALLS];
+extern const char *const atomic_names[ATOMICS];
+extern const char *const completion_names[COMPLETIONS];
 
 typedef struct {
-    const char *label;
+    const char *label, *csv_file;
     size_t min_size, max_size, size_factor;
-    size_t iterations; /* 0: chosen by size */
+    size_t iterations, most_iterations; /* if the first is 0, the size chooses */
     size_t warmup, repeats;
-    size_t blocks, threads, cycles;
+    size_t blocks, threads, cycles, sleep_us;
     size_t source_offset, dest_offset;
-    unsigned origins, directions; /* a bit each */
+    unsigned origins, directions, calls, atomics, completions; /* a bit each */
     bool heap_given, on_gpu, csv;
+    bool shared_context, shared_offset, bind;
 } options;
 
 /* options.c. Changes the defaults in `chosen`, or ends the program with a message. */
@@ -62,14 +102,32 @@ typedef double timed_batch(const void *work, size_t iterations);
 /* harness.c */
 __attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);
 double bench_seconds(void);
-void *bench_malloc(const options *chosen, size_t nbytes);
+/* The size after this one, or 0 after the last. */
+size_t bench_next_size(const options *chosen, size_t nbytes);
+size_t bench_iterations(const options *chosen, size_t nbytes);
 /* Seconds per operation, as the median, least and most of the repeats. */
 typedef struct {
     double median, least, most;
 } timing;
 timing bench_time(const options *chosen, size_t nbytes, timed_batch *batch, const void *work);
+/* Prints it unless it heads the table that is being printed. */
+void bench_heading(const char *heading);
 void bench_report(const options *chosen, const char *who, const char *what, size_t nbytes,
                   timing result);
+
+/* Known even after the library has ended. */
+extern int bench_my_pe;
+
+/* data.c. Symmetric memory on the chosen heap, which the CPU may be unable to touch. */
+void *bench_malloc(const options *chosen, size_t nbytes);
+/* Collective. Equal words, ready for any PE's use. */
+uint64_t *bench_words(const options *chosen, size_t count, uint64_t value);
+void bench_fill(const options *chosen, char *memory, size_t nbytes, uint64_t salt);
+/* Fills with what no PE sends. */
+void bench_spoil(const options *chosen, char *memory, size_t nbytes);
+bool bench_matches(const options *chosen, const char *memory, size_t nbytes, uint64_t salt);
+/* Collective. PE 0 gets the combination of every PE's value. */
+double bench_combine(const options *chosen, double mine, double (*combine)(double, double));
 
 /* transfers.c */
 double bench_host_transfers(const transfer *work, size_t iterations);
@@ -81,9 +139,16 @@ void bench_stream_latency(const options *chosen);
 void bench_barrier(const options *chosen);
 void bench_allocation(const options *chosen);
 void bench_startup(const options *chosen);
+void bench_lifetime(const options *chosen);
+void bench_atomics(const options *chosen);
+void bench_pingpong(const options *chosen);
+void bench_message_rate(const options *chosen);
+void bench_threads(const options *chosen);
 
 /* From the library's init to the end of its first allocation. */
 extern double bench_startup_seconds;
+/* The second half of bench_lifetime, for when the library has ended. */
+void bench_report_lifetime(const options *chosen, double finalize_seconds);
 
 /* What needs CUDA. */
 typedef struct {

@@ -6,8 +6,6 @@ typedef struct {
     origin from;
 } collective;
 
-double bench_startup_seconds;
-
 static double barrier_batch(const void *work, size_t iterations)
 {
     const collective *barrier = work;
@@ -40,19 +38,4 @@ static double allocation_batch(const void *work, size_t iterations)
 void bench_allocation(const options *chosen)
 {
     bench_report(chosen, "host", "malloc+free", 0, bench_time(chosen, 0, allocation_batch, chosen));
-}
-
-/* The PE that started last has waited for no other, so its time is the library's own. */
-void bench_startup(const options *chosen)
-{
-    double least = bench_startup_seconds, theirs;
-    double *shared = bench_malloc(chosen, sizeof *shared);
-    shmem_putmem(shared, &least, sizeof least, shmem_my_pe());
-    shmem_barrier_all();
-    for (int pe = 1; shmem_my_pe() == 0 && pe < shmem_n_pes(); pe++) {
-        shmem_getmem(&theirs, shared, sizeof theirs, pe);
-        least = theirs < least ? theirs : least;
-    }
-    shmem_free(shared);
-    bench_report(chosen, "host", "init", 0, (timing){least, least, least});
 }

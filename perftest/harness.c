@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define MOST_ITERATIONS 1000
 #define LEAST_ITERATIONS 10
 #define BYTES_PER_REPEAT ((size_t)256 << 20)
+
+int bench_my_pe;
 
 void bench_fail(const char *format, ...)
 {
@@ -18,7 +19,9 @@ void bench_fail(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     fprintf(stderr, "perftest: %s\n", text);
-    exit(EXIT_FAILURE);
+    /* At exit, a library may wait for PEs that know nothing of the failure. */
+    fflush(NULL);
+    _Exit(EXIT_FAILURE);
 }
 
 double bench_seconds(void)
@@ -28,13 +31,10 @@ double bench_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-void *bench_malloc(const options *chosen, size_t nbytes)
+size_t bench_next_size(const options *chosen, size_t nbytes)
 {
-    void *memory = adapter_malloc(nbytes, chosen->on_gpu);
-    if (!memory)
-        bench_fail("cannot allocate %zu bytes on the %s heap", nbytes,
-                   chosen->on_gpu ? "device" : "host");
-    return memory;
+    size_t next = nbytes * chosen->size_factor;
+    return nbytes == chosen->max_size ? 0 : next < chosen->max_size ? next : chosen->max_size;
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -42,19 +42,19 @@ static int compare_doubles(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static size_t iterations_for(const options *chosen, size_t nbytes)
+size_t bench_iterations(const options *chosen, size_t nbytes)
 {
     if (chosen->iterations)
         return chosen->iterations;
     size_t fitting = BYTES_PER_REPEAT / (nbytes + 1);
-    return fitting > MOST_ITERATIONS    ? MOST_ITERATIONS
-           : fitting < LEAST_ITERATIONS ? LEAST_ITERATIONS
-                                        : fitting;
+    return fitting > chosen->most_iterations ? chosen->most_iterations
+           : fitting < LEAST_ITERATIONS      ? LEAST_ITERATIONS
+                                             : fitting;
 }
 
 timing bench_time(const options *chosen, size_t nbytes, timed_batch *batch, const void *work)
 {
-    size_t iterations = iterations_for(chosen, nbytes), count = chosen->repeats;
+    size_t iterations = bench_iterations(chosen, nbytes), count = chosen->repeats;
     double *samples = calloc(count, sizeof *samples);
     if (!samples)
         bench_fail("out of memory");
@@ -68,27 +68,32 @@ timing bench_time(const options *chosen, size_t nbytes, timed_batch *batch, cons
     return result;
 }
 
+void bench_heading(const char *heading)
+{
+    static const char *current;
+    if (heading != current)
+        puts(heading);
+    current = heading;
+}
+
 void bench_report(const options *chosen, const char *who, const char *what, size_t nbytes,
                   timing result)
 {
-    static bool has_heading;
-    if (shmem_my_pe() != 0)
+    if (bench_my_pe != 0)
         return;
-    if (!has_heading && chosen->csv)
-        puts("label,operation,bytes,median_us,min_us,max_us,gb_per_s");
-    else if (!has_heading)
-        printf("%-20s %11s %12s %12s %12s %10s\n", "operation", "bytes", "median us", "min us",
-               "max us", "GB/s");
-    has_heading = true;
+    bench_heading(chosen->csv
+                      ? "label,operation,bytes,median_us,min_us,max_us,gb_per_s,million_per_s"
+                      : "operation                      bytes    median us       min us       max "
+                        "us       GB/s        M/s");
 
     char operation[64];
     snprintf(operation, sizeof operation, "%s %s", who, what);
-    double rate = (double)nbytes / result.median * 1e-9;
+    double rate = (double)nbytes / result.median * 1e-9, millions = 1e-6 / result.median;
     if (chosen->csv)
-        printf("%s,%s,%zu,%.4f,%.4f,%.4f,%.4f\n", chosen->label, operation, nbytes,
-               result.median * 1e6, result.least * 1e6, result.most * 1e6, rate);
+        printf("%s,%s,%zu,%.6f,%.6f,%.6f,%.4f,%.4f\n", chosen->label, operation, nbytes,
+               result.median * 1e6, result.least * 1e6, result.most * 1e6, rate, millions);
     else
-        printf("%-20s %11zu %12.3f %12.3f %12.3f %10.3f\n", operation, nbytes, result.median * 1e6,
-               result.least * 1e6, result.most * 1e6, rate);
+        printf("%-24s %11zu %12.4f %12.4f %12.4f %10.3f %10.3f\n", operation, nbytes,
+               result.median * 1e6, result.least * 1e6, result.most * 1e6, rate, millions);
     fflush(stdout);
 }

@@ -11,20 +11,30 @@
 typedef struct {
     const char *name;
     void (*run)(const options *chosen);
-    size_t max_size, blocks, threads;
+    size_t max_size, blocks, threads, most_iterations;
     const char *summary;
 } benchmark;
 
 static const benchmark benchmarks[] = {
-    {"latency", bench_latency, 4 * MIB, 1, 256,
+    {"latency", bench_latency, 4 * MIB, 1, 256, 1000,
      "one transfer and a quiet at a time; a host get needs no quiet"},
-    {"bandwidth", bench_bandwidth, 32 * MIB, 16, 1024,
+    {"bandwidth", bench_bandwidth, 32 * MIB, 16, 1024, 1000,
      "non-blocking transfers, then one quiet; a kernel's scopes share each transfer"},
-    {"stream_latency", bench_stream_latency, 128 * MIB, 1, 1,
+    {"stream_latency", bench_stream_latency, 128 * MIB, 1, 1, 1000,
      "a delay kernel, then a transfer on its stream or from the host"},
-    {"barrier", bench_barrier, 1, 1, 256, "barrier_all"},
-    {"allocation", bench_allocation, 4096, 1, 1, "malloc and free of the last size"},
-    {"startup", bench_startup, 1, 1, 1, "init and the first malloc, once a CUDA context exists"},
+    {"barrier", bench_barrier, 1, 1, 256, 1000, "barrier_all"},
+    {"allocation", bench_allocation, 4096, 1, 1, 1000, "malloc and free of the last size"},
+    {"startup", bench_startup, 1, 1, 1, 1, "init and the first malloc, once a CUDA context exists"},
+    {"lifetime", bench_lifetime, 1, 1, 1, 1, "startup and finalize, printed when the job ends"},
+#ifndef BENCH_NVSHMEM
+    {"atomics", bench_atomics, 1, 1, 1, 10000,
+     "one 8-byte atomic at a time, with a quiet if it fetches nothing"},
+    {"pingpong", bench_pingpong, MIB, 1, 1, 10000, "half a round trip of p or put_signal"},
+    {"message_rate", bench_message_rate, 1024, 1, 1, 100000,
+     "small transfers to successive addresses, then one quiet"},
+    {"threads", bench_threads, MIB, 1, 2, 100000,
+     "threads of each even PE transfer with the next PE; rates are summed"},
+#endif
 };
 
 typedef struct {
@@ -58,6 +68,11 @@ static bool needs_gpu(const request *run)
            run->which->run == bench_stream_latency;
 }
 
+static bool is_named(const benchmark *which, const char *name)
+{
+    return strcmp(which->name, name) == 0;
+}
+
 static request read_request(int argc, char **argv)
 {
     const benchmark *which = argc > 0 ? find(argv[0]) : NULL;
@@ -69,14 +84,21 @@ static request read_request(int argc, char **argv)
                     .min_size = 1,
                     .max_size = which->max_size,
                     .size_factor = 2,
+                    .most_iterations = which->most_iterations,
                     .warmup = 10,
                     .repeats = 5,
                     .blocks = which->blocks,
                     .threads = which->threads,
                     .cycles = 1000,
                     .origins = 1 << FROM_HOST | delayed << FROM_STREAM,
-                    .directions = 1 << PUT | !delayed << GET}};
+                    .directions = 1 << PUT | !delayed << GET,
+                    .calls = ~0u,
+                    .atomics = ~0u,
+                    .completions = 1 << BY_EVERY_QUIET}};
     options_parse(&run.chosen, argc, argv);
+    if (which->run != bench_latency && which->run != bench_bandwidth &&
+        which->run != bench_barrier && !delayed && run.chosen.origins != 1 << FROM_HOST)
+        bench_fail("%s has only the origin host", which->name);
     if (!run.chosen.heap_given)
         run.chosen.on_gpu = bench_gpu && bench_gpu->present();
     if (needs_gpu(&run) && !bench_gpu)
@@ -91,6 +113,7 @@ int main(int argc, char **argv)
     static request runs[MAX_RUNS];
     int count = 0;
     const options *first_on_gpu = NULL;
+    bool threaded = false;
     for (int i = 1; i < argc; i++)
         if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
             usage(stdout);
@@ -102,6 +125,7 @@ int main(int argc, char **argv)
         runs[count] = read_request(end - start, argv + start);
         if (!first_on_gpu && runs[count].chosen.on_gpu)
             first_on_gpu = &runs[count].chosen;
+        threaded |= is_named(runs[count].which, "threads");
         count++;
         start = end + 1;
     }
@@ -110,13 +134,21 @@ int main(int argc, char **argv)
         bench_gpu->create_context();
     adapter_prepare();
     double start = bench_seconds();
-    adapter_init();
+    adapter_init(threaded);
     void *first = bench_malloc(first_on_gpu ? first_on_gpu : &runs[0].chosen, 1);
     bench_startup_seconds = bench_seconds() - start;
     shmem_free(first);
+    bench_my_pe = shmem_my_pe();
 
     for (int i = 0; i < count; i++)
         runs[i].which->run(&runs[i].chosen);
+
+    shmem_barrier_all();
+    start = bench_seconds();
     adapter_finalize();
+    double finalize_seconds = bench_seconds() - start;
+    for (int i = 0; i < count; i++)
+        if (is_named(runs[i].which, "lifetime"))
+            bench_report_lifetime(&runs[i].chosen, finalize_seconds);
     return EXIT_SUCCESS;
 }

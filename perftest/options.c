@@ -11,24 +11,47 @@
 
 const char *const origin_names[ORIGINS] = {"host", "stream", "thread", "warp", "block"};
 const char *const direction_names[DIRECTIONS] = {"put", "get"};
+const char *const call_names[CALLS] = {"p", "put", "put_nbi", "put_signal", "get_nbi"};
+const char *const atomic_names[ATOMICS] = {
+    "fetch",     "swap", "compare_swap", "fetch_inc", "fetch_add", "fetch_and", "fetch_or",
+    "fetch_xor", "set",  "inc",          "add",       "and",       "or",        "xor"};
+const char *const completion_names[COMPLETIONS] = {"one_quiet", "every_quiet", "pe_quiet", "local",
+                                                   "barrier",   "signal",      "lock"};
 
 const char options_help[] =
     "  -s, --min-size SIZE     the first size; sizes may end in k, m or g\n"
     "  -S, --max-size SIZE     the last size\n"
     "  -f, --factor N          from one size to the next (2)\n"
-    "  -n, --iterations N      operations per repeat (up to 1000, fewer for large sizes)\n"
+    "  -n, --iterations N      operations per repeat (fewer for large sizes)\n"
     "  -w, --warmup N          untimed operations first (10)\n"
     "  -r, --repeats N         timed repeats, whose median and range are printed (5)\n"
     "  -o, --origin LIST       any of host,stream,thread,warp,block\n"
     "  -d, --direction LIST    put,get; or 0 to push and 1 to pull\n"
     "  -b, --blocks N          of the kernel\n"
-    "  -t, --threads N         per block\n"
+    "  -t, --threads N         per block, or per PE in threads\n"
     "  -c, --cycles N          of stream_latency's delay kernel (1000)\n"
     "      --heap host|device  (device if there is a GPU)\n"
     "      --source-offset N   misalign the source\n"
     "      --dest-offset N     misalign the destination\n"
-    "      --csv               label,operation,bytes,median_us,min_us,max_us,gb_per_s\n"
-    "      --label TEXT        the first CSV column\n";
+    "      --csv               print comma-separated values\n"
+    "      --label TEXT        the first CSV column\n"
+    "      --call LIST         of message_rate and pingpong: p,put,put_nbi,put_signal,get_nbi\n"
+    "      --atomic LIST       of atomics: fetch,swap,compare_swap,set,inc,add,and,or,xor, and\n"
+    "                          the last five after fetch_\n"
+    "A list may be \"all\". Only for threads:\n"
+    "      --shared-context    all threads use the default context, not one each\n"
+    "      --shared-offset     all threads use the same memory of the target\n"
+    "      --bind              bind each thread to a core\n"
+    "      --sleep N           the target sleeps N microseconds at the start of each repeat\n"
+    "      --csv-file PATH     also append the results to this file\n"
+    "      --completion LIST   how a repeat ends (every_quiet):\n"
+    "          one_quiet       one thread quiets all contexts\n"
+    "          every_quiet     each thread quiets its context\n"
+    "          pe_quiet        each thread quiets its context, for the target only\n"
+    "          local           blocking transfers, and no quiet within the time\n"
+    "          barrier         barrier_all, which waits for a sleeping target\n"
+    "          signal          each thread signals the target, which answers once awake\n"
+    "          lock            one thread holds a lock throughout, then clears it\n";
 
 static const struct option long_options[] = {
     {"min-size", required_argument, NULL, 's'},
@@ -47,6 +70,14 @@ static const struct option long_options[] = {
     {"dest-offset", required_argument, NULL, 'B'},
     {"csv", no_argument, NULL, 'C'},
     {"label", required_argument, NULL, 'L'},
+    {"call", required_argument, NULL, 'K'},
+    {"atomic", required_argument, NULL, 'M'},
+    {"shared-context", no_argument, NULL, 'X'},
+    {"shared-offset", no_argument, NULL, 'O'},
+    {"bind", no_argument, NULL, 'P'},
+    {"sleep", required_argument, NULL, 'Z'},
+    {"csv-file", required_argument, NULL, 'F'},
+    {"completion", required_argument, NULL, 'E'},
     {0},
 };
 
@@ -76,6 +107,8 @@ static size_t number(int letter, size_t least, size_t most)
 /* A bit for each name in the list. */
 static unsigned choice(int letter, const char *const *names, unsigned count, const char *wanted)
 {
+    if (strcmp(optarg, "all") == 0)
+        return (1u << count) - 1;
     unsigned bits = 0;
     for (const char *word = optarg;; word++) {
         size_t length = strcspn(word, ",");
@@ -102,7 +135,7 @@ static void apply(options *chosen, int letter)
         {'w', &chosen->warmup, 0, MOST_COUNT},   {'r', &chosen->repeats, 1, 1 << 20},
         {'b', &chosen->blocks, 1, 1 << 20},      {'t', &chosen->threads, 1, 1024},
         {'c', &chosen->cycles, 0, MOST_COUNT},   {'A', &chosen->source_offset, 0, 4096},
-        {'B', &chosen->dest_offset, 0, 4096},
+        {'B', &chosen->dest_offset, 0, 4096},    {'Z', &chosen->sleep_us, 0, MOST_COUNT},
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].letter == letter)
@@ -115,14 +148,25 @@ static void apply(options *chosen, int letter)
         chosen->directions = isdigit((unsigned char)*optarg)
                                  ? 1u << number(letter, PUT, GET)
                                  : choice(letter, direction_names, DIRECTIONS, "put, get, 0 or 1");
+    if (letter == 'K')
+        chosen->calls = choice(letter, call_names, CALLS, "p, put, put_nbi, put_signal or get_nbi");
+    if (letter == 'M')
+        chosen->atomics = choice(letter, atomic_names, ATOMICS, "atomics that --help lists");
+    if (letter == 'E')
+        chosen->completions =
+            choice(letter, completion_names, COMPLETIONS, "modes that --help lists");
     if (letter == 'H') {
         chosen->heap_given = true;
         chosen->on_gpu = strcmp(optarg, "device") == 0;
         if (!chosen->on_gpu && strcmp(optarg, "host") != 0)
             refuse(letter, "host or device");
     }
-    if (letter == 'C')
-        chosen->csv = true;
+    chosen->csv |= letter == 'C';
+    chosen->shared_context |= letter == 'X';
+    chosen->shared_offset |= letter == 'O';
+    chosen->bind |= letter == 'P';
+    if (letter == 'F')
+        chosen->csv_file = optarg;
     if (letter == 'L')
         chosen->label = optarg;
 }

@@ -1,38 +1,19 @@
 /* Put and get benchmarks. PE 0 transfers while the others wait in a barrier. */
 #include "bench.h"
 
-static void fill(const options *chosen, char *memory, size_t nbytes, uint64_t salt)
-{
-    if (chosen->on_gpu)
-        bench_gpu->fill(memory, nbytes, salt);
-    for (size_t i = 0; !chosen->on_gpu && i < nbytes; i++)
-        memory[i] = bench_pattern(salt, i);
-}
-
-static bool matches(const options *chosen, const char *memory, size_t nbytes, uint64_t salt)
-{
-    if (chosen->on_gpu)
-        return bench_gpu->matches(memory, nbytes, salt);
-    for (size_t i = 0; i < nbytes; i++)
-        if (memory[i] != bench_pattern(salt, i))
-            return false;
-    return true;
-}
-
 static void measure(const transfer *work, timed_batch *batch)
 {
     const options *chosen = work->chosen;
-    const uint64_t stale = 1u << 20;
     int sender = work->way == PUT ? 0 : work->pe, receiver = work->pe - sender;
     timing result = {0};
 
-    fill(chosen, work->source, work->nbytes, shmem_my_pe());
-    fill(chosen, work->dest, work->nbytes, stale);
+    bench_fill(chosen, work->source, work->nbytes, shmem_my_pe());
+    bench_spoil(chosen, work->dest, work->nbytes);
     shmem_barrier_all();
     if (shmem_my_pe() == 0)
         result = bench_time(chosen, work->nbytes, batch, work);
     shmem_barrier_all();
-    if (shmem_my_pe() == receiver && !matches(chosen, work->dest, work->nbytes, sender))
+    if (shmem_my_pe() == receiver && !bench_matches(chosen, work->dest, work->nbytes, sender))
         bench_fail("wrong data after a %s %s of %zu bytes", origin_names[work->from],
                    direction_names[work->way], work->nbytes);
     bench_report(chosen, origin_names[work->from], direction_names[work->way], work->nbytes,
@@ -42,11 +23,9 @@ static void measure(const transfer *work, timed_batch *batch)
 static void measure_sizes(transfer work, timed_batch *batch)
 {
     const options *chosen = work.chosen;
-    for (work.nbytes = chosen->min_size; work.nbytes < chosen->max_size;
-         work.nbytes *= chosen->size_factor)
+    for (work.nbytes = chosen->min_size; work.nbytes;
+         work.nbytes = bench_next_size(chosen, work.nbytes))
         measure(&work, batch);
-    work.nbytes = chosen->max_size;
-    measure(&work, batch);
 }
 
 static void measure_all(const options *chosen, bool blocking, timed_batch *batch)

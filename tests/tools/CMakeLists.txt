@@ -15,7 +15,24 @@ if(SHMEM_PERFTEST)
                 COMMAND perftest latency --heap host --csv ${brief} + bandwidth --heap host ${brief}
                         + barrier --heap host -n 3 + allocation --heap host -n 3)
   shmem_add_run(perftest.bad-size STATUS 2 SAYS "max-size needs a number" COMMAND perftest latency -S 1x)
+
+  set(few -s 8 -S 5k -f 1k -n 3 -w 1 -r 1)
+  foreach(heap host device)
+    set(each ${few} --heap ${heap})
+    set(${heap}_calls atomics ${each} + pingpong ${each} + message_rate ${each} + lifetime ${each})
+  endforeach()
+  shmem_add_test(perftest.calls PES 2 PATHS mapped tcp1 SAYS "^host init.finalize "
+                 COMMAND perftest ${host_calls})
+  set(modes threads --heap host --completion all ${few})
+  shmem_add_test(perftest.threads PES 4 PATHS mapped tcp1 SAYS "^,get lock,5120,[0-9.]+,20480,"
+                 COMMAND perftest ${modes} + ${modes} --shared-context --shared-offset --bind
+                         --sleep 100 --csv-file /dev/stdout)
+  shmem_add_run(perftest.unpaired PES 1 STATUS 1 SAYS "an even number of PEs"
+                COMMAND perftest threads --heap host)
+
   if(SHMEM_HAVE_CUDA)
+    shmem_add_run(perftest.gpu-calls GPU PES 2 SAYS "^get lock "
+                  COMMAND perftest ${device_calls} + threads --heap device --completion all ${few})
     set(origins --origin host,stream,thread,warp,block)
     shmem_add_test(perftest.gpu GPU PES 2 PATHS mapped tcp1 SAYS "block get"
                    COMMAND perftest bandwidth ${origins} ${brief} -b 3 + barrier ${origins} -n 3
