@@ -1,4 +1,4 @@
-foreach(name binding blocked_host bounds flood full_gpu huge misuse ordering transfers)
+foreach(name binding blocked_host bounds flood full_gpu host_calls huge misuse ordering transfers)
   shmem_test_program(gpu_${name} ${name}.cu)
 endforeach()
 shmem_test_program(example_shift ${PROJECT_SOURCE_DIR}/examples/shift.cu)
@@ -20,11 +20,24 @@ shmem_add_test(gpu.exhaustion GPU COMMAND host_exhaustion ENV SHMEM_DEFAULT_HEAP
 shmem_add_test(gpu.huge GPU ALONE COMMAND gpu_huge PES 2 PATHS mapped tcp1)
 shmem_add_test(gpu.full GPU COMMAND gpu_full_gpu PES 2 PATHS mapped tcp1)
 shmem_add_run(gpu.full.alone GPU COMMAND gpu_full_gpu)
+shmem_add_test(gpu.host-calls GPU COMMAND gpu_host_calls PES 2 PATHS mapped tcp1)
+shmem_add_run(gpu.host-calls.alone GPU COMMAND gpu_host_calls)
+shmem_add_run(gpu.host-calls.no-mps GPU PES 2 COMMAND gpu_host_calls ENV CAUSEWAY_MPS=off)
 shmem_add_test(gpu.again GPU COMMAND gpu_binding again ENV SHMEM_SYMMETRIC_SIZE=40m PES 2 PATHS tcp1)
 shmem_add_test(gpu.return GPU COMMAND gpu_binding return PES 2 PATHS mapped tcp1)
 shmem_add_test(gpu.reset GPU COMMAND gpu_binding reset PES 2 PATHS tcp1)
 shmem_add_test(gpu.unbound GPU COMMAND gpu_binding unbound ENV SHMEM_DEFAULT_HEAP=host
                PES 3 PATHS tcp2)
+
+# The host's tests again, on the device heap.
+foreach(name atomics contexts signals strided teams waits)
+  shmem_add_test(gpu.${name} GPU COMMAND host_${name} ENV SHMEM_DEFAULT_HEAP=device
+                 PES 2 PATHS mapped tcp1)
+endforeach()
+shmem_add_test(gpu.locks GPU COMMAND host_locks ENV SHMEM_DEFAULT_HEAP=device
+               PES 3 PATHS mapped tcp1)
+shmem_add_test(gpu.threads GPU COMMAND host_threads own-contexts shared-context blocked locks
+               ENV SHMEM_DEFAULT_HEAP=device PES 2 PATHS mapped tcp1)
 
 shmem_add_run(gpu.bounds GPU COMMAND gpu_bounds)
 shmem_add_run(gpu.sanitizer GPU COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize $<TARGET_FILE:gpu_bounds>)

@@ -15,10 +15,12 @@ static void check_usable(size_t nbytes)
 /* The system refuses the last PE, after the others have grown. */
 static void check_refusal(void)
 {
+    /* The memory file begins with the library's control words. */
+    const size_t control = 5 * MIB;
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     if (shmem_my_pe() == shmem_n_pes() - 1)
-        setrlimit(RLIMIT_FSIZE, &(struct rlimit){20 * MIB, before.rlim_max});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){control + 20 * MIB, before.rlim_max});
     CHECK(!shmem_malloc_with_hints(30 * MIB, SHMEMX_MALLOC_HOST));
     shmem_free(symmetric(18 * MIB, SHMEMX_MALLOC_HOST));
     setrlimit(RLIMIT_FSIZE, &before);

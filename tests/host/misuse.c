@@ -27,8 +27,63 @@ static void misuse_transfers(char *block)
         shmem_putmem(block, NULL, 8, 0);
     if (is("unbound-stream"))
         shmemx_barrier_all_on_stream(NULL);
+    if (is("strided-overflow"))
+        shmem_iput64(block, on_stack, PTRDIFF_MAX / 2, 1, 9, 0);
+    if (is("blocks-overflow"))
+        shmem_ibget64(on_stack, block, 4, 4, 4, SIZE_MAX / 8, 0);
+    if (is("short-stride"))
+        shmem_ibput8(block, on_stack, 2, 3, 3, 2, 0);
+    if (is("strided-past-heap"))
+        shmem_iput8(block, on_stack, GIB, 1, 2, 0);
+}
+
+static void misuse_words(char *block)
+{
+    long *word = (long *)block;
+    uint64_t *signal = (uint64_t *)block;
+    shmem_long_p(word, 0, shmem_my_pe());
+    shmem_quiet();
+    if (is("misaligned-atomic"))
+        shmem_long_atomic_add((long *)(block + 4), 1, 0);
+    if (is("misaligned-signal"))
+        shmem_signal_set((uint64_t *)(block + 4), 1, 0);
+    if (is("bad-comparison"))
+        shmem_long_test(word, 99, 0);
+    if (is("signal-as-comparison"))
+        shmem_signal_wait_until(signal, SHMEM_SIGNAL_SET, 0);
+    if (is("bad-signal"))
+        shmem_putmem_signal(block + 8, "text", 4, signal, 1, SHMEM_CMP_EQ, 0);
+    if (is("lock-not-held"))
+        shmem_clear_lock(word);
+    if (is("endless-wait"))
+        shmem_long_wait_until(word, SHMEM_CMP_EQ, 1);
+}
+
+/* A successor takes the place of what was destroyed, and must not answer for it. */
+static void misuse_handles(char *block)
+{
     if (is("bad-team"))
-        shmem_team_my_pe(12345);
+        shmem_team_my_pe((shmem_team_t)12345);
+    if (is("destroyed-team")) {
+        shmem_team_t team, successor;
+        shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, NULL, 0, &team);
+        shmem_team_destroy(team);
+        shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, NULL, 0, &successor);
+        shmem_team_sync(team);
+    }
+    if (is("destroyed-context")) {
+        shmem_ctx_t ctx, successor;
+        shmem_ctx_create(0, &ctx);
+        shmem_ctx_destroy(ctx);
+        shmem_ctx_create(0, &successor);
+        shmem_ctx_putmem(ctx, block, "text", 4, 0);
+    }
+    if (is("invalid-context"))
+        shmem_ctx_putmem(SHMEM_CTX_INVALID, block, "text", 4, 0);
+    if (is("destroy-world"))
+        shmem_team_destroy(SHMEM_TEAM_WORLD);
+    if (is("destroy-default"))
+        shmem_ctx_destroy(SHMEM_CTX_DEFAULT);
 }
 
 static void misuse_heap(char *block)
@@ -82,6 +137,8 @@ int main(int argc, char **argv)
     shmem_init();
     char *block = symmetric(64, 0);
     misuse_transfers(block);
+    misuse_words(block);
+    misuse_handles(block);
     misuse_heap(block);
     misuse_collectives(block);
     shmem_barrier_all();

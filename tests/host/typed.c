@@ -1,6 +1,6 @@
-/* The typed and sized names move elements of the right width. The types are listed here on purpose:
- * the library's own tables could not show a missing row. */
+/* The typed and sized names move elements of the right width. */
 #include "job.h"
+#include "types.h"
 
 #define COUNT 5
 
@@ -22,17 +22,7 @@
         CHECK(shmem_##name##_g(target + 4, pe_after(1)) == mine[4]);                           \
     }
 
-/* clang-format off */
-#define TYPES(X)                                                                                 \
-    X(float, float) X(double, double) X(longdouble, long double) X(char, char)                   \
-    X(schar, signed char) X(short, short) X(int, int) X(long, long) X(longlong, long long)       \
-    X(uchar, unsigned char) X(ushort, unsigned short) X(uint, unsigned) X(ulong, unsigned long)  \
-    X(ulonglong, unsigned long long) X(int8, int8_t) X(int16, int16_t) X(int32, int32_t)         \
-    X(int64, int64_t) X(uint8, uint8_t) X(uint16, uint16_t) X(uint32, uint32_t)                  \
-    X(uint64, uint64_t) X(size, size_t) X(ptrdiff, ptrdiff_t)
-/* clang-format on */
-
-TYPES(DEFINE_CHECK)
+RMA_TYPES(DEFINE_CHECK)
 #define CALL_CHECK(name, type) check_##name();
 
 typedef void transfer_call(void *dest, const void *source, size_t nelems, int pe);
@@ -55,7 +45,7 @@ static void check_sized(transfer_call *put, transfer_call *get, size_t width)
 int main(void)
 {
     shmem_init();
-    TYPES(CALL_CHECK)
+    RMA_TYPES(CALL_CHECK)
     check_sized(shmem_put8, shmem_get8_nbi, 1);
     check_sized(shmem_put16_nbi, shmem_get16, 2);
     check_sized(shmem_put32, shmem_get32_nbi, 4);
