@@ -8,6 +8,7 @@ option(SHMEM_CUDA "Build the GPU support if there is a CUDA toolkit" ON)
 option(SHMEM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHMEM_PERFTEST "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SHMEM_WERROR "Treat warnings as errors" OFF)
+set(SHMEM_SANITIZE "" CACHE STRING "Sanitizers for the C code, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -34,3 +34,11 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_warnings}>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_warnings}>")
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+
+if(SHMEM_SANITIZE)
+  # ThreadSanitizer ignores fences, which here order memory between processes.
+  set(sanitize -fsanitize=${SHMEM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+               -Wno-tsan)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitize}>")
+  add_link_options(-fsanitize=${SHMEM_SANITIZE})
+endif()

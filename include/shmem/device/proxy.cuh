@@ -71,26 +71,32 @@ SHMEMI_FAST void unpack(char *local, const char *payload, unsigned nbytes)
     }
 }
 
+// Keeps a value in local memory, and so out of the registers of every kernel that might get here.
+template <class T> SHMEMI_FAST void keep_in_memory(T &value)
+{
+    asm volatile("" ::"l"(&value) : "memory");
+}
+
 // One thread posts one request. If its place is the slot, the local buffer is copied here, and is
 // done with on return. Otherwise it is done with on return only if `blocking`.
-SHMEMI_FAST void post(const char *call, shmemi_ring_request request, bool blocking,
+SHMEMI_FAST void post(const char *call, const shmemi_ring_request &request, bool blocking,
                       unsigned together = __activemask())
 {
     shmemi_ring *ring = &state.mailbox->ring;
     uint64_t ticket = take_ticket(call, together);
-    char *payload = shmemi_ring_payload(ring, ticket, request.nbytes);
-    bool in_slot = request.place == SHMEMI_RING_IN_SLOT;
-
-    if (in_slot && request.verb == SHMEMI_RING_PUT)
-        pack(payload, (const char *)request.local, request.nbytes);
+    if (request.place == SHMEMI_RING_IN_SLOT && request.verb == SHMEMI_RING_PUT)
+        pack(shmemi_ring_payload(ring, ticket, request.nbytes), (const char *)request.local,
+             request.nbytes);
     if (is_mapped(request.pe))
         shmemi_raise_release(&state.control->mapped_tickets, ticket + 1);
     shmemi_ring_publish(ring, ticket, request);
 
-    if (in_slot ? request.verb == SHMEMI_RING_GET : blocking)
-        await_tickets(call, ticket + 1);
-    if (in_slot && request.verb == SHMEMI_RING_GET) {
-        unpack((char *)request.local, payload, request.nbytes);
+    if (request.place == SHMEMI_RING_IN_SLOT ? request.verb == SHMEMI_RING_PUT : !blocking)
+        return;
+    await_tickets(call, ticket + 1);
+    if (request.place == SHMEMI_RING_IN_SLOT) {
+        unpack((char *)request.local, shmemi_ring_payload(ring, ticket, request.nbytes),
+               request.nbytes);
         shmemi_ring_collect(ring, ticket);
     }
 }
@@ -107,19 +113,32 @@ SHMEMI_FAST void post_together(const char *call, shmemi_ring_request request, bo
     bool whole = !small && shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, request.local), request.nbytes,
                                        state.heap_size);
     request.place = whole ? SHMEMI_RING_ON_GPU : SHMEMI_RING_IN_SLOT;
-    size_t left = whole && rank != 0 ? 0 : request.nbytes;
-    unsigned skip = rank * SHMEMI_RING_BOUNCE;
+    struct {
+        shmemi_ring_request piece;
+        size_t left;
+        unsigned skip, stride, lanes;
+        bool blocking;
+    } job = {request,
+             whole && rank != 0 ? 0 : request.nbytes,
+             rank * SHMEMI_RING_BOUNCE,
+             size * SHMEMI_RING_BOUNCE,
+             __activemask(),
+             blocking};
+    keep_in_memory(job);
+
     // Lanes that stay together get consecutive slots, whose pieces the host joins again.
 #pragma unroll 1
-    for (unsigned lanes = __activemask(); lanes = __ballot_sync(lanes, skip < left), skip < left;) {
-        left -= skip;
-        request.continues = skip > 0;
-        request.offset += skip;
-        request.local = (char *)request.local + skip;
-        request.nbytes = whole || left < SHMEMI_RING_BOUNCE ? left : SHMEMI_RING_BOUNCE;
-        post(call, request, blocking, lanes);
-        left = whole ? 0 : left;
-        skip = size * SHMEMI_RING_BOUNCE;
+    while (job.lanes = __ballot_sync(job.lanes, job.skip < job.left), job.skip < job.left) {
+        job.left -= job.skip;
+        job.piece.continues = job.skip > 0;
+        job.piece.offset += job.skip;
+        job.piece.local = (char *)job.piece.local + job.skip;
+        if (job.piece.place == SHMEMI_RING_IN_SLOT)
+            job.piece.nbytes = job.left < SHMEMI_RING_BOUNCE ? job.left : SHMEMI_RING_BOUNCE;
+        else
+            job.left = 0;
+        job.skip = job.stride;
+        post(call, job.piece, job.blocking, job.lanes);
     }
 }
 
