@@ -16,24 +16,6 @@ static inline uint64_t read_value(const void *value, size_t width)
     return wide | narrow;
 }
 
-SHMEMI_ALWAYS_INLINE shmemi_transfer describe(const char *call, const shmemi_ctx *ctx,
-                                              shmemi_atomic_op op, const void *word,
-                                              const void *value, const void *cond, size_t width,
-                                              int pe, void *result)
-{
-    pe = shmemi_target_pe(call, ctx, pe);
-    shmemi_segment_id segment = shmemi_checked_word(call, word, width, 1);
-    return (shmemi_transfer){
-        .verb = SHMEMI_ATOMIC,
-        .pe = pe,
-        .segment = segment,
-        .offset = shmemi_offset_in(segment, word),
-        .local = result,
-        .nbytes = width,
-        .atomic = {read_value(value, width), read_value(cond, width), op, width},
-    };
-}
-
 /* A copy engine reads or writes an aligned word whole, and needs no free multiprocessor. */
 static bool is_plain_copy(const shmemi_transfer *transfer)
 {
@@ -42,7 +24,8 @@ static bool is_plain_copy(const shmemi_transfer *transfer)
             (transfer->atomic.op == SHMEMI_ATOMIC_SWAP && !transfer->local));
 }
 
-static void run_far(const char *call, shmemi_ctx *ctx, shmemi_transfer transfer, bool blocking)
+__attribute__((noinline)) static void run_far(const char *call, shmemi_ctx *ctx,
+                                              shmemi_transfer transfer, bool blocking)
 {
     if (!is_plain_copy(&transfer)) {
         shmemi_send(call, ctx, &transfer, 0, blocking && transfer.local);
@@ -56,29 +39,44 @@ static void run_far(const char *call, shmemi_ctx *ctx, shmemi_transfer transfer,
     shmemi_run_transfer(call, ctx, &transfer, blocking || transfer.verb == SHMEMI_PUT);
 }
 
-SHMEMI_ALWAYS_INLINE void run(const char *call, shmemi_ctx *ctx, shmemi_transfer transfer,
-                              bool blocking)
+/* `result` may be NULL. A mapped word is dealt with here, entirely in registers. */
+SHMEMI_ALWAYS_INLINE void run(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op,
+                              const void *dest, const void *value, const void *cond, size_t width,
+                              int pe, void *result, bool blocking)
 {
-    char *word = transfer.segment != SHMEMI_DEVICE_HEAP ? shmemi_mapped_target(&transfer) : NULL;
+    pe = shmemi_target_pe(call, ctx, pe);
+    shmemi_segment_id segment = shmemi_checked_word(call, dest, width, 1);
+    uint64_t operand = read_value(value, width), compare = read_value(cond, width);
+    char *word = segment != SHMEMI_DEVICE_HEAP ? shmemi_mapped(segment, dest, pe) : NULL;
     if (SHMEMI_UNLIKELY(!word)) {
-        run_far(call, ctx, transfer, blocking);
+        run_far(call, ctx,
+                (shmemi_transfer){.verb = SHMEMI_ATOMIC,
+                                  .pe = pe,
+                                  .segment = segment,
+                                  .offset = shmemi_offset_in(segment, dest),
+                                  .local = result,
+                                  .nbytes = width,
+                                  .atomic = {operand, compare, op, width}},
+                blocking);
         return;
     }
-    uint64_t old = shmemi_atomic_apply(word, transfer.atomic);
-    if (transfer.local)
-        shmemi_copy_bytes(transfer.local, &old, transfer.nbytes);
+    uint64_t old = shmemi_atomic_apply(word, (shmemi_atomic_request){operand, compare, op, width});
+    if (result && width == sizeof old)
+        memcpy(result, &old, sizeof old);
+    else if (result)
+        memcpy(result, &(uint32_t){old}, sizeof(uint32_t));
 }
 
 void shmemi_atomic(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, void *dest,
                    const void *value, size_t width, int pe)
 {
-    run(call, ctx, describe(call, ctx, op, dest, value, NULL, width, pe, NULL), false);
+    run(call, ctx, op, dest, value, NULL, width, pe, NULL, false);
 }
 
 void shmemi_fetch(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, const void *dest,
                   const void *value, const void *cond, size_t width, int pe, void *result)
 {
-    run(call, ctx, describe(call, ctx, op, dest, value, cond, width, pe, result), true);
+    run(call, ctx, op, dest, value, cond, width, pe, result, true);
 }
 
 void shmemi_fetch_nbi(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, const void *dest,
@@ -87,7 +85,7 @@ void shmemi_fetch_nbi(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, co
     if (!fetch)
         shmemi_misuse_null_buffer(call, width);
     if (shmemi_local_kind(call, fetch, width) < SHMEMI_ON_GPU) {
-        run(call, ctx, describe(call, ctx, op, dest, value, cond, width, pe, fetch), false);
+        run(call, ctx, op, dest, value, cond, width, pe, fetch, false);
         return;
     }
     uint64_t old;
@@ -111,8 +109,8 @@ void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void
         shmemi_die(call, "%d is not a signal operation; pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
                    sig_op);
     shmemi_atomic_op op = sig_op == SHMEM_SIGNAL_SET ? SHMEMI_ATOMIC_SWAP : SHMEMI_ATOMIC_ADD;
-    shmemi_transfer flag =
-        describe(call, ctx, op, sig_addr, &signal, NULL, sizeof signal, pe, NULL);
+    shmemi_check_initialized(call);
+    shmemi_segment_id signal_segment = shmemi_checked_word(call, sig_addr, sizeof signal, 1);
     shmemi_transfer data;
     if (shmemi_describe_transfer(call, ctx, SHMEMI_PUT, dest, source, nelems, element, pe, &data)) {
         data.local_on_gpu = shmemi_local_kind(call, source, data.nbytes) >= SHMEMI_ON_GPU;
@@ -120,10 +118,10 @@ void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void
          * in one message if they fit, unless a store could overtake it. */
         bool mapped = shmemi_mapped_target(&data);
         shmemi_run_transfer(call, ctx, &data, blocking || mapped);
-        if (!mapped && shmemi_mapped_target(&flag))
-            shmemi_complete_pe(call, ctx, flag.pe);
+        if (!mapped && shmemi_mapped(signal_segment, sig_addr, data.pe))
+            shmemi_complete_pe(call, ctx, data.pe);
         else if (!mapped)
             shmemi_channel_fence(ctx->channel);
     }
-    run(call, ctx, flag, false);
+    shmemi_atomic(call, ctx, op, sig_addr, &signal, sizeof signal, pe);
 }

@@ -10,7 +10,7 @@
 #ifdef __CUDACC__
 #define SHMEMI_INLINE static __host__ __device__ __forceinline__
 #else
-#define SHMEMI_INLINE static inline
+#define SHMEMI_INLINE static inline __attribute__((always_inline))
 #endif
 
 #define SHMEMI_ALIGNED(bytes) __attribute__((aligned(bytes)))
