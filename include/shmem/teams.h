@@ -1,4 +1,5 @@
-/* Teams, on the host. A PE can be in 1,024 besides the predefined ones.
+/* Teams, on the host. There are 1,024 places besides the predefined teams, and a new team needs one
+ * that is free on all its members.
  *
  *     int shmem_team_split_strided(shmem_team_t parent_team, int start, int stride, int size,
  *                                  const shmem_team_config_t *config, long config_mask,

@@ -7,16 +7,14 @@
 #include "host/group.h"
 #include "host/misuse.h"
 
-#include <pthread.h>
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static shmemi_team teams[SHMEMI_TEAM_SLOTS];
 static atomic_uintptr_t created;
 
 static void predefine(shmem_team_t handle, int size, int my_pe, const int *pes)
 {
     int slot = (int)(uintptr_t)handle - 1;
-    teams[slot] = (shmemi_team){handle, true, slot, size, my_pe, .stride = 1, .pes = pes};
+    teams[slot] =
+        (shmemi_team){handle, SHMEMI_SLOT_TAKEN, slot, size, my_pe, .stride = 1, .pes = pes};
 }
 
 void shmemi_teams_open(void)
@@ -45,38 +43,47 @@ shmemi_team *shmemi_team_of(const char *call, shmem_team_t handle)
     return &teams[slot];
 }
 
-/* The lowest free slot from `first` on, or SHMEMI_TEAM_SLOTS. */
-static uint64_t reserve_slot(uint64_t first)
-{
-    pthread_mutex_lock(&lock);
-    while (first < SHMEMI_TEAM_SLOTS && teams[first].reserved)
-        first++;
-    if (first < SHMEMI_TEAM_SLOTS)
-        teams[first].reserved = true;
-    pthread_mutex_unlock(&lock);
-    return first;
-}
-
 static void release_slot(uint64_t slot)
 {
-    pthread_mutex_lock(&lock);
     if (slot < SHMEMI_TEAM_SLOTS)
-        teams[slot].reserved = false;
-    pthread_mutex_unlock(&lock);
+        teams[slot].use = SHMEMI_SLOT_FREE;
 }
 
-/* Collective over the parent: a slot that every member has reserved, or SHMEMI_TEAM_SLOTS. Other
- * threads may be splitting other teams meanwhile. */
+/* Collective over the parent: the lowest slot from `floor` on that no member has taken, or
+ * SHMEMI_TEAM_SLOTS. */
+static uint64_t find_slot(shmemi_team *parent, const shmemi_purpose *purpose, bool member,
+                          uint64_t floor)
+{
+    for (;;) {
+        uint64_t mine = floor;
+        while (member && mine < SHMEMI_TEAM_SLOTS && teams[mine].use == SHMEMI_SLOT_TAKEN)
+            mine++;
+        uint64_t highest = ~shmemi_team_least(parent, purpose, ~mine);
+        if (highest == floor)
+            return floor;
+        floor = highest;
+    }
+}
+
+/* Collective over the parent: a slot that every member has now taken, or SHMEMI_TEAM_SLOTS. Other
+ * threads may be splitting other teams. After a clash with one, each looks in another place. */
 static uint64_t agree_on_slot(shmemi_team *parent, const shmemi_purpose *purpose, bool member)
 {
-    for (uint64_t floor = 0;;) {
-        uint64_t mine = member ? reserve_slot(floor) : SHMEMI_TEAM_SLOTS;
-        uint64_t lowest = shmemi_team_least(parent, purpose, mine);
-        uint64_t highest = ~shmemi_team_least(parent, purpose, member ? ~mine : UINT64_MAX);
-        if (lowest == highest)
-            return highest;
-        release_slot(mine);
-        floor = highest;
+    for (uint64_t floor = 0, clashes = 0;;) {
+        uint64_t slot = find_slot(parent, purpose, member, floor);
+        if (slot == SHMEMI_TEAM_SLOTS && floor == 0)
+            return slot;
+        floor = 0;
+        if (slot == SHMEMI_TEAM_SLOTS)
+            continue;
+        bool held = member && atomic_compare_exchange_strong(
+                                  &teams[slot].use, &(int){SHMEMI_SLOT_FREE}, SHMEMI_SLOT_WANTED);
+        bool won = shmemi_team_least(parent, purpose, held || !member);
+        if (held)
+            teams[slot].use = won ? SHMEMI_SLOT_TAKEN : SHMEMI_SLOT_FREE;
+        if (won)
+            return slot;
+        floor = (slot + ++clashes * (parent->slot + 1)) % SHMEMI_TEAM_SLOTS;
     }
 }
 

@@ -12,9 +12,15 @@
 /* A handle is a place in its table, from 1, below a count that tells it from earlier tenants. */
 #define SHMEMI_HANDLE_PLACES 65536
 
+enum {
+    SHMEMI_SLOT_FREE,
+    SHMEMI_SLOT_WANTED,
+    SHMEMI_SLOT_TAKEN
+};
+
 typedef struct {
     _Atomic(shmem_team_t) handle; /* SHMEM_TEAM_INVALID while the slot holds no team */
-    bool reserved;
+    _Atomic int use;
     int slot; /* the same on all members, which is how they find each other's control words */
     int size, my_pe;
     /* Members are world PEs start, start + stride and so on or, with `pes`, entries of that. */
