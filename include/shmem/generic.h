@@ -73,6 +73,15 @@ SHMEMI_OVERLOADS(OLD_AMO, _fadd)
 SHMEMI_OVERLOADS(OLD_AMO, _add)
 
 SHMEMI_OVERLOAD(shmem_sync, shmem_team_sync)
+SHMEMI_OVERLOAD(shmem_signal_set, shmem_ctx_signal_set)
+SHMEMI_OVERLOAD(shmem_signal_add, shmem_ctx_signal_add)
+
+/* Before OpenSHMEM 1.4, these took volatile variables. */
+SHMEMI_OLD_WAIT_TYPES(SHMEMI_VOLATILE_WAITS, ~)
+SHMEMI_REDECLARE(void shmem_wait(volatile long *, long), shmem_wait)
+SHMEMI_REDECLARE(void shmem_set_lock(volatile long *), shmem_set_lock)
+SHMEMI_REDECLARE(int shmem_test_lock(volatile long *), shmem_test_lock)
+SHMEMI_REDECLARE(void shmem_clear_lock(volatile long *), shmem_clear_lock)
 
 #elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 
@@ -141,6 +150,10 @@ SHMEMI_OVERLOAD(shmem_sync, shmem_team_sync)
 #define shmem_add(...) SHMEMI_GENERIC(OLD_AMO, _add, __VA_ARGS__)
 
 #define shmem_sync(...) SHMEMI_FIFTH(__VA_ARGS__, (shmem_sync), ~, ~, shmem_team_sync, ~)(__VA_ARGS__)
+#define shmem_signal_set(...) \
+    SHMEMI_FIFTH(__VA_ARGS__, shmem_ctx_signal_set, (shmem_signal_set), ~)(__VA_ARGS__)
+#define shmem_signal_add(...) \
+    SHMEMI_FIFTH(__VA_ARGS__, shmem_ctx_signal_add, (shmem_signal_add), ~)(__VA_ARGS__)
 
 #endif
 /* clang-format on */

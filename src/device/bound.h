@@ -64,7 +64,6 @@ shmemi_status shmemi_host_copy_open(void);
 void shmemi_host_copy_close(void);
 bool shmemi_host_copy_start(shmemi_copy wanted, bool both_on_gpu, uint64_t *ticket);
 bool shmemi_host_copy_finished(uint64_t ticket);
-uint64_t shmemi_host_copy_last(void);
 
 /* launch.c */
 shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream stream);

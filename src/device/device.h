@@ -62,7 +62,6 @@ typedef struct {
      * program's context and can block on it, so they are not for the progress thread. */
     bool (*start_copy)(shmemi_copy copy, bool both_on_gpu, uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);
-    uint64_t (*last_copy)(void);
 
     /* Stream calls: between buffers that the GPU reaches, through the ring, and synchronising. */
     shmemi_status (*stream_copy)(void *dest, const void *source, size_t nbytes, void *stream);

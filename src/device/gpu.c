@@ -119,7 +119,6 @@ static shmemi_gpu gpu = {
     .publish = publish,
     .start_copy = shmemi_host_copy_start,
     .copy_finished = shmemi_host_copy_finished,
-    .last_copy = shmemi_host_copy_last,
     .stream_copy = shmemi_launch_copy,
     .stream_post = shmemi_launch_post,
     .stream_sync = shmemi_launch_sync,

@@ -185,11 +185,6 @@ bool shmemi_host_copy_finished(uint64_t ticket)
     return copies.retired >= ticket;
 }
 
-uint64_t shmemi_host_copy_last(void)
-{
-    return copies.started;
-}
-
 shmemi_status shmemi_host_copy_open(void)
 {
     CUdeviceptr claims;

@@ -33,7 +33,7 @@ __attribute__((noinline)) static void run_far(const char *call, shmemi_ctx *ctx,
     }
     /* It should not pass this context's earlier atomics, which took the other path. */
     if (shmemi_mapped_target(&transfer))
-        shmemi_fence(call, ctx);
+        shmemi_complete_pe(call, ctx, transfer.pe);
     transfer.verb = transfer.local ? SHMEMI_GET : SHMEMI_PUT;
     transfer.local = transfer.local ? transfer.local : &transfer.atomic.operand;
     shmemi_run_transfer(call, ctx, &transfer, blocking || transfer.verb == SHMEMI_PUT);

@@ -115,7 +115,7 @@ void shmemi_contexts_destroy_of(const char *call, const shmemi_team *team)
 void shmemi_contexts_quiet_all(const char *call)
 {
     for (int place = 0; place < SHMEMI_CTX_PLACES; place++)
-        if (shmemi_state.contexts[place].channel)
+        if (shmemi_state.contexts[place].handle != SHMEM_CTX_INVALID)
             shmemi_quiet(call, &shmemi_state.contexts[place]);
 }
 

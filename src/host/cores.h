@@ -12,6 +12,7 @@ void shmemi_init(const char *call);
 int shmemi_init_thread(const char *call, int requested, int *provided);
 void shmemi_start_pes(const char *call, int npes);
 void shmemi_finalize(const char *call);
+void shmemi_query_initialized(const char *call, int *initialized);
 _Noreturn void shmemi_global_exit(const char *call, int status);
 
 /* query.c */
@@ -20,7 +21,6 @@ int shmemi_n_pes(const char *call);
 int shmemi_pe_accessible(const char *call, int pe);
 int shmemi_addr_accessible(const char *call, const void *addr, int pe);
 void *shmemi_ptr(const char *call, const void *dest, int pe);
-void shmemi_query_initialized(const char *call, int *initialized);
 void shmemi_query_thread(const char *call, int *provided);
 void shmemi_info_get_version(const char *call, int *major, int *minor);
 void shmemi_info_get_name(const char *call, char *name);

@@ -18,7 +18,7 @@ shmemi_host_state shmemi_state;
 
 /* Libraries on different threads may each start and end their use. */
 static pthread_mutex_t count_lock = PTHREAD_MUTEX_INITIALIZER;
-static unsigned init_count;
+static atomic_uint init_count; /* 0 until start-up is over */
 static pid_t owner;
 static enum {
     NOT_EXITING,
@@ -167,11 +167,12 @@ void shmemi_finalize_at_exit(void)
 void shmemi_init(const char *call)
 {
     pthread_mutex_lock(&count_lock);
-    if (init_count++ == 0) {
+    if (init_count == 0) {
         owner = getpid();
         start(call);
         shmemi_finalize_at_exit();
     }
+    init_count++;
     pthread_mutex_unlock(&count_lock);
 }
 
@@ -189,8 +190,14 @@ int shmemi_init_thread(const char *call, int requested, int *provided)
 void shmemi_start_pes(const char *call, int npes)
 {
     (void)npes;
-    if (shmemi_state.job.n_pes == 0)
+    if (init_count == 0)
         shmemi_init(call);
+}
+
+void shmemi_query_initialized(const char *call, int *initialized)
+{
+    (void)call;
+    *initialized = init_count > 0;
 }
 
 void shmemi_finalize(const char *call)
@@ -198,10 +205,11 @@ void shmemi_finalize(const char *call)
     if (shmemi_exit_is_mine() || exiting == FAILING)
         return;
     shmemi_check_initialized(call);
+    /* Not under the lock, where it would hold up another thread's init. */
+    if (init_count > 1)
+        shmemi_barrier_all(call);
     pthread_mutex_lock(&count_lock);
     if (--init_count == 0)
         stop(call);
-    else
-        shmemi_barrier_all(call);
     pthread_mutex_unlock(&count_lock);
 }

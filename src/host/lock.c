@@ -2,6 +2,8 @@
  * half, on each PE, holds its successor and whether the lock has been handed to it, so waiting only
  * reads local memory. A PE has one place in line, and its threads take turns at that.
  */
+#include "host/lock.h"
+
 #include "host/cores.h"
 #include "host/misuse.h"
 #include "host/progress.h"
@@ -62,6 +64,20 @@ static void end_turn(const long *lock)
     if (entry && ++entry->served == entry->taken) {
         *place = entry->next;
         free(entry);
+    }
+    pthread_mutex_unlock(&table_lock);
+}
+
+void shmemi_forget_locks(const void *start, size_t nbytes)
+{
+    pthread_mutex_lock(&table_lock);
+    for (turns **place = &table, *entry; (entry = *place);) {
+        if ((uintptr_t)entry->lock - (uintptr_t)start < nbytes) {
+            *place = entry->next;
+            free(entry);
+        } else {
+            place = &entry->next;
+        }
     }
     pthread_mutex_unlock(&table_lock);
 }

@@ -2,6 +2,7 @@
 #include "host/allocator.h"
 #include "host/cores.h"
 #include "host/heaps.h"
+#include "host/lock.h"
 #include "host/misuse.h"
 
 #include <shmem/shmemx.h>
@@ -76,6 +77,7 @@ void shmemi_reserve_ahead(const char *call, shmemi_segment_id id)
 
 void shmemi_forget_allocations(void)
 {
+    shmemi_forget_locks(NULL, SIZE_MAX);
     for (size_t id = 0; id < SHMEMI_COUNT_OF(heaps); id++)
         shmemi_allocator_clear(&heaps[id].allocator);
 }
@@ -142,12 +144,18 @@ static live_block find_block(const char *call, const void *ptr)
     return block;
 }
 
+static void give_up(live_block block)
+{
+    shmemi_forget_locks(shmemi_state.segments[block.heap].base + block.offset, block.size);
+    shmemi_allocator_release(&heaps[block.heap].allocator, block.offset);
+}
+
 static void release(const char *call, void *ptr)
 {
     live_block block = find_block(call, ptr);
     shmemi_purpose purpose = shmemi_purpose_of(call, 0, block.offset + block.heap);
     shmemi_barrier(&purpose);
-    shmemi_allocator_release(&heaps[block.heap].allocator, block.offset);
+    give_up(block);
 }
 
 void *shmemi_calloc(const char *call, size_t count, size_t size)
@@ -198,7 +206,7 @@ void *shmemi_realloc(const char *call, void *ptr, size_t size)
     char *moved = take(&purpose, old.heap, size, sizeof(void *));
     if (moved) {
         shmemi_put(call, SHMEMI_DEFAULT_CTX, moved, ptr, old.size, 1, shmemi_state.job.my_pe);
-        shmemi_allocator_release(allocator, old.offset);
+        give_up(old);
     }
     shmemi_barrier(&purpose);
     return moved;

@@ -7,10 +7,13 @@
 
 #define TURNS_PER_HEALTH_CHECK 16384
 
-/* Reads pinned memory only, unless something is outstanding. */
-static void complete_gpu_work(const char *call, const shmemi_gpu *gpu)
+/* Reads pinned memory only, unless something is outstanding. What kernels post belongs to the
+ * default context. */
+static void complete_gpu_work(const char *call, const shmemi_ctx *ctx, const shmemi_gpu *gpu)
 {
-    shmemi_await_copy(call, gpu, gpu->last_copy());
+    shmemi_await_copy(call, shmemi_load_acquire(&ctx->last_copy));
+    if (ctx != SHMEMI_DEFAULT_CTX)
+        return;
 
     shmemi_ring *ring = &gpu->mailbox->ring;
     uint64_t horizon = shmemi_ring_horizon(ring);
@@ -62,7 +65,7 @@ void shmemi_pe_quiet(const char *call, shmemi_ctx *ctx, const int *target_pes, s
     }
     const shmemi_gpu *gpu = shmemi_state.gpu;
     if (gpu)
-        complete_gpu_work(call, gpu);
+        complete_gpu_work(call, ctx, gpu);
     for (size_t i = 0; i < npes; i++)
         shmemi_complete_pe(call, ctx, shmemi_target_pe(call, ctx, target_pes[i]));
     atomic_thread_fence(memory_order_seq_cst);
@@ -73,7 +76,7 @@ void shmemi_quiet(const char *call, shmemi_ctx *ctx)
     shmemi_check_initialized(call);
     const shmemi_gpu *gpu = shmemi_state.gpu;
     if (gpu)
-        complete_gpu_work(call, gpu);
+        complete_gpu_work(call, ctx, gpu);
     if (is_unsettled(ctx))
         complete_network(call, ctx);
     atomic_thread_fence(memory_order_seq_cst);
@@ -86,7 +89,7 @@ void shmemi_fence(const char *call, shmemi_ctx *ctx)
     shmemi_check_initialized(call);
     const shmemi_gpu *gpu = shmemi_state.gpu;
     if (gpu)
-        complete_gpu_work(call, gpu);
+        complete_gpu_work(call, ctx, gpu);
     if (is_unsettled(ctx)) {
         uint64_t mixed = ctx->mixed_sent;
         if (ctx->mixed_completed == mixed) {

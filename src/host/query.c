@@ -31,12 +31,6 @@ void *shmemi_ptr(const char *call, const void *dest, int pe)
     return segment == SHMEMI_SEGMENTS ? NULL : shmemi_mapped(segment, dest, pe);
 }
 
-void shmemi_query_initialized(const char *call, int *initialized)
-{
-    (void)call;
-    *initialized = shmemi_state.job.n_pes > 0;
-}
-
 void shmemi_query_thread(const char *call, int *provided)
 {
     shmemi_check_initialized(call);

@@ -23,6 +23,7 @@ typedef struct SHMEMI_ALIGNED(64) {
     int size;                          /* how many PEs it reaches */
     const shmemi_team *team;           /* NULL for the world */
     _Atomic(shmemi_channel *) channel; /* NULL until it has used the network */
+    uint64_t last_copy;                /* the ticket of its latest non-blocking copy on the GPU */
     /* Transfers over the network to PEs that stores also reach, and how many a fence completed. */
     atomic_uint_fast64_t mixed_sent, mixed_completed;
 } shmemi_ctx;

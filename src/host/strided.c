@@ -120,7 +120,7 @@ static void run(const char *call, shmemi_ctx *ctx, shmemi_verb verb, void *dest,
         job.first.nbytes *= nblocks;
         shmemi_run_transfer(call, ctx, &job.first, true);
     } else if (target && target_on_gpu && kind == SHMEMI_ON_GPU) {
-        shmemi_copy_with_gpu(call, whole, true, true);
+        shmemi_await_copy(call, shmemi_start_copy(call, whole, true));
     } else if (target && !(target_on_gpu && job.first.local_on_gpu)) {
         shmemi_copy_local(call, whole,
                           target_on_gpu            ? target

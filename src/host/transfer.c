@@ -9,28 +9,28 @@
 
 #define DETOUR_PIECE (4 * SHMEMI_MIB)
 
-void shmemi_await_copy(const char *call, const shmemi_gpu *gpu, uint64_t ticket)
+void shmemi_await_copy(const char *call, uint64_t ticket)
 {
+    const shmemi_gpu *gpu = shmemi_state.gpu;
     shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
     while (!gpu->copy_finished(ticket))
         shmemi_wait_turn(&wait);
 }
 
-void shmemi_copy_with_gpu(const char *call, shmemi_copy copy, bool both_on_gpu, bool blocking)
+uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, bool both_on_gpu)
 {
     const shmemi_gpu *gpu = shmemi_state.gpu;
     shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
     uint64_t ticket;
     while (!gpu->start_copy(copy, both_on_gpu, &ticket))
         shmemi_wait_turn(&wait);
-    if (blocking)
-        shmemi_await_copy(call, gpu, ticket);
+    return ticket;
 }
 
 void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side)
 {
     if (gpu_side && shmemi_state.gpu)
-        shmemi_copy_with_gpu(call, copy, false, true);
+        shmemi_await_copy(call, shmemi_start_copy(call, copy, false));
     else if (gpu_side)
         shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
     for (size_t row = 0; !gpu_side && row < copy.rows; row++)
@@ -79,11 +79,16 @@ static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_tran
     void *dest = transfer->verb == SHMEMI_PUT ? target : transfer->local;
     const void *source = transfer->verb == SHMEMI_PUT ? transfer->local : target;
     bool target_on_gpu = transfer->segment == SHMEMI_DEVICE_HEAP;
-    if (target_on_gpu || transfer->local_on_gpu)
-        shmemi_copy_with_gpu(call, shmemi_plain_copy(dest, source, transfer->nbytes),
-                             target_on_gpu && transfer->local_on_gpu, blocking);
-    else
+    if (!target_on_gpu && !transfer->local_on_gpu) {
         shmemi_copy_bytes(dest, source, transfer->nbytes);
+        return;
+    }
+    uint64_t ticket = shmemi_start_copy(call, shmemi_plain_copy(dest, source, transfer->nbytes),
+                                        target_on_gpu && transfer->local_on_gpu);
+    if (blocking)
+        shmemi_await_copy(call, ticket);
+    else
+        shmemi_raise_release(&ctx->last_copy, ticket);
 }
 
 static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_transfer *whole)

@@ -59,8 +59,8 @@ void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *trans
 /* A blocking copy of which at most one side, `gpu_side`, is on a GPU. NULL if neither is. */
 void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side);
 
-/* These two need a bound GPU. */
-void shmemi_copy_with_gpu(const char *call, shmemi_copy copy, bool both_on_gpu, bool blocking);
-void shmemi_await_copy(const char *call, const shmemi_gpu *gpu, uint64_t ticket);
+/* These two need a bound GPU. The first returns a ticket for the second. */
+uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, bool both_on_gpu);
+void shmemi_await_copy(const char *call, uint64_t ticket);
 
 #endif

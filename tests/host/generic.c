@@ -177,6 +177,26 @@ OLD_AMO_TYPES(DEFINE_OLD_STANDARD)
 #define CALL_OLD_EXTENDED(name, type) old_extended_##name(pe);
 #define CALL_OLD_STANDARD(name, type) old_standard_##name(pe);
 
+static void check_signals(int pe)
+{
+    static uint64_t word;
+    shmem_signal_set(context, &word, 5, pe);
+    shmem_ctx_fence(context);
+    shmem_signal_add(context, &word, 2, pe);
+    shmem_ctx_quiet(context);
+    shmem_signal_add(&word, 1, pe);
+    CHECK_EQ(shmem_signal_wait_until(&word, SHMEM_CMP_GE, 8), 8);
+#ifdef __cplusplus
+    static volatile long flag, lock;
+    shmem_long_p((long *)&flag, 1, pe);
+    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    shmem_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    shmem_set_lock(&lock);
+    CHECK_EQ(shmem_test_lock(&lock), 1);
+    shmem_clear_lock(&lock);
+#endif
+}
+
 int main(void)
 {
     static long work[SHMEM_SYNC_SIZE];
@@ -191,6 +211,7 @@ int main(void)
     AMO_TYPES(CALL_SET_WAITS)
     OLD_EXTENDED_TYPES(CALL_OLD_EXTENDED)
     OLD_AMO_TYPES(CALL_OLD_STANDARD)
+    check_signals(pe);
     CHECK_EQ(shmem_sync(SHMEM_TEAM_WORLD), 0);
     shmem_sync(0, 0, shmem_n_pes(), work);
     shmem_ctx_destroy(context);

@@ -84,12 +84,24 @@ static void check_order(void *arena)
     shmem_clear_lock(&shared->lock);
 }
 
+/* A lock that is freed while held leaves nothing behind for the next one at its address. */
+static void check_abandoned(void)
+{
+    for (int i = 0; i < 2; i++) {
+        long *lock = shmem_calloc(1, sizeof *lock);
+        if (shmem_my_pe() == 0)
+            CHECK_EQ(shmem_test_lock(lock), 0);
+        shmem_free(lock);
+    }
+}
+
 int main(void)
 {
     shmem_init();
     on_each_memory(check_exclusion, sizeof(guarded));
     on_each_memory(check_test_lock, sizeof(guarded));
     on_each_memory(check_order, sizeof(guarded));
+    check_abandoned();
     shmem_finalize();
     return 0;
 }

@@ -9,8 +9,9 @@
 #ifdef __cplusplus
 
 /* Each overload is the typed function itself, under another name. */
-#define SHMEMI_OVERLOAD(generic, typed) \
-    extern "C++" __attribute__((visibility("default"))) __typeof__(typed) generic __asm__(#typed);
+#define SHMEMI_REDECLARE(declaration, symbol) \
+    extern "C++" __attribute__((visibility("default"))) declaration __asm__(#symbol);
+#define SHMEMI_OVERLOAD(generic, typed) SHMEMI_REDECLARE(__typeof__(typed) generic, typed)
 #define SHMEMI_TYPED_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_##N##name)
 #define SHMEMI_CTX_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_ctx_##N##name)
 
@@ -18,6 +19,11 @@
 #define SHMEMI_CTX_OVERLOADS(table, name)               \
     SHMEMI_##table##_TYPES(SHMEMI_TYPED_OVERLOAD, name) \
     SHMEMI_##table##_TYPES(SHMEMI_CTX_OVERLOAD, name)
+
+#define SHMEMI_VOLATILE_WAITS(N, T, unused)                                                     \
+    SHMEMI_REDECLARE(void shmem_##N##_wait(volatile T *, T), shmem_##N##_wait)                  \
+    SHMEMI_REDECLARE(void shmem_##N##_wait_until(volatile T *, int, T), shmem_##N##_wait_until) \
+    SHMEMI_REDECLARE(void shmem_wait_until(volatile T *, int, T), shmem_##N##_wait_until)
 
 #else
 
