@@ -142,7 +142,7 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
                                                   kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
     shmemi_require(call, shmemi_device_heap_announce(SHMEMI_DEVICE_HEAP));
     shmemi_state.gpu = gpu;
-    shmemi_progress_notify();
+    shmemi_progress_notify(false);
     shmemi_finalize_at_exit();
 
     int mapped = 0;

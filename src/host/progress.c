@@ -16,6 +16,8 @@
 #define SPIN_NS SHMEMI_MS
 /* With the time to wake up, this sends a batch within 100 us. */
 #define NAP_NS (60 * SHMEMI_US)
+/* While the program waits it needs no help, and on a shared processor each look delays it. */
+#define DOZE_NS (500 * SHMEMI_US)
 /* Stores by a GPU wake nobody. */
 #define GPU_SLEEP_NS SHMEMI_MS
 /* UCX does not signal everything that it has queued on behalf of a peer. */
@@ -30,6 +32,8 @@ static struct {
     /* The program has used a channel since we last looked. Staying away meanwhile keeps its lock
      * uncontended and its batches full. */
     atomic_bool program_active;
+    /* It has also left a batch behind, which is what ends a doze. */
+    atomic_bool batch_left, dozing;
 } progress;
 
 /* Kernels' requests carry no fences, so each is ordered after the one before. */
@@ -85,12 +89,24 @@ static bool poll_all(void)
     return moved;
 }
 
-void shmemi_progress_notify(void)
+static void raise_flag(atomic_bool *flag, atomic_bool *sleeper)
 {
-    if (!atomic_load_explicit(&progress.program_active, memory_order_relaxed))
-        progress.program_active = true;
-    if (progress.asleep && atomic_exchange(&progress.asleep, false))
+    if (!atomic_load_explicit(flag, memory_order_relaxed))
+        *flag = true;
+    if (*sleeper && atomic_exchange(sleeper, false))
         eventfd_write(progress.alarm, 1);
+}
+
+static bool lower_flag(atomic_bool *flag)
+{
+    return *flag && atomic_exchange(flag, false);
+}
+
+void shmemi_progress_notify(bool left_unattended)
+{
+    raise_flag(&progress.program_active, &progress.asleep);
+    if (left_unattended)
+        raise_flag(&progress.batch_left, &progress.dozing);
 }
 
 bool shmemi_progress_drive(shmemi_channel *own)
@@ -98,7 +114,7 @@ bool shmemi_progress_drive(shmemi_channel *own)
     shmemi_exit_park_if_ending();
     bool moved = own && own != shmemi_state.channels[0] && shmemi_channel_poll(own);
     moved = moved || poll_shared();
-    shmemi_progress_notify();
+    shmemi_progress_notify(false);
     return moved;
 }
 
@@ -106,6 +122,16 @@ static void nap(void)
 {
     struct timespec duration = shmemi_timespec(NAP_NS);
     nanosleep(&duration, NULL);
+}
+
+static void doze(void)
+{
+    struct timespec duration = shmemi_timespec(DOZE_NS);
+    progress.dozing = true;
+    if (!progress.batch_left &&
+        ppoll(&(struct pollfd){progress.alarm, POLLIN, 0}, 1, &duration, NULL) > 0)
+        eventfd_read(progress.alarm, &(eventfd_t){0});
+    progress.dozing = false;
 }
 
 /* Fills in a descriptor per channel, and returns the most active mood. */
@@ -156,8 +182,8 @@ static void *run(void *unused)
 
     uint64_t last_activity = 0;
     while (!progress.stop) {
-        bool program_active =
-            progress.program_active && atomic_exchange(&progress.program_active, false);
+        bool program_active = lower_flag(&progress.program_active);
+        bool batch_left = lower_flag(&progress.batch_left);
         bool moved = poll_all();
         shmemi_exit_if_requested();
         uint64_t now = shmemi_now_ns();
@@ -166,8 +192,10 @@ static void *run(void *unused)
 
         /* On a shared processor, being woken beats waiting for a turn, but a GPU wakes nobody. */
         bool spin = now - last_activity < SPIN_NS && (own_processor || shmemi_state.gpu);
-        if (program_active)
+        if (program_active && (batch_left || own_processor))
             nap();
+        else if (program_active)
+            doze();
         else if (!moved && !spin && sleep_until_needed())
             last_activity = shmemi_now_ns();
         else if (!moved && !own_processor)

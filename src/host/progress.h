@@ -12,7 +12,8 @@ void shmemi_progress_stop(void);
  * `own`, which may be NULL. Returns whether anything moved. */
 bool shmemi_progress_drive(shmemi_channel *own);
 
-/* Call after leaving work in a channel, so that it goes on without you. */
-void shmemi_progress_notify(void);
+/* Call after giving work to a channel. If it is `left_unattended`, the caller will not wait for it.
+ */
+void shmemi_progress_notify(bool left_unattended);
 
 #endif

@@ -47,7 +47,7 @@ void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *trans
     while (shmemi_channel_congested(channel))
         shmemi_wait_turn(&wait);
     bool released = shmemi_channel_submit(channel, transfer, flags, &receipt);
-    shmemi_progress_notify();
+    shmemi_progress_notify((released || !blocking) && !(flags & SHMEMI_UNTRACKED));
     if (shmemi_state.mappings[SHMEMI_HOST_HEAP].distances[transfer->pe] != SHMEMI_UNMAPPED)
         ctx->mixed_sent++;
     while (blocking && !released) {

@@ -6,7 +6,7 @@
 
 /* Some tens of microseconds. */
 #define TURNS_BEFORE_POLLING 1024
-#define YIELD_AFTER_NS (50 * SHMEMI_US)
+#define YIELD_AFTER_NS (200 * SHMEMI_US)
 
 void shmemi_wait_expired(const shmemi_wait *wait)
 {
@@ -40,9 +40,11 @@ void shmemi_wait_turn(shmemi_wait *wait)
         wait->what == SHMEMI_AWAITING_NETWORK || wait->what == SHMEMI_AWAITING_KERNELS;
     if (wait->since == 0 || (moved && awaits_traffic))
         wait->since = now;
+    if (wait->idle_since == 0 || moved)
+        wait->idle_since = now;
     uint64_t timeout_ns = shmemi_state.settings.timeout_ns;
     if (timeout_ns && now - wait->since > timeout_ns)
         shmemi_wait_expired(wait);
-    if (!moved && (shmemi_state.crowded || now - wait->since > YIELD_AFTER_NS))
+    if (!moved && (shmemi_state.crowded || now - wait->idle_since > YIELD_AFTER_NS))
         sched_yield();
 }

@@ -29,7 +29,7 @@ typedef struct {
     const void *address;            /* of an awaited value, and what it last held */
     uint64_t seen;
     unsigned turns;
-    uint64_t since;
+    uint64_t since, idle_since;
 } shmemi_wait;
 
 void shmemi_wait_turn(shmemi_wait *wait);

@@ -23,7 +23,7 @@ static struct {
 /* It outlives a timeout, after which the callback may still come. */
 static struct {
     sem_t done;
-    pmix_status_t result;
+    _Atomic pmix_status_t result;
 } fence;
 
 static const char *launcher_with_several_tasks(void)
