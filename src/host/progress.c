@@ -81,11 +81,18 @@ static bool poll_shared(void)
     return moved;
 }
 
-static bool poll_all(void)
+/* Taking a message from under a thread that is polling for it would only delay it. */
+static bool poll_all(bool program_active)
 {
-    bool moved = poll_shared();
-    for (int i = 1; i < shmemi_state.channel_count; i++)
-        moved |= shmemi_channel_poll(shmemi_state.channels[i]);
+    bool moved = poll_gpu();
+    for (int i = 0; i < shmemi_state.channel_count; i++) {
+        shmemi_channel *channel = shmemi_state.channels[i];
+        if (program_active && shmemi_channel_attended(channel))
+            continue;
+        moved |= shmemi_channel_poll(channel);
+        shmemi_channel_attended(channel); /* our own poll does not count */
+    }
+    tell_kernels_of_progress(moved);
     return moved;
 }
 
@@ -184,7 +191,7 @@ static void *run(void *unused)
     while (!progress.stop) {
         bool program_active = lower_flag(&progress.program_active);
         bool batch_left = lower_flag(&progress.batch_left);
-        bool moved = poll_all();
+        bool moved = poll_all(program_active);
         shmemi_exit_if_requested();
         uint64_t now = shmemi_now_ns();
         if (moved || program_active)

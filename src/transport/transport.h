@@ -71,6 +71,9 @@ bool shmemi_channel_quiet_done(const shmemi_channel *channel, uint64_t quiet);
  * anything moved. */
 bool shmemi_channel_poll(shmemi_channel *channel);
 
+/* Whether it has been polled since the last submission, and since this was last asked. */
+bool shmemi_channel_attended(shmemi_channel *channel);
+
 typedef enum {
     SHMEMI_CHANNEL_ACTIVE,  /* poll again */
     SHMEMI_CHANNEL_WAITING, /* for something that may not wake the descriptor, so sleep briefly */

@@ -101,6 +101,7 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
         .direct = shmemi_direct_suits(transfer),
     };
     link->fences_seen = fences;
+    atomic_store_explicit(&channel->attended, false, memory_order_relaxed);
     if (flags & SHMEMI_TRACKED)
         link->wanted = op.number;
     if (!op.untracked)
@@ -207,6 +208,7 @@ bool shmemi_channel_poll(shmemi_channel *channel)
     if (pthread_mutex_trylock(&channel->lock) != 0)
         return false;
     channel->moved = false;
+    atomic_store_explicit(&channel->attended, true, memory_order_relaxed);
     /* Sending comes first, since listening may cost a system call. */
     advance_links(channel);
     if (ucp_worker_progress(channel->worker) > 0) {
@@ -216,6 +218,11 @@ bool shmemi_channel_poll(shmemi_channel *channel)
     bool moved = channel->moved;
     pthread_mutex_unlock(&channel->lock);
     return moved;
+}
+
+bool shmemi_channel_attended(shmemi_channel *channel)
+{
+    return atomic_exchange_explicit(&channel->attended, false, memory_order_relaxed);
 }
 
 shmemi_channel_mood shmemi_channel_arm(shmemi_channel *channel, int *descriptor)

@@ -127,7 +127,7 @@ struct shmemi_channel {
     bool moved;
     atomic_uint_fast64_t fences, quiets_started, quiets_done;
     atomic_uint op_count;
-    atomic_bool has_unsettled;
+    atomic_bool has_unsettled, attended;
 };
 
 typedef struct {
