@@ -14,7 +14,8 @@ void shmemi_contexts_open(shmemi_channel *server)
 {
     SHMEMI_DEFAULT_CTX->handle = SHMEM_CTX_DEFAULT;
     SHMEMI_DEFAULT_CTX->size = shmemi_state.job.n_pes;
-    SHMEMI_DEFAULT_CTX->channel = shmemi_state.channels[0] = server;
+    SHMEMI_DEFAULT_CTX->channel = server;
+    shmemi_state.channels[0] = server;
     shmemi_state.channel_count = 1;
 }
 
@@ -76,7 +77,8 @@ int shmemi_team_create_ctx(const char *call, shmem_team_t handle, long options, 
             continue;
         entry->team = team == shmemi_world() ? NULL : team;
         entry->size = team->size;
-        *ctx = entry->handle = (shmem_ctx_t)(++created * SHMEMI_HANDLE_PLACES + place);
+        *ctx = (shmem_ctx_t)(++created * SHMEMI_HANDLE_PLACES + place);
+        entry->handle = *ctx;
         break;
     }
     pthread_mutex_unlock(&lock);

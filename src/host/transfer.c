@@ -27,12 +27,18 @@ uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, bool both_on_gpu)
     return ticket;
 }
 
+static void copy_across(const char *call, shmemi_copy copy, const void *gpu_side)
+{
+    if (shmemi_state.gpu)
+        shmemi_await_copy(call, shmemi_start_copy(call, copy, false));
+    else
+        shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
+}
+
 void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side)
 {
-    if (gpu_side && shmemi_state.gpu)
-        shmemi_await_copy(call, shmemi_start_copy(call, copy, false));
-    else if (gpu_side)
-        shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
+    if (gpu_side)
+        copy_across(call, copy, gpu_side);
     for (size_t row = 0; !gpu_side && row < copy.rows; row++)
         shmemi_copy_bytes(copy.dest + row * copy.dest_pitch, copy.source + row * copy.source_pitch,
                           copy.width);
@@ -101,10 +107,10 @@ static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_tra
         piece.offset = whole->offset + at;
         piece.nbytes = shmemi_min(whole->nbytes - at, DETOUR_PIECE);
         if (whole->verb == SHMEMI_PUT)
-            shmemi_copy_local(call, shmemi_plain_copy(piece.local, on_gpu, piece.nbytes), on_gpu);
+            copy_across(call, shmemi_plain_copy(piece.local, on_gpu, piece.nbytes), on_gpu);
         run_on_its_path(call, ctx, &piece, true);
         if (whole->verb == SHMEMI_GET)
-            shmemi_copy_local(call, shmemi_plain_copy(on_gpu, piece.local, piece.nbytes), on_gpu);
+            copy_across(call, shmemi_plain_copy(on_gpu, piece.local, piece.nbytes), on_gpu);
     }
     free(piece.local);
 }

@@ -8,7 +8,8 @@
 
 typedef struct {
     const char *call;
-    bool blocking, is_signed;
+    bool blocking;
+    uint64_t sign_bit; /* 0 for unsigned types */
     int cmp;
     size_t width, nelems, step;
     const void *ivars;
@@ -48,7 +49,7 @@ SHMEMI_ALWAYS_INLINE void begin(watch *set, const char *call, bool blocking, int
     if (nelems && !values)
         shmemi_misuse_null_buffer(call, nelems * width);
     *set = (watch){
-        call,   blocking, kind < 0,
+        call,   blocking, kind < 0 ? (uint64_t)1 << (-8 * kind - 1) : 0,
         cmp,    width,    nelems,
         step,   ivars,    ivars,
         values, status,   .wait = {call, SHMEMI_AWAITING_VALUE, .pe = -1, .address = ivars}};
@@ -88,14 +89,14 @@ static inline uint64_t rank_of(const watch *set, const char *array, size_t index
     uint64_t bits = set->width == 8   ? __atomic_load_n((const uint64_t *)at, __ATOMIC_ACQUIRE)
                     : set->width == 4 ? __atomic_load_n((const uint32_t *)at, __ATOMIC_ACQUIRE)
                                       : __atomic_load_n((const uint16_t *)at, __ATOMIC_ACQUIRE);
-    return bits ^ (uint64_t)set->is_signed << (8 * set->width - 1);
+    return bits ^ set->sign_bit;
 }
 
 static inline bool holds(watch *set, size_t index)
 {
     uint64_t seen = rank_of(set, set->current, index);
     uint64_t wanted = rank_of(set, set->values, index * set->step);
-    set->wait.seen = seen ^ (uint64_t)set->is_signed << (8 * set->width - 1);
+    set->wait.seen = seen ^ set->sign_bit;
     set->wait.address = (const char *)set->ivars + index * set->width;
     /* A bit each for less, equal and greater. */
     static const uint8_t accepted[] = {[SHMEM_CMP_EQ] = 2, [SHMEM_CMP_NE] = 5, [SHMEM_CMP_GT] = 4,
