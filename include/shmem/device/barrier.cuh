@@ -53,16 +53,11 @@ SHMEMI_FAST void flat_barrier(const char *call, bool complete, unsigned rank, un
     uint64_t tickets = complete ? shmemi_load_relaxed(&own->producers.tickets) : 0;
     // With the flag stores below, a release: pairs with await_arrival() on each peer.
     fence_release();
-    // No branch lies between the fence and the usual store, so its address is ready by then.
-    asm volatile("{ .reg .pred idle; setp.eq.u64 idle, %2, 0;"
-                 "@idle st.relaxed.sys.global.u64 [%0], %1; }" ::"l"(first_flag),
-                 "l"(++epoch), "l"(tickets)
-                 : "memory");
-    if (tickets) {
+    if (__builtin_expect(tickets != 0, 0)) {
         await_tickets(call, tickets);
         fence_release();
-        shmemi_store_relaxed(first_flag, epoch);
     }
+    shmemi_store_relaxed(first_flag, ++epoch);
     shmemi_store_relaxed(&own->flat_epochs[rank], epoch);
 #pragma unroll 1
     for (unsigned step = rank + size; step < peers; step += size) {

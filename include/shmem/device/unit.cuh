@@ -17,33 +17,27 @@ namespace shmemi
 
 static __constant__ shmemi_device_state state;
 
-// Anonymous, or the linker would merge the constructors of all units and fill only one.
-namespace
+static const char *upload_state(const shmemi_device_state *values, void *stream)
 {
+    cudaError_t error = cudaMemcpyToSymbolAsync(state, values, sizeof *values, 0,
+                                                cudaMemcpyHostToDevice, (cudaStream_t)stream);
+    return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
+}
 
+// The linker merges this class across units, so all that is a unit's own is passed in.
 class Registration
 {
   public:
-    Registration() : unit{SHMEMI_DEVICE_ABI, SHMEMI_VERSION_STRING, SHMEMI_INTERNAL_UNIT, upload, 0}
-    {
-        shmemi_register_unit(&unit);
-    }
+    explicit Registration(shmemi_unit own) : unit(own) { shmemi_register_unit(&unit); }
     ~Registration() { shmemi_unregister_unit(&unit); }
 
   private:
-    static const char *upload(const shmemi_device_state *values, void *stream)
-    {
-        cudaError_t error = cudaMemcpyToSymbolAsync(state, values, sizeof *values, 0,
-                                                    cudaMemcpyHostToDevice, (cudaStream_t)stream);
-        return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
-    }
-
     shmemi_unit unit;
 };
 
-Registration registration;
+static Registration registration({SHMEMI_DEVICE_ABI, SHMEMI_VERSION_STRING, SHMEMI_INTERNAL_UNIT,
+                                  upload_state, nullptr});
 
-} // namespace
 } // namespace shmemi
 
 #endif
