@@ -9,6 +9,7 @@ add_library(shmem_core STATIC
   host/allocator.c
   host/atomic.c
   host/barrier.c
+  host/buffers.c
   host/card.c
   host/context.c
   host/device_heap.c
@@ -30,6 +31,7 @@ add_library(shmem_core STATIC
   host/strided.c
   host/team.c
   host/transfer.c
+  host/user_kernels.c
   host/wait.c
   host/watch.c
   transport/ucx/apply.c
@@ -37,6 +39,7 @@ add_library(shmem_core STATIC
   transport/ucx/context.c
   transport/ucx/direct.c
   transport/ucx/inbound.c
+  transport/ucx/landing.c
   transport/ucx/link.c
   transport/ucx/message.c
   transport/ucx/outbound.c
@@ -44,6 +47,7 @@ add_library(shmem_core STATIC
 
 if(SHMEM_HAVE_CUDA)
   target_sources(shmem_core PRIVATE
+    device/buffers.c
     device/chunks.c
     device/discover.c
     device/driver.c
@@ -52,6 +56,7 @@ if(SHMEM_HAVE_CUDA)
     device/inbox.c
     device/kernels.cu
     device/launch.c
+    device/modules.c
     device/staging.c)
   target_include_directories(shmem_core SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 else()

@@ -2,9 +2,8 @@
 #ifndef SHMEM_CONSTANTS_H
 #define SHMEM_CONSTANTS_H
 
+#include "detail/standard.h"
 #include "detail/version.h"
-
-#include <stddef.h>
 
 #define SHMEM_MAJOR_VERSION 1
 #define SHMEM_MINOR_VERSION 6

@@ -2,12 +2,11 @@
  *
  *     void shmem_fence(void);        earlier puts reach each PE before later ones do
  *     void shmem_quiet(void);        earlier puts and gets are complete
+ *     void shmem_pe_quiet(const int *target_pes, size_t npes);    the same, for those PEs
  *     void shmem_sync_all(void);     waits for all PEs, and completes no transfer
  *     void shmem_barrier_all(void);  a quiet, then a sync
  *
- * On the host only: shmem_ctx_fence, shmem_ctx_quiet, and a quiet for some PEs, also on a context.
- *
- *     void shmem_pe_quiet(const int *target_pes, size_t npes);
+ * The fence and the quiets also order atomics and signals, and have a shmem_ctx_ form on the host.
  *
  * In a kernel, "earlier" covers the caller, the threads that it has synchronised with, and the
  * kernels before it in stream order. On the host it also covers kernels that have finished, but
@@ -24,7 +23,7 @@
 SHMEMI_FENCE_ROWS(SHMEMI_HOST_AND_THREAD)
 SHMEMI_QUIET_ROWS(SHMEMI_HOST_AND_THREAD)
 SHMEMI_BARRIER_ROWS(SHMEMI_HOST_AND_THREAD)
-SHMEMI_PE_QUIET_ROWS(SHMEMI_HOST)
+SHMEMI_PE_QUIET_ROWS(SHMEMI_HOST_AND_THREAD)
 SHMEMI_FENCE_ROWS(SHMEMI_ON_CTX)
 SHMEMI_QUIET_ROWS(SHMEMI_ON_CTX)
 SHMEMI_PE_QUIET_ROWS(SHMEMI_ON_CTX)

@@ -26,6 +26,6 @@ SHMEMI_SETUP_ROWS(SHMEMI_HOST)
 SHMEMI_JOB_ROWS(SHMEMI_HOST_AND_THREAD)
 
 /* For profilers; the library itself does nothing with it. */
-SHMEMI_EXTERN_C void shmem_pcontrol(int level, ...);
+SHMEMI_DECLARE(void shmem_pcontrol(int level, ...))
 
 #endif

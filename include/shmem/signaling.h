@@ -1,4 +1,4 @@
-/* Signals, on the host. Those with a target PE have a shmem_ctx_ form.
+/* Signals, on the host and from one thread of a kernel.
  *
  *     void shmem_putmem_signal(void *dest, const void *source, size_t nelems, uint64_t *sig_addr,
  *                              uint64_t signal, int sig_op, int pe);
@@ -7,16 +7,21 @@
  *     uint64_t shmem_signal_fetch(const uint64_t *sig_addr);
  *     uint64_t shmem_signal_wait_until(uint64_t *sig_addr, int cmp, uint64_t cmp_value);
  *
- * Whoever sees the signal of a put also sees its data. The signal is sent even if there is no data,
- * and the two may be in different kinds of symmetric memory.
+ * Caller: any one thread. On the host, those with a target PE have a shmem_ctx_ form.
+ * Buffer: as for a put.
+ * Order: the thread that fetches or waits for the signal of a put then sees that put's data, and so
+ *     do threads that synchronise with it. Other puts, and a set or add alone, need a fence.
+ *
+ * The signal is sent even if there is no data, and the two may be in different kinds of symmetric
+ * memory.
  */
 #ifndef SHMEM_SIGNALING_H
 #define SHMEM_SIGNALING_H
 
-#include "detail/emit.h"
+#include "rma.h"
 
-SHMEMI_SIGNAL_ROWS(SHMEMI_HOST)
+SHMEMI_SIGNAL_ROWS(SHMEMI_HOST_AND_THREAD)
 SHMEMI_SIGNAL_ROWS(SHMEMI_ON_CTX)
-SHMEMI_OWN_SIGNAL_ROWS(SHMEMI_HOST)
+SHMEMI_OWN_SIGNAL_ROWS(SHMEMI_HOST_AND_THREAD)
 
 #endif

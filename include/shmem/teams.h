@@ -7,14 +7,15 @@
  *     int shmem_team_split_2d(shmem_team_t parent_team, int xrange, ...);
  *     void shmem_team_destroy(shmem_team_t team);
  *     int shmem_team_sync(shmem_team_t team);
- *     int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team);
  *     int shmem_team_get_config(shmem_team_t team, long config_mask, shmem_team_config_t *config);
- *     void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe);
+ *
+ * Any thread of a kernel can also ask these of a live team. They order nothing, and give -1 or NULL
+ * for SHMEM_TEAM_INVALID.
+ *
  *     int shmem_team_my_pe(shmem_team_t team);
  *     int shmem_team_n_pes(shmem_team_t team);
- *
- * The last two give -1 for SHMEM_TEAM_INVALID. They also work in a kernel, for SHMEM_TEAM_WORLD and
- * SHMEMX_TEAM_NODE.
+ *     int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team);
+ *     void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe);
  */
 #ifndef SHMEM_TEAMS_H
 #define SHMEM_TEAMS_H

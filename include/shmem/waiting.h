@@ -1,4 +1,4 @@
-/* Waiting for, and testing, this PE's own symmetric variables, on the host.
+/* Waiting for, and testing, this PE's own symmetric variables, on the host and in a kernel.
  *
  *     void shmem_TYPENAME_wait_until(TYPE *ivar, int cmp, TYPE cmp_value);
  *     void shmem_TYPENAME_wait_until_all(TYPE *ivars, size_t nelems, const int *status, int cmp,
@@ -8,13 +8,16 @@
  *     their _vector forms, with a value per element
  *     shmem_TYPENAME_test and its forms, which return at once
  *
- * A non-zero `status` leaves its element out. Any of the arrays may be on the GPU.
+ * A non-zero `status` leaves its element out. On the host, any of the arrays may be on the GPU.
+ *
+ * Caller: any one thread. A kernel looks at host memory through the progress thread, slowly.
+ * Order: after seeing a value, the caller also sees what its sender fenced before it.
  */
 #ifndef SHMEM_WAITING_H
 #define SHMEM_WAITING_H
 
 #include "detail/emit.h"
 
-SHMEMI_WAIT_ROWS(SHMEMI_HOST)
+SHMEMI_WAIT_ROWS(SHMEMI_HOST_AND_THREAD)
 
 #endif

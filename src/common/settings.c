@@ -100,12 +100,21 @@ static bool parse_heap(const char *text, uint64_t *value)
     return *value == SHMEMI_HEAP_HOST || strcmp(text, "device") == 0;
 }
 
+static bool parse_switch(const char *text, uint64_t *value)
+{
+    *value = strcmp(text, "on") == 0    ? SHMEMI_ON
+             : strcmp(text, "off") == 0 ? SHMEMI_OFF
+                                        : SHMEMI_AUTO;
+    return *value != SHMEMI_AUTO || strcmp(text, "auto") == 0;
+}
+
 static const value_kind flag = {parse_flag, "any value"};
 static const value_kind size = {parse_size, "a size such as 512m or 1.5g"};
 static const value_kind positive_size = {parse_positive_size, "a size above 0, such as 4g"};
 static const value_kind count = {parse_count, "a whole number from 1"};
 static const value_kind seconds = {parse_seconds, "seconds, such as 30 or 0.5"};
 static const value_kind heap = {parse_heap, "host or device"};
+static const value_kind three_way = {parse_switch, "auto, on or off"};
 
 #define FIELD(name) offsetof(shmemi_settings, name)
 
@@ -127,8 +136,10 @@ static const setting table[] = {
      "through UCX."},
     {"SHMEM_TIMEOUT", NULL, &seconds, FIELD(timeout_ns), "none",
      "End the job when a wait or collective, on the host or in a kernel, makes no progress for "
-     "this "
-     "long."},
+     "this long."},
+    {"SHMEM_GPU_DIRECT", NULL, &three_way, FIELD(gpu_direct), "auto",
+     "Hand GPU memory to UCX, or stage it through pinned host memory. With auto, UCX gets it if it "
+     "has CUDA support and an RDMA device on every PE."},
 };
 
 /* The setting's text, and the name under which it was found. */

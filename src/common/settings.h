@@ -13,6 +13,12 @@ typedef enum {
     SHMEMI_HEAP_DEVICE
 } shmemi_heap_choice;
 
+typedef enum {
+    SHMEMI_AUTO,
+    SHMEMI_ON,
+    SHMEMI_OFF
+} shmemi_switch;
+
 /* A setting that is not set is 0. */
 typedef struct {
     uint64_t version, info, debug;
@@ -21,6 +27,7 @@ typedef struct {
     uint64_t heap_limit;
     uint64_t peer_group;
     uint64_t timeout_ns;
+    uint64_t gpu_direct; /* a shmemi_switch */
 } shmemi_settings;
 
 shmemi_status shmemi_settings_read(shmemi_settings *settings);

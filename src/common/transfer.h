@@ -2,8 +2,9 @@
 #ifndef SHMEMI_TRANSFER_H
 #define SHMEMI_TRANSFER_H
 
-#include <shmem/detail/atomic.h>
+#include <shmem/detail/inbox.h>
 #include <shmem/detail/segment.h>
+#include <shmem/detail/shapes.h>
 #include <string.h>
 
 /* Read `size` with shmemi_segment_size(): it rises while other threads run. */
@@ -23,19 +24,9 @@ typedef enum {
     SHMEMI_ATOMIC /* which fetches unless its local buffer is NULL */
 } shmemi_verb;
 
-/* The shape of strided bytes in the device heap. They are contiguous if `width` is 0. */
-typedef struct {
-    uint64_t width, pitch;
-} shmemi_rows;
-
 #define SHMEMI_MOST_ROWS_BYTES ((size_t)32 << 10)
-
-/* A copy between buffers that this process reaches. */
-typedef struct {
-    char *dest;
-    const char *source;
-    size_t width, rows, dest_pitch, source_pitch;
-} shmemi_copy;
+/* Below this, copying into a message costs less than a UCP put and its flush. */
+#define SHMEMI_LEAST_DIRECT_BYTES ((size_t)32 << 10)
 
 static inline shmemi_copy shmemi_plain_copy(void *dest, const void *source, size_t nbytes)
 {
@@ -48,10 +39,12 @@ typedef struct {
     int pe;
     shmemi_segment_id segment;
     bool local_on_gpu;
+    bool signals;         /* it follows all earlier transfers, but later ones need not follow it */
+    uint32_t packet_flag; /* if not 0, the bytes of this put arrive as packets */
     uint64_t offset;
     void *local;
     size_t nbytes;    /* never 0 */
-    shmemi_rows rows; /* of the symmetric side; the local one is packed, on the host */
+    shmemi_rows rows; /* of the device heap's side; the local one is packed, on the host */
     shmemi_atomic_request atomic;
 } shmemi_transfer;
 
@@ -71,17 +64,23 @@ typedef struct {
      * copy before it; others may not, as there is no order within a copy. */
     bool (*write)(void *gpu_dest, shmemi_rows rows, const void *bytes, size_t nbytes,
                   bool continues, uint64_t *ticket);
+    /* Likewise, so that a kernel that sees a packet's flag also sees its data. */
+    bool (*write_packets)(shmemi_packet *gpu_dest, const void *bytes, size_t nbytes, uint32_t flag,
+                          uint64_t *ticket);
     /* Where the bytes will be once the ticket has finished, or NULL while there is no room. */
     const char *(*read)(const void *gpu_source, shmemi_rows rows, size_t nbytes, uint64_t *ticket);
     void (*release)(const char *piece, size_t nbytes);
     bool (*finished)(uint64_t ticket);
 
-    /* Atomics have tickets of their own. They follow earlier writes and each other, but later
-     * copies can pass them. `result` may be NULL, and is filled when the ticket is found applied.
-     */
-    bool (*atomic)(void *gpu_word, const shmemi_atomic_request *request, uint64_t *result,
-                   uint64_t *ticket);
+    /* Inbox entries have tickets of their own. They follow earlier writes and each other, but later
+     * copies can pass them. `result` is filled when a fetch's ticket is found applied. */
+    bool (*post)(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket);
     bool (*applied)(uint64_t ticket);
+    /* Stores may be posted only then. Behind an atomic, they could wait for a multiprocessor. */
+    bool (*takes_stores)(void);
+
+    /* Lets running kernels see what a network card has written to the GPU. */
+    void (*show_direct_writes)(void);
 } shmemi_stager;
 
 /* Like memcpy, but a word is stored exactly once, since its owner may see it and reset it in

@@ -29,6 +29,20 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
     return refuse();
 }
 
+shmemi_status shmemi_module_add(void *module)
+{
+    (void)module;
+    return refuse();
+}
+
+shmemi_status shmemi_module_remove(void *module)
+{
+    (void)module;
+    return refuse();
+}
+
+void shmemi_modules_remove_all(void) {}
+
 shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
 {
     (void)buffer;

@@ -35,14 +35,20 @@ static inline gpu_visit shmemi_enter_gpu(void)
 
 /* discover.c. By a copy engine if one side is host memory. True if it failed. */
 bool shmemi_engine_copy_fails(shmemi_copy copy, CUstream stream);
+bool shmemi_has_atomics_on(uint64_t identity);
 
 /* gpu.c. In the program's context, only at binding: allocating may wait for running kernels. */
 shmemi_status shmemi_new_stream(CUstream *stream);
 shmemi_status shmemi_new_pinned(size_t nbytes, void *pointer_address);
 
+/* buffers.c */
+shmemi_status shmemi_pin(void *memory, size_t nbytes);
+void shmemi_unpin(void *memory);
+shmemi_allocation_kind shmemi_allocation_of(void *gpu_memory);
+
 /* chunks.c */
 shmemi_status shmemi_chunks_reserve(size_t nbytes, size_t alignment, char **base);
-shmemi_status shmemi_chunks_create(char *at, size_t nbytes, int *descriptor);
+shmemi_status shmemi_chunks_create(char *at, size_t nbytes, bool for_rdma, int *descriptor);
 shmemi_status shmemi_chunks_import(char *at, size_t nbytes, int descriptor);
 void shmemi_chunks_drop(char *at);
 void shmemi_chunks_close(void);
@@ -54,8 +60,8 @@ gpu_visit shmemi_enter_staging(void);
 void shmemi_staging_close(void);
 
 /* inbox.c */
-bool shmemi_inbox_post(void *word, const shmemi_atomic_request *request, uint64_t *result,
-                       uint64_t *ticket);
+bool shmemi_inbox_post(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket);
+bool shmemi_inbox_takes_stores(void);
 bool shmemi_inbox_applied(uint64_t ticket);
 void shmemi_inbox_close(void);
 
@@ -68,8 +74,13 @@ bool shmemi_host_copy_finished(uint64_t ticket);
 /* launch.c */
 shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream stream);
 shmemi_status shmemi_launch_inbox_helper(CUfunction kernel, shmemi_inbox_job job, CUstream stream);
-shmemi_status shmemi_launch_copy(void *dest, const void *source, size_t nbytes, void *stream);
-shmemi_status shmemi_launch_post(const shmemi_transfer *transfer, bool blocking, void *stream);
+shmemi_status shmemi_launch_copy(shmemi_copy copy, void *stream);
+shmemi_status shmemi_launch_post(shmemi_post_job job, void *stream);
+shmemi_status shmemi_launch_p(shmemi_p_job job, void *stream);
+shmemi_status shmemi_launch_signal(shmemi_signal_job job, void *stream);
+shmemi_status shmemi_launch_wait(shmemi_wait_job job, void *stream);
 shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream);
+shmemi_status shmemi_count_resident(const shmemi_user_launch *user, int pes, int *blocks);
+shmemi_status shmemi_launch_resident(const shmemi_user_launch *user, void *stream);
 
 #endif

@@ -59,12 +59,13 @@ static shmemi_status map(char *at, size_t nbytes, CUmemGenericAllocationHandle h
     return SHMEMI_FAILED;
 }
 
-static shmemi_status create(char *at, size_t nbytes, int *descriptor)
+static shmemi_status create(char *at, size_t nbytes, bool for_rdma, int *descriptor)
 {
     CUmemAllocationProp properties = {
         .type = CU_MEM_ALLOCATION_TYPE_PINNED,
         .requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
         .location = {CU_MEM_LOCATION_TYPE_DEVICE, shmemi_bound.device},
+        .allocFlags.gpuDirectRDMACapable = for_rdma,
     };
     CUmemGenericAllocationHandle handle;
     if (CU_FAILS(cuMemCreate, &handle, nbytes, &properties, 0))
@@ -80,10 +81,10 @@ static shmemi_status create(char *at, size_t nbytes, int *descriptor)
     return SHMEMI_FAILED;
 }
 
-shmemi_status shmemi_chunks_create(char *at, size_t nbytes, int *descriptor)
+shmemi_status shmemi_chunks_create(char *at, size_t nbytes, bool for_rdma, int *descriptor)
 {
     gpu_visit visit = shmemi_enter_gpu();
-    shmemi_status status = create(at, nbytes, descriptor);
+    shmemi_status status = create(at, nbytes, for_rdma, descriptor);
     shmemi_leave_context(visit);
     return status;
 }

@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "common/transfer.h"
+#include "device/jobs.h"
 
 #include <shmem/detail/state.h>
 
@@ -24,19 +25,39 @@ typedef struct {
     char pci_id[32];
     size_t memory_bytes;
     int major, minor;
+    uint64_t identity; /* the same in every process */
+    bool takes_rdma;
 } shmemi_gpu_info;
 
 /* How the proxy hands kernels' requests to the network. */
 typedef struct {
-    void (*submit)(const shmemi_transfer *transfer, shmemi_receipt *receipt);
+    /* Returns true if the local buffer is done with. */
+    bool (*submit)(const shmemi_transfer *transfer, shmemi_receipt *receipt);
+    void (*fence)(void);
+    bool (*released)(shmemi_receipt receipt);
     bool (*complete)(shmemi_receipt receipt);
 } shmemi_proxy_sink;
 
 typedef enum {
+    SHMEMI_STREAM_FLUSH,
     SHMEMI_STREAM_QUIET,
     SHMEMI_STREAM_SYNC,
     SHMEMI_STREAM_BARRIER
 } shmemi_stream_sync;
+
+typedef enum {
+    SHMEMI_BY_MAPPING, /* cuMemCreate: it belongs to no context, so the stager can use it */
+    SHMEMI_BY_MALLOC,
+    SHMEMI_MANAGED
+} shmemi_allocation_kind;
+
+/* A user's kernel. */
+typedef struct {
+    void *function;
+    unsigned grid[3], block[3];
+    size_t shared_bytes;
+    void **arguments;
+} shmemi_user_launch;
 
 /* A bound GPU. Any thread may use it, whichever CUDA context is current. */
 typedef struct {
@@ -48,11 +69,18 @@ typedef struct {
 
     /* An address range, and memory in it that other processes can map through a descriptor. */
     shmemi_status (*reserve)(size_t nbytes, size_t alignment, char **base);
-    shmemi_status (*create_chunk)(char *at, size_t nbytes, int *descriptor);
+    shmemi_status (*create_chunk)(char *at, size_t nbytes, bool for_rdma, int *descriptor);
     shmemi_status (*import_chunk)(char *at, size_t nbytes, int descriptor);
     /* Does nothing if no chunk starts there. */
     void (*drop_chunk)(char *at);
     shmemi_status (*zero)(void *memory, size_t nbytes);
+
+    bool (*has_atomics_on)(uint64_t identity);
+
+    /* Users' buffers. */
+    shmemi_status (*pin)(void *memory, size_t nbytes);
+    void (*unpin)(void *memory);
+    shmemi_allocation_kind (*allocation_of)(void *gpu_memory);
 
     /* Gives all kernels this state. Its peer table is in host memory. */
     shmemi_status (*publish)(const shmemi_device_state *state);
@@ -63,10 +91,17 @@ typedef struct {
     bool (*start_copy)(shmemi_copy copy, bool both_on_gpu, uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);
 
-    /* Stream calls: between buffers that the GPU reaches, through the ring, and synchronising. */
-    shmemi_status (*stream_copy)(void *dest, const void *source, size_t nbytes, void *stream);
-    shmemi_status (*stream_post)(const shmemi_transfer *transfer, bool blocking, void *stream);
+    /* Stream calls. The copy is between buffers that the GPU reaches. */
+    shmemi_status (*stream_copy)(shmemi_copy copy, void *stream);
+    shmemi_status (*stream_post)(shmemi_post_job job, void *stream);
+    shmemi_status (*stream_p)(shmemi_p_job job, void *stream);
+    shmemi_status (*stream_signal)(shmemi_signal_job job, void *stream);
+    shmemi_status (*stream_wait)(shmemi_wait_job job, void *stream);
     shmemi_status (*stream_sync)(shmemi_stream_sync kind, void *stream);
+
+    /* How many of the kernel's blocks can be resident, if that many PEs use this GPU. */
+    shmemi_status (*count_resident)(const shmemi_user_launch *launch, int pes, int *blocks);
+    shmemi_status (*launch_resident)(const shmemi_user_launch *launch, void *stream);
 
     /* Drains the ring, unless another thread is doing so. Returns whether anything moved. */
     bool (*poll_proxy)(const shmemi_proxy_sink *sink);
@@ -87,6 +122,11 @@ shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info);
 bool shmemi_gpu_has_current(void);
 /* Makes that GPU current. */
 shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened);
+
+/* A module gets the state like any translation unit, from when it is added until it is removed. */
+shmemi_status shmemi_module_add(void *module);
+shmemi_status shmemi_module_remove(void *module);
+void shmemi_modules_remove_all(void);
 
 /* These three also work while no GPU is bound, and never start CUDA. */
 shmemi_memory_kind shmemi_memory_kind_of(const void *buffer);

@@ -14,6 +14,49 @@ shmemi_status shmemi_gpu_count(int *count)
     return *count > 0 ? SHMEMI_OK : shmemi_fail("CUDA sees no device");
 }
 
+/* Unlike the PCI address, this tells the parts of a partitioned GPU apart. */
+static bool identifying_fails(CUdevice device, uint64_t *identity)
+{
+    uint64_t halves[2] = {0};
+    bool failed = CU_FAILS(cuDeviceGetUuid, (CUuuid *)halves, device);
+    *identity = halves[0] ^ halves[1];
+    return failed;
+}
+
+static int attribute_of(CUdevice device, CUdevice_attribute attribute)
+{
+    int value = 0;
+    shmemi_driver.cuDeviceGetAttribute(&value, attribute, device);
+    return value;
+}
+
+/* Kernels must also be able to see what a network card wrote. */
+static bool takes_rdma(CUdevice device)
+{
+    return attribute_of(device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED) &&
+           (attribute_of(device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING) >=
+                CU_GPU_DIRECT_RDMA_WRITES_ORDERING_ALL_DEVICES ||
+            attribute_of(device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS) &
+                CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST);
+}
+
+bool shmemi_has_atomics_on(uint64_t identity)
+{
+    CUdevice other;
+    uint64_t its_identity;
+    for (int ordinal = 0; shmemi_driver.cuDeviceGet(&other, ordinal) == CUDA_SUCCESS; ordinal++) {
+        if (identifying_fails(other, &its_identity) || its_identity != identity)
+            continue;
+        int native = other == shmemi_bound.device;
+        if (!native)
+            shmemi_driver.cuDeviceGetP2PAttribute(&native,
+                                                  CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
+                                                  shmemi_bound.device, other);
+        return native;
+    }
+    return false;
+}
+
 shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
 {
     CUdevice device;
@@ -24,7 +67,9 @@ shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
                   CU_FAILS(cuDeviceGetAttribute, &info->major,
                            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) ||
                   CU_FAILS(cuDeviceGetAttribute, &info->minor,
-                           CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+                           CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device) ||
+                  identifying_fails(device, &info->identity);
+    info->takes_rdma = !failed && takes_rdma(device);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 

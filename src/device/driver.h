@@ -22,7 +22,9 @@
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)         \
     X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle)                               \
     X(cuMemImportFromShareableHandle)                                                             \
-    X(cuFuncGetAttribute) X(cuLaunchKernelEx)
+    X(cuMemRetainAllocationHandle) X(cuFlushGPUDirectRDMAWrites)                                  \
+    X(cuDeviceGetUuid) X(cuDeviceGetP2PAttribute) X(cuModuleGetGlobal) X(cuMemcpyHtoDAsync)       \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernelEx)
 /* clang-format on */
 
 #define DRIVER_MEMBER(function) __typeof__(function) *(function);

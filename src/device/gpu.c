@@ -53,7 +53,7 @@ static shmemi_status check_health(void)
 static shmemi_status fill_unit(const shmemi_unit *unit)
 {
     gpu_visit visit = shmemi_enter_gpu();
-    const char *error = unit->upload(&published, shmemi_bound.setup);
+    const char *error = unit->upload(unit, &published, shmemi_bound.setup);
     bool failed = error || CU_FAILS(cuStreamSynchronize, shmemi_bound.setup);
     shmemi_leave_context(visit);
     if (error)
@@ -100,7 +100,7 @@ static void close_gpu(void)
     shmemi_staging_close();
     shmemi_chunks_close();
     shmemi_driver.cuMemFree(peer_table);
-    shmemi_driver.cuMemHostUnregister(shmemi_bound.mailbox);
+    shmemi_unpin(shmemi_bound.mailbox);
     munmap(shmemi_bound.mailbox, sizeof(shmemi_mailbox));
     shmemi_driver.cuStreamDestroy(shmemi_bound.setup);
     shmemi_leave_context(visit);
@@ -116,12 +116,21 @@ static shmemi_gpu gpu = {
     .import_chunk = shmemi_chunks_import,
     .drop_chunk = shmemi_chunks_drop,
     .zero = zero,
+    .has_atomics_on = shmemi_has_atomics_on,
+    .pin = shmemi_pin,
+    .unpin = shmemi_unpin,
+    .allocation_of = shmemi_allocation_of,
     .publish = publish,
     .start_copy = shmemi_host_copy_start,
     .copy_finished = shmemi_host_copy_finished,
     .stream_copy = shmemi_launch_copy,
     .stream_post = shmemi_launch_post,
+    .stream_p = shmemi_launch_p,
+    .stream_signal = shmemi_launch_signal,
+    .stream_wait = shmemi_launch_wait,
     .stream_sync = shmemi_launch_sync,
+    .count_resident = shmemi_count_resident,
+    .launch_resident = shmemi_launch_resident,
     .poll_proxy = shmemi_proxy_poll,
     .proxy_busy = shmemi_proxy_busy,
     .check_health = check_health,
@@ -148,10 +157,7 @@ static shmemi_status open_mailbox(void)
     if (memory == MAP_FAILED)
         return shmemi_fail("out of host memory for the ring");
     shmemi_bound.mailbox = memory;
-    return CU_FAILS(cuMemHostRegister, memory, sizeof(shmemi_mailbox),
-                    CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP)
-               ? SHMEMI_FAILED
-               : SHMEMI_OK;
+    return shmemi_pin(memory, sizeof(shmemi_mailbox));
 }
 
 static shmemi_status load_kernels(void)

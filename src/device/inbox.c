@@ -1,8 +1,8 @@
-/* Hands atomics on the device heap to the GPU, and sees to it that some thread there applies them.
+/* Hands atomics and stores on the device heap to the GPU, and sees to it that they are applied.
  *
  * Under MPS the helper kernel runs in the staging context, which the program cannot hold up.
  * Without MPS that context would wait for a time slice, so a thread that can afford to block first
- * tries the program's context.
+ * tries the program's context. If no thread comes, the host takes the stores back.
  */
 #include "device/bound.h"
 
@@ -31,6 +31,8 @@ static struct {
     uint64_t copied;    /* entries on their way to the GPU */
     uint64_t announced; /* and counted there */
     atomic_uint_fast64_t collected;
+    atomic_uint_fast64_t last_atomic;
+    shmemi_inbox_entry entries[SHMEMI_INBOX_ENTRIES];
     uint64_t *results[SHMEMI_INBOX_ENTRIES];
     uint64_t write_ticket, waiting_since;
     helper helpers[2];
@@ -87,18 +89,6 @@ static bool is_due(helper_place place)
     return true;
 }
 
-static void summon_help(void)
-{
-    uint64_t now = shmemi_now_ns();
-    if (inbox.waiting_since == 0)
-        inbox.waiting_since = now;
-    bool overdue = now - inbox.waiting_since > PATIENCE_NS;
-    if (!shmemi_bound.under_mps && is_due(IN_PROGRAM))
-        wake_launcher();
-    if ((shmemi_bound.under_mps || overdue) && is_due(IN_STAGING))
-        launch(IN_STAGING);
-}
-
 static void collect(void)
 {
     const shmemi_inbox_replies *replies = &shmemi_bound.mailbox->replies;
@@ -110,6 +100,64 @@ static void collect(void)
         inbox.waiting_since = 0;
     }
     inbox.collected = applied;
+}
+
+/* Room in the stager frees itself. */
+static void write_now(void *dest, const void *bytes, size_t nbytes)
+{
+    while (!shmemi_staging.write(dest, (shmemi_rows){0}, bytes, nbytes, false, &inbox.write_ticket))
+        shmemi_relax();
+}
+
+/* Whether we find, after barring new claims, that no thread holds one. */
+static bool is_unclaimed(shmemi_inbox *on_gpu)
+{
+    uint64_t ticket;
+    uint32_t claimed;
+    const char *piece =
+        shmemi_staging.read(&on_gpu->claimed, (shmemi_rows){0}, sizeof claimed, &ticket);
+    if (!piece)
+        return false;
+    while (!shmemi_staging.finished(ticket))
+        shmemi_relax();
+    memcpy(&claimed, piece, sizeof claimed);
+    shmemi_staging.release(piece, sizeof claimed);
+    return !claimed;
+}
+
+/* A put must not need a multiprocessor, so these become stream writes after all. */
+static void rescue_stores(void)
+{
+    shmemi_inbox *on_gpu = &shmemi_bound.control->inbox;
+    write_now(&on_gpu->barred, &(uint32_t){true}, sizeof(uint32_t));
+    if (is_unclaimed(on_gpu)) {
+        collect();
+        uint64_t next = inbox.collected;
+        for (const shmemi_inbox_entry *entry;
+             next < inbox.announced &&
+             (entry = &inbox.entries[next % SHMEMI_INBOX_ENTRIES])->stores;
+             next++)
+            write_now(entry->word, &entry->operand, entry->width);
+        write_now(&on_gpu->applied, &next, sizeof next);
+        write_now(&shmemi_bound.mailbox->replies.applied, &next, sizeof next);
+    }
+    write_now(&on_gpu->barred, &(uint32_t){false}, sizeof(uint32_t));
+    shmemi_staging.finished(inbox.write_ticket); /* which starts the write */
+    inbox.waiting_since = 0;
+}
+
+static void summon_help(void)
+{
+    uint64_t now = shmemi_now_ns();
+    if (inbox.waiting_since == 0)
+        inbox.waiting_since = now;
+    bool overdue = now - inbox.waiting_since > PATIENCE_NS;
+    if (!shmemi_bound.under_mps && is_due(IN_PROGRAM))
+        wake_launcher();
+    if ((shmemi_bound.under_mps || overdue) && is_due(IN_STAGING))
+        launch(IN_STAGING);
+    if (overdue && inbox.entries[inbox.collected % SHMEMI_INBOX_ENTRIES].stores)
+        rescue_stores();
 }
 
 static void advance(void)
@@ -125,18 +173,24 @@ static void advance(void)
     }
 }
 
-bool shmemi_inbox_post(void *word, const shmemi_atomic_request *request, uint64_t *result,
-                       uint64_t *ticket)
+bool shmemi_inbox_takes_stores(void)
 {
-    shmemi_inbox_entry entry = {word, *request};
+    return inbox.last_atomic <= inbox.collected;
+}
+
+bool shmemi_inbox_post(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket)
+{
     pthread_mutex_lock(&lock);
     size_t slot = inbox.copied % SHMEMI_INBOX_ENTRIES;
     bool taken = inbox.copied - inbox.collected < SHMEMI_INBOX_ENTRIES &&
                  shmemi_staging.write(&shmemi_bound.control->inbox.entries[slot], (shmemi_rows){0},
-                                      &entry, sizeof entry, true, &(uint64_t){0});
+                                      entry, sizeof *entry, true, &(uint64_t){0});
     if (taken) {
         inbox.results[slot] = result;
+        inbox.entries[slot] = *entry;
         *ticket = ++inbox.copied;
+        if (!entry->stores)
+            inbox.last_atomic = inbox.copied;
     } else {
         advance();
     }

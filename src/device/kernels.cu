@@ -26,32 +26,16 @@ SHMEMI_FAST void copy_tile(const shmemi_tiled_copy &job)
                            ::min(job.copy.width - start, job.tile), Block::rank(), Block::size());
 }
 
-template <class Word> SHMEMI_FAST void copy_rows_in(const shmemi_tiled_copy &job)
+SHMEMI_FAST void copy_rows_by_grid(const shmemi_copy &rows)
 {
-    const shmemi_copy &rows = job.copy;
-    size_t start = blockIdx.x * job.tile, end = ::min(start + job.tile, rows.width * rows.rows);
-    for (size_t at = start + threadIdx.x * sizeof(Word); at < end;
-         at += blockDim.x * sizeof(Word)) {
-        size_t row = at / rows.width, column = at % rows.width;
-        *(Word *)(rows.dest + row * rows.dest_pitch + column) =
-            *(const Word *)(rows.source + row * rows.source_pitch + column);
-    }
+    copy_rows<OwnSource>(rows, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x);
 }
 
-SHMEMI_FAST void copy_rows(const shmemi_tiled_copy &job)
+__global__ void __launch_bounds__(1024)
+    copy_rows_kernel(const __grid_constant__ shmemi_tiled_copy job)
 {
-    size_t bits = (uintptr_t)job.copy.dest | (uintptr_t)job.copy.source | job.copy.width |
-                  job.copy.dest_pitch | job.copy.source_pitch;
-    if (bits % 16 == 0)
-        copy_rows_in<uint4>(job);
-    else if (bits % 8 == 0)
-        copy_rows_in<uint64_t>(job);
-    else if (bits % 4 == 0)
-        copy_rows_in<uint32_t>(job);
-    else if (bits % 2 == 0)
-        copy_rows_in<uint16_t>(job);
-    else
-        copy_rows_in<uint8_t>(job);
+    await_previous_kernel();
+    copy_rows_by_grid(job.copy);
 }
 
 __global__ void __launch_bounds__(1024) copy_kernel(shmemi_tiled_copy job)
@@ -81,14 +65,15 @@ SHMEMI_FAST bool claim(shmemi_copy_claims *claims, uint32_t number)
     }
 }
 
-__global__ void __launch_bounds__(1024) claimed_copy_kernel(shmemi_claimed_copy job)
+__global__ void __launch_bounds__(1024)
+    claimed_copy_kernel(const __grid_constant__ shmemi_claimed_copy job)
 {
     if (!__syncthreads_or(threadIdx.x == 0 && claim(job.claims, job.number)))
         return;
     if (job.tiled.copy.rows == 1)
         copy_tile(job.tiled);
     else
-        copy_rows(job.tiled);
+        copy_rows_by_grid(job.tiled.copy);
     __syncthreads();
     if (threadIdx.x != 0)
         return;
@@ -102,22 +87,139 @@ __global__ void __launch_bounds__(1024) claimed_copy_kernel(shmemi_claimed_copy 
     shmemi_store_relaxed(job.finished, job.number);
 }
 
-__global__ void __launch_bounds__(1024) post_kernel(shmemi_ring_request request, bool blocking)
+__global__ void __launch_bounds__(1024) post_kernel(const __grid_constant__ shmemi_post_job job)
 {
     const char *call = "a transfer on a stream";
     await_previous_kernel();
+    if (job.rows.count > 1) {
+        post_rows(call, job.rows, threadIdx.x, blockDim.x);
+        return;
+    }
+    shmemi_ring_request request = job.rows.first;
     if (request.place != SHMEMI_RING_ON_HOST)
-        post_together(call, request, blocking, Block::rank(), Block::size());
-    else if (Block::rank() == 0)
-        post(call, request, blocking);
+        request.place = place_of(request, job.blocking);
+    bool signal_follows = request.verb == SHMEMI_RING_PUT_SIGNAL && !is_one_piece(request);
+    if (signal_follows)
+        request.verb = SHMEMI_RING_PUT;
+    post_together(call, request, job.blocking, threadIdx.x, blockDim.x);
+    if (!signal_follows)
+        return;
+    __syncthreads();
+    request = job.rows.first;
+    request.nbytes = 0;
+    if (threadIdx.x == 0)
+        post(call, request, Contiguous(), false);
+}
+
+__global__ void p_kernel(shmemi_p_job job)
+{
+    const char *call = "a p on a stream";
+    await_previous_kernel();
+    fence<Thread>(call);
+    put<Thread>(call, job.dest, job.value, job.nbytes, 1, job.pe);
+}
+
+__global__ void __launch_bounds__(1024) signal_kernel(shmemi_signal_job job)
+{
+    const char *call = "a signal on a stream";
+    await_previous_kernel();
+    if (!job.fenced) {
+        put_signal<Block>(call, job.dest, job.source, job.nbytes, 1, job.sig_addr, job.signal,
+                          job.sig_op, job.pe, true);
+    } else if (threadIdx.x == 0) {
+        fence<Thread>(call);
+        signal_op<Thread>(call, job.sig_addr, job.signal, job.sig_op, job.pe);
+    }
+}
+
+SHMEMI_RARE uint64_t read_element(const char *call, shmemi_job_array array, size_t index,
+                                  unsigned width)
+{
+    const char *element = array.start + index * width;
+    uint64_t value = 0;
+    shmemi_ring_request request = {(uintptr_t)element,
+                                   width,
+                                   &value,
+                                   state().my_pe,
+                                   SHMEMI_RING_READ_HOST,
+                                   SHMEMI_RING_IN_SLOT,
+                                   0,
+                                   false,
+                                   0,
+                                   {}};
+    if (array.pageable)
+        post(call, request, Contiguous(), true);
+    else
+        memcpy(&value, element, width);
+    return value;
+}
+
+template <class T> SHMEMI_FAST void await_elements(const shmemi_wait_job &job)
+{
+    Watch<T> watch(job.call, (const T *)job.ivars, job.nelems, job.cmp);
+    for (size_t i = threadIdx.x; i < job.nelems; i += blockDim.x)
+        if (!job.status.start || !read_element(job.call, job.status, i, sizeof(int)))
+            watch.await(true, i,
+                        job.values.start ? read_element(job.call, job.values, i, sizeof(T))
+                                         : job.value);
+}
+
+__global__ void wait_kernel(const __grid_constant__ shmemi_wait_job job)
+{
+    await_previous_kernel();
+    switch (job.kind) {
+    case SHMEMI_KIND(int16_t):
+        return await_elements<int16_t>(job);
+    case SHMEMI_KIND(uint16_t):
+        return await_elements<uint16_t>(job);
+    case SHMEMI_KIND(int32_t):
+        return await_elements<int32_t>(job);
+    case SHMEMI_KIND(uint32_t):
+        return await_elements<uint32_t>(job);
+    case SHMEMI_KIND(int64_t):
+        return await_elements<int64_t>(job);
+    default:
+        return await_elements<uint64_t>(job);
+    }
+}
+
+// One lane applies the entries. The others bring them into its cache, which makes that many times
+// faster.
+SHMEMI_FAST void load_entries(const shmemi_inbox *inbox, uint64_t next, unsigned count)
+{
+    bool blank = false;
+#pragma unroll 8
+    for (unsigned i = threadIdx.x; i < count; i += 32)
+        blank |= !inbox->entries[(next + i) % SHMEMI_INBOX_ENTRIES].word;
+    if (__any_sync(~0u, blank))
+        __trap();
 }
 
 // It also runs in the staging context, where the state is not filled in.
 __global__ void inbox_helper_kernel(shmemi_inbox_job job)
 {
-    while (shmemi_load_relaxed(&job.inbox->applied) < job.goal)
-        serve_inbox(job.inbox, job.replies);
-    shmemi_store_relaxed(job.finished, job.goal);
+    bool leads = threadIdx.x == 0;
+    while (__any_sync(~0u, leads && shmemi_load_relaxed(&job.inbox->applied) < job.goal)) {
+        uint64_t next = 0;
+        unsigned count = 0;
+        if (!__any_sync(~0u,
+                        leads && needs_serving(job.inbox) && claim_entries(job.inbox, next, count)))
+            continue;
+        __syncwarp();
+        if (unsigned all = __shfl_sync(~0u, count, 0); all > 1)
+            load_entries(job.inbox, __shfl_sync(~0u, next, 0), all);
+        if (leads)
+            apply_entries(job.inbox, job.replies, next, count);
+    }
+    if (leads)
+        shmemi_store_relaxed(job.finished, job.goal);
+}
+
+__global__ void flush_kernel()
+{
+    await_previous_kernel();
+    if (Warp::rank() == 0)
+        flush<Thread>("shmemx_flush_on_stream");
 }
 
 __global__ void quiet_kernel()
@@ -151,6 +253,11 @@ const char *shmemi_kernels_load(shmemi_kernels *kernels)
         {&kernels->copy, (const void *)shmemi::copy_kernel},
         {&kernels->claimed_copy, (const void *)shmemi::claimed_copy_kernel},
         {&kernels->post, (const void *)shmemi::post_kernel},
+        {&kernels->copy_rows, (const void *)shmemi::copy_rows_kernel},
+        {&kernels->p, (const void *)shmemi::p_kernel},
+        {&kernels->signal, (const void *)shmemi::signal_kernel},
+        {&kernels->wait, (const void *)shmemi::wait_kernel},
+        {&kernels->flush, (const void *)shmemi::flush_kernel},
         {&kernels->quiet, (const void *)shmemi::quiet_kernel},
         {&kernels->sync, (const void *)shmemi::sync_kernel},
         {&kernels->barrier, (const void *)shmemi::barrier_kernel},

@@ -3,11 +3,12 @@
 #define SHMEMI_KERNELS_H
 
 #include "common/transfer.h"
+#include "device/jobs.h"
 
 #include <cuda.h>
 #include <shmem/detail/state.h>
 
-/* Each block copies one tile, which counts bytes as if the rows were packed. */
+/* Each block copies one tile. Several rows are shared by the whole grid instead. */
 typedef struct {
     shmemi_copy copy;
     size_t tile;
@@ -36,13 +37,11 @@ typedef struct {
 } shmemi_claimed_copy;
 
 typedef struct {
-    CUfunction copy;         /* (shmemi_tiled_copy) */
-    CUfunction claimed_copy; /* (shmemi_claimed_copy) */
-    CUfunction post;         /* (shmemi_ring_request, bool blocking), one block */
-    CUfunction quiet;        /* one warp, as are the next two */
-    CUfunction sync;
-    CUfunction barrier;
-    CUfunction inbox_helper; /* (shmemi_inbox_job), one thread */
+    CUfunction copy, copy_rows;             /* (shmemi_tiled_copy) */
+    CUfunction claimed_copy;                /* (shmemi_claimed_copy) */
+    CUfunction post, p, signal, wait;       /* their job of jobs.h, and one block */
+    CUfunction flush, quiet, sync, barrier; /* one warp */
+    CUfunction inbox_helper;                /* (shmemi_inbox_job), one warp */
     /* They wait for the kernel before them by themselves, so their launch may overlap its end. */
     bool overlap;
 } shmemi_kernels;

@@ -1,4 +1,4 @@
-/* Launching the library's kernels, and choosing their shapes. */
+/* Launching kernels, and choosing their shapes. */
 #include "device/bound.h"
 
 #include "common/basics.h"
@@ -75,43 +75,87 @@ shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream strea
 
 shmemi_status shmemi_launch_inbox_helper(CUfunction kernel, shmemi_inbox_job job, CUstream stream)
 {
-    return launch(kernel, (shape){1, 1}, (void *[]){&job}, stream, false);
+    return launch(kernel, (shape){1, WARP}, (void *[]){&job}, stream, false);
 }
 
-shmemi_status shmemi_launch_copy(void *dest, const void *source, size_t nbytes, void *stream)
+shmemi_status shmemi_launch_copy(shmemi_copy copy, void *stream)
 {
-    if (nbytes <= MOST_FOR_STREAM_KERNEL) {
-        shmemi_tiled_copy copy = {shmemi_plain_copy(dest, source, nbytes), 0};
-        shape grid = nbytes <= LEAST_TILE ? one_block(&copy) : spread(&copy);
-        return launch_on_users_stream(shmemi_bound.kernels.copy, grid, (void *[]){&copy}, stream);
+    const shmemi_kernels *kernels = &shmemi_bound.kernels;
+    if (copy.rows > 1 || copy.width <= MOST_FOR_STREAM_KERNEL) {
+        shmemi_tiled_copy job = {copy, 0};
+        shape grid = bytes_in(&job) <= LEAST_TILE ? one_block(&job) : spread(&job);
+        return launch_on_users_stream(copy.rows > 1 ? kernels->copy_rows : kernels->copy, grid,
+                                      (void *[]){&job}, stream);
     }
     gpu_visit visit = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), nbytes, stream);
+    bool failed = shmemi_engine_copy_fails(copy, stream);
     shmemi_leave_context(visit);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
-shmemi_status shmemi_launch_post(const shmemi_transfer *transfer, bool blocking, void *stream)
+shmemi_status shmemi_launch_post(shmemi_post_job job, void *stream)
 {
-    shmemi_ring_request request = {
-        .offset = transfer->offset,
-        .nbytes = transfer->nbytes,
-        .local = transfer->local,
-        .pe = transfer->pe,
-        .verb = transfer->verb == SHMEMI_PUT ? SHMEMI_RING_PUT : SHMEMI_RING_GET,
-        .place = transfer->local_on_gpu ? SHMEMI_RING_ON_GPU : SHMEMI_RING_ON_HOST,
-        .segment = transfer->segment,
-    };
-    shape grid = block_for(transfer->local_on_gpu ? transfer->nbytes : 1, SHMEMI_RING_BOUNCE);
-    return launch_on_users_stream(shmemi_bound.kernels.post, grid, (void *[]){&request, &blocking},
-                                  stream);
+    const shmemi_ring_rows *rows = &job.rows;
+    shape grid = rows->first.place == SHMEMI_RING_ON_HOST
+                     ? block_for(rows->count, 1)
+                     : block_for(rows->count * rows->first.nbytes, SHMEMI_RING_BOUNCE);
+    return launch_on_users_stream(shmemi_bound.kernels.post, grid, (void *[]){&job}, stream);
+}
+
+shmemi_status shmemi_launch_p(shmemi_p_job job, void *stream)
+{
+    return launch_on_users_stream(shmemi_bound.kernels.p, (shape){1, 1}, (void *[]){&job}, stream);
+}
+
+shmemi_status shmemi_launch_signal(shmemi_signal_job job, void *stream)
+{
+    shape grid = block_for(shmemi_max(job.nbytes, 1), LEAST_BYTES_PER_THREAD);
+    return launch_on_users_stream(shmemi_bound.kernels.signal, grid, (void *[]){&job}, stream);
+}
+
+/* It may stay long, so it takes little room. */
+shmemi_status shmemi_launch_wait(shmemi_wait_job job, void *stream)
+{
+    shape grid = {1, shmemi_min(job.nelems, 4 * WARP)};
+    return launch_on_users_stream(shmemi_bound.kernels.wait, grid, (void *[]){&job}, stream);
 }
 
 shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream)
 {
     const shmemi_kernels *kernels = &shmemi_bound.kernels;
-    const CUfunction by_kind[] = {[SHMEMI_STREAM_QUIET] = kernels->quiet,
+    const CUfunction by_kind[] = {[SHMEMI_STREAM_FLUSH] = kernels->flush,
+                                  [SHMEMI_STREAM_QUIET] = kernels->quiet,
                                   [SHMEMI_STREAM_SYNC] = kernels->sync,
                                   [SHMEMI_STREAM_BARRIER] = kernels->barrier};
     return launch_on_users_stream(by_kind[kind], (shape){1, WARP}, NULL, stream);
+}
+
+/* Without MPS, each PE has the whole GPU during its turn. */
+shmemi_status shmemi_count_resident(const shmemi_user_launch *user, int pes, int *blocks)
+{
+    uint64_t threads =
+        shmemi_min((uint64_t)user->block[0] * user->block[1], INT32_MAX) * user->block[2];
+    if (threads == 0 || threads > MOST_THREADS)
+        return shmemi_fail("a block of %u x %u x %u threads is not valid; it has from 1 to %d",
+                           user->block[0], user->block[1], user->block[2], MOST_THREADS);
+    gpu_visit visit = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuOccupancyMaxActiveBlocksPerMultiprocessor, blocks, user->function,
+                           (int)threads, user->shared_bytes);
+    shmemi_leave_context(visit);
+    if (failed)
+        return SHMEMI_FAILED;
+    *blocks *= shmemi_bound.multiprocessors / (shmemi_bound.under_mps ? pes : 1);
+    return SHMEMI_OK;
+}
+
+shmemi_status shmemi_launch_resident(const shmemi_user_launch *user, void *stream)
+{
+    CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    CUlaunchConfig config = {
+        user->grid[0],  user->grid[1],      user->grid[2], user->block[0], user->block[1],
+        user->block[2], user->shared_bytes, stream,        &together,      1};
+    gpu_visit visit = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuLaunchKernelEx, &config, user->function, user->arguments, NULL);
+    shmemi_leave_context(visit);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }

@@ -20,6 +20,7 @@
 #define LANDING_BYTES (4 * SHMEMI_MIB)
 #define MAX_WRITES 256
 #define LEAST_ENGINE_WRITE (32 * SHMEMI_KIB)
+#define MOST_WRITTEN_PACKETS 2
 #define HEALTH_CHECK_NS (100 * SHMEMI_MS)
 
 typedef struct {
@@ -118,15 +119,18 @@ static landing_write *last_write(void)
     return &staging.writes[(staging.end_write - 1) % MAX_WRITES];
 }
 
+static char *bytes_of(const landing_write *write)
+{
+    return staging.pinned->landing + write->start % LANDING_BYTES;
+}
+
 static void start_held_write(void)
 {
     if (!staging.holding)
         return;
     const landing_write *write = last_write();
     gpu_visit visit = shmemi_enter_context(staging.context);
-    require(write_fails(write->dest, write->rows,
-                        staging.pinned->landing + write->start % LANDING_BYTES,
-                        write->end - write->start));
+    require(write_fails(write->dest, write->rows, bytes_of(write), write->end - write->start));
     shmemi_leave_context(visit);
     staging.holding = false;
 }
@@ -183,8 +187,8 @@ static bool has_room(uint64_t end)
     return true;
 }
 
-static bool take_bytes(char *dest, shmemi_rows rows, const void *bytes, size_t nbytes,
-                       bool continues)
+/* Room for the bytes of a write, which is then held, or NULL. */
+static char *take_room(char *dest, shmemi_rows rows, size_t nbytes, bool continues)
 {
     landing_write *write = last_write();
     size_t held = write->end - write->start;
@@ -198,7 +202,7 @@ static bool take_bytes(char *dest, shmemi_rows rows, const void *bytes, size_t n
     if (!has_room(start + nbytes)) {
         announce();
         check_health();
-        return false;
+        return NULL;
     }
     if (!merges) {
         start_held_write();
@@ -207,9 +211,8 @@ static bool take_bytes(char *dest, shmemi_rows rows, const void *bytes, size_t n
         *write = (landing_write){dest, rows, start, start, ++staging.tickets};
         staging.holding = true;
     }
-    memcpy(staging.pinned->landing + start % LANDING_BYTES, bytes, nbytes);
     write->end += nbytes;
-    return true;
+    return staging.pinned->landing + start % LANDING_BYTES;
 }
 
 static bool write_gpu(void *gpu_dest, shmemi_rows rows, const void *bytes, size_t nbytes,
@@ -217,11 +220,63 @@ static bool write_gpu(void *gpu_dest, shmemi_rows rows, const void *bytes, size_
 {
     pthread_mutex_lock(&lock);
     prepare();
-    bool taken = take_bytes(gpu_dest, rows, bytes, nbytes, continues);
-    if (taken)
+    char *room = take_room(gpu_dest, rows, nbytes, continues);
+    if (room) {
+        memcpy(room, bytes, nbytes);
         *ticket = staging.tickets;
+    }
     pthread_mutex_unlock(&lock);
-    return taken;
+    return room;
+}
+
+static void make_packets(shmemi_packet *packets, const char *bytes, size_t nbytes, uint32_t flag)
+{
+    uint64_t data;
+    for (; nbytes >= sizeof data; nbytes -= sizeof data, bytes += sizeof data) {
+        memcpy(&data, bytes, sizeof data);
+        *packets++ = shmemi_packet_of(data, flag);
+    }
+    data = 0;
+    memcpy(&data, bytes, nbytes);
+    if (nbytes)
+        *packets = shmemi_packet_of(data, flag);
+}
+
+/* A copy engine may tear a word. So the data lands first, under a flag that has no byte of the real
+ * one, and a second copy changes only the flags. A few words are written whole instead. */
+static void send_packets(shmemi_packet *dest, shmemi_packet *room, const char *bytes, size_t nbytes,
+                         uint32_t flag)
+{
+    size_t count = shmemi_packet_count(nbytes);
+    make_packets(room, bytes, nbytes, flag);
+    if (count <= MOST_WRITTEN_PACKETS) {
+        for (size_t at = 0; at < count * sizeof *room; at += sizeof(uint64_t))
+            require(write_fails((char *)dest + at, (shmemi_rows){0}, (char *)room + at,
+                                sizeof(uint64_t)));
+        return;
+    }
+    make_packets(room + count, bytes, nbytes, ~flag);
+    require(
+        write_fails((char *)dest, (shmemi_rows){0}, (char *)(room + count), count * sizeof *room));
+    require(write_fails((char *)dest, (shmemi_rows){0}, (char *)room, count * sizeof *room));
+}
+
+static bool write_packets(shmemi_packet *gpu_dest, const void *bytes, size_t nbytes, uint32_t flag,
+                          uint64_t *ticket)
+{
+    pthread_mutex_lock(&lock);
+    prepare();
+    char *room = take_room((char *)gpu_dest, (shmemi_rows){0},
+                           2 * shmemi_packet_count(nbytes) * sizeof *gpu_dest, false);
+    if (room) {
+        staging.holding = false;
+        gpu_visit visit = shmemi_enter_context(staging.context);
+        send_packets(gpu_dest, (shmemi_packet *)room, bytes, nbytes, flag);
+        shmemi_leave_context(visit);
+        *ticket = staging.tickets;
+    }
+    pthread_mutex_unlock(&lock);
+    return room;
 }
 
 static uint64_t unit_mask(size_t first, size_t nbytes)
@@ -269,8 +324,27 @@ static void release(const char *piece, size_t nbytes)
     pthread_mutex_unlock(&lock);
 }
 
-const shmemi_stager shmemi_staging = {write_gpu, read_gpu,          release,
-                                      finished,  shmemi_inbox_post, shmemi_inbox_applied};
+/* Mapped peers' kernels may read those bytes too. Where the hardware keeps the order, CUDA does
+ * nothing. */
+static void show_direct_writes(void)
+{
+    gpu_visit visit = shmemi_enter_staging();
+    require(CU_FAILS(cuFlushGPUDirectRDMAWrites, CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX,
+                     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES));
+    shmemi_leave_context(visit);
+}
+
+const shmemi_stager shmemi_staging = {
+    .write = write_gpu,
+    .write_packets = write_packets,
+    .read = read_gpu,
+    .release = release,
+    .finished = finished,
+    .post = shmemi_inbox_post,
+    .applied = shmemi_inbox_applied,
+    .takes_stores = shmemi_inbox_takes_stores,
+    .show_direct_writes = show_direct_writes,
+};
 
 void shmemi_staging_prepare(void)
 {

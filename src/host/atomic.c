@@ -101,14 +101,18 @@ uint64_t shmemi_signal_fetch(const char *call, const uint64_t *sig_addr)
     return value;
 }
 
+void shmemi_signal_op(const char *call, shmemi_ctx *ctx, uint64_t *sig_addr, uint64_t signal,
+                      int sig_op, int pe)
+{
+    shmemi_atomic(call, ctx, shmemi_checked_signal_op(call, sig_op), sig_addr, &signal,
+                  sizeof signal, pe);
+}
+
 void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
                        size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
                        int sig_op, int pe, bool blocking)
 {
-    if (sig_op != SHMEM_SIGNAL_SET && sig_op != SHMEM_SIGNAL_ADD)
-        shmemi_die(call, "%d is not a signal operation; pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
-                   sig_op);
-    shmemi_atomic_op op = sig_op == SHMEM_SIGNAL_SET ? SHMEMI_ATOMIC_SWAP : SHMEMI_ATOMIC_ADD;
+    shmemi_atomic_op op = shmemi_checked_signal_op(call, sig_op);
     shmemi_check_initialized(call);
     shmemi_segment_id signal_segment = shmemi_checked_word(call, sig_addr, sizeof signal, 1);
     shmemi_transfer data;

@@ -21,6 +21,7 @@ typedef struct SHMEMI_ALIGNED(64) {
 typedef struct {
     uint64_t exit_request;
     uint64_t reporting; /* on the first mapped PE: someone is printing a fatal error */
+    uint64_t gpu_identity;
     /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */
     shmemi_arrival arrivals[SHMEMI_TEAM_SLOTS][SHMEMI_MAX_ROUNDS][2];
 } shmemi_control;

@@ -93,6 +93,8 @@ void shmemi_fetch(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, const 
 void shmemi_fetch_nbi(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, const void *dest,
                       const void *value, const void *cond, size_t width, int pe, void *fetch);
 uint64_t shmemi_signal_fetch(const char *call, const uint64_t *sig_addr);
+void shmemi_signal_op(const char *call, shmemi_ctx *ctx, uint64_t *sig_addr, uint64_t signal,
+                      int sig_op, int pe);
 void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
                        size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
                        int sig_op, int pe, bool blocking);
@@ -120,6 +122,28 @@ typedef void shmemi_bulk_stream_core(const char *call, void *stream, void *dest,
                                      size_t nelems, size_t element, int pe);
 shmemi_bulk_stream_core shmemi_put_on_stream, shmemi_put_nbi_on_stream, shmemi_get_on_stream,
     shmemi_get_nbi_on_stream;
+typedef void shmemi_strided_stream_core(const char *call, void *stream, void *dest,
+                                        const void *source, ptrdiff_t dst, ptrdiff_t sst,
+                                        size_t bsize, size_t nblocks, size_t element, int pe);
+shmemi_strided_stream_core shmemi_ibput_on_stream, shmemi_ibget_on_stream;
+void shmemi_p_on_stream(const char *call, void *stream, void *dest, const void *value,
+                        size_t element, int pe);
+void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, const void *source,
+                                 size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
+                                 int sig_op, int pe, bool blocking);
+void shmemi_signal_op_on_stream(const char *call, void *stream, uint64_t *sig_addr, uint64_t signal,
+                                int sig_op, int pe);
+/* Only for a signal's set and add. */
+void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op,
+                             uint64_t *sig_addr, const uint64_t *signal, size_t width, int pe);
+void shmemi_watch_one_on_stream(const char *call, void *stream, bool blocking, int kind,
+                                const void *ivar, int cmp, const void *value);
+void shmemi_watch_all_on_stream(const char *call, void *stream, bool blocking, int kind,
+                                const void *ivars, size_t nelems, const int *status, int cmp,
+                                const void *values, size_t step);
+void shmemi_signal_wait_until_on_stream(const char *call, void *stream, uint64_t *sig_addr, int cmp,
+                                        uint64_t cmp_value);
+void shmemi_flush_on_stream(const char *call, void *stream);
 void shmemi_quiet_on_stream(const char *call, void *stream);
 void shmemi_barrier_all_on_stream(const char *call, void *stream);
 void shmemi_sync_all_on_stream(const char *call, void *stream);

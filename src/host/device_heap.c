@@ -1,9 +1,11 @@
 /* Binding a GPU, and the device heap's chunks, which every mapped peer maps too. */
+#include "host/buffers.h"
 #include "host/group.h"
 #include "host/heaps.h"
 #include "host/init.h"
 #include "host/placement.h"
 #include "host/progress.h"
+#include "host/transfer.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -57,7 +59,7 @@ static shmemi_device_control *map_controls(const char *call)
     const int64_t stride = SHMEMI_DEVICE_CONTROL_STRIDE;
     chunk piece = {reserve(call, stride, SHMEMI_GPU_PAGE), stride, stride, NULL};
     int descriptor;
-    shmemi_require(call, gpu->create_chunk(piece.own, piece.nbytes, &descriptor));
+    shmemi_require(call, gpu->create_chunk(piece.own, piece.nbytes, false, &descriptor));
     shmemi_require(call, gpu->zero(piece.own, piece.nbytes));
 
     reachable = memset(shmemi_new(shmemi_peers.size, sizeof(bool)), true, shmemi_peers.size);
@@ -102,8 +104,6 @@ static void describe_to_kernels(shmemi_device_control *control)
     kernels_view = (shmemi_device_state){
         .my_pe = job->my_pe,
         .n_pes = job->n_pes,
-        .node_pe = job->node_pe,
-        .node_size = job->node_size,
         .run_first = first,
         .run_count = last - first + 1,
         .heap_stride = mapping->stride,
@@ -119,22 +119,55 @@ static void describe_to_kernels(shmemi_device_control *control)
     }
 }
 
+/* After a sync that follows open_gpu(). */
+static void meet_the_nodes_gpus(const char *call)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    uint64_t identity;
+    shmemi_transfer get = {SHMEMI_GET, .segment = SHMEMI_HOST_CONTROL,
+                           .offset = offsetof(shmemi_control, gpu_identity), .local = &identity,
+                           .nbytes = sizeof identity};
+    kernels_view.peer_atomics = true;
+    for (int i = 0; i < job->node_size; i++) {
+        get.pe = job->node_pes[i];
+        shmemi_run_transfer(call, SHMEMI_DEFAULT_CTX, &get, true);
+        shmemi_state.gpu_sharers += identity == gpu->info.identity;
+        if (kernels_view.peer_distances[get.pe] != SHMEMI_UNMAPPED)
+            kernels_view.peer_atomics &= gpu->has_atomics_on(identity);
+    }
+}
+
+static bool wants_direct(const char *call)
+{
+    shmemi_switch wish = shmemi_state.settings.gpu_direct;
+    shmemi_status status = gpu->info.takes_rdma
+                               ? shmemi_transport_check_gpu_support()
+                               : shmemi_fail("%s does not support GPUDirect RDMA", gpu->info.name);
+    if (wish == SHMEMI_ON && status != SHMEMI_OK)
+        shmemi_die(call, "SHMEM_GPU_DIRECT is on, but %s; set it to auto or off", shmemi_failure());
+    return wish == SHMEMI_ON ||
+           (wish == SHMEMI_AUTO && status == SHMEMI_OK && shmemi_transport_has_rdma());
+}
+
 void shmemi_device_heap_open(const shmemi_purpose *purpose)
 {
     const char *call = purpose->call;
     shmemi_agree(purpose, true);
     open_gpu(call);
+    shmemi_own_control()->gpu_identity = gpu->info.identity;
     shmemi_device_control *control = map_controls(call);
+    shmemi_state.gpu_direct = shmemi_agree(purpose, wants_direct(call));
 
     int64_t stride = (int64_t)shmemi_round_up(limit(), SHMEMI_HEAP_ALIGNMENT);
     shmemi_state.segments[SHMEMI_DEVICE_HEAP].base = reserve(call, stride, SHMEMI_HEAP_ALIGNMENT);
     shmemi_state.mappings[SHMEMI_DEVICE_HEAP] =
         (shmemi_mapping){shmemi_group_distances(reachable), stride};
-    shmemi_transport_set_stager(gpu->stager);
+    shmemi_transport_use_gpu(gpu->stager, shmemi_state.gpu_direct);
     shmemi_state.segments[SHMEMI_DOORBELLS].base = (char *)&gpu->mailbox->doorbells;
     shmemi_store_release(&shmemi_state.segments[SHMEMI_DOORBELLS].size, sizeof(shmemi_doorbells));
 
     describe_to_kernels(control);
+    meet_the_nodes_gpus(call);
     bool all_mapped = kernels_view.run_count == kernels_view.n_pes;
     if (!all_mapped)
         gpu->prepare_staging();
@@ -142,14 +175,27 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
                                                   kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
     shmemi_require(call, shmemi_device_heap_announce(SHMEMI_DEVICE_HEAP));
     shmemi_state.gpu = gpu;
+    shmemi_teams_show_to_kernels(call);
+    shmemi_buffers_lend_all(call);
     shmemi_progress_notify(false);
     shmemi_finalize_at_exit();
 
     int mapped = 0;
     for (int slot = 0; slot < shmemi_peers.size; slot++)
         mapped += reachable[slot];
-    shmemi_debug("bound %s at %s; the device heaps of %d of %d PEs are mapped", gpu->info.name,
-                 gpu->info.pci_id, mapped, kernels_view.n_pes);
+    shmemi_debug("bound %s at %s; the device heaps of %d of %d PEs are mapped, and the network %s",
+                 gpu->info.name, gpu->info.pci_id, mapped, kernels_view.n_pes,
+                 shmemi_state.gpu_direct ? "uses GPU memory directly" : "stages GPU memory");
+}
+
+shmemi_device_control *shmemi_control_on_gpu(void)
+{
+    return kernels_view.control;
+}
+
+void shmemi_write_to_gpu(const char *call, void *dest, const void *source, size_t nbytes)
+{
+    shmemi_copy_local(call, shmemi_plain_copy(dest, source, nbytes), dest);
 }
 
 shmemi_status shmemi_device_heap_announce(shmemi_segment_id grown)
@@ -165,6 +211,8 @@ shmemi_status shmemi_device_heap_announce(shmemi_segment_id grown)
 
 void shmemi_device_heap_close(void)
 {
+    shmemi_modules_remove_all();
+    shmemi_buffers_close();
     if (!gpu)
         return;
     gpu->close();
@@ -183,17 +231,21 @@ static shmemi_status grow(const char *call, uint64_t from, uint64_t to)
 {
     chunk piece = heap_chunk(from, to);
     int descriptor;
-    if (gpu->create_chunk(piece.own, piece.nbytes, &descriptor) != SHMEMI_OK)
+    if (gpu->create_chunk(piece.own, piece.nbytes, shmemi_state.gpu_direct, &descriptor) !=
+        SHMEMI_OK)
         descriptor = -1;
     share_chunk(call, &piece, descriptor);
     bool complete = memcmp(piece.mapped, reachable, shmemi_peers.size * sizeof(bool)) == 0;
     free(piece.mapped);
+    if (complete && shmemi_state.gpu_direct)
+        return shmemi_transport_register_gpu(piece.own, piece.nbytes);
     return complete ? SHMEMI_OK : SHMEMI_FAILED;
 }
 
 static void undo(uint64_t from)
 {
     chunk piece = heap_chunk(from, from);
+    shmemi_transport_unregister_gpu(piece.own);
     for (int slot = 0; slot < shmemi_peers.size; slot++)
         gpu->drop_chunk(chunk_of(&piece, slot));
 }

@@ -29,6 +29,9 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose);
 /* Tells kernels the segments' sizes, after `grown` has changed. */
 shmemi_status shmemi_device_heap_announce(shmemi_segment_id grown);
 void shmemi_device_heap_close(void);
+/* These two need a bound GPU. The write is complete on return, and needs no multiprocessor. */
+shmemi_device_control *shmemi_control_on_gpu(void);
+void shmemi_write_to_gpu(const char *call, void *dest, const void *source, size_t nbytes);
 
 /* statics.c: the executable's writable variables. */
 shmemi_segment shmemi_find_statics(void);

@@ -2,10 +2,19 @@
 
 #include "host/wait.h"
 
+#include <stdlib.h>
+
 void shmemi_misuse_uninitialized(const char *call)
 {
     shmemi_die(call, "the library is not initialized; make this call after shmem_init and before "
                      "shmem_finalize");
+}
+
+void shmemi_misuse_unbound(const char *call)
+{
+    shmemi_check_initialized(call);
+    shmemi_die(call,
+               "no GPU is bound; allocate from the device heap or call shmemx_device_init first");
 }
 
 void shmemi_misuse_pe(const char *call, int pe)
@@ -53,6 +62,28 @@ void shmemi_misuse_alignment(const char *call, const void *address, size_t width
                address, width);
 }
 
+void shmemi_misuse_stride(const char *call, ptrdiff_t stride, size_t bsize)
+{
+    shmemi_die(call, "stride %td is below the block size; pass at least %zu", stride, bsize);
+}
+
+void shmemi_misuse_comparison(const char *call, int cmp)
+{
+    shmemi_die(call, "%d is not a comparison; pass one of the SHMEM_CMP_ constants", cmp);
+}
+
+void shmemi_misuse_signal_op(const char *call, int sig_op)
+{
+    shmemi_die(call, "%d is not a signal operation; pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
+               sig_op);
+}
+
+void shmemi_misuse_team(const char *call, shmem_team_t handle)
+{
+    shmemi_die(call, "%p is not the handle of a live team; it was destroyed or never created",
+               (void *)handle);
+}
+
 void shmemi_misuse_team_pe(const char *call, int pe, int size)
 {
     shmemi_die(call, "PE %d is out of range; this team has PEs 0 to %d", pe, size - 1);
@@ -82,24 +113,56 @@ void shmemi_report_fault(const shmemi_fault *fault)
     char call[sizeof fault->call + 64];
     snprintf(call, sizeof call, "%s (GPU block %u, thread %u)", fault->call, fault->block,
              fault->thread);
+    uint64_t first = fault->values[0], second = fault->values[1];
+    shmemi_wait wait = {call,
+                        SHMEMI_AWAITING_VALUE,
+                        -1,
+                        .address = (const void *)first,
+                        .seen = fault->values[2],
+                        .wanted = second,
+                        .cmp = abs(fault->cmp),
+                        .is_signed = fault->cmp < 0};
     switch ((shmemi_fault_kind)fault->kind) {
     case SHMEMI_FAULT_PE:
-        shmemi_misuse_pe(call, (int)fault->value);
+        shmemi_misuse_pe(call, (int)first);
     case SHMEMI_FAULT_ADDRESS:
-        shmemi_misuse_address(call, (const void *)fault->value, fault->detail);
+        shmemi_misuse_address(call, (const void *)first, second);
+    case SHMEMI_FAULT_ALIGNMENT:
+        shmemi_misuse_alignment(call, (const void *)first, second);
     case SHMEMI_FAULT_COUNT:
-        shmemi_misuse_count(call, fault->value, fault->detail);
+        shmemi_misuse_count(call, first, second);
+    case SHMEMI_FAULT_STRIDE:
+        shmemi_misuse_stride(call, (ptrdiff_t)first, second);
     case SHMEMI_FAULT_NULL_BUFFER:
-        shmemi_misuse_null_buffer(call, fault->value);
+        shmemi_misuse_null_buffer(call, first);
     case SHMEMI_FAULT_TEAM:
-        shmemi_die(call,
-                   "team %#lx is not known to kernels; pass SHMEM_TEAM_WORLD or SHMEMX_TEAM_NODE, "
-                   "or ask on the host",
-                   fault->value);
+        shmemi_misuse_team(call, (shmem_team_t)first);
+    case SHMEMI_FAULT_TEAM_PE:
+        shmemi_misuse_team_pe(call, (int)first, (int)second);
+    case SHMEMI_FAULT_COMPARISON:
+        shmemi_misuse_comparison(call, (int)first);
+    case SHMEMI_FAULT_SIGNAL_OP:
+        shmemi_misuse_signal_op(call, (int)first);
+    case SHMEMI_FAULT_PACKET_FLAG:
+        shmemi_die(call, "the flag is 0, which fresh memory holds; count from 1");
+    case SHMEMI_FAULT_PACKET_HEAP:
+        shmemi_die(
+            call, "the packets at %#lx are in host memory; allocate them with SHMEMX_MALLOC_DEVICE",
+            first);
+    case SHMEMI_FAULT_RANK:
+        shmemi_die(call, "rank %lu is not below the number of threads, %lu", first, second);
     case SHMEMI_FAULT_BARRIER_TIMEOUT:
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)fault->value});
+        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)first});
     case SHMEMI_FAULT_RING_TIMEOUT:
         shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_KERNELS, .pe = -1});
+    case SHMEMI_FAULT_GRID_TIMEOUT:
+        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_GRID, .pe = -1});
+    case SHMEMI_FAULT_PACKET_TIMEOUT:
+        wait.what = SHMEMI_AWAITING_PACKET;
+        wait.cmp = SHMEM_CMP_EQ;
+        shmemi_wait_expired(&wait);
+    case SHMEMI_FAULT_VALUE_TIMEOUT:
+        shmemi_wait_expired(&wait);
     }
     shmemi_die(call, "the kernel reports an unknown fault, %lu", fault->kind);
 }

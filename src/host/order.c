@@ -9,8 +9,11 @@
 
 /* Reads pinned memory only, unless something is outstanding. What kernels post belongs to the
  * default context. */
-static void complete_gpu_work(const char *call, const shmemi_ctx *ctx, const shmemi_gpu *gpu)
+SHMEMI_ALWAYS_INLINE void complete_gpu_work(const char *call, const shmemi_ctx *ctx)
 {
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    if (!gpu)
+        return;
     shmemi_await_copy(call, shmemi_load_acquire(&ctx->last_copy));
     if (ctx != SHMEMI_DEFAULT_CTX)
         return;
@@ -63,9 +66,7 @@ void shmemi_pe_quiet(const char *call, shmemi_ctx *ctx, const int *target_pes, s
         if (is_unsettled(ctx))
             shmemi_channel_track(ctx->channel, pe, &(shmemi_receipt){0});
     }
-    const shmemi_gpu *gpu = shmemi_state.gpu;
-    if (gpu)
-        complete_gpu_work(call, ctx, gpu);
+    complete_gpu_work(call, ctx);
     for (size_t i = 0; i < npes; i++)
         shmemi_complete_pe(call, ctx, shmemi_target_pe(call, ctx, target_pes[i]));
     atomic_thread_fence(memory_order_seq_cst);
@@ -74,9 +75,7 @@ void shmemi_pe_quiet(const char *call, shmemi_ctx *ctx, const int *target_pes, s
 void shmemi_quiet(const char *call, shmemi_ctx *ctx)
 {
     shmemi_check_initialized(call);
-    const shmemi_gpu *gpu = shmemi_state.gpu;
-    if (gpu)
-        complete_gpu_work(call, ctx, gpu);
+    complete_gpu_work(call, ctx);
     if (is_unsettled(ctx))
         complete_network(call, ctx);
     atomic_thread_fence(memory_order_seq_cst);
@@ -87,9 +86,7 @@ void shmemi_quiet(const char *call, shmemi_ctx *ctx)
 void shmemi_fence(const char *call, shmemi_ctx *ctx)
 {
     shmemi_check_initialized(call);
-    const shmemi_gpu *gpu = shmemi_state.gpu;
-    if (gpu)
-        complete_gpu_work(call, ctx, gpu);
+    complete_gpu_work(call, ctx);
     if (is_unsettled(ctx)) {
         uint64_t mixed = ctx->mixed_sent;
         if (ctx->mixed_completed == mixed) {

@@ -36,11 +36,19 @@ static struct {
     atomic_bool batch_left, dozing;
 } progress;
 
-/* Kernels' requests carry no fences, so each is ordered after the one before. */
-static void submit_for_gpu(const shmemi_transfer *transfer, shmemi_receipt *receipt)
+static bool submit_for_gpu(const shmemi_transfer *transfer, shmemi_receipt *receipt)
 {
-    shmemi_channel_submit(SHMEMI_DEFAULT_CTX->channel, transfer, SHMEMI_ORDERED | SHMEMI_TRACKED,
-                          receipt);
+    return shmemi_channel_submit(SHMEMI_DEFAULT_CTX->channel, transfer, SHMEMI_TRACKED, receipt);
+}
+
+static void fence_for_gpu(void)
+{
+    shmemi_channel_fence(SHMEMI_DEFAULT_CTX->channel);
+}
+
+static bool released_for_gpu(shmemi_receipt receipt)
+{
+    return shmemi_channel_released(SHMEMI_DEFAULT_CTX->channel, receipt);
 }
 
 static bool complete_for_gpu(shmemi_receipt receipt)
@@ -50,7 +58,8 @@ static bool complete_for_gpu(shmemi_receipt receipt)
 
 static bool poll_gpu(void)
 {
-    static const shmemi_proxy_sink sink = {submit_for_gpu, complete_for_gpu};
+    static const shmemi_proxy_sink sink = {submit_for_gpu, fence_for_gpu, released_for_gpu,
+                                           complete_for_gpu};
     const shmemi_gpu *gpu = shmemi_state.gpu;
     if (!gpu)
         return false;

@@ -42,6 +42,8 @@ typedef struct {
     shmemi_segment_id default_heap;
     shmemi_settings settings;
     _Atomic(const shmemi_gpu *) gpu; /* NULL until one is bound */
+    bool gpu_direct;                 /* UCX is given GPU memory */
+    int gpu_sharers;                 /* the PEs on that GPU */
     bool crowded;                    /* the node's PEs outnumber its processors */
     atomic_int channel_count;
     shmemi_channel *channels[SHMEMI_MAX_CHANNELS];

@@ -2,42 +2,82 @@
 #include "host/cores.h"
 #include "host/transfer.h"
 
-static const shmemi_gpu *bound_gpu(const char *call)
+#include <stdlib.h>
+
+static void check_reach(const char *call, const void *local, shmemi_memory_kind kind)
 {
-    shmemi_check_initialized(call);
-    const shmemi_gpu *gpu = shmemi_state.gpu;
-    if (!gpu)
-        shmemi_die(call, "no GPU is bound; allocate from the device heap or call "
-                         "shmemx_device_init first");
-    return gpu;
+    if (kind == SHMEMI_ON_OTHER_GPU)
+        shmemi_die(call,
+                   "the local buffer %p is on another GPU than this PE's; copy it there first, or "
+                   "make the call from the host",
+                   local);
+}
+
+static bool describe_bulk(const char *call, shmemi_verb verb, void *dest, const void *source,
+                          size_t nelems, size_t element, int pe, shmemi_strided *job)
+{
+    if (!shmemi_describe_transfer(call, SHMEMI_DEFAULT_CTX, verb, dest, source, nelems, element, pe,
+                                  &job->first))
+        return false;
+    job->blocks = 1;
+    job->local_pitch = job->remote_pitch = job->first.nbytes;
+    job->kind = shmemi_local_kind(call, job->first.local, job->first.nbytes);
+    return true;
+}
+
+/* The symmetric side, if the GPU reaches both. CUDA would touch pageable memory at once, so that is
+ * left to the progress thread. */
+static char *target_for_gpu(const char *call, const shmemi_strided *job)
+{
+    check_reach(call, job->first.local, job->kind);
+    return job->first.segment == SHMEMI_DEVICE_HEAP && job->kind != SHMEMI_PAGEABLE
+               ? shmemi_mapped_target(&job->first)
+               : NULL;
+}
+
+static shmemi_post_job post_job_for(const shmemi_strided *job, bool blocking)
+{
+    const shmemi_transfer *first = &job->first;
+    /* A kernel packs rows faster than the host would send them one by one. */
+    bool by_host = job->kind == SHMEMI_PAGEABLE || (job->kind == SHMEMI_PINNED && job->blocks == 1);
+    shmemi_ring_request request = {
+        .offset = first->offset,
+        .nbytes = first->nbytes,
+        .local = first->local,
+        .pe = first->pe,
+        .verb = first->verb == SHMEMI_PUT ? SHMEMI_RING_PUT : SHMEMI_RING_GET,
+        .place = by_host ? SHMEMI_RING_ON_HOST : SHMEMI_RING_IN_SLOT,
+        .segment = first->segment,
+    };
+    return (shmemi_post_job){{request, job->blocks, job->local_pitch, job->remote_pitch}, blocking};
+}
+
+static void start(const char *call, const shmemi_gpu *gpu, void *stream, const shmemi_strided *job,
+                  bool blocking)
+{
+    char *target = target_for_gpu(call, job);
+    shmemi_require(call, target ? gpu->stream_copy(shmemi_strided_copy(job, target), stream)
+                                : gpu->stream_post(post_job_for(job, blocking), stream));
 }
 
 static void bulk(const char *call, void *stream, shmemi_verb verb, void *dest, const void *source,
                  size_t nelems, size_t element, int pe, bool blocking)
 {
-    const shmemi_gpu *gpu = bound_gpu(call);
-    shmemi_transfer transfer;
-    if (!shmemi_describe_transfer(call, SHMEMI_DEFAULT_CTX, verb, dest, source, nelems, element, pe,
-                                  &transfer))
-        return;
-    shmemi_memory_kind kind = shmemi_local_kind(call, transfer.local, transfer.nbytes);
-    if (kind == SHMEMI_ON_OTHER_GPU)
-        shmemi_die(call,
-                   "the local buffer %p is on another GPU than this PE's; copy it there first, or "
-                   "make the call from the host",
-                   transfer.local);
-    transfer.local_on_gpu = kind == SHMEMI_ON_GPU;
+    const shmemi_gpu *gpu = shmemi_checked_gpu(call);
+    shmemi_strided job;
+    if (describe_bulk(call, verb, dest, source, nelems, element, pe, &job))
+        start(call, gpu, stream, &job, blocking);
+}
 
-    /* CUDA would touch pageable memory at once, so that too is left to the progress thread. */
-    char *target = transfer.segment == SHMEMI_DEVICE_HEAP && kind != SHMEMI_PAGEABLE
-                       ? shmemi_mapped_target(&transfer)
-                       : NULL;
-    if (!target)
-        shmemi_require(call, gpu->stream_post(&transfer, blocking, stream));
-    else if (verb == SHMEMI_PUT)
-        shmemi_require(call, gpu->stream_copy(target, source, transfer.nbytes, stream));
-    else
-        shmemi_require(call, gpu->stream_copy(dest, target, transfer.nbytes, stream));
+static void strided(const char *call, void *stream, shmemi_verb verb, void *dest,
+                    const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks,
+                    size_t element, int pe)
+{
+    const shmemi_gpu *gpu = shmemi_checked_gpu(call);
+    shmemi_strided job;
+    if (shmemi_describe_strided(call, SHMEMI_DEFAULT_CTX, verb, dest, source, dst, sst, bsize,
+                                nblocks, element, pe, &job))
+        start(call, gpu, stream, &job, true);
 }
 
 void shmemi_put_on_stream(const char *call, void *stream, void *dest, const void *source,
@@ -64,17 +104,146 @@ void shmemi_get_nbi_on_stream(const char *call, void *stream, void *dest, const 
     bulk(call, stream, SHMEMI_GET, dest, source, nelems, element, pe, false);
 }
 
+void shmemi_ibput_on_stream(const char *call, void *stream, void *dest, const void *source,
+                            ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks,
+                            size_t element, int pe)
+{
+    strided(call, stream, SHMEMI_PUT, dest, source, dst, sst, bsize, nblocks, element, pe);
+}
+
+void shmemi_ibget_on_stream(const char *call, void *stream, void *dest, const void *source,
+                            ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks,
+                            size_t element, int pe)
+{
+    strided(call, stream, SHMEMI_GET, dest, source, dst, sst, bsize, nblocks, element, pe);
+}
+
+void shmemi_p_on_stream(const char *call, void *stream, void *dest, const void *value,
+                        size_t element, int pe)
+{
+    const shmemi_gpu *gpu = shmemi_checked_gpu(call);
+    shmemi_check_pe(call, pe);
+    shmemi_checked_segment(call, dest, element);
+    shmemi_p_job job = {dest, {0}, element, pe};
+    memcpy(job.value, value, element);
+    shmemi_require(call, gpu->stream_p(job, stream));
+}
+
+static shmemi_signal_job signal_job_for(const char *call, uint64_t *sig_addr, uint64_t signal,
+                                        int sig_op, int pe)
+{
+    shmemi_checked_signal_op(call, sig_op);
+    shmemi_check_pe(call, pe);
+    shmemi_checked_word(call, sig_addr, sizeof signal, 1);
+    return (shmemi_signal_job){.sig_addr = sig_addr, .signal = signal, .sig_op = sig_op, .pe = pe};
+}
+
+void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, const void *source,
+                                 size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
+                                 int sig_op, int pe, bool blocking)
+{
+    const shmemi_gpu *gpu = shmemi_checked_gpu(call);
+    shmemi_signal_job job = signal_job_for(call, sig_addr, signal, sig_op, pe);
+    shmemi_strided data;
+    bool has_data = describe_bulk(call, SHMEMI_PUT, dest, source, nelems, element, pe, &data);
+    if (has_data && !target_for_gpu(call, &data)) {
+        shmemi_segment_id segment = shmemi_segment_of(sig_addr, sizeof signal);
+        shmemi_post_job both = post_job_for(&data, blocking);
+        both.rows.first.verb = SHMEMI_RING_PUT_SIGNAL;
+        both.rows.first.detail.signal =
+            (shmemi_ring_signal){shmemi_offset_in(segment, sig_addr), signal, segment,
+                                 shmemi_checked_signal_op(call, sig_op)};
+        shmemi_require(call, gpu->stream_post(both, stream));
+        return;
+    }
+    /* Many blocks would need a counter to find the last, and a graph could not have its own. */
+    if (has_data && data.first.nbytes > SHMEMI_MOST_FUSED_BYTES) {
+        start(call, gpu, stream, &data, true);
+    } else if (has_data) {
+        job.dest = dest;
+        job.source = source;
+        job.nbytes = data.first.nbytes;
+    }
+    shmemi_require(call, gpu->stream_signal(job, stream));
+}
+
+void shmemi_signal_op_on_stream(const char *call, void *stream, uint64_t *sig_addr, uint64_t signal,
+                                int sig_op, int pe)
+{
+    const shmemi_gpu *gpu = shmemi_checked_gpu(call);
+    shmemi_signal_job job = signal_job_for(call, sig_addr, signal, sig_op, pe);
+    job.fenced = true;
+    shmemi_require(call, gpu->stream_signal(job, stream));
+}
+
+void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op,
+                             uint64_t *sig_addr, const uint64_t *signal, size_t width, int pe)
+{
+    (void)width;
+    shmemi_signal_op_on_stream(call, stream, sig_addr, *signal,
+                               op == SHMEMI_ATOMIC_SWAP ? SHMEM_SIGNAL_SET : SHMEM_SIGNAL_ADD, pe);
+}
+
+static shmemi_job_array array_for(const char *call, const void *array, size_t nbytes)
+{
+    shmemi_memory_kind kind = array ? shmemi_local_kind(call, array, nbytes) : SHMEMI_PINNED;
+    check_reach(call, array, kind);
+    return (shmemi_job_array){array, kind == SHMEMI_PAGEABLE};
+}
+
+void shmemi_watch_all_on_stream(const char *call, void *stream, bool blocking, int kind,
+                                const void *ivars, size_t nelems, const int *status, int cmp,
+                                const void *values, size_t step)
+{
+    (void)blocking;
+    const shmemi_gpu *gpu = shmemi_checked_gpu(call);
+    shmemi_check_comparison(call, cmp);
+    if (nelems == 0)
+        return;
+    size_t width = abs(kind);
+    shmemi_checked_word(call, ivars, width, nelems);
+    if (!values)
+        shmemi_misuse_null_buffer(call, nelems * width);
+    shmemi_wait_job job = {ivars,
+                           nelems,
+                           array_for(call, status, nelems * sizeof *status),
+                           array_for(call, step ? values : NULL, nelems * width),
+                           .kind = kind,
+                           .cmp = cmp};
+    if (!step)
+        memcpy(&job.value, values, width);
+    memcpy(job.call, call, strnlen(call, sizeof job.call - 1));
+    shmemi_require(call, gpu->stream_wait(job, stream));
+}
+
+void shmemi_watch_one_on_stream(const char *call, void *stream, bool blocking, int kind,
+                                const void *ivar, int cmp, const void *value)
+{
+    shmemi_watch_all_on_stream(call, stream, blocking, kind, ivar, 1, NULL, cmp, value, 0);
+}
+
+void shmemi_signal_wait_until_on_stream(const char *call, void *stream, uint64_t *sig_addr, int cmp,
+                                        uint64_t cmp_value)
+{
+    shmemi_watch_one_on_stream(call, stream, true, sizeof *sig_addr, sig_addr, cmp, &cmp_value);
+}
+
+void shmemi_flush_on_stream(const char *call, void *stream)
+{
+    shmemi_require(call, shmemi_checked_gpu(call)->stream_sync(SHMEMI_STREAM_FLUSH, stream));
+}
+
 void shmemi_quiet_on_stream(const char *call, void *stream)
 {
-    shmemi_require(call, bound_gpu(call)->stream_sync(SHMEMI_STREAM_QUIET, stream));
+    shmemi_require(call, shmemi_checked_gpu(call)->stream_sync(SHMEMI_STREAM_QUIET, stream));
 }
 
 void shmemi_barrier_all_on_stream(const char *call, void *stream)
 {
-    shmemi_require(call, bound_gpu(call)->stream_sync(SHMEMI_STREAM_BARRIER, stream));
+    shmemi_require(call, shmemi_checked_gpu(call)->stream_sync(SHMEMI_STREAM_BARRIER, stream));
 }
 
 void shmemi_sync_all_on_stream(const char *call, void *stream)
 {
-    shmemi_require(call, bound_gpu(call)->stream_sync(SHMEMI_STREAM_SYNC, stream));
+    shmemi_require(call, shmemi_checked_gpu(call)->stream_sync(SHMEMI_STREAM_SYNC, stream));
 }

@@ -8,19 +8,13 @@
 #define LARGE_BLOCK (4 * SHMEMI_KIB)
 #define PACKED_BYTES SHMEMI_MIB
 
-/* The transfer's buffers are the first block on each side. */
-typedef struct {
-    shmemi_transfer first;
-    size_t blocks, local_pitch, remote_pitch;
-} strided;
-
 static size_t pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t nblocks,
                        size_t element)
 {
     if (nblocks == 1)
         return bsize * element;
     if (stride < 1 || (size_t)stride < bsize)
-        shmemi_die(call, "stride %td is below the block size; pass at least %zu", stride, bsize);
+        shmemi_misuse_stride(call, stride, bsize);
     return shmemi_checked_bytes(call, stride, element);
 }
 
@@ -33,7 +27,7 @@ static size_t extent_of(const char *call, size_t pitch, size_t nblocks, size_t w
 }
 
 /* Between `count` local blocks from `start` on, and `other`. */
-static shmemi_copy copy_with(const strided *job, size_t start, size_t count, char *other,
+static shmemi_copy copy_with(const shmemi_strided *job, size_t start, size_t count, char *other,
                              size_t other_pitch)
 {
     char *local = (char *)job->first.local + start * job->local_pitch;
@@ -43,7 +37,7 @@ static shmemi_copy copy_with(const strided *job, size_t start, size_t count, cha
                : (shmemi_copy){local, other, width, count, job->local_pitch, other_pitch};
 }
 
-static void run_block_by_block(const char *call, shmemi_ctx *ctx, const strided *job)
+static void run_block_by_block(const char *call, shmemi_ctx *ctx, const shmemi_strided *job)
 {
     shmemi_transfer block = job->first;
     for (size_t i = 0; i < job->blocks; i++) {
@@ -54,14 +48,14 @@ static void run_block_by_block(const char *call, shmemi_ctx *ctx, const strided 
 }
 
 /* Small transfers are released in order, so it is enough to wait for the last. */
-static void exchange_packed(const char *call, shmemi_ctx *ctx, const strided *job, size_t start,
-                            size_t count, char *packed)
+static void exchange_packed(const char *call, shmemi_ctx *ctx, const shmemi_strided *job,
+                            size_t start, size_t count, char *packed)
 {
     size_t width = job->first.nbytes;
     char *target = shmemi_mapped_target(&job->first);
     bool to_gpu = job->first.segment == SHMEMI_DEVICE_HEAP;
     if (target) {
-        strided from_buffer = {job->first, count, width, job->remote_pitch};
+        shmemi_strided from_buffer = {job->first, count, width, job->remote_pitch, SHMEMI_PAGEABLE};
         from_buffer.first.local = packed;
         target += start * job->remote_pitch;
         shmemi_copy_local(call, copy_with(&from_buffer, 0, count, target, job->remote_pitch),
@@ -80,7 +74,7 @@ static void exchange_packed(const char *call, shmemi_ctx *ctx, const strided *jo
     }
 }
 
-static void run_packed(const char *call, shmemi_ctx *ctx, const strided *job)
+static void run_packed(const char *call, shmemi_ctx *ctx, const shmemi_strided *job)
 {
     size_t width = job->first.nbytes, batch = shmemi_min(PACKED_BYTES / width, job->blocks);
     char *packed = shmemi_new(batch, width);
@@ -96,37 +90,55 @@ static void run_packed(const char *call, shmemi_ctx *ctx, const strided *job)
     free(packed);
 }
 
+bool shmemi_describe_strided(const char *call, const shmemi_ctx *ctx, shmemi_verb verb, void *dest,
+                             const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize,
+                             size_t nblocks, size_t element, int pe, shmemi_strided *job)
+{
+    if (!shmemi_describe_transfer(call, ctx, verb, dest, source, nblocks ? bsize : 0, element, pe,
+                                  &job->first))
+        return false;
+    bool put = verb == SHMEMI_PUT;
+    size_t width = job->first.nbytes;
+    job->blocks = nblocks;
+    job->remote_pitch = pitch_of(call, put ? dst : sst, bsize, nblocks, element);
+    job->local_pitch = pitch_of(call, put ? sst : dst, bsize, nblocks, element);
+    shmemi_checked_segment(call, put ? dest : source,
+                           extent_of(call, job->remote_pitch, nblocks, width));
+    job->kind = shmemi_local_kind(call, job->first.local,
+                                  extent_of(call, job->local_pitch, nblocks, width));
+    job->first.local_on_gpu = job->kind >= SHMEMI_ON_GPU;
+    if (job->local_pitch == width && job->remote_pitch == width) {
+        job->first.nbytes *= nblocks;
+        job->blocks = 1;
+    }
+    return true;
+}
+
+shmemi_copy shmemi_strided_copy(const shmemi_strided *job, char *target)
+{
+    return copy_with(job, 0, job->blocks, target, job->remote_pitch);
+}
+
 static void run(const char *call, shmemi_ctx *ctx, shmemi_verb verb, void *dest, const void *source,
                 ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, size_t element, int pe)
 {
-    strided job = {.blocks = nblocks};
-    if (!shmemi_describe_transfer(call, ctx, verb, dest, source, nblocks ? bsize : 0, element, pe,
-                                  &job.first))
+    shmemi_strided job;
+    if (!shmemi_describe_strided(call, ctx, verb, dest, source, dst, sst, bsize, nblocks, element,
+                                 pe, &job))
         return;
-    bool put = verb == SHMEMI_PUT;
-    size_t width = job.first.nbytes;
-    job.remote_pitch = pitch_of(call, put ? dst : sst, bsize, nblocks, element);
-    job.local_pitch = pitch_of(call, put ? sst : dst, bsize, nblocks, element);
-    shmemi_checked_segment(call, put ? dest : source,
-                           extent_of(call, job.remote_pitch, nblocks, width));
-    shmemi_memory_kind kind =
-        shmemi_local_kind(call, job.first.local, extent_of(call, job.local_pitch, nblocks, width));
-    job.first.local_on_gpu = kind >= SHMEMI_ON_GPU;
-
     char *target = shmemi_mapped_target(&job.first);
     bool target_on_gpu = job.first.segment == SHMEMI_DEVICE_HEAP;
-    shmemi_copy whole = copy_with(&job, 0, nblocks, target, job.remote_pitch);
-    if (job.local_pitch == width && job.remote_pitch == width) {
-        job.first.nbytes *= nblocks;
+    shmemi_copy whole = shmemi_strided_copy(&job, target);
+    if (job.blocks == 1) {
         shmemi_run_transfer(call, ctx, &job.first, true);
-    } else if (target && target_on_gpu && kind == SHMEMI_ON_GPU) {
+    } else if (target && target_on_gpu && job.kind == SHMEMI_ON_GPU) {
         shmemi_await_copy(call, shmemi_start_copy(call, whole, true));
     } else if (target && !(target_on_gpu && job.first.local_on_gpu)) {
         shmemi_copy_local(call, whole,
                           target_on_gpu            ? target
                           : job.first.local_on_gpu ? job.first.local
                                                    : NULL);
-    } else if (width >= LARGE_BLOCK) {
+    } else if (job.first.nbytes >= LARGE_BLOCK) {
         run_block_by_block(call, ctx, &job);
     } else {
         run_packed(call, ctx, &job);

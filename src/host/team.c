@@ -5,10 +5,15 @@
 #include "host/context.h"
 #include "host/cores.h"
 #include "host/group.h"
+#include "host/heaps.h"
 #include "host/misuse.h"
+
+#include <pthread.h>
 
 static shmemi_team teams[SHMEMI_TEAM_SLOTS];
 static atomic_uintptr_t created;
+/* One thread may bind the GPU while another splits a team. */
+static pthread_mutex_t showing = PTHREAD_MUTEX_INITIALIZER;
 
 static void predefine(shmem_team_t handle, int size, int my_pe, const int *pes)
 {
@@ -38,9 +43,45 @@ shmemi_team *shmemi_team_of(const char *call, shmem_team_t handle)
         return NULL;
     uintptr_t slot = (uintptr_t)handle % SHMEMI_HANDLE_PLACES - 1;
     if (slot >= SHMEMI_TEAM_SLOTS || teams[slot].handle != handle)
-        shmemi_die(call, "%p is not the handle of a live team; it was destroyed or never created",
-                   (void *)handle);
+        shmemi_misuse_team(call, handle);
     return &teams[slot];
+}
+
+/* The two lists of PEs that teams can have, as kernels see them. */
+static int *list_on_gpu(const int *pes)
+{
+    int *lists = (int *)(shmemi_control_on_gpu() + 1);
+    return !pes ? NULL : pes == shmemi_peers.pes ? lists + shmemi_state.job.node_size : lists;
+}
+
+static void show_to_kernels(const char *call, const shmemi_team *team)
+{
+    shmemi_device_team entry = {(uintptr_t)team->handle, shmemi_members_of(team), team->my_pe};
+    entry.members.pes = list_on_gpu(team->pes);
+    shmemi_write_to_gpu(call, &shmemi_control_on_gpu()->teams[team->slot], &entry, sizeof entry);
+}
+
+static void set_handle(const char *call, shmemi_team *team, shmem_team_t handle)
+{
+    pthread_mutex_lock(&showing);
+    team->handle = handle;
+    if (shmemi_state.gpu)
+        show_to_kernels(call, team);
+    pthread_mutex_unlock(&showing);
+}
+
+void shmemi_teams_show_to_kernels(const char *call)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    shmemi_write_to_gpu(call, list_on_gpu(job->node_pes), job->node_pes,
+                        job->node_size * sizeof(int));
+    shmemi_write_to_gpu(call, list_on_gpu(shmemi_peers.pes), shmemi_peers.pes,
+                        shmemi_peers.size * sizeof(int));
+    pthread_mutex_lock(&showing);
+    for (int slot = 0; slot < SHMEMI_TEAM_SLOTS; slot++)
+        if (teams[slot].handle != SHMEM_TEAM_INVALID)
+            show_to_kernels(call, &teams[slot]);
+    pthread_mutex_unlock(&showing);
 }
 
 static void release_slot(uint64_t slot)
@@ -87,38 +128,24 @@ static uint64_t agree_on_slot(shmemi_team *parent, const shmemi_purpose *purpose
     }
 }
 
-typedef struct {
-    int start, stride, size;
-} triplet;
-
-/* The rank that `index` has in the triplet, or -1. */
-static int rank_in(triplet members, int index)
-{
-    int distance = index - members.start;
-    if (distance % members.stride != 0)
-        return -1;
-    int rank = distance / members.stride;
-    return rank >= 0 && rank < members.size ? rank : -1;
-}
-
 static bool is_valid(const shmem_team_config_t *config, long mask)
 {
     return !(mask & SHMEM_TEAM_NUM_CONTEXTS) || (config && config->num_contexts >= 0);
 }
 
-static shmem_team_t install(const shmemi_team *parent, uint64_t slot, triplet members,
-                            const shmem_team_config_t *config, long mask)
+static shmem_team_t install(const char *call, const shmemi_team *parent, uint64_t slot,
+                            shmemi_members members, const shmem_team_config_t *config, long mask)
 {
     shmemi_team *team = &teams[slot];
     team->slot = (int)slot;
     team->size = members.size;
-    team->my_pe = rank_in(members, parent->my_pe);
+    team->my_pe = shmemi_rank_of(&members, parent->my_pe);
     team->start = parent->start + members.start * parent->stride;
     team->stride = members.size > 1 ? members.stride * parent->stride : 1;
     team->pes = parent->pes;
     team->num_contexts = mask & SHMEM_TEAM_NUM_CONTEXTS ? config->num_contexts : 0;
     team->epochs = 0;
-    team->handle = (shmem_team_t)(++created * SHMEMI_HANDLE_PLACES + slot + 1);
+    set_handle(call, team, (shmem_team_t)(++created * SHMEMI_HANDLE_PLACES + slot + 1));
     return team->handle;
 }
 
@@ -133,8 +160,8 @@ int shmemi_team_split_strided(const char *call, shmem_team_t parent_team, int st
     int64_t last = start + ((int64_t)size - 1) * stride;
     bool valid = size > 0 && (stride != 0 || size == 1) && start >= 0 && start < parent->size &&
                  last >= 0 && last < parent->size;
-    triplet members = {start, size == 1 ? 1 : stride, size};
-    bool member = valid && rank_in(members, parent->my_pe) >= 0;
+    shmemi_members members = {start, size == 1 ? 1 : stride, size, NULL};
+    bool member = valid && shmemi_rank_of(&members, parent->my_pe) >= 0;
 
     shmemi_purpose purpose =
         shmemi_purpose_of(call, (unsigned)size, (uint64_t)start << 32 | (unsigned)stride);
@@ -144,7 +171,7 @@ int shmemi_team_split_strided(const char *call, shmem_team_t parent_team, int st
     if (slot == SHMEMI_TEAM_SLOTS)
         return -1;
     if (member)
-        *new_team = install(parent, slot, members, config, config_mask);
+        *new_team = install(call, parent, slot, members, config, config_mask);
     return 0;
 }
 
@@ -171,10 +198,10 @@ int shmemi_team_split_2d(const char *call, shmem_team_t parent_team, int xrange,
     }
     int width = (int)shmemi_min(xrange, parent->size);
     int x = parent->my_pe % width, row_start = parent->my_pe - x;
-    triplet row = {row_start, 1, (int)shmemi_min(width, parent->size - row_start)};
-    triplet column = {x, width, (parent->size - 1 - x) / width + 1};
-    *xaxis_team = install(parent, row_slot, row, xaxis_config, xaxis_mask);
-    *yaxis_team = install(parent, column_slot, column, yaxis_config, yaxis_mask);
+    shmemi_members row = {row_start, 1, (int)shmemi_min(width, parent->size - row_start), NULL};
+    shmemi_members column = {x, width, (parent->size - 1 - x) / width + 1, NULL};
+    *xaxis_team = install(call, parent, row_slot, row, xaxis_config, xaxis_mask);
+    *yaxis_team = install(call, parent, column_slot, column, yaxis_config, yaxis_mask);
     return 0;
 }
 
@@ -190,7 +217,7 @@ void shmemi_team_destroy(const char *call, shmem_team_t handle)
     shmemi_purpose purpose = shmemi_purpose_of(call, 0, 0);
     shmemi_team_least(team, &purpose, 0);
     shmemi_barrier_forget(team);
-    team->handle = SHMEM_TEAM_INVALID;
+    set_handle(call, team, SHMEM_TEAM_INVALID);
     release_slot(team->slot);
 }
 
@@ -212,14 +239,8 @@ int shmemi_team_translate_pe(const char *call, shmem_team_t src_team, int src_pe
     const shmemi_team *from = shmemi_team_of(call, src_team), *to = shmemi_team_of(call, dest_team);
     if (!from || !to || src_pe < 0 || src_pe >= from->size)
         return -1;
-    int pe = shmemi_world_pe(from, src_pe);
-    if (!to->pes)
-        return rank_in((triplet){to->start, to->stride, to->size}, pe);
-    /* Such a team lies within one node, so it is short. */
-    int rank = to->size - 1;
-    while (rank >= 0 && shmemi_world_pe(to, rank) != pe)
-        rank--;
-    return rank;
+    shmemi_members members = shmemi_members_of(to);
+    return shmemi_rank_of(&members, shmemi_world_pe(from, src_pe));
 }
 
 int shmemi_team_get_config(const char *call, shmem_team_t handle, long config_mask,

@@ -3,14 +3,7 @@
 #define SHMEMI_TEAM_H
 
 #include <shmem/constants.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#define SHMEMI_PREDEFINED_TEAMS 3
-#define SHMEMI_TEAM_SLOTS (SHMEMI_PREDEFINED_TEAMS + 1024)
-
-/* A handle is a place in its table, from 1, below a count that tells it from earlier tenants. */
-#define SHMEMI_HANDLE_PLACES 65536
+#include <shmem/detail/members.h>
 
 enum {
     SHMEMI_SLOT_FREE,
@@ -30,13 +23,20 @@ typedef struct {
     uint64_t epochs;
 } shmemi_team;
 
+static inline shmemi_members shmemi_members_of(const shmemi_team *team)
+{
+    return (shmemi_members){team->start, team->stride, team->size, team->pes};
+}
+
 static inline int shmemi_world_pe(const shmemi_team *team, int rank)
 {
-    int index = team->start + rank * team->stride;
-    return team->pes ? team->pes[index] : index;
+    shmemi_members members = shmemi_members_of(team);
+    return shmemi_member(&members, rank);
 }
 
 void shmemi_teams_open(void);
+/* Once a GPU is bound. Later changes follow by themselves. */
+void shmemi_teams_show_to_kernels(const char *call);
 shmemi_team *shmemi_world(void);
 
 /* NULL for SHMEM_TEAM_INVALID. Any other handle must be live. */

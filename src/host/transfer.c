@@ -1,6 +1,7 @@
 /* The paths of a host transfer: a CPU copy, a copy on the GPU, or the network. */
 #include "host/transfer.h"
 
+#include "host/buffers.h"
 #include "host/control.h"
 #include "host/progress.h"
 #include "host/wait.h"
@@ -118,10 +119,12 @@ static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_tra
 void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
                          bool blocking)
 {
-    /* The network reaches no GPU memory but the device heap. Nor can this call bind a GPU, as that
-     * is collective. */
+    /* The network reaches no GPU memory but the device heap and some registered buffers. Nor can
+     * this call bind a GPU, as that is collective. */
     if (transfer->local_on_gpu && !shmemi_holds(SHMEMI_DEVICE_HEAP, transfer->local, 1) &&
-        (!shmemi_state.gpu || !shmemi_mapped_target(transfer) ||
+        (!shmemi_state.gpu ||
+         (!shmemi_mapped_target(transfer) &&
+          !shmemi_is_lendable(transfer->local, transfer->nbytes)) ||
          shmemi_memory_kind_of(transfer->local) == SHMEMI_ON_OTHER_GPU))
         run_through_host(call, ctx, transfer);
     else

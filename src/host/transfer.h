@@ -48,6 +48,20 @@ static inline shmemi_memory_kind shmemi_local_kind(const char *call, const void 
     return segment == SHMEMI_DEVICE_HEAP ? SHMEMI_ON_GPU : SHMEMI_PAGEABLE;
 }
 
+/* The transfer's buffers are the first block on each side. Blocks that adjoin count as one. */
+typedef struct {
+    shmemi_transfer first;
+    size_t blocks, local_pitch, remote_pitch;
+    shmemi_memory_kind kind; /* of the local buffer */
+} shmemi_strided;
+
+/* False if there is nothing to move. */
+bool shmemi_describe_strided(const char *call, const shmemi_ctx *ctx, shmemi_verb verb, void *dest,
+                             const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize,
+                             size_t nblocks, size_t element, int pe, shmemi_strided *job);
+/* The whole of it, given its mapped target. */
+shmemi_copy shmemi_strided_copy(const shmemi_strided *job, char *target);
+
 /* Carries out a transfer from the host, on whichever path reaches its target. */
 void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
                          bool blocking);

@@ -16,10 +16,20 @@ void shmemi_wait_expired(const shmemi_wait *wait)
         [SHMEMI_AWAITING_KERNELS] = "transfers that kernels or streams handed to the network",
         [SHMEMI_AWAITING_COPY] = "a copy on the GPU",
         [SHMEMI_AWAITING_VALUE] = "a change",
+        [SHMEMI_AWAITING_PACKET] = "a packet's flag",
+        [SHMEMI_AWAITING_GRID] = "the grid's other blocks, which must all be resident",
         [SHMEMI_AWAITING_LOCK] = "a lock held by another thread",
     };
-    char peer[80] = "";
-    if (wait->address)
+    static const char *const operators[] = {
+        [SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
+        [SHMEM_CMP_GE] = ">=", [SHMEM_CMP_LT] = "<",  [SHMEM_CMP_LE] = "<="};
+    char peer[128] = "";
+    if (wait->cmp)
+        snprintf(peer, sizeof peer,
+                 wait->is_signed ? " at %p, which holds %ld and should be %s %ld"
+                                 : " at %p, which holds %lu and should be %s %lu",
+                 wait->address, wait->seen, operators[wait->cmp], wait->wanted);
+    else if (wait->address)
         snprintf(peer, sizeof peer, " at %p, which holds %#lx", wait->address, wait->seen);
     if (wait->pe >= 0)
         snprintf(peer, sizeof peer, " of PE %d", wait->pe);

@@ -16,6 +16,8 @@ typedef enum {
     SHMEMI_AWAITING_KERNELS,
     SHMEMI_AWAITING_COPY,
     SHMEMI_AWAITING_VALUE,
+    SHMEMI_AWAITING_PACKET,
+    SHMEMI_AWAITING_GRID,
     SHMEMI_AWAITING_LOCK
 } shmemi_awaited;
 
@@ -26,8 +28,11 @@ typedef struct {
     /* The event does not come over the network, so polling it can be put off. */
     bool by_store;
     struct shmemi_channel *channel; /* to drive, besides the server */
-    const void *address;            /* of an awaited value, and what it last held */
-    uint64_t seen;
+    /* Of an awaited value: where it is, and how it should compare to what. */
+    const void *address;
+    uint64_t seen, wanted;
+    int cmp;
+    bool is_signed;
     unsigned turns;
     uint64_t since, idle_since;
 } shmemi_wait;

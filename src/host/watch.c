@@ -41,18 +41,25 @@ SHMEMI_ALWAYS_INLINE void begin(watch *set, const char *call, bool blocking, int
                                 const void *values, size_t step)
 {
     shmemi_check_initialized(call);
-    if (cmp < SHMEM_CMP_EQ || cmp > SHMEM_CMP_LE)
-        shmemi_die(call, "%d is not a comparison; pass one of the SHMEM_CMP_ constants", cmp);
+    shmemi_check_comparison(call, cmp);
     size_t width = abs(kind);
     shmemi_segment_id segment =
         nelems ? shmemi_checked_word(call, ivars, width, nelems) : SHMEMI_HOST_HEAP;
     if (nelems && !values)
         shmemi_misuse_null_buffer(call, nelems * width);
-    *set = (watch){
-        call,   blocking, kind < 0 ? (uint64_t)1 << (-8 * kind - 1) : 0,
-        cmp,    width,    nelems,
-        step,   ivars,    ivars,
-        values, status,   .wait = {call, SHMEMI_AWAITING_VALUE, .pe = -1, .address = ivars}};
+    *set =
+        (watch){call,
+                blocking,
+                kind < 0 ? (uint64_t)1 << (-8 * kind - 1) : 0,
+                cmp,
+                width,
+                nelems,
+                step,
+                ivars,
+                ivars,
+                values,
+                status,
+                .wait = {call, SHMEMI_AWAITING_VALUE, .pe = -1, .cmp = cmp, .is_signed = kind < 0}};
     /* Our own batch may be what the peer waits for before it answers. */
     set->wait.by_store = segment == SHMEMI_HOST_HEAP &&
                          shmemi_peers.size == shmemi_state.job.n_pes &&
@@ -96,7 +103,8 @@ static inline bool holds(watch *set, size_t index)
 {
     uint64_t seen = rank_of(set, set->current, index);
     uint64_t wanted = rank_of(set, set->values, index * set->step);
-    set->wait.seen = seen ^ set->sign_bit;
+    set->wait.seen = seen - set->sign_bit;
+    set->wait.wanted = wanted - set->sign_bit;
     set->wait.address = (const char *)set->ivars + index * set->width;
     /* A bit each for less, equal and greater. */
     static const uint8_t accepted[] = {[SHMEM_CMP_EQ] = 2, [SHMEM_CMP_NE] = 5, [SHMEM_CMP_GT] = 4,

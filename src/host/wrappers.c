@@ -30,6 +30,10 @@
                             __func__, shmemi_ctx_of(__func__, ctx) SHMEMI_MORE args) \
     ALSO_AS(pshmem_ctx_##name, shmem_ctx_##name)
 
+#define DEFINE_EXTENSION(shape, ret, name, params, core, args) \
+    ret shmemx_##name SHMEMI_ALONE params                      \
+        SHMEMI_BODY_##shape(ret, shmemi_##core, __func__, SHMEMI_DEFAULT_CTX SHMEMI_MORE args)
+
 #define DEFINE_ON_STREAM(shape, ret, name, params, core, args)                    \
     ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream) \
         SHMEMI_BODY_##shape(ret, shmemi_##core##_on_stream, __func__, stream SHMEMI_MORE args)
@@ -40,10 +44,8 @@ SHMEMI_ROWS_WITH_CTX(DEFINE_ON_CTX)
 SHMEMI_OLD_ATOMIC_ROWS(DEFINE_ON_DEFAULT_CTX)
 SHMEMI_UNPREFIXED_ROWS(DEFINE_UNPREFIXED)
 
-SHMEMI_QUIET_ROWS(DEFINE_ON_STREAM)
-SHMEMI_BARRIER_ROWS(DEFINE_ON_STREAM)
-SHMEMI_BULK_ROWS(DEFINE_ON_STREAM)
-SHMEMI_CPU_RMA_TYPES(SHMEMI_TYPED_BULK_ROWS, DEFINE_ON_STREAM)
+SHMEMI_EXTENSION_ROWS(DEFINE_EXTENSION)
+SHMEMI_STREAM_ROWS(DEFINE_ON_STREAM)
 
 void shmemx_device_init(void)
 {

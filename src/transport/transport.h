@@ -25,8 +25,14 @@ shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmem
 /* Only when no PE sends any more. */
 void shmemi_transport_close(void);
 const void *shmemi_transport_address(size_t *nbytes);
-/* Before the first transfer that involves GPU memory here. */
-void shmemi_transport_set_stager(const shmemi_stager *stager);
+shmemi_status shmemi_transport_check_gpu_support(void);
+bool shmemi_transport_has_rdma(void);
+/* Before the first transfer that involves GPU memory here. With `direct`, which all PEs must agree
+ * on, large transfers do not use the stager, and all of the device heap must be registered. */
+void shmemi_transport_use_gpu(const shmemi_stager *stager, bool direct);
+/* One allocation of GPU memory. Unregistering what is not registered does nothing. */
+shmemi_status shmemi_transport_register_gpu(void *start, size_t nbytes);
+void shmemi_transport_unregister_gpu(void *start);
 shmemi_status shmemi_transport_print(FILE *out);
 
 shmemi_status shmemi_channel_open(shmemi_channel **opened);
@@ -34,16 +40,14 @@ shmemi_status shmemi_channel_open(shmemi_channel **opened);
 void shmemi_channel_close(shmemi_channel *channel);
 
 enum {
-    /* As if a fence came before it. */
-    SHMEMI_ORDERED = 1 << 0,
     /* Someone will ask whether it is complete, so have it acknowledged. */
-    SHMEMI_TRACKED = 1 << 1,
+    SHMEMI_TRACKED = 1 << 0,
     /* A small put of the library's own that quiet need not wait for. */
-    SHMEMI_UNTRACKED = 1 << 2,
+    SHMEMI_UNTRACKED = 1 << 1,
 };
 
-/* A local buffer on the GPU must be in the device heap. Small puts wait in a batch until the next
- * poll. Returns true if the local buffer is done with. */
+/* A local buffer on the GPU must suit the stager, or be registered and large. Small puts wait in a
+ * batch until the next poll. Returns true if the local buffer is done with. */
 bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *transfer, unsigned flags,
                            shmemi_receipt *receipt);
 /* True while so much is queued that callers should poll before they submit more. */

@@ -3,41 +3,54 @@
 #include <shmemx.h>
 
 // The loop keeps the arguments alive across the call, as a real caller would.
-#define TRANSFER_KERNEL(call)                                                          \
-    __global__ void use_##call(char *dest, const char *source, size_t nbytes, int pes) \
-    {                                                                                  \
-        for (int pe = 0; pe < pes; pe++)                                               \
-            call(dest + blockIdx.x * nbytes, source + pe * nbytes, nbytes, pe);        \
+#define KERNEL(call, ...)                                                                        \
+    __global__ void use_##call(long *to, long *from, size_t n, int how, uint64_t *word, int pes) \
+    {                                                                                            \
+        for (int pe = 0; pe < pes; pe++)                                                         \
+            call(__VA_ARGS__);                                                                   \
     }
 
-#define PLAIN_KERNEL(call)       \
-    __global__ void use_##call() \
-    {                            \
-        call();                  \
-    }
+#define IN_EACH_SCOPE(prefix, name, ...)      \
+    KERNEL(prefix##_##name, __VA_ARGS__)      \
+    KERNEL(shmemx_##name##_warp, __VA_ARGS__) \
+    KERNEL(shmemx_##name##_block, __VA_ARGS__)
 
-TRANSFER_KERNEL(shmem_putmem)
-TRANSFER_KERNEL(shmem_getmem)
-TRANSFER_KERNEL(shmem_putmem_nbi)
-TRANSFER_KERNEL(shmem_getmem_nbi)
-TRANSFER_KERNEL(shmemx_putmem_warp)
-TRANSFER_KERNEL(shmemx_getmem_warp)
-TRANSFER_KERNEL(shmemx_putmem_nbi_warp)
-TRANSFER_KERNEL(shmemx_getmem_nbi_warp)
-TRANSFER_KERNEL(shmemx_putmem_block)
-TRANSFER_KERNEL(shmemx_getmem_block)
-TRANSFER_KERNEL(shmemx_putmem_nbi_block)
-TRANSFER_KERNEL(shmemx_getmem_nbi_block)
-PLAIN_KERNEL(shmem_fence)
-PLAIN_KERNEL(shmem_quiet)
-PLAIN_KERNEL(shmem_barrier_all)
-PLAIN_KERNEL(shmemx_barrier_all_warp)
-PLAIN_KERNEL(shmemx_barrier_all_block)
-PLAIN_KERNEL(shmem_sync_all)
-PLAIN_KERNEL(shmemx_sync_all_warp)
-PLAIN_KERNEL(shmemx_sync_all_block)
+#define BUFFERS to + blockIdx.x *n, from + pe *n
 
-__global__ void use_p_and_g(double *word, int pe)
-{
-    shmem_double_p(word, shmem_double_g(word, pe) + 1, pe);
-}
+IN_EACH_SCOPE(shmem, putmem, BUFFERS, n, pe)
+IN_EACH_SCOPE(shmem, getmem, BUFFERS, n, pe)
+IN_EACH_SCOPE(shmem, putmem_nbi, BUFFERS, n, pe)
+IN_EACH_SCOPE(shmem, getmem_nbi, BUFFERS, n, pe)
+IN_EACH_SCOPE(shmem, putmem_signal, BUFFERS, n, word + pe, n, how, pe)
+IN_EACH_SCOPE(shmem, putmem_signal_nbi, BUFFERS, n, word + pe, n, how, pe)
+IN_EACH_SCOPE(shmem, long_ibput, BUFFERS, how, pes, n, *word, pe)
+IN_EACH_SCOPE(shmem, long_ibget, BUFFERS, how, pes, n, *word, pe)
+IN_EACH_SCOPE(shmemx, packet_pack, (shmemx_packet_t *)BUFFERS, n, how)
+IN_EACH_SCOPE(shmemx, packet_put, (shmemx_packet_t *)BUFFERS, n, how, pe)
+IN_EACH_SCOPE(shmemx, packet_recv, from + pe, (shmemx_packet_t *)to, n, how)
+IN_EACH_SCOPE(shmem, barrier_all, )
+IN_EACH_SCOPE(shmem, sync_all, )
+KERNEL(shmemx_packet_put_threads, (shmemx_packet_t *)BUFFERS, n, how, pe, threadIdx.x, pes)
+KERNEL(shmemx_packet_recv_threads, from + pe, (shmemx_packet_t *)to, n, how, threadIdx.x, pes)
+
+KERNEL(shmem_long_p, to + pe, shmem_long_g(from, pe) + 1, pe)
+KERNEL(shmemx_half_p, (__half *)to + pe, shmemx_half_g((__half *)from, pe), pe)
+KERNEL(shmem_long_atomic_add, to, shmem_long_atomic_compare_swap(from, n, how, pe), pe)
+KERNEL(shmem_long_atomic_fetch_add_nbi, BUFFERS, n, pe)
+KERNEL(shmemx_float_atomic_add, (float *)to, n, pe)
+KERNEL(shmemx_signal_op, word, shmem_signal_fetch(word + pe), how, pe)
+KERNEL(shmem_signal_wait_until, word + pe, how, n)
+KERNEL(shmem_long_wait_until, to + pe, how, shmem_long_test(from, how, n))
+KERNEL(shmem_long_wait_until_all_vector, to, n, (int *)word, how, from + pe)
+KERNEL(shmem_long_wait_until_any_vector, to, n, (int *)word, how, from + pe)
+KERNEL(shmem_long_wait_until_some_vector, to, n, word + n, (int *)word, how, from + pe)
+KERNEL(shmem_long_test_some, to, n, word + n, (int *)word, how, pe)
+KERNEL(shmem_team_ptr, (shmem_team_t)n, to,
+       shmem_team_translate_pe((shmem_team_t)*word, pe, SHMEMX_TEAM_NODE))
+
+KERNEL(shmem_fence, )
+KERNEL(shmem_quiet, )
+KERNEL(shmem_pe_quiet, (int *)from, n)
+KERNEL(shmemx_flush, )
+KERNEL(shmemx_progress, )
+KERNEL(shmemx_grid_sync, (shmemx_grid_sync_t *)word)

@@ -21,7 +21,7 @@ static size_t size_of(uint64_t serial)
 }
 
 /* The network's part: each producer's requests must come once, in order and intact. */
-static void submit(const shmemi_transfer *transfer, shmemi_receipt *receipt)
+static bool submit(const shmemi_transfer *transfer, shmemi_receipt *receipt)
 {
     CHECK_EQ(transfer->offset, next_expected[transfer->pe]);
     next_expected[transfer->pe]++;
@@ -32,6 +32,12 @@ static void submit(const shmemi_transfer *transfer, shmemi_receipt *receipt)
     else
         fill_pattern(transfer->local, transfer->nbytes, salt);
     receipt->number = 0;
+    return transfer->offset % 3 == 0;
+}
+
+static void fence(void)
+{
+    CHECK(!"a fence that no request asked for");
 }
 
 static bool complete(shmemi_receipt receipt)
@@ -40,7 +46,7 @@ static bool complete(shmemi_receipt receipt)
     return random_below(&random, 64) != receipt.number;
 }
 
-static const shmemi_proxy_sink sink = {submit, complete};
+static const shmemi_proxy_sink sink = {submit, fence, complete, complete};
 
 static void await_counter(const uint64_t *counter, shmemi_ring_cache *cache, uint64_t wanted)
 {
@@ -57,9 +63,9 @@ static void post(int thread, uint64_t serial, uint64_t ticket, bool get)
     if (!get)
         fill_pattern(payload, nbytes, salt);
     shmemi_ring_publish(&ring, ticket,
-                        (shmemi_ring_request){serial, nbytes, NULL, thread,
-                                              get ? SHMEMI_RING_GET : SHMEMI_RING_PUT,
-                                              SHMEMI_RING_IN_SLOT, 0, false});
+                        &(shmemi_ring_request){serial, nbytes, NULL, thread,
+                                               get ? SHMEMI_RING_GET : SHMEMI_RING_PUT,
+                                               .place = SHMEMI_RING_IN_SLOT});
     CHECK(shmemi_ring_horizon(&ring) > ticket);
     if (!get)
         return;
@@ -101,14 +107,14 @@ int main(void)
         numbers[i] = i;
         CHECK_EQ(pthread_create(&threads[i], NULL, produce, &numbers[i]), 0);
     }
-    while (shmemi_load_acquire(&ring.freed) < (uint64_t)THREADS * ROUNDS * BATCH)
+    while (shmemi_load_acquire(&ring.freed) < (uint64_t)THREADS * ROUNDS * BATCH ||
+           shmemi_proxy_busy())
         if (!shmemi_proxy_poll(&sink))
             sched_yield();
     for (int i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
         CHECK_EQ(next_expected[i], ROUNDS * BATCH);
     }
-    CHECK(!shmemi_proxy_busy());
     check_gap();
     return 0;
 }

@@ -13,6 +13,7 @@ typedef enum {
     SHMEMI_ATOMIC_AND,
     SHMEMI_ATOMIC_OR,
     SHMEMI_ATOMIC_XOR,
+    SHMEMI_ATOMIC_FLOAT_ADD,
     SHMEMI_ATOMIC_OPS
 } shmemi_atomic_op;
 
@@ -34,12 +35,41 @@ typedef struct {
 #endif
 /* clang-format on */
 
+SHMEMI_INLINE uint64_t shmemi_float_add(void *word, uint64_t operand, bool wide)
+{
+#ifdef __CUDA_ARCH__
+    if (wide)
+        return __double_as_longlong(
+            atomicAdd_system((double *)word, __longlong_as_double(operand)));
+    return __float_as_uint(atomicAdd_system((float *)word, __uint_as_float(operand)));
+#else
+    union {
+        uint64_t bits;
+        double wide;
+        float narrow;
+    } sum, addend = {operand};
+    for (uint64_t old = 0, seen;; old = seen) {
+        sum.bits = old;
+        if (wide)
+            sum.wide += addend.wide;
+        else
+            sum.narrow += addend.narrow;
+        seen = wide ? __sync_val_compare_and_swap((uint64_t *)word, old, sum.bits)
+                    : __sync_val_compare_and_swap((uint32_t *)word, old, sum.bits);
+        if (seen == old)
+            return old;
+    }
+#endif
+}
+
 /* Returns the old value. Sequentially consistent on the CPU, and relaxed on the GPU. */
 SHMEMI_INLINE uint64_t shmemi_atomic_apply(void *word, shmemi_atomic_request request)
 {
     bool wide = request.width == 8;
     uint64_t value = request.op == SHMEMI_ATOMIC_INC ? 1 : request.operand;
     switch (request.op) {
+    case SHMEMI_ATOMIC_FLOAT_ADD:
+        return shmemi_float_add(word, value, wide);
 #ifdef __CUDA_ARCH__
     case SHMEMI_ATOMIC_LOAD:
         return wide ? *(volatile uint64_t *)word : *(volatile uint32_t *)word;

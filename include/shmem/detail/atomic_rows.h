@@ -76,6 +76,11 @@
     SHMEMI_AMO_TYPES(SHMEMI_STANDARD_ATOMIC_ROWS, ROW)          \
     SHMEMI_BITWISE_AMO_TYPES(SHMEMI_BITWISE_ATOMIC_ROWS, ROW)
 
+/* shmemx_TYPENAME_atomic_add, shmemx_TYPENAME_atomic_fetch_add,
+ * shmemx_TYPENAME_atomic_fetch_add_nbi */
+#define SHMEMI_FLOAT_ADD_ROWS(N, T, ROW) \
+    SHMEMI_OPERATION_ROWS(ROW, N##_atomic_add, N##_atomic_fetch_add, T, SHMEMI_ATOMIC_FLOAT_ADD)
+
 /* shmem_TYPENAME_fetch, shmem_TYPENAME_set, shmem_TYPENAME_swap */
 #define SHMEMI_OLD_EXTENDED_ROWS(N, T, ROW)                \
     SHMEMI_LOAD_ROW(ROW, N##_fetch, T)                     \

@@ -34,48 +34,73 @@ struct CUstream_st;
 #define SHMEMI_BODY_RETURN(ret, core, ...) { return core(__VA_ARGS__); }
 #define SHMEMI_BODY_FETCH(ret, core, ...) { ret result; core(__VA_ARGS__, &result); return result; }
 
+/* NVRTC allows no host function, not even its declaration. */
+#ifdef __CUDACC_RTC__
+#define SHMEMI_DECLARE(...)
+#else
+#define SHMEMI_DECLARE(...) SHMEMI_EXTERN_C __VA_ARGS__;
+#endif
+
 #define SHMEMI_HOST(shape, ret, name, params, core, args) \
-    SHMEMI_EXTERN_C ret shmem_##name SHMEMI_ALONE params;
+    SHMEMI_DECLARE(ret shmem_##name SHMEMI_ALONE params)
 
 #define SHMEMI_ON_CTX(shape, ret, name, params, core, args) \
-    SHMEMI_EXTERN_C ret shmem_ctx_##name(shmem_ctx_t ctx SHMEMI_MORE params);
+    SHMEMI_DECLARE(ret shmem_ctx_##name(shmem_ctx_t ctx SHMEMI_MORE params))
 
 #define SHMEMI_UNPREFIXED(shape, ret, name, params, core, args) \
-    SHMEMI_EXTERN_C ret name SHMEMI_ALONE params;
+    SHMEMI_DECLARE(ret name SHMEMI_ALONE params)
 
 #define SHMEMI_STREAM(shape, ret, name, params, core, args) \
-    SHMEMI_EXTERN_C ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream);
+    SHMEMI_DECLARE(ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream))
+
+#define SHMEMI_HOST_AND_THREAD(shape, ret, name, params, core, args) \
+    SHMEMI_ON_BOTH(shape, ret, shmem_##name, params, core, args)
+
+#define SHMEMI_EXTENSION(shape, ret, name, params, core, args) \
+    SHMEMI_ON_BOTH(shape, ret, shmemx_##name, params, core, args)
 
 #if defined(__CUDACC__) && !defined(SHMEM_NO_DEVICE_API)
 #define SHMEMI_DEVICE_API
 
+#define SHMEMI_DEFINE(Scope, shape, ret, function, params, core, args) \
+    static __device__ __forceinline__ ret function SHMEMI_ALONE params \
+        SHMEMI_BODY_##shape(ret, shmemi::core<shmemi::Scope>, #function SHMEMI_MORE args)
+
 /* nvcc reads a file once for the GPU and once for the host. The first pass sees an inline
  * definition and the second sees the library's function, so one name serves both without -rdc. */
 #ifdef __CUDA_ARCH__
-#define SHMEMI_HOST_AND_THREAD(shape, ret, name, params, core, args)                \
-    static __host__ __device__ __forceinline__ ret shmem_##name SHMEMI_ALONE params \
-        SHMEMI_BODY_##shape(ret, shmemi::core<shmemi::Thread>, "shmem_" #name SHMEMI_MORE args)
+#define SHMEMI_ON_BOTH(...) __host__ SHMEMI_DEFINE(Thread, __VA_ARGS__)
 #else
-#define SHMEMI_HOST_AND_THREAD(shape, ret, name, params, core, args) \
-    SHMEMI_EXTERN_C __host__ __device__ ret shmem_##name SHMEMI_ALONE params;
+#define SHMEMI_ON_BOTH(shape, ret, function, params, core, args) \
+    SHMEMI_DECLARE(__host__ __device__ ret function SHMEMI_ALONE params)
 #endif
 
-#define SHMEMI_WARP(shape, ret, name, params, core, args)                           \
-    static __device__ __forceinline__ ret shmemx_##name##_warp SHMEMI_ALONE params \
-        SHMEMI_BODY_##shape(ret, shmemi::core<shmemi::Warp>,                        \
-                            "shmemx_" #name "_warp" SHMEMI_MORE args)
+#define SHMEMI_THREAD(shape, ret, name, params, core, args) \
+    SHMEMI_DEFINE(Thread, shape, ret, shmemx_##name, params, core, args)
 
-#define SHMEMI_BLOCK(shape, ret, name, params, core, args)                           \
-    static __device__ __forceinline__ ret shmemx_##name##_block SHMEMI_ALONE params \
-        SHMEMI_BODY_##shape(ret, shmemi::core<shmemi::Block>,                        \
-                            "shmemx_" #name "_block" SHMEMI_MORE args)
+#define SHMEMI_WARP(shape, ret, name, params, core, args) \
+    SHMEMI_DEFINE(Warp, shape, ret, shmemx_##name##_warp, params, core, args)
+
+#define SHMEMI_BLOCK(shape, ret, name, params, core, args) \
+    SHMEMI_DEFINE(Block, shape, ret, shmemx_##name##_block, params, core, args)
+
+/* Any threads, which pass their place among themselves. */
+#define SHMEMI_THREADS(shape, ret, name, params, core, args)                                      \
+    SHMEMI_DEFINE(Thread, shape, ret, shmemx_##name##_threads,                                    \
+                  (SHMEMI_MORE params, unsigned rank, unsigned size), core,                        \
+                  (SHMEMI_MORE args, rank, size))
 
 #include "../device/barrier.cuh"
+#include "../device/grid.cuh"
+#include "../device/packet.cuh"
 #include "../device/query.cuh"
-#include "../device/rma.cuh"
+#include "../device/signal.cuh"
+#include "../device/strided.cuh"
+#include "../device/wait.cuh"
 
 #else
-#define SHMEMI_HOST_AND_THREAD SHMEMI_HOST
+#define SHMEMI_ON_BOTH(shape, ret, function, params, core, args) \
+    SHMEMI_DECLARE(ret function SHMEMI_ALONE params)
 #endif
 
 /* clang-format on */

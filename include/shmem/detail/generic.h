@@ -12,9 +12,25 @@
 #define SHMEMI_REDECLARE(declaration, symbol) \
     extern "C++" __attribute__((visibility("default"))) declaration __asm__(#symbol);
 #define SHMEMI_OVERLOAD(generic, typed) SHMEMI_REDECLARE(__typeof__(typed) generic, typed)
-#define SHMEMI_TYPED_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_##N##name)
+#define SHMEMI_HOST_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_##N##name)
 #define SHMEMI_CTX_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_ctx_##N##name)
 
+#if !defined(SHMEMI_DEVICE_API)
+#define SHMEMI_TYPED_OVERLOAD SHMEMI_HOST_OVERLOAD
+#elif !defined(__CUDA_ARCH__)
+#define SHMEMI_TYPED_OVERLOAD(N, T, name) \
+    SHMEMI_REDECLARE(__host__ __device__ __typeof__(shmem_##N##name) shmem##name, shmem_##N##name)
+#else
+/* The GPU's pass needs definitions instead: a type's rows without its TYPENAME. */
+#define SHMEMI_TYPED_OVERLOAD(N, T, name)
+#define SHMEMI_NAMELESS(shape, ret, name, params, core, args) \
+    SHMEMI_ON_BOTH(shape, ret, shmem##name, params, core, args)
+#define SHMEMI_NAMELESS_ON_HOST(shape, ret, name, params, core, args) \
+    ret shmem##name SHMEMI_ALONE params;
+#define SHMEMI_GENERIC_ROWS(N, T, ROWS, ROW) ROWS(, T, ROW)
+#endif
+
+#define SHMEMI_OLD_OVERLOADS(table, name) SHMEMI_##table##_TYPES(SHMEMI_HOST_OVERLOAD, name)
 #define SHMEMI_OVERLOADS(table, name) SHMEMI_##table##_TYPES(SHMEMI_TYPED_OVERLOAD, name)
 #define SHMEMI_CTX_OVERLOADS(table, name)               \
     SHMEMI_##table##_TYPES(SHMEMI_TYPED_OVERLOAD, name) \

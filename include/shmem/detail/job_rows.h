@@ -45,13 +45,18 @@
 #define SHMEMI_POINTER_ROWS(ROW) \
     ROW(RETURN, void *, ptr, (, const void *dest, int pe), ptr, (, dest, pe))
 
-/* shmem_team_my_pe, shmem_team_n_pes */
-#define SHMEMI_TEAM_QUERY_ROWS(ROW)                                           \
-    ROW(RETURN, int, team_my_pe, (, shmem_team_t team), team_my_pe, (, team)) \
-    ROW(RETURN, int, team_n_pes, (, shmem_team_t team), team_n_pes, (, team))
+/* shmem_team_my_pe, shmem_team_n_pes, shmem_team_translate_pe, shmem_team_ptr */
+#define SHMEMI_TEAM_QUERY_ROWS(ROW)                                                \
+    ROW(RETURN, int, team_my_pe, (, shmem_team_t team), team_my_pe, (, team))      \
+    ROW(RETURN, int, team_n_pes, (, shmem_team_t team), team_n_pes, (, team))      \
+    ROW(RETURN, int, team_translate_pe,                                            \
+        (, shmem_team_t src_team, int src_pe, shmem_team_t dest_team),             \
+        team_translate_pe, (, src_team, src_pe, dest_team))                        \
+    ROW(RETURN, void *, team_ptr, (, shmem_team_t team, const void *dest, int pe), \
+        team_ptr, (, team, dest, pe))
 
 /* shmem_team_split_strided, shmem_team_split_2d, shmem_team_destroy, shmem_team_sync,
- * shmem_team_translate_pe, shmem_team_get_config, shmem_team_ptr */
+ * shmem_team_get_config */
 #define SHMEMI_TEAM_ROWS(ROW)                                                             \
     ROW(RETURN, int, team_split_strided,                                                  \
         (, shmem_team_t parent_team, int start, int stride, int size,                     \
@@ -67,14 +72,9 @@
            yaxis_config, yaxis_mask, yaxis_team))                                         \
     ROW(VOID, void, team_destroy, (, shmem_team_t team), team_destroy, (, team))          \
     ROW(RETURN, int, team_sync, (, shmem_team_t team), team_sync, (, team))               \
-    ROW(RETURN, int, team_translate_pe,                                                   \
-        (, shmem_team_t src_team, int src_pe, shmem_team_t dest_team),                    \
-        team_translate_pe, (, src_team, src_pe, dest_team))                               \
     ROW(RETURN, int, team_get_config,                                                     \
         (, shmem_team_t team, long config_mask, shmem_team_config_t *config),             \
-        team_get_config, (, team, config_mask, config))                                   \
-    ROW(RETURN, void *, team_ptr, (, shmem_team_t team, const void *dest, int pe),        \
-        team_ptr, (, team, dest, pe))
+        team_get_config, (, team, config_mask, config))
 
 /* shmem_ctx_create, shmem_team_create_ctx, shmem_ctx_destroy, shmem_ctx_get_team,
  * shmem_ctx_session_start, shmem_ctx_session_stop */

@@ -25,14 +25,12 @@
     SHMEMI_TRANSFER_ROW(ROW, N##_get, get, T, sizeof(T))         \
     SHMEMI_TRANSFER_ROW(ROW, N##_get_nbi, get_nbi, T, sizeof(T))
 
-/* The bulk transfers that every origin has. */
-#define SHMEMI_BULK_ROWS(ROW)                     \
-    SHMEMI_RMA_SIZES(SHMEMI_SIZED_BULK_ROWS, ROW) \
-    SHMEMI_GPU_RMA_TYPES(SHMEMI_TYPED_BULK_ROWS, ROW)
+/* shmem_TYPENAME_p */
+#define SHMEMI_P_ROW(N, T, ROW) \
+    ROW(VOID, void, N##_p, (, T *dest, T value, int pe), p, (, dest, &value, sizeof(T), pe))
 
-/* shmem_TYPENAME_p, shmem_TYPENAME_g */
-#define SHMEMI_ELEMENT_ROWS(N, T, ROW)                                                     \
-    ROW(VOID, void, N##_p, (, T *dest, T value, int pe), p, (, dest, &value, sizeof(T), pe)) \
+/* shmem_TYPENAME_g */
+#define SHMEMI_G_ROW(N, T, ROW) \
     ROW(FETCH, T, N##_g, (, const T *source, int pe), g, (, source, sizeof(T), pe))
 
 /* shmem_TYPENAME_iput, shmem_TYPENAME_iget, shmem_TYPENAME_ibput, shmem_TYPENAME_ibget,
@@ -54,17 +52,6 @@
     SHMEMI_STRIDED_PAIR(ROW, iput##SIZE, ibput##SIZE, ibput, void, size) \
     SHMEMI_STRIDED_PAIR(ROW, iget##SIZE, ibget##SIZE, ibget, void, size)
 
-#define SHMEMI_STRIDED_ROWS(ROW)                     \
-    SHMEMI_RMA_TYPES(SHMEMI_TYPED_STRIDED_ROWS, ROW) \
-    SHMEMI_BIT_SIZES(SHMEMI_SIZED_STRIDED_ROWS, ROW)
-
-/* Every put and get of the host. */
-#define SHMEMI_RMA_ROWS(ROW)                          \
-    SHMEMI_BULK_ROWS(ROW)                             \
-    SHMEMI_CPU_RMA_TYPES(SHMEMI_TYPED_BULK_ROWS, ROW) \
-    SHMEMI_RMA_TYPES(SHMEMI_ELEMENT_ROWS, ROW)        \
-    SHMEMI_STRIDED_ROWS(ROW)
-
 /* shmem_TYPENAME_put_signal, shmem_TYPENAME_put_signal_nbi, shmem_putmem_signal,
  * shmem_putmem_signal_nbi, shmem_putSIZE_signal, shmem_putSIZE_signal_nbi */
 #define SHMEMI_PUT_SIGNAL_ROW(ROW, name, T, size, blocking)                              \
@@ -83,12 +70,43 @@
 
 /* shmem_signal_set, shmem_signal_add */
 #define SHMEMI_SIGNAL_ROWS(ROW)                                                  \
-    SHMEMI_RMA_TYPES(SHMEMI_TYPED_SIGNAL_ROWS, ROW)                              \
-    SHMEMI_RMA_SIZES(SHMEMI_SIZED_SIGNAL_ROWS, ROW)                              \
     ROW(VOID, void, signal_set, (, uint64_t *sig_addr, uint64_t signal, int pe), \
         atomic, (, SHMEMI_ATOMIC_SWAP, sig_addr, &signal, 8, pe))                \
     ROW(VOID, void, signal_add, (, uint64_t *sig_addr, uint64_t signal, int pe), \
         atomic, (, SHMEMI_ATOMIC_ADD, sig_addr, &signal, 8, pe))
+
+/* shmemx_signal_op */
+#define SHMEMI_SIGNAL_OP_ROWS(ROW)                                                          \
+    ROW(VOID, void, signal_op, (, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe), \
+        signal_op, (, sig_addr, signal, sig_op, pe))
+
+/* A type's transfers: those that threads can share, those that a stream has, and all. */
+#define SHMEMI_SCOPED_ROWS(N, T, ROW)    \
+    SHMEMI_TYPED_BULK_ROWS(N, T, ROW)    \
+    SHMEMI_TYPED_STRIDED_ROWS(N, T, ROW) \
+    SHMEMI_TYPED_SIGNAL_ROWS(N, T, ROW)
+#define SHMEMI_STREAMED_ROWS(N, T, ROW) SHMEMI_SCOPED_ROWS(N, T, ROW) SHMEMI_P_ROW(N, T, ROW)
+#define SHMEMI_TYPED_RMA_ROWS(N, T, ROW) SHMEMI_STREAMED_ROWS(N, T, ROW) SHMEMI_G_ROW(N, T, ROW)
+
+#define SHMEMI_UNTYPED_RMA_ROWS(ROW)                 \
+    SHMEMI_RMA_SIZES(SHMEMI_SIZED_BULK_ROWS, ROW)    \
+    SHMEMI_BIT_SIZES(SHMEMI_SIZED_STRIDED_ROWS, ROW) \
+    SHMEMI_RMA_SIZES(SHMEMI_SIZED_SIGNAL_ROWS, ROW)
+
+#define SHMEMI_RMA_ROWS(ROW) \
+    SHMEMI_UNTYPED_RMA_ROWS(ROW) SHMEMI_RMA_TYPES(SHMEMI_TYPED_RMA_ROWS, ROW)
+
+/* shmemx_packet_pack, shmemx_packet_put, shmemx_packet_recv */
+#define SHMEMI_PACKET_ROWS(ROW)                                                              \
+    ROW(VOID, void, packet_pack,                                                             \
+        (, shmemx_packet_t *dest, const void *source, size_t nbytes, uint32_t flag),         \
+        packet_pack, (, dest, source, nbytes, flag))                                         \
+    ROW(VOID, void, packet_put,                                                              \
+        (, shmemx_packet_t *dest, const void *source, size_t nbytes, uint32_t flag, int pe), \
+        packet_put, (, dest, source, nbytes, flag, pe))                                      \
+    ROW(VOID, void, packet_recv,                                                             \
+        (, void *dest, const shmemx_packet_t *source, size_t nbytes, uint32_t flag),         \
+        packet_recv, (, dest, source, nbytes, flag))
 
 /* clang-format on */
 

@@ -44,6 +44,34 @@
     SHMEMI_OLD_SYNC_ROWS(ROW)        \
     SHMEMI_OLD_WAIT_UNTIL_ROWS(ROW)
 
+/* Those that exist as shmemx_NAME, on the host and in a thread. */
+#define SHMEMI_EXTENSION_ROWS(ROW)                \
+    SHMEMI_HALF_TYPES(SHMEMI_TYPED_RMA_ROWS, ROW) \
+    SHMEMI_FLOATS(SHMEMI_FLOAT_ADD_ROWS, ROW)     \
+    SHMEMI_SIGNAL_OP_ROWS(ROW)
+
+/* Those that exist as shmemx_NAME_on_stream. */
+#define SHMEMI_STREAM_ROWS(ROW)                          \
+    SHMEMI_UNTYPED_RMA_ROWS(ROW)                         \
+    SHMEMI_RMA_TYPES(SHMEMI_STREAMED_ROWS, ROW)          \
+    SHMEMI_HALF_TYPES(SHMEMI_STREAMED_ROWS, ROW)         \
+    SHMEMI_SIGNAL_ROWS(ROW)                              \
+    SHMEMI_SIGNAL_OP_ROWS(ROW)                           \
+    SHMEMI_SIGNAL_WAIT_ROW(ROW, VOID, void)              \
+    SHMEMI_WAIT_TYPES(SHMEMI_STREAMED_ONE_WAIT_ROW, ROW) \
+    SHMEMI_AMO_TYPES(SHMEMI_STREAMED_ALL_WAIT_ROWS, ROW) \
+    SHMEMI_FLUSH_ROWS(ROW)                               \
+    SHMEMI_QUIET_ROWS(ROW)                               \
+    SHMEMI_BARRIER_ROWS(ROW)
+
+/* Those that exist as shmemx_NAME_warp and shmemx_NAME_block. */
+#define SHMEMI_SCOPE_ROWS(ROW)                    \
+    SHMEMI_UNTYPED_RMA_ROWS(ROW)                  \
+    SHMEMI_GPU_RMA_TYPES(SHMEMI_SCOPED_ROWS, ROW) \
+    SHMEMI_HALF_TYPES(SHMEMI_SCOPED_ROWS, ROW)    \
+    SHMEMI_PACKET_ROWS(ROW)                       \
+    SHMEMI_BARRIER_ROWS(ROW)
+
 /* clang-format on */
 
 #endif

@@ -2,13 +2,16 @@
 #ifndef SHMEMI_STATE_H
 #define SHMEMI_STATE_H
 
-#include "atomic.h"
+#include "inbox.h"
+#include "members.h"
 #include "ring.h"
 #include "segment.h"
 #include "version.h"
 
-/* Raised whenever a layout or a protocol that inline device code depends on changes. */
-#define SHMEMI_DEVICE_ABI 1
+/* Raised whenever a layout or a protocol that inline device code depends on changes. A
+ * module is known only by the name of its state, so that has the number too. */
+#define SHMEMI_DEVICE_ABI 2
+#define SHMEMI_STATE_SYMBOL shmemi_state_abi_2
 
 #define SHMEMI_MAX_ROUNDS 32
 #define SHMEMI_MAX_FLAT_PES 64
@@ -16,19 +19,32 @@
 #define SHMEMI_UNMAPPED INT32_MIN
 #define SHMEMI_TICK_NS (1 << 20)
 
+/* Beside each, what its values are. */
 typedef enum {
-    SHMEMI_FAULT_PE = 1,          /* value: the PE */
-    SHMEMI_FAULT_ADDRESS,         /* value: the address; detail: the byte count */
-    SHMEMI_FAULT_COUNT,           /* value: the element count; detail: the element size */
-    SHMEMI_FAULT_NULL_BUFFER,     /* value: the byte count */
-    SHMEMI_FAULT_TEAM,            /* value: the handle */
-    SHMEMI_FAULT_BARRIER_TIMEOUT, /* value: the PE waited for */
-    SHMEMI_FAULT_RING_TIMEOUT     /* value: how many requests were ahead */
+    SHMEMI_FAULT_PE = 1,          /* the PE */
+    SHMEMI_FAULT_ADDRESS,         /* the address, the byte count */
+    SHMEMI_FAULT_ALIGNMENT,       /* the address, the alignment */
+    SHMEMI_FAULT_COUNT,           /* the element count, the element size */
+    SHMEMI_FAULT_STRIDE,          /* the stride, the block size */
+    SHMEMI_FAULT_NULL_BUFFER,     /* the byte count */
+    SHMEMI_FAULT_TEAM,            /* the handle */
+    SHMEMI_FAULT_TEAM_PE,         /* the PE, the team's size */
+    SHMEMI_FAULT_COMPARISON,      /* the constant */
+    SHMEMI_FAULT_SIGNAL_OP,       /* the constant */
+    SHMEMI_FAULT_PACKET_FLAG,     /* none */
+    SHMEMI_FAULT_PACKET_HEAP,     /* the address */
+    SHMEMI_FAULT_RANK,            /* the rank, the number of threads */
+    SHMEMI_FAULT_BARRIER_TIMEOUT, /* the PE waited for */
+    SHMEMI_FAULT_RING_TIMEOUT,    /* none */
+    SHMEMI_FAULT_GRID_TIMEOUT,    /* none */
+    SHMEMI_FAULT_PACKET_TIMEOUT,  /* the address, the flag wanted, the flag seen */
+    SHMEMI_FAULT_VALUE_TIMEOUT    /* the address, the value wanted, the value seen */
 } shmemi_fault_kind;
 
 /* What a kernel leaves for the host when it must end the job. `kind` is stored last. */
 typedef struct {
-    uint64_t kind, value, detail;
+    uint64_t kind, values[3];
+    int32_t cmp; /* of a value's timeout; negative if the type is signed */
     uint32_t block, thread;
     char call[64];
 } shmemi_fault;
@@ -37,25 +53,6 @@ typedef struct {
 typedef struct {
     uint64_t rounds[SHMEMI_MAX_ROUNDS];
 } shmemi_doorbells;
-
-#define SHMEMI_INBOX_ENTRIES 256
-
-typedef struct {
-    void *word;
-    shmemi_atomic_request request;
-} shmemi_inbox_entry;
-
-/* In GPU memory. The host copies in entries, and then `posted`. */
-typedef struct {
-    uint64_t posted, applied;
-    uint64_t claimed; /* a thread is applying an entry */
-    SHMEMI_ALIGNED(128) shmemi_inbox_entry entries[SHMEMI_INBOX_ENTRIES];
-} shmemi_inbox;
-
-typedef struct {
-    uint64_t applied;
-    uint64_t values[SHMEMI_INBOX_ENTRIES];
-} shmemi_inbox_replies;
 
 /* Pinned host memory that kernels and the host share. */
 typedef struct {
@@ -68,26 +65,45 @@ typedef struct {
     uint64_t segment_sizes[SHMEMI_USER_SEGMENTS];
 } shmemi_mailbox;
 
+typedef struct {
+    uint64_t handle;
+    shmemi_members members;
+    int my_pe;
+} shmemi_device_team;
+
+#define SHMEMI_MAX_BUFFERS 64
+
+/* A registered buffer that the host can use in place. `nbytes` is written last, and is 0 for none.
+ */
+typedef struct {
+    uint64_t start;
+    uint32_t place; /* a shmemi_ring_place */
+    uint32_t least; /* if not 0, only plain transfers of this many bytes can */
+    uint64_t nbytes;
+} shmemi_lendable;
+
 /* The part of the state that changes, in GPU memory that mapped peers can reach. Epochs are counted
  * here, not on the host, so that graphs replay. */
 typedef struct {
     shmemi_ring_producers producers;
-    uint64_t mapped_tickets; /* one past the last ticket whose target is also reached by stores */
     uint64_t faulted;
     SHMEMI_ALIGNED(128) uint64_t round_epoch;
     uint64_t flat_epochs[SHMEMI_MAX_FLAT_PES];
     SHMEMI_ALIGNED(128) uint64_t round_arrivals[SHMEMI_MAX_ROUNDS];
     uint64_t flat_arrivals[SHMEMI_MAX_FLAT_PES];
     shmemi_inbox inbox;
+    uint64_t lendable_count;
+    shmemi_lendable lendables[SHMEMI_MAX_BUFFERS];
+    shmemi_device_team teams[SHMEMI_TEAM_SLOTS]; /* their lists of PEs follow this struct */
 } shmemi_device_control;
 
 /* Every translation unit has a copy in constant memory, all zero until a GPU is bound. */
 typedef struct {
     int32_t my_pe, n_pes;
-    int32_t node_pe, node_size;
     /* The consecutive mapped PEs around this one, which need no table. */
     int32_t run_first, run_count;
-    int32_t flat; /* there are peers, all mapped, and few enough for flat collectives */
+    int32_t flat;         /* there are peers, all mapped, and few enough for flat collectives */
+    int32_t peer_atomics; /* atomics work on every mapped peer */
     char *segments[SHMEMI_USER_SEGMENTS];
     uint64_t segment_limits[SHMEMI_USER_SEGMENTS]; /* what they can grow to */
     /* A running kernel may see an old, smaller size; the mailbox has the current one. */
@@ -106,10 +122,12 @@ typedef struct shmemi_unit {
     const char *version;
     bool internal;
     /* Starts a copy into the unit's constant; returns NULL, or CUDA's reason for failing. */
-    const char *(*upload)(const shmemi_device_state *state, void *stream);
+    const char *(*upload)(const struct shmemi_unit *unit, const shmemi_device_state *state,
+                          void *stream);
     struct shmemi_unit *next;
 } shmemi_unit;
 
+#ifndef __CUDACC_RTC__
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -117,6 +135,7 @@ __attribute__((visibility("default"))) void shmemi_register_unit(shmemi_unit *un
 __attribute__((visibility("default"))) void shmemi_unregister_unit(shmemi_unit *unit);
 #ifdef __cplusplus
 }
+#endif
 #endif
 
 #endif

@@ -14,6 +14,10 @@
 #define SHMEMI_QUIET_ROWS(ROW) \
     ROW(VOID, void, quiet, (), quiet, ())
 
+/* shmemx_flush */
+#define SHMEMI_FLUSH_ROWS(ROW) \
+    ROW(VOID, void, flush, (), flush, ())
+
 /* shmem_pe_quiet */
 #define SHMEMI_PE_QUIET_ROWS(ROW)                                     \
     ROW(VOID, void, pe_quiet, (, const int *target_pes, size_t npes), \
@@ -31,12 +35,14 @@
     ROW(VOID, void, clear_lock, (, long *lock), clear_lock, (, lock))
 
 /* shmem_signal_fetch, shmem_signal_wait_until */
+#define SHMEMI_SIGNAL_WAIT_ROW(ROW, shape, ret)                                             \
+    ROW(shape, ret, signal_wait_until, (, uint64_t *sig_addr, int cmp, uint64_t cmp_value), \
+        signal_wait_until, (, sig_addr, cmp, cmp_value))
+
 #define SHMEMI_OWN_SIGNAL_ROWS(ROW)                                   \
     ROW(RETURN, uint64_t, signal_fetch, (, const uint64_t *sig_addr), \
         signal_fetch, (, sig_addr))                                   \
-    ROW(RETURN, uint64_t, signal_wait_until,                          \
-        (, uint64_t *sig_addr, int cmp, uint64_t cmp_value),          \
-        signal_wait_until, (, sig_addr, cmp, cmp_value))
+    SHMEMI_SIGNAL_WAIT_ROW(ROW, RETURN, uint64_t)
 
 /* All that a comparison needs to know of a type: its size, negative if it is signed. */
 #define SHMEMI_KIND(T) ((T)-1 < (T)1 ? -(int)sizeof(T) : (int)sizeof(T))
@@ -51,10 +57,13 @@
     SHMEMI_ONE_WAIT_ROW(ROW, RETURN, int, N##_test, T, false)
 
 /* `last` is the last parameter, and `step` is 1 if it has a value per element. */
+#define SHMEMI_ALL_WAIT_ROW(ROW, shape, ret, name, T, blocking, last, values, step)      \
+    ROW(shape, ret, name, (, T *ivars, size_t nelems, const int *status, int cmp, last), \
+        watch_all, (, blocking, SHMEMI_KIND(T), ivars, nelems, status, cmp, values, step))
+
 #define SHMEMI_SET_WAIT_ROWS(ROW, all_shape, all_ret, stem, suffix, T, blocking, last, values, step) \
-    ROW(all_shape, all_ret, stem##_all##suffix,                                                      \
-        (, T *ivars, size_t nelems, const int *status, int cmp, last),                               \
-        watch_all, (, blocking, SHMEMI_KIND(T), ivars, nelems, status, cmp, values, step))           \
+    SHMEMI_ALL_WAIT_ROW(ROW, all_shape, all_ret, stem##_all##suffix, T, blocking, last, values,      \
+                        step)                                                                        \
     ROW(RETURN, size_t, stem##_any##suffix,                                                          \
         (, T *ivars, size_t nelems, const int *status, int cmp, last),                               \
         watch_any, (, blocking, SHMEMI_KIND(T), ivars, nelems, status, cmp, values, step))           \
@@ -79,6 +88,15 @@
 #define SHMEMI_WAIT_ROWS(ROW)                    \
     SHMEMI_WAIT_TYPES(SHMEMI_ONE_WAIT_ROWS, ROW) \
     SHMEMI_AMO_TYPES(SHMEMI_MANY_WAIT_ROWS, ROW)
+
+/* The waits that give no result, which is what a stream can have. */
+#define SHMEMI_STREAMED_ONE_WAIT_ROW(N, T, ROW) \
+    SHMEMI_ONE_WAIT_ROW(ROW, VOID, void, N##_wait_until, T, true)
+
+#define SHMEMI_STREAMED_ALL_WAIT_ROWS(N, T, ROW)                                                  \
+    SHMEMI_ALL_WAIT_ROW(ROW, VOID, void, N##_wait_until_all, T, true, T cmp_value, &cmp_value, 0) \
+    SHMEMI_ALL_WAIT_ROW(ROW, VOID, void, N##_wait_until_all_vector, T, true,                      \
+                        const T *cmp_values, cmp_values, 1)
 
 /* shmem_TYPENAME_wait, shmem_wait, shmem_barrier, shmem_sync */
 #define SHMEMI_OLD_WAIT_ROW(ROW, name, T)           \

@@ -3,8 +3,7 @@
 #ifndef SHMEMI_TYPES_H
 #define SHMEMI_TYPES_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "standard.h"
 
 /* clang-format off */
 
@@ -90,9 +89,16 @@
 
 #define SHMEMI_RMA_TYPES(X, ...) \
     SHMEMI_GPU_RMA_TYPES(X, __VA_ARGS__) SHMEMI_CPU_RMA_TYPES(X, __VA_ARGS__)
-#define SHMEMI_DISTINCT_RMA_TYPES(X, ...)                      \
+#define SHMEMI_DISTINCT_GPU_RMA_TYPES(X, ...)                  \
     SHMEMI_CHARS(X, __VA_ARGS__) SHMEMI_SHORTS(X, __VA_ARGS__) \
-    SHMEMI_DISTINCT_EXTENDED_AMO_TYPES(X, __VA_ARGS__) SHMEMI_CPU_RMA_TYPES(X, __VA_ARGS__)
+    SHMEMI_DISTINCT_EXTENDED_AMO_TYPES(X, __VA_ARGS__)
+#define SHMEMI_DISTINCT_RMA_TYPES(X, ...) \
+    SHMEMI_DISTINCT_GPU_RMA_TYPES(X, __VA_ARGS__) SHMEMI_CPU_RMA_TYPES(X, __VA_ARGS__)
+
+/* The 16-bit floats of shmemx.h. */
+#define SHMEMI_HALF_TYPES(X, ...)       \
+    X(half, shmemx_half_t, __VA_ARGS__) \
+    X(bfloat16, shmemx_bfloat16_t, __VA_ARGS__)
 
 /* X(SIZE, bytes, ...) for shmem_putSIZE and its kin. */
 #define SHMEMI_BIT_SIZES(X, ...) \

@@ -3,9 +3,7 @@
 #ifndef SHMEMI_WORDS_H
 #define SHMEMI_WORDS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "standard.h"
 
 #ifdef __CUDACC__
 #define SHMEMI_INLINE static __host__ __device__ __forceinline__

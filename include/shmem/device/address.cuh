@@ -9,7 +9,7 @@ namespace shmemi
 
 SHMEMI_FAST uint64_t offset_in(int segment, const void *address)
 {
-    return (uintptr_t)address - (uintptr_t)state.segments[segment];
+    return (uintptr_t)address - (uintptr_t)state().segments[segment];
 }
 
 // Lets the compiler use the instructions for global memory.
@@ -21,22 +21,41 @@ template <class T> SHMEMI_FAST T *as_global(T *address)
 
 SHMEMI_FAST bool is_mapped(int pe)
 {
-    return state.peer_distances[pe] != SHMEMI_UNMAPPED;
+    return state().peer_distances[pe] != SHMEMI_UNMAPPED;
 }
 
 SHMEMI_FAST void check_pe(const char *call, int pe)
 {
-    if ((unsigned)pe >= (unsigned)state.n_pes)
-        fault(call, SHMEMI_FAULT_PE, pe, 0);
+    if ((unsigned)pe >= (unsigned)state().n_pes)
+        fault(call, SHMEMI_FAULT_PE, pe);
+}
+
+SHMEMI_FAST void check_alignment(const char *call, const void *address, size_t width)
+{
+    if ((uintptr_t)address % width != 0)
+        fault(call, SHMEMI_FAULT_ALIGNMENT, (uintptr_t)address, width);
+}
+
+SHMEMI_FAST size_t checked_bytes(const char *call, size_t nelems, size_t element)
+{
+    if (__umul64hi(nelems, element) != 0)
+        fault(call, SHMEMI_FAULT_COUNT, nelems, element);
+    return nelems * element;
+}
+
+SHMEMI_FAST bool seems_to_overrun(const void *local, size_t nbytes)
+{
+    uint64_t offset = offset_in(SHMEMI_DEVICE_HEAP, local);
+    return offset < state().heap_size && nbytes > state().heap_size - offset;
 }
 
 SHMEMI_FAST bool holds(int segment, const void *address, size_t nbytes)
 {
     uint64_t offset = offset_in(segment, address);
-    return (segment == SHMEMI_DEVICE_HEAP && shmemi_fits(offset, nbytes, state.heap_size)) ||
-           (offset < state.segment_limits[segment] &&
+    return (segment == SHMEMI_DEVICE_HEAP && shmemi_fits(offset, nbytes, state().heap_size)) ||
+           (offset < state().segment_limits[segment] &&
             shmemi_fits(offset, nbytes,
-                        shmemi_load_relaxed(&state.mailbox->segment_sizes[segment])));
+                        shmemi_load_relaxed(&state().mailbox->segment_sizes[segment])));
 }
 
 SHMEMI_FAST int checked_segment(const char *call, const void *address, size_t nbytes)
@@ -48,21 +67,29 @@ SHMEMI_FAST int checked_segment(const char *call, const void *address, size_t nb
     fault(call, SHMEMI_FAULT_ADDRESS, (uintptr_t)address, nbytes);
 }
 
+SHMEMI_FAST void check_local(const char *call, const void *local, size_t nbytes)
+{
+    if (!local)
+        fault(call, SHMEMI_FAULT_NULL_BUFFER, nbytes);
+    if (seems_to_overrun(local, nbytes) && !holds(SHMEMI_DEVICE_HEAP, local, nbytes))
+        fault(call, SHMEMI_FAULT_ADDRESS, (uintptr_t)local, nbytes);
+}
+
 SHMEMI_RARE char *look_up_mapping(const void *address, size_t nbytes, int pe)
 {
-    if ((unsigned)pe >= (unsigned)state.n_pes || !is_mapped(pe) ||
+    if ((unsigned)pe >= (unsigned)state().n_pes || !is_mapped(pe) ||
         !holds(SHMEMI_DEVICE_HEAP, address, nbytes))
         return nullptr;
-    return (char *)address + state.peer_distances[pe] * state.heap_stride;
+    return (char *)address + state().peer_distances[pe] * state().heap_stride;
 }
 
 // That PE's copy of the range, or null if the GPU does not reach it or the arguments are bad. The
 // common case is known from constants alone.
 SHMEMI_FAST char *mapped_address(const void *address, size_t nbytes, int pe)
 {
-    if ((unsigned)(pe - state.run_first) < (unsigned)state.run_count &&
-        shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, address), nbytes, state.heap_size))
-        return (char *)address + (pe - state.my_pe) * state.heap_stride;
+    if ((unsigned)(pe - state().run_first) < (unsigned)state().run_count &&
+        shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, address), nbytes, state().heap_size))
+        return (char *)address + (pe - state().my_pe) * state().heap_stride;
     return look_up_mapping(address, nbytes, pe);
 }
 

@@ -10,7 +10,7 @@ namespace shmemi
 
 SHMEMI_FAST shmemi_device_control *control_at(int distance)
 {
-    return (shmemi_device_control *)((char *)state.control +
+    return (shmemi_device_control *)((char *)state().control +
                                      distance * SHMEMI_DEVICE_CONTROL_STRIDE);
 }
 
@@ -23,34 +23,35 @@ SHMEMI_FAST void await_arrival(const char *call, const uint64_t *flag, uint64_t 
             return;
     Spin spin;
     while (shmemi_load_acquire(flag) < epoch)
-        spin.turn(call, SHMEMI_FAULT_BARRIER_TIMEOUT, pe);
+        if (spin.is_overdue())
+            fault(call, SHMEMI_FAULT_BARRIER_TIMEOUT, pe);
 }
 
 // The flag that tells the PE `step` + 1 places on that we have arrived.
 SHMEMI_FAST uint64_t *flat_flag(unsigned step)
 {
     int distance = step + 1;
-    distance -= state.my_pe + distance >= state.n_pes ? state.n_pes : 0;
+    distance -= state().my_pe + distance >= state().n_pes ? state().n_pes : 0;
     return &control_at(distance)->flat_arrivals[step];
 }
 
 SHMEMI_FAST int flat_source(unsigned step)
 {
-    int pe = state.my_pe - 1 - step;
-    return pe < 0 ? pe + state.n_pes : pe;
+    int pe = state().my_pe - 1 - step;
+    return pe < 0 ? pe + state().n_pes : pe;
 }
 
 // Every PE tells every other. The threads divide the peers, and each peer has an epoch of its own,
 // so they share nothing. A thread's first peer, usually its only one, is kept out of the loops.
 SHMEMI_FAST void flat_barrier(const char *call, bool complete, unsigned rank, unsigned size)
 {
-    shmemi_device_control *own = state.control;
-    unsigned peers = state.n_pes - 1;
+    shmemi_device_control *own = state().control;
+    unsigned peers = state().n_pes - 1;
     if (rank >= peers)
         return;
     uint64_t *first_flag = flat_flag(rank);
     uint64_t epoch = shmemi_load_relaxed(&own->flat_epochs[rank]);
-    uint64_t tickets = complete ? shmemi_load_relaxed(&own->producers.tickets) : 0;
+    uint64_t tickets = complete ? shmemi_load_relaxed(&own->producers.posted) : 0;
     // With the flag stores below, a release: pairs with await_arrival() on each peer.
     fence_release();
     if (__builtin_expect(tickets != 0, 0)) {
@@ -73,18 +74,13 @@ SHMEMI_FAST void flat_barrier(const char *call, bool complete, unsigned rank, un
 SHMEMI_FAST void signal_round(const char *call, int pe, int round, uint64_t epoch)
 {
     if (is_mapped(pe)) {
-        shmemi_store_release(&control_at(state.peer_distances[pe])->round_arrivals[round], epoch);
+        shmemi_store_release(&control_at(state().peer_distances[pe])->round_arrivals[round], epoch);
         return;
     }
-    shmemi_ring_request request = {offsetof(shmemi_doorbells, rounds) + round * sizeof epoch,
-                                   sizeof epoch,
-                                   &epoch,
-                                   pe,
-                                   SHMEMI_RING_PUT,
-                                   SHMEMI_RING_IN_SLOT,
-                                   SHMEMI_DOORBELLS,
-                                   false};
-    post(call, request, false);
+    shmemi_ring_request request = {
+        round * sizeof epoch, sizeof epoch,     &epoch, pe, SHMEMI_RING_PUT,
+        SHMEMI_RING_IN_SLOT,  SHMEMI_DOORBELLS, false,  0,  {}};
+    post(call, request, Contiguous(), false);
 }
 
 // Dissemination, by one thread, over any mix of mapped and unmapped peers.
@@ -93,15 +89,15 @@ SHMEMI_RARE void round_barrier(const char *call, bool complete)
     require_binding(call);
     if (complete)
         quiet<Thread>(call);
-    shmemi_device_control *own = state.control;
+    shmemi_device_control *own = state().control;
     uint64_t epoch = shmemi_fetch_add_relaxed(&own->round_epoch, 1) + 1;
 #pragma unroll 1
-    for (int round = 0; round < shmemi_round_count(state.n_pes); round++) {
-        int from = shmemi_round_source(state.my_pe, state.n_pes, round);
-        signal_round(call, shmemi_round_target(state.my_pe, state.n_pes, round), round, epoch);
+    for (int round = 0; round < shmemi_round_count(state().n_pes); round++) {
+        int from = shmemi_round_source(state().my_pe, state().n_pes, round);
+        signal_round(call, shmemi_round_target(state().my_pe, state().n_pes, round), round, epoch);
         await_arrival(call,
                       is_mapped(from) ? &own->round_arrivals[round]
-                                      : &state.mailbox->doorbells.rounds[round],
+                                      : &state().mailbox->doorbells.rounds[round],
                       epoch, from);
     }
 }
@@ -109,7 +105,7 @@ SHMEMI_RARE void round_barrier(const char *call, bool complete)
 template <class Scope> SHMEMI_FAST void barrier(const char *call, bool complete)
 {
     Scope::sync();
-    if (state.flat)
+    if (state().flat)
         flat_barrier(call, complete, Scope::rank(), Scope::size());
     else if (Scope::rank() == 0)
         round_barrier(call, complete);

@@ -22,19 +22,22 @@ SHMEMI_FAST unsigned now_ticks()
 // The progress thread words the message and ends the job; trapping first would let
 // the program report a bare launch failure instead.
 SHMEMI_RARE __attribute__((noreturn)) void fault(const char *call, shmemi_fault_kind kind,
-                                                 uint64_t value, uint64_t detail)
+                                                 uint64_t first = 0, uint64_t second = 0,
+                                                 uint64_t third = 0, int cmp = 0)
 {
-    if (state.n_pes == 0) {
+    if (state().n_pes == 0) {
         __assertfail(
             "no GPU is bound: before launching kernels, call shmem_init, then allocate from "
             "the device heap or call shmemx_device_init",
             "shmem", 0, call, 1);
         __trap();
     }
-    if (shmemi_fetch_add_relaxed(&state.control->faulted, 1) == 0) {
-        shmemi_fault *report = &state.mailbox->fault;
-        report->value = value;
-        report->detail = detail;
+    if (shmemi_fetch_add_relaxed(&state().control->faulted, 1) == 0) {
+        shmemi_fault *report = &state().mailbox->fault;
+        report->values[0] = first;
+        report->values[1] = second;
+        report->values[2] = third;
+        report->cmp = cmp;
         report->block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
         report->thread = Block::rank();
 #pragma unroll 1
@@ -51,30 +54,27 @@ SHMEMI_RARE __attribute__((noreturn)) void fault(const char *call, shmemi_fault_
 
 SHMEMI_FAST void require_binding(const char *call)
 {
-    if (state.n_pes == 0)
-        fault(call, SHMEMI_FAULT_PE, 0, 0);
+    if (state().n_pes == 0)
+        fault(call, SHMEMI_FAULT_PE);
 }
 
-// One turn of a wait. The inbox and the clock are looked at only now and then, so short waits never
-// pay for them.
+// The inbox and the clock are looked at only now and then, so short waits never pay for them.
 class Spin
 {
   public:
-    __device__ __forceinline__ void turn(const char *call, shmemi_fault_kind kind, uint64_t value)
+    // One turn. True once per SHMEM_TIMEOUT.
+    __device__ __forceinline__ bool is_overdue()
     {
         if (++turns % 16 == 0)
             serve_own_inbox();
-        if (turns % 256 != 0 || state.timeout_ticks == 0)
-            return;
+        if (turns % 256 != 0 || state().timeout_ticks == 0)
+            return false;
         unsigned now = now_ticks();
-        if (since == 0)
-            since = now;
-        if (now - since <= state.timeout_ticks)
-            return;
-        if (kind != SHMEMI_FAULT_RING_TIMEOUT ||
-            !shmemi_load_relaxed(&state.mailbox->network_moving))
-            fault(call, kind, value, 0);
+        if (since != 0 && now - since <= state().timeout_ticks)
+            return false;
+        bool overdue = since != 0;
         since = now;
+        return overdue;
     }
 
   private:

@@ -1,5 +1,5 @@
-// Atomics that come from a host or the network for this PE's device heap. Only the GPU can apply
-// them atomically. A helper kernel does, or a spinning thread if the GPU is too full for that.
+// Atomics and small stores that come from a host or the network for this PE's device heap. Only the
+// GPU can apply them atomically. A helper kernel does, or a spinning thread if the GPU is too full.
 #ifndef SHMEMI_INBOX_CUH
 #define SHMEMI_INBOX_CUH
 
@@ -8,29 +8,82 @@
 namespace shmemi
 {
 
-// Applies the next entry, if there is one and no other thread is at it.
-SHMEMI_FAST void serve_inbox(shmemi_inbox *inbox, shmemi_inbox_replies *replies)
+SHMEMI_FAST uint64_t *claim_word(shmemi_inbox *inbox)
 {
-    if (shmemi_load_relaxed(&inbox->posted) == shmemi_load_relaxed(&inbox->applied) ||
-        shmemi_swap_relaxed(&inbox->claimed, 1) != 0)
-        return;
-    fence_acq_rel();
-    uint64_t next = shmemi_load_relaxed(&inbox->applied);
-    // Acquire: the entry, and the puts before it, were copied in before this count.
-    if (next < shmemi_load_acquire(&inbox->posted)) {
-        const shmemi_inbox_entry *entry = &inbox->entries[next % SHMEMI_INBOX_ENTRIES];
-        fence_release();
-        replies->values[next % SHMEMI_INBOX_ENTRIES] =
-            shmemi_atomic_apply(entry->word, entry->request);
-        shmemi_store_relaxed(&inbox->applied, next + 1);
-        shmemi_store_release(&replies->applied, next + 1);
+    return (uint64_t *)&inbox->claimed;
+}
+
+// Whether there are entries and nobody is at them. It only loads, since a whole grid may ask.
+SHMEMI_FAST bool needs_serving(shmemi_inbox *inbox)
+{
+    return (shmemi_load_relaxed(&inbox->posted) != shmemi_load_relaxed(&inbox->applied)) &
+           (shmemi_load_relaxed(claim_word(inbox)) == 0);
+}
+
+// On success, `count` entries from `next` on are the caller's, until apply_entries().
+SHMEMI_FAST bool claim_entries(shmemi_inbox *inbox, uint64_t &next, unsigned &count)
+{
+    if (atomicCAS_system((unsigned long long *)claim_word(inbox), 0, 1) != 0)
+        return false;
+    fence_acquire();
+    next = shmemi_load_relaxed(&inbox->applied);
+    // Acquire: the entries, and the puts before them, were copied in before this count.
+    count = shmemi_load_acquire(&inbox->posted) - next;
+    return true;
+}
+
+SHMEMI_FAST void store_word(void *word, uint64_t value, unsigned width)
+{
+    __builtin_assume(__isGlobal(word));
+    if (width == 8)
+        *(volatile uint64_t *)word = value;
+    else if (width == 4)
+        *(volatile uint32_t *)word = value;
+    else if (width == 2)
+        *(volatile uint16_t *)word = value;
+    else
+        *(volatile uint8_t *)word = value;
+}
+
+// By one thread, which keeps the operations on a word in order.
+SHMEMI_FAST void apply_entries(shmemi_inbox *inbox, shmemi_inbox_replies *replies, uint64_t next,
+                               unsigned count)
+{
+#pragma unroll 1
+    for (; count > 0; count--, next++) {
+        const shmemi_inbox_entry entry = inbox->entries[next % SHMEMI_INBOX_ENTRIES];
+        if (entry.fenced)
+            fence_release();
+        if (entry.stores) {
+            store_word(entry.word, entry.operand, entry.width);
+            continue;
+        }
+        __builtin_assume(__isGlobal(entry.word));
+        uint64_t old =
+            shmemi_atomic_apply(entry.word, {entry.operand, entry.compare, entry.op, entry.width});
+        if (entry.fetches)
+            replies->values[next % SHMEMI_INBOX_ENTRIES] = old;
     }
-    shmemi_store_release(&inbox->claimed, 0);
+    shmemi_store_relaxed(&inbox->applied, next);
+    shmemi_store_release(&replies->applied, next);
+    // The host, once it has barred us, takes the count above as final.
+    fence_release();
+    *(volatile uint32_t *)&inbox->claimed = 0;
+}
+
+SHMEMI_FAST void try_serving_own_inbox()
+{
+    shmemi_inbox *inbox = &state().control->inbox;
+    uint64_t next;
+    unsigned count;
+    if (Warp::rank() + 1 == __ffs(__activemask()) && claim_entries(inbox, next, count))
+        apply_entries(inbox, &state().mailbox->replies, next, count);
 }
 
 SHMEMI_FAST void serve_own_inbox()
 {
-    serve_inbox(&state.control->inbox, &state.mailbox->replies);
+    if (needs_serving(&state().control->inbox))
+        try_serving_own_inbox();
 }
 
 } // namespace shmemi

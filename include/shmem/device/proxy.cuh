@@ -13,7 +13,8 @@ SHMEMI_FAST void await_counter(const char *call, const uint64_t *counter, shmemi
 {
     Spin spin;
     while (unsigned ahead = shmemi_ring_shortfall(counter, cache, wanted)) {
-        spin.turn(call, SHMEMI_FAULT_RING_TIMEOUT, ahead);
+        if (spin.is_overdue() && !shmemi_load_relaxed(&state().mailbox->network_moving))
+            fault(call, SHMEMI_FAULT_RING_TIMEOUT);
         __nanosleep(ahead < 16384 ? ahead * 16 : 16384 * 16);
     }
 }
@@ -21,53 +22,79 @@ SHMEMI_FAST void await_counter(const char *call, const uint64_t *counter, shmemi
 // Returns when all requests with lower tickets are complete, and what they fetched is visible.
 SHMEMI_FAST void await_tickets(const char *call, uint64_t end)
 {
-    await_counter(call, &state.mailbox->ring.completed, &state.control->producers.completed, end);
+    await_counter(call, &state().mailbox->ring.completed, &state().control->producers.completed,
+                  end);
+}
+
+// Returns when the host has read the sources of all requests with lower tickets.
+SHMEMI_FAST void await_sources(const char *call, uint64_t end)
+{
+    await_counter(call, &state().mailbox->ring.released, &state().control->producers.released, end);
 }
 
 // A ticket whose slot is free. The lanes that come `together` share one reservation.
 SHMEMI_FAST uint64_t take_ticket(const char *call, unsigned together)
 {
-    shmemi_ring_producers *producers = &state.control->producers;
+    shmemi_ring_producers *producers = &state().control->producers;
     unsigned before_me = __popc(together & ((1u << Warp::rank()) - 1));
     uint64_t first = before_me == 0 ? shmemi_ring_reserve(producers, __popc(together)) : 0;
     uint64_t ticket = __shfl_sync(together, first, __ffs(together) - 1) + before_me;
-    await_counter(call, &state.mailbox->ring.freed, &producers->freed, shmemi_ring_room_at(ticket));
+    await_counter(call, &state().mailbox->ring.freed, &producers->freed,
+                  shmemi_ring_room_at(ticket));
     return ticket;
 }
 
 // A payload lies across the bus, so it is moved in whole vectors, whatever the local buffer's
 // alignment and size.
 
-SHMEMI_FAST void pack(char *payload, const char *local, unsigned nbytes)
+SHMEMI_FAST void push_byte(ulonglong2 &vector, char byte)
+{
+    vector = {vector.x << 8 | (uint8_t)byte, vector.y << 8 | vector.x >> 56};
+}
+
+SHMEMI_FAST char pop_byte(ulonglong2 &vector)
+{
+    char byte = (char)vector.x;
+    vector = {vector.x >> 8 | vector.y << 56, vector.y >> 8};
+    return byte;
+}
+
+// How the bytes of a payload lie in the local buffer.
+struct Contiguous {
+    SHMEMI_FAST bool has_vectors(const char *local) { return (uintptr_t)local % 16 == 0; }
+    SHMEMI_FAST size_t place_of(unsigned byte) { return byte; }
+};
+
+template <class Layout>
+SHMEMI_FAST void pack(char *payload, const char *local, const Layout &layout, unsigned nbytes)
 {
 #pragma unroll 1
     for (unsigned at = 0; at < nbytes; at += 16) {
         ulonglong2 vector = {};
-        if ((uintptr_t)local % 16 == 0 && nbytes - at >= 16) {
-            vector = *(const ulonglong2 *)(local + at);
+        if (layout.has_vectors(local) && nbytes - at >= 16) {
+            vector = *(const ulonglong2 *)(local + layout.place_of(at));
         } else {
 #pragma unroll 1
             for (unsigned i = ::min(nbytes, at + 16); i-- > at;)
-                vector = {vector.x << 8 | (uint8_t)local[i], vector.y << 8 | vector.x >> 56};
+                push_byte(vector, local[layout.place_of(i)]);
         }
         *(ulonglong2 *)(payload + at) = vector;
     }
 }
 
-SHMEMI_FAST void unpack(char *local, const char *payload, unsigned nbytes)
+template <class Layout>
+SHMEMI_FAST void unpack(char *local, const Layout &layout, const char *payload, unsigned nbytes)
 {
 #pragma unroll 1
     for (unsigned at = 0; at < nbytes; at += 16) {
         ulonglong2 vector = *(const ulonglong2 *)(payload + at);
-        if ((uintptr_t)local % 16 == 0 && nbytes - at >= 16) {
-            *(ulonglong2 *)(local + at) = vector;
+        if (layout.has_vectors(local) && nbytes - at >= 16) {
+            *(ulonglong2 *)(local + layout.place_of(at)) = vector;
             continue;
         }
 #pragma unroll 1
-        for (unsigned i = at; i < ::min(nbytes, at + 16); i++) {
-            local[i] = (char)vector.x;
-            vector = {vector.x >> 8 | vector.y << 56, vector.y >> 8};
-        }
+        for (unsigned i = at; i < ::min(nbytes, at + 16); i++)
+            local[layout.place_of(i)] = pop_byte(vector);
     }
 }
 
@@ -77,69 +104,104 @@ template <class T> SHMEMI_FAST void keep_in_memory(T &value)
     asm volatile("" ::"l"(&value) : "memory");
 }
 
+SHMEMI_FAST void raise_mark(uint64_t *mark, uint64_t value)
+{
+    asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(mark), "l"(value) : "memory");
+}
+
 // One thread posts one request. If its place is the slot, the local buffer is copied here, and is
 // done with on return. Otherwise it is done with on return only if `blocking`.
-SHMEMI_FAST void post(const char *call, const shmemi_ring_request &request, bool blocking,
-                      unsigned together = __activemask())
+template <class Layout>
+SHMEMI_FAST void post(const char *call, shmemi_ring_request &request, const Layout &layout,
+                      bool blocking, unsigned together = __activemask())
 {
-    shmemi_ring *ring = &state.mailbox->ring;
+    shmemi_ring *ring = &state().mailbox->ring;
+    shmemi_ring_producers *producers = &state().control->producers;
+    request.follows = shmemi_load_relaxed(&producers->fenced);
     uint64_t ticket = take_ticket(call, together);
-    if (request.place == SHMEMI_RING_IN_SLOT && request.verb == SHMEMI_RING_PUT)
-        pack(shmemi_ring_payload(ring, ticket, request.nbytes), (const char *)request.local,
+    bool in_slot = request.place == SHMEMI_RING_IN_SLOT, fetches = shmemi_ring_fetches(&request);
+    if (in_slot && request.verb < SHMEMI_RING_UPDATE)
+        pack(shmemi_ring_payload(ring, ticket, request.nbytes), (const char *)request.local, layout,
              request.nbytes);
+    raise_mark(&producers->posted, ticket + 1);
+    if (!in_slot && !fetches)
+        raise_mark(&producers->lent, ticket + 1);
     if (is_mapped(request.pe))
-        shmemi_raise_release(&state.control->mapped_tickets, ticket + 1);
-    shmemi_ring_publish(ring, ticket, request);
+        raise_mark(&producers->mapped, ticket + 1);
+    shmemi_ring_publish(ring, ticket, &request);
 
-    if (request.place == SHMEMI_RING_IN_SLOT ? request.verb == SHMEMI_RING_PUT : !blocking)
+    if (in_slot ? !fetches : !blocking)
         return;
-    await_tickets(call, ticket + 1);
-    if (request.place == SHMEMI_RING_IN_SLOT) {
-        unpack((char *)request.local, shmemi_ring_payload(ring, ticket, request.nbytes),
+    await_counter(call, fetches ? &ring->completed : &ring->released,
+                  fetches ? &producers->completed : &producers->released, ticket + 1);
+    if (in_slot) {
+        unpack((char *)request.local, layout, shmemi_ring_payload(ring, ticket, request.nbytes),
                request.nbytes);
         shmemi_ring_collect(ring, ticket);
     }
 }
 
-// The threads of a scope post a transfer whose local buffer they can reach.
-SHMEMI_FAST void post_together(const char *call, shmemi_ring_request request, bool blocking,
-                               unsigned rank, unsigned size)
+// The host can safely copy only some GPU memory while a kernel waits for it.
+SHMEMI_FAST shmemi_ring_place place_of(const shmemi_ring_request &request, bool blocking)
 {
     // Small buffers are quicker through a slot than through a copy engine, but a get must wait
     // there.
-    bool small =
-        request.nbytes <= SHMEMI_RING_BOUNCE && (blocking || request.verb == SHMEMI_RING_PUT);
-    // The host can safely copy no other GPU memory while a kernel waits for it.
-    bool whole = !small && shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, request.local), request.nbytes,
-                                       state.heap_size);
-    request.place = whole ? SHMEMI_RING_ON_GPU : SHMEMI_RING_IN_SLOT;
+    if (request.nbytes <= SHMEMI_RING_BOUNCE && (blocking || !shmemi_ring_fetches(&request)))
+        return SHMEMI_RING_IN_SLOT;
+    if (shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, request.local), request.nbytes,
+                    state().heap_size))
+        return SHMEMI_RING_ON_GPU;
+#pragma unroll 1
+    for (unsigned i = shmemi_load_relaxed(&state().control->lendable_count); i-- > 0;) {
+        const shmemi_lendable *buffer = &state().control->lendables[i];
+        uint64_t nbytes = shmemi_load_acquire(&buffer->nbytes);
+        if (shmemi_fits((uintptr_t)request.local - buffer->start, request.nbytes, nbytes) &&
+            buffer->least <= (request.verb == SHMEMI_RING_PUT_PACKETS ? 0 : request.nbytes))
+            return (shmemi_ring_place)buffer->place;
+    }
+    return SHMEMI_RING_IN_SLOT;
+}
+
+SHMEMI_FAST bool is_one_piece(const shmemi_ring_request &request)
+{
+    return request.place != SHMEMI_RING_IN_SLOT || request.nbytes <= SHMEMI_RING_BOUNCE;
+}
+
+// The threads of a scope post a transfer, whose place is settled. They use up `piece`.
+SHMEMI_FAST void post_together(const char *call, shmemi_ring_request &piece, bool blocking,
+                               unsigned rank, unsigned size)
+{
     struct {
-        shmemi_ring_request piece;
-        size_t left;
-        unsigned skip, stride, lanes;
+        size_t left, skip, stride;
+        unsigned lanes;
         bool blocking;
-    } job = {request,
-             whole && rank != 0 ? 0 : request.nbytes,
-             rank * SHMEMI_RING_BOUNCE,
-             size * SHMEMI_RING_BOUNCE,
-             __activemask(),
-             blocking};
+    } job = {!is_one_piece(piece) ? piece.nbytes : rank == 0, (size_t)rank * SHMEMI_RING_BOUNCE,
+             (size_t)size * SHMEMI_RING_BOUNCE, __activemask(), blocking};
     keep_in_memory(job);
+    keep_in_memory(piece);
 
     // Lanes that stay together get consecutive slots, whose pieces the host joins again.
 #pragma unroll 1
     while (job.lanes = __ballot_sync(job.lanes, job.skip < job.left), job.skip < job.left) {
         job.left -= job.skip;
-        job.piece.continues = job.skip > 0;
-        job.piece.offset += job.skip;
-        job.piece.local = (char *)job.piece.local + job.skip;
-        if (job.piece.place == SHMEMI_RING_IN_SLOT)
-            job.piece.nbytes = job.left < SHMEMI_RING_BOUNCE ? job.left : SHMEMI_RING_BOUNCE;
-        else
-            job.left = 0;
+        piece.continues = job.skip > 0;
+        piece.offset += job.skip * (piece.verb == SHMEMI_RING_PUT_PACKETS ? 2 : 1);
+        piece.local = (char *)piece.local + job.skip;
+        if (piece.continues || !is_one_piece(piece))
+            piece.nbytes = job.left < SHMEMI_RING_BOUNCE ? job.left : SHMEMI_RING_BOUNCE;
         job.skip = job.stride;
-        post(call, job.piece, job.blocking, job.lanes);
+        post(call, piece, Contiguous(), job.blocking, job.lanes);
     }
+}
+
+// A checked request for `extent` symmetric bytes, whose place is the slot.
+SHMEMI_FAST shmemi_ring_request request_for(const char *call, shmemi_ring_verb verb,
+                                            const void *symmetric, size_t extent, const void *local,
+                                            size_t nbytes, int pe)
+{
+    int segment = checked_segment(call, symmetric, extent);
+    return {offset_in(segment, symmetric), nbytes,           (void *)local, pe, (uint8_t)verb,
+            SHMEMI_RING_IN_SLOT,           (uint8_t)segment, false,         0,  {}};
 }
 
 } // namespace shmemi

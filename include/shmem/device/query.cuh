@@ -11,35 +11,63 @@ namespace shmemi
 template <class Scope> SHMEMI_FAST int my_pe(const char *call)
 {
     require_binding(call);
-    return state.my_pe;
+    return state().my_pe;
 }
 
 template <class Scope> SHMEMI_FAST int n_pes(const char *call)
 {
     require_binding(call);
-    return state.n_pes;
+    return state().n_pes;
 }
 
-SHMEMI_FAST int by_team(const char *call, shmem_team_t team, int of_world, int of_node)
+// Null for SHMEM_TEAM_INVALID. The host fills in the table while kernels may be running.
+SHMEMI_FAST const shmemi_device_team *team_of(const char *call, shmem_team_t handle)
 {
     require_binding(call);
-    if (team == SHMEM_TEAM_WORLD)
-        return of_world;
-    if (team == SHMEMI_TEAM_NODE)
-        return of_node;
-    if (team != SHMEM_TEAM_INVALID)
-        fault(call, SHMEMI_FAULT_TEAM, (uintptr_t)team, 0);
-    return -1;
+    if (handle == SHMEM_TEAM_INVALID)
+        return nullptr;
+    uintptr_t slot = (uintptr_t)handle % SHMEMI_HANDLE_PLACES - 1;
+    if (slot >= SHMEMI_TEAM_SLOTS ||
+        shmemi_load_acquire(&state().control->teams[slot].handle) != (uintptr_t)handle)
+        fault(call, SHMEMI_FAULT_TEAM, (uintptr_t)handle);
+    return &state().control->teams[slot];
 }
 
-template <class Scope> SHMEMI_FAST int team_my_pe(const char *call, shmem_team_t team)
+template <class Scope> SHMEMI_FAST int team_my_pe(const char *call, shmem_team_t handle)
 {
-    return by_team(call, team, state.my_pe, state.node_pe);
+    if (handle == SHMEM_TEAM_WORLD)
+        return my_pe<Scope>(call);
+    const shmemi_device_team *team = team_of(call, handle);
+    return team ? team->my_pe : -1;
 }
 
-template <class Scope> SHMEMI_FAST int team_n_pes(const char *call, shmem_team_t team)
+template <class Scope> SHMEMI_FAST int team_n_pes(const char *call, shmem_team_t handle)
 {
-    return by_team(call, team, state.n_pes, state.node_size);
+    if (handle == SHMEM_TEAM_WORLD)
+        return n_pes<Scope>(call);
+    const shmemi_device_team *team = team_of(call, handle);
+    return team ? team->members.size : -1;
+}
+
+template <class Scope>
+SHMEMI_FAST int team_translate_pe(const char *call, shmem_team_t src_team, int src_pe,
+                                  shmem_team_t dest_team)
+{
+    const shmemi_device_team *from = team_of(call, src_team), *to = team_of(call, dest_team);
+    if (!from || !to || src_pe < 0 || src_pe >= from->members.size)
+        return -1;
+    return shmemi_rank_of(&to->members, shmemi_member(&from->members, src_pe));
+}
+
+template <class Scope>
+SHMEMI_FAST void *team_ptr(const char *call, shmem_team_t handle, const void *dest, int pe)
+{
+    const shmemi_device_team *team = team_of(call, handle);
+    if (!team)
+        return nullptr;
+    if ((unsigned)pe >= (unsigned)team->members.size)
+        fault(call, SHMEMI_FAULT_TEAM_PE, pe, team->members.size);
+    return mapped_address(dest, 1, shmemi_member(&team->members, pe));
 }
 
 template <class Scope> SHMEMI_FAST void *ptr(const char *call, const void *dest, int pe)

@@ -4,6 +4,10 @@
 
 #include "unit.cuh"
 
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define SHMEMI_ONE_WAY_FENCES
+#endif
+
 namespace shmemi
 {
 
@@ -21,8 +25,17 @@ SHMEMI_FAST void fence_acq_rel()
 // Where it exists, the one-way fence lets earlier loads overlap it.
 SHMEMI_FAST void fence_release()
 {
-#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#ifdef SHMEMI_ONE_WAY_FENCES
     asm volatile("fence.release.sys;" ::: "memory");
+#else
+    fence_acq_rel();
+#endif
+}
+
+SHMEMI_FAST void fence_acquire()
+{
+#ifdef SHMEMI_ONE_WAY_FENCES
+    asm volatile("fence.acquire.sys;" ::: "memory");
 #else
     fence_acq_rel();
 #endif
@@ -57,6 +70,51 @@ struct Warp {
     SHMEMI_FAST unsigned full_size() { return 32; }
     SHMEMI_FAST void sync() { __syncwarp(); }
 };
+
+// A thread's part in a transfer. Threads cannot reach each other's local memory, so there the first
+// sends alone, and each receives everything.
+struct Share {
+    unsigned rank, size;
+    bool idle;
+};
+
+SHMEMI_FAST Share share_of(const void *local, bool sends, unsigned rank, unsigned size)
+{
+    if (size > 1 && __isLocal(local))
+        return {0, 1, sends && rank != 0};
+    return {rank, size, false};
+}
+
+template <size_t Width> struct Bits;
+template <> struct Bits<1> {
+    typedef uint8_t Word;
+};
+template <> struct Bits<2> {
+    typedef uint16_t Word;
+};
+template <> struct Bits<4> {
+    typedef uint32_t Word;
+};
+template <> struct Bits<8> {
+    typedef uint64_t Word;
+};
+
+// The unsigned integer of a type's size.
+template <class T> using WordOf = typename Bits<sizeof(T)>::Word;
+
+// 0 for null.
+template <class T> SHMEMI_FAST WordOf<T> bits_at(const void *value)
+{
+    WordOf<T> bits = 0;
+    if (value)
+        memcpy(&bits, (const T *)value, sizeof bits);
+    return bits;
+}
+
+template <class T> SHMEMI_FAST void set_bits(T *result, WordOf<T> bits)
+{
+    memcpy((void *)result, &bits, sizeof bits);
+}
 
 } // namespace shmemi
 

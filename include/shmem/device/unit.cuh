@@ -12,14 +12,26 @@
 // Rare paths stay out of line, where they cost the caller neither code nor registers.
 #define SHMEMI_RARE static __device__ __noinline__ __attribute__((unused))
 
+// Outside the namespace, so that it keeps this name in a module.
+#ifdef __CUDACC_RTC__
+__constant__ shmemi_device_state SHMEMI_STATE_SYMBOL;
+#else
+static __constant__ shmemi_device_state SHMEMI_STATE_SYMBOL;
+#endif
+
 namespace shmemi
 {
 
-static __constant__ shmemi_device_state state;
-
-static const char *upload_state(const shmemi_device_state *values, void *stream)
+SHMEMI_FAST const shmemi_device_state &state()
 {
-    cudaError_t error = cudaMemcpyToSymbolAsync(state, values, sizeof *values, 0,
+    return SHMEMI_STATE_SYMBOL;
+}
+
+#ifndef __CUDACC_RTC__
+static const char *upload_state(const shmemi_unit *, const shmemi_device_state *values,
+                                void *stream)
+{
+    cudaError_t error = cudaMemcpyToSymbolAsync(SHMEMI_STATE_SYMBOL, values, sizeof *values, 0,
                                                 cudaMemcpyHostToDevice, (cudaStream_t)stream);
     return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
 }
@@ -37,6 +49,7 @@ class Registration
 
 static Registration registration({SHMEMI_DEVICE_ABI, SHMEMI_VERSION_STRING, SHMEMI_INTERNAL_UNIT,
                                   upload_state, nullptr});
+#endif
 
 } // namespace shmemi
 

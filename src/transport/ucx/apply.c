@@ -41,24 +41,8 @@ static const char *take(const shmemi_link *link, const char *payload, size_t *le
     return payload + nbytes;
 }
 
-bool shmemi_gpu_has_done(gpu_tickets tickets)
-{
-    return (tickets.atomic == 0 || shmemi_transport.stager->applied(tickets.atomic)) &&
-           (tickets.write == 0 || shmemi_transport.stager->finished(tickets.write));
-}
-
-/* The GPU keeps copies in order, but neither they nor the CPU wait for its atomics. */
-static bool is_next(shmemi_link *link, const wire_record *record)
-{
-    gpu_tickets *latest = &link->in.latest;
-    bool on_gpu = record->segment == SHMEMI_DEVICE_HEAP;
-    if (!shmemi_gpu_has_done((gpu_tickets){on_gpu ? 0 : latest->write, latest->atomic}))
-        return false;
-    *latest = (gpu_tickets){on_gpu ? latest->write : 0, 0};
-    return true;
-}
-
-static bool apply_put(shmemi_link *link, const wire_record *record, const char *payload)
+static bool apply_put(shmemi_link *link, const wire_record *record, const char *payload,
+                      size_t rest)
 {
     shmemi_rows rows = {0};
     size_t nbytes = record->nbytes;
@@ -66,15 +50,25 @@ static bool apply_put(shmemi_link *link, const wire_record *record, const char *
         payload = take(link, payload, &nbytes, &rows, sizeof rows);
     char *dest = record->kind == WIRE_PUT_ROWS ? checked_rows(link, record, rows, nbytes)
                                                : checked_address(link, record, nbytes);
-    if (!is_next(link, record))
-        return false;
     if (record->segment == SHMEMI_DEVICE_HEAP)
-        return shmemi_transport.stager->write(dest, rows, payload, nbytes, link->in.continues,
-                                              &link->in.latest.write);
+        return shmemi_land_bytes(link, record, dest, rows, payload, nbytes, rest);
+    if (!shmemi_landing_is_next(link, record))
+        return false;
     /* Whoever sees this put also sees the earlier ones. */
     atomic_thread_fence(memory_order_release);
     shmemi_copy_bytes(dest, payload, nbytes);
     return true;
+}
+
+static bool apply_packets(shmemi_link *link, const wire_record *record, const char *payload)
+{
+    uint64_t flag;
+    size_t nbytes = record->nbytes;
+    payload = take(link, payload, &nbytes, &flag, sizeof flag);
+    char *dest = checked_address(link, record, shmemi_packet_count(nbytes) * sizeof(shmemi_packet));
+    if (record->segment != SHMEMI_DEVICE_HEAP || (uintptr_t)dest % sizeof(shmemi_packet) != 0)
+        shmemi_refuse(link->pe, "its packets are not valid");
+    return shmemi_land_packets(link, (shmemi_packet *)dest, payload, nbytes, flag);
 }
 
 static link_op *new_answer(wire_kind kind, shmemi_transfer transfer)
@@ -100,7 +94,7 @@ static bool apply_get(shmemi_link *link, const wire_record *record, const char *
     reply.local = record->kind == WIRE_GET_ROWS
                       ? checked_rows(link, record, reply.rows, reply.nbytes)
                       : checked_address(link, record, reply.nbytes);
-    if (!is_next(link, record))
+    if (!shmemi_landing_is_next(link, record))
         return false;
     answer(link, new_answer(WIRE_REPLY, reply));
     return true;
@@ -115,7 +109,7 @@ static bool apply_atomic(shmemi_link *link, const wire_record *record, const cha
         (uintptr_t)word % request.width != 0)
         shmemi_refuse(link->pe, "its atomic is not valid");
     bool on_gpu = record->segment == SHMEMI_DEVICE_HEAP;
-    if (!on_gpu && !is_next(link, record))
+    if (!on_gpu && !shmemi_landing_is_next(link, record))
         return false;
 
     uint64_t unused;
@@ -125,13 +119,13 @@ static bool apply_atomic(shmemi_link *link, const wire_record *record, const cha
     uint64_t *old = reply ? &reply->fetched : NULL;
     if (!on_gpu) {
         *(old ? old : &unused) = shmemi_atomic_apply(word, request);
-    } else if (!shmemi_transport.stager->atomic(word, &request, old, &link->in.latest.atomic)) {
+    } else if (!shmemi_land_atomic(link, record, word, request, old)) {
         free(reply);
         return false;
     }
     if (reply) {
         reply->transfer.local = old;
-        reply->ticket = link->in.latest.atomic;
+        reply->ticket = link->in.latest.entry;
         answer(link, reply);
     }
     return true;
@@ -161,7 +155,8 @@ static bool apply_reply(shmemi_link *link, const wire_record *record, const char
 static bool apply_key_request(shmemi_link *link, const wire_record *record)
 {
     checked_address(link, record, 1);
-    if (record->segment != SHMEMI_HOST_HEAP && record->segment != SHMEMI_STATICS)
+    if (record->segment >= SHMEMI_USER_SEGMENTS ||
+        (record->segment == SHMEMI_DEVICE_HEAP && !shmemi_transport.gpu_direct))
         shmemi_refuse(link->pe, "it asks for the key of memory that has none");
     shmemi_transfer key = {.segment = record->segment};
     key.local = shmemi_registry_key(record->segment, record->offset, &key.nbytes);
@@ -169,12 +164,21 @@ static bool apply_key_request(shmemi_link *link, const wire_record *record)
     return true;
 }
 
-bool shmemi_apply_record(shmemi_link *link, const wire_record *record, const char *payload)
+bool shmemi_apply_record(shmemi_link *link, const wire_record *record, const char *payload,
+                         size_t rest)
 {
+    shmemi_landing_note(link, record);
     switch (record->kind) {
     case WIRE_PUT:
     case WIRE_PUT_ROWS:
-        return apply_put(link, record, payload);
+        return apply_put(link, record, payload, rest);
+    case WIRE_PUT_PACKETS:
+        return apply_packets(link, record, payload);
+    case WIRE_SHOW:
+        if (!shmemi_transport.gpu_direct)
+            shmemi_refuse(link->pe, "it reports a direct put, but GPU memory is staged here");
+        shmemi_transport.stager->show_direct_writes();
+        return true;
     case WIRE_GET:
     case WIRE_GET_ROWS:
         return apply_get(link, record, payload);

@@ -81,6 +81,8 @@ static wire_kind kind_of(const shmemi_transfer *transfer)
 {
     if (transfer->verb == SHMEMI_ATOMIC)
         return transfer->local ? WIRE_FETCH : WIRE_ATOMIC;
+    if (transfer->packet_flag)
+        return WIRE_PUT_PACKETS;
     if (transfer->rows.width)
         return transfer->verb == SHMEMI_PUT ? WIRE_PUT_ROWS : WIRE_GET_ROWS;
     return transfer->verb == SHMEMI_PUT ? WIRE_PUT : WIRE_GET;
@@ -96,7 +98,7 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
         .number = ++link->submitted,
         .kind = kind_of(transfer),
         .transfer = *transfer,
-        .fenced = (flags & SHMEMI_ORDERED) || fences != link->fences_seen,
+        .fenced = fences != link->fences_seen,
         .untracked = flags & SHMEMI_UNTRACKED,
         .direct = shmemi_direct_suits(transfer),
     };

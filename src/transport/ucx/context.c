@@ -80,9 +80,28 @@ const void *shmemi_transport_address(size_t *nbytes)
     return server_address;
 }
 
-void shmemi_transport_set_stager(const shmemi_stager *stager)
+shmemi_status shmemi_transport_check_gpu_support(void)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    if (ucp_context_query(shmemi_transport.context, &attributes) == UCS_OK &&
+        attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA))
+        return SHMEMI_OK;
+    return shmemi_fail("UCX %s was built without CUDA, or UCX_TLS lacks cuda_copy",
+                       ucp_get_version_string());
+}
+
+bool shmemi_transport_has_rdma(void)
+{
+    char *report = describe(shmemi_transport.context);
+    bool found = strstr(report, " rc_") || strstr(report, " dc_");
+    free(report);
+    return found;
+}
+
+void shmemi_transport_use_gpu(const shmemi_stager *stager, bool direct)
 {
     shmemi_transport.stager = stager;
+    shmemi_transport.gpu_direct = direct;
 }
 
 shmemi_status shmemi_transport_print(FILE *out)

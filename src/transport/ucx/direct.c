@@ -1,15 +1,15 @@
-/* Large transfers between host memories, by UCP put and get. */
+/* Large transfers of memory that UCX reaches, by UCP put and get. */
 #include "transport/ucx/link.h"
 
 #include "common/basics.h"
 
-/* Below this, copying into a batch costs less than a request and its flush. */
-#define LEAST_DIRECT_BYTES (32 * SHMEMI_KIB)
-
 bool shmemi_direct_suits(const shmemi_transfer *transfer)
 {
-    return transfer->nbytes >= LEAST_DIRECT_BYTES && !transfer->local_on_gpu &&
-           transfer->segment != SHMEMI_DEVICE_HEAP;
+    if (transfer->nbytes < SHMEMI_LEAST_DIRECT_BYTES || transfer->rows.width ||
+        transfer->packet_flag)
+        return false;
+    return (transfer->segment != SHMEMI_DEVICE_HEAP || shmemi_transport.gpu_direct) &&
+           (!transfer->local_on_gpu || shmemi_registry_gpu_handle(transfer->local, &(size_t){0}));
 }
 
 void shmemi_direct_add_key(shmemi_link *link, shmemi_segment_id segment, const char *payload)
@@ -42,6 +42,20 @@ static void on_finished(void *request, ucs_status_t status, void *user_data)
     ucp_request_free(request);
 }
 
+/* Asking CUDA what memory this is could block the progress thread, so UCX is told. Returns how many
+ * of the bytes one registration covers. */
+static size_t describe_gpu_buffer(const char *local, size_t nbytes, ucp_request_param_t *params)
+{
+    size_t registered = 0;
+    params->op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
+    params->memory_type = UCS_MEMORY_TYPE_CUDA;
+    params->memh = shmemi_registry_gpu_handle(local, &registered);
+    if (!params->memh)
+        shmemi_die(LINK_WORK,
+                   "the buffer at %p was unregistered while in use; call shmem_quiet first", local);
+    return shmemi_min(nbytes, registered);
+}
+
 bool shmemi_direct_start(shmemi_link *link, link_op *op)
 {
     const shmemi_transfer *transfer = &op->transfer;
@@ -60,6 +74,8 @@ bool shmemi_direct_start(shmemi_link *link, link_op *op)
         size_t nbytes = shmemi_min(transfer->nbytes - op->moved, key->range.nbytes - into_key);
         char *local = (char *)transfer->local + op->moved;
         uint64_t remote = key->range.address + into_key;
+        if (transfer->local_on_gpu)
+            nbytes = describe_gpu_buffer(local, nbytes, &params);
 
         void *request =
             op->kind == WIRE_PUT
@@ -74,6 +90,8 @@ bool shmemi_direct_start(shmemi_link *link, link_op *op)
     }
     if (op->kind == WIRE_PUT)
         link->direct.unflushed = shmemi_min(link->direct.unflushed, op->number);
+    if (op->kind == WIRE_PUT && transfer->segment == SHMEMI_DEVICE_HEAP)
+        link->direct.last_to_gpu = op->number;
     return true;
 }
 
@@ -83,6 +101,12 @@ static bool is_sending(const link_direct *direct)
         if (op->kind == WIRE_PUT && op->requests > 0)
             return true;
     return false;
+}
+
+static void finish_flush(link_direct *direct, uint64_t oldest)
+{
+    if (oldest <= direct->last_to_gpu)
+        direct->unshown = shmemi_min(direct->unshown, oldest);
 }
 
 /* A finished put has only released its source. The flush starts after that, so that it cannot pass
@@ -98,6 +122,7 @@ void shmemi_direct_start_flush(shmemi_link *link)
         direct->flushing = direct->unflushed;
     } else {
         shmemi_link_check(link, UCS_PTR_STATUS(request), "flush to");
+        finish_flush(direct, direct->unflushed);
     }
     direct->unflushed = LINK_NONE;
     link->channel->moved = true;
@@ -106,14 +131,18 @@ void shmemi_direct_start_flush(shmemi_link *link)
 void shmemi_direct_advance(shmemi_link *link)
 {
     link_direct *direct = &link->direct;
-    while (!STAILQ_EMPTY(&direct->running) && STAILQ_FIRST(&direct->running)->requests == 0)
+    for (const link_op *op; (op = STAILQ_FIRST(&direct->running)) && op->requests == 0;) {
+        if (op->kind == WIRE_GET && op->transfer.local_on_gpu)
+            shmemi_transport.stager->show_direct_writes();
         shmemi_link_retire(link, &direct->running);
+    }
 
     ucs_status_t status = direct->flush ? ucp_request_check_status(direct->flush) : UCS_INPROGRESS;
     if (status == UCS_INPROGRESS)
         return;
     shmemi_link_check(link, status, "flush to");
     ucp_request_free(direct->flush);
+    finish_flush(direct, direct->flushing);
     direct->flush = NULL;
     direct->flushing = LINK_NONE;
     link->channel->moved = true;
@@ -121,5 +150,6 @@ void shmemi_direct_advance(shmemi_link *link)
 
 uint64_t shmemi_direct_first_unflushed(const shmemi_link *link)
 {
-    return shmemi_min(link->direct.unflushed, link->direct.flushing);
+    return shmemi_min(shmemi_min(link->direct.unflushed, link->direct.flushing),
+                      link->direct.unshown);
 }

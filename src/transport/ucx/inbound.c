@@ -16,9 +16,10 @@ static bool apply_message(shmemi_link *link, const char *bytes, size_t nbytes, s
         memcpy(&record, bytes + *used, sizeof record);
         if (record.nbytes > nbytes - *used - sizeof record)
             shmemi_refuse(link->pe, "it is cut short");
-        if (!shmemi_apply_record(link, &record, bytes + *used + sizeof record))
+        size_t end = *used + sizeof record + record.nbytes;
+        if (!shmemi_apply_record(link, &record, bytes + *used + sizeof record, nbytes - end))
             return false;
-        *used += sizeof record + record.nbytes;
+        *used = end;
         in->continues = record.continues;
         link->channel->moved = true;
     }
@@ -85,6 +86,9 @@ void shmemi_inbound_advance(shmemi_link *link)
     uint64_t due = in->continues ? shmemi_min(in->wanted, in->applied) : in->applied;
     while (in->settled < due && shmemi_gpu_has_done(in->awaited[(in->settled + 1) % WIRE_WINDOW]))
         in->settled++;
+    /* From here on, lone words can take the quicker way again. */
+    if (in->settled == in->applied && SLIST_EMPTY(&in->backlog))
+        in->latest.entry = in->fenced_entry = 0;
     while (!STAILQ_EMPTY(&in->landing) &&
            shmemi_gpu_has_done((gpu_tickets){.write = STAILQ_FIRST(&in->landing)->ticket}))
         shmemi_link_retire(link, &in->landing);

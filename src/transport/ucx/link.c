@@ -32,7 +32,7 @@ static shmemi_link *create(shmemi_channel *channel, int pe, bool opened_here,
     STAILQ_INIT(&link->in.gets);
     STAILQ_INIT(&link->in.landing);
     STAILQ_INIT(&link->direct.running);
-    link->direct.unflushed = link->direct.flushing = LINK_NONE;
+    link->direct.unflushed = link->direct.flushing = link->direct.unshown = LINK_NONE;
     SLIST_INSERT_HEAD(&channel->links_by_pe[pe], link, next_of_pe);
     return link;
 }
@@ -129,5 +129,6 @@ bool shmemi_link_advance(shmemi_link *link)
     shmemi_outbound_advance(link);
     return shmemi_link_first_held(link) != LINK_NONE ||
            shmemi_link_first_open(link) <= link->wanted || link->direct.flush ||
-           !SLIST_EMPTY(&link->in.backlog) || link->in.settled < link->in.applied;
+           link->direct.unshown != LINK_NONE || !SLIST_EMPTY(&link->in.backlog) ||
+           link->in.settled < link->in.applied;
 }

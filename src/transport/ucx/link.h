@@ -2,7 +2,7 @@
  *
  * A link joins one channel to one PE's server, and has the same shape at both ends: transfers leave
  * in order through outbound.c, and messages are applied in order by inbound.c. Large transfers of
- * host memory take their turn in that order but travel by UCP put and get, in direct.c.
+ * memory that UCX reaches take their turn in that order but travel by UCP put and get, in direct.c.
  *
  * Everything here is used under the channel's lock.
  */
@@ -60,14 +60,15 @@ typedef struct {
     uint64_t first_put[WIRE_WINDOW]; /* per unacknowledged message; 0 if it has none to track */
     uint64_t last_put_sequence;
     uint64_t fenced_sequence; /* a direct transfer must not overtake messages up to here */
+    bool fence_due;           /* for the next record */
     link_piece pieces[LINK_PIECES];
     unsigned first_piece, piece_count;
     size_t staged_bytes;
 } link_outbound;
 
-/* 0 where there is nothing to wait for. */
+/* The stager's two kinds. 0 where there is nothing to wait for. */
 typedef struct {
-    uint64_t write, atomic;
+    uint64_t write, entry;
 } gpu_tickets;
 
 typedef struct {
@@ -77,6 +78,9 @@ typedef struct {
     uint64_t reported, wanted;
     gpu_tickets awaited[WIRE_WINDOW]; /* what each applied message waits for to settle */
     gpu_tickets latest;
+    uint64_t fenced_entry; /* the latest before a fence */
+    bool fence_due;        /* for the next entry */
+    unsigned words_in_a_row;
     bool continues;
     link_op_queue gets;    /* sent, and awaiting replies */
     link_op_queue landing; /* answered, and on their way to the GPU */
@@ -96,6 +100,9 @@ typedef struct {
     /* The oldest put that no flush covers yet, and the oldest that the running flush covers. */
     uint64_t unflushed, flushing;
     void *flush;
+    /* The oldest that is flushed, but whose target has not been told to show it to kernels. */
+    uint64_t unshown;
+    uint64_t last_to_gpu;
 } link_direct;
 
 typedef struct shmemi_link {
@@ -134,6 +141,7 @@ typedef struct {
     shmemi_transport_config config;
     ucp_context_h context;
     const shmemi_stager *stager;
+    atomic_bool gpu_direct;
 } transport_state;
 
 extern transport_state shmemi_transport;
@@ -178,9 +186,24 @@ bool shmemi_inbound_owes_ack(const shmemi_link *link);
 
 /* apply.c */
 _Noreturn void shmemi_refuse(int pe, const char *what);
-/* False, having done nothing, if the record must wait for the GPU. */
-bool shmemi_apply_record(shmemi_link *link, const wire_record *record, const char *payload);
+/* False, having done nothing, if the record must wait for the GPU. `rest` bytes of its message
+ * follow it. */
+bool shmemi_apply_record(shmemi_link *link, const wire_record *record, const char *payload,
+                         size_t rest);
+
+/* landing.c. Those that start something return false, having done nothing, if they must wait. */
 bool shmemi_gpu_has_done(gpu_tickets tickets);
+/* Comes first for every record, and may be repeated. */
+void shmemi_landing_note(shmemi_link *link, const wire_record *record);
+/* Whether all earlier records have gone far enough that this one cannot pass them. */
+bool shmemi_landing_is_next(shmemi_link *link, const wire_record *record);
+bool shmemi_land_bytes(shmemi_link *link, const wire_record *record, char *dest, shmemi_rows rows,
+                       const char *bytes, size_t nbytes, size_t rest);
+bool shmemi_land_packets(shmemi_link *link, shmemi_packet *dest, const char *bytes, size_t nbytes,
+                         uint32_t flag);
+/* `result` may be NULL. */
+bool shmemi_land_atomic(shmemi_link *link, const wire_record *record, void *word,
+                        shmemi_atomic_request request, uint64_t *result);
 
 /* direct.c */
 bool shmemi_direct_suits(const shmemi_transfer *transfer);
@@ -194,6 +217,8 @@ uint64_t shmemi_direct_first_unflushed(const shmemi_link *link);
 /* registry.c */
 /* The payload of a WIRE_KEY that covers the offset. It stays valid until the registry is closed. */
 void *shmemi_registry_key(shmemi_segment_id segment, uint64_t offset, size_t *nbytes);
+/* The registration of that GPU address and how many bytes it has from there on, or NULL. */
+ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes);
 void shmemi_registry_close(void);
 
 #endif

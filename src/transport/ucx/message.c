@@ -95,7 +95,11 @@ char *shmemi_message_append(shmemi_link *link, wire_record record, size_t least,
     }
 
     link_message *batch = out->batch;
-    record.nbytes = shmemi_min(*nbytes, WIRE_MESSAGE_BYTES - batch->used - sizeof record);
+    size_t room = WIRE_MESSAGE_BYTES - batch->used - sizeof record;
+    /* A cut falls between packets. */
+    record.nbytes = *nbytes <= room ? *nbytes : room - room % SHMEMI_PACKET_DATA;
+    record.fenced = out->fence_due;
+    out->fence_due = false;
     record.continues |= record.nbytes < *nbytes;
     *nbytes = record.nbytes;
     char *start = batch->bytes + batch->used;

@@ -10,18 +10,23 @@
 
 static wire_record record_for(const link_op *op, wire_kind kind)
 {
-    return (wire_record){
-        .offset = op->transfer.offset + op->moved, .kind = kind, .segment = op->transfer.segment};
+    size_t passed = kind == WIRE_PUT_PACKETS
+                        ? op->moved / SHMEMI_PACKET_DATA * sizeof(shmemi_packet)
+                        : op->moved;
+    return (wire_record){.offset = op->transfer.offset + passed,
+                         .kind = kind,
+                         .segment = op->transfer.segment,
+                         .signals = op->transfer.signals};
 }
 
 /* The transfer changes the target's memory, so it is not complete until its batch is acknowledged.
  */
-static void track(shmemi_link *link, const link_op *op)
+static void track(shmemi_link *link, uint64_t number)
 {
     link_outbound *out = &link->out;
     out->last_put_sequence = out->batch->sequence;
     uint64_t *first = &out->first_put[out->batch->sequence % WIRE_WINDOW];
-    *first = *first ? *first : op->number;
+    *first = *first ? shmemi_min(*first, number) : number;
 }
 
 /* Sends up to `available` bytes of the transfer from `bytes`; returns how many. */
@@ -29,15 +34,18 @@ static size_t send_data(shmemi_link *link, link_op *op, const char *bytes, size_
 {
     wire_record record = record_for(op, op->kind);
     record.continues = op->moved + available < op->transfer.nbytes;
-    size_t nbytes = available;
-    char *payload =
-        shmemi_message_append(link, record, shmemi_min(available, LEAST_PAYLOAD), &nbytes);
+    uint64_t flag = op->transfer.packet_flag;
+    size_t head = flag ? sizeof flag : 0, nbytes = head + available;
+    char *payload = shmemi_message_append(link, record, shmemi_min(nbytes, LEAST_PAYLOAD), &nbytes);
     if (!payload)
         return 0;
-    shmemi_copy_bytes(payload, bytes, nbytes);
+    if (head)
+        memcpy(payload, &flag, sizeof flag);
+    nbytes -= head;
+    shmemi_copy_bytes(payload + head, bytes, nbytes);
     op->moved += nbytes;
-    if (op->kind == WIRE_PUT && !op->untracked)
-        track(link, op);
+    if (op->kind != WIRE_REPLY && !op->untracked)
+        track(link, op->number);
     return nbytes;
 }
 
@@ -52,7 +60,7 @@ static bool send_from_host(shmemi_link *link, link_op *op)
 
 static bool reads_gpu(const link_op *op)
 {
-    return op->transfer.local_on_gpu && op->kind != WIRE_GET;
+    return op->transfer.local_on_gpu && op->kind != WIRE_GET && !op->direct;
 }
 
 /* Reads ahead from the GPU, across transfers, while earlier pieces are being sent. */
@@ -114,7 +122,7 @@ static bool send_whole(shmemi_link *link, const link_op *op, const void *head, s
     if (rest)
         memcpy(room + head_bytes, rest, rest_bytes);
     if (op->kind == WIRE_PUT_ROWS || op->kind == WIRE_ATOMIC || op->kind == WIRE_FETCH)
-        track(link, op);
+        track(link, op->number);
     return true;
 }
 
@@ -123,16 +131,29 @@ static bool expects_reply(const link_op *op)
     return op->kind == WIRE_GET || op->kind == WIRE_GET_ROWS || op->kind == WIRE_FETCH;
 }
 
+/* A network card's writes need not be visible to a running kernel until its own PE has asked. */
+static void ask_to_show(shmemi_link *link)
+{
+    if (link->direct.unshown == LINK_NONE ||
+        !shmemi_message_append(link, (wire_record){.kind = WIRE_SHOW}, 0, &(size_t){0}))
+        return;
+    track(link, link->direct.unshown);
+    link->direct.unshown = LINK_NONE;
+}
+
 /* A fence needs no wait between messages, which are applied in order. It does between a message and
  * a direct transfer, and between two direct ones. */
 static bool may_start(shmemi_link *link, link_op *op)
 {
-    if (op->fenced) {
+    if (op->fenced || op->transfer.signals) {
         if (shmemi_direct_first_unflushed(link) < op->number) {
             shmemi_direct_start_flush(link);
             return false;
         }
+    }
+    if (op->fenced) {
         link->out.fenced_sequence = link->out.last_put_sequence;
+        link->out.fence_due = true;
         op->fenced = false;
     }
     return !op->direct || link->out.acked >= link->out.fenced_sequence;
@@ -171,7 +192,7 @@ static bool send_op(shmemi_link *link, link_op *op)
     case WIRE_KEY:
         return send_whole(link, op, transfer->local, nbytes, NULL, 0);
     default:
-        return shmemi_gpu_has_done((gpu_tickets){.atomic = op->ticket}) &&
+        return shmemi_gpu_has_done((gpu_tickets){.entry = op->ticket}) &&
                (reads_gpu(op) ? send_from_gpu(link, op) : send_from_host(link, op));
     }
 }
@@ -185,10 +206,12 @@ bool shmemi_outbound_batch(shmemi_link *link, link_op *op)
 uint64_t shmemi_outbound_first_unacked(const shmemi_link *link)
 {
     const link_outbound *out = &link->out;
+    uint64_t first = LINK_NONE;
+    /* A request to show is for an older transfer than the messages before it. */
     for (uint64_t sequence = out->acked + 1; sequence <= out->last_put_sequence; sequence++)
         if (out->first_put[sequence % WIRE_WINDOW])
-            return out->first_put[sequence % WIRE_WINDOW];
-    return LINK_NONE;
+            first = shmemi_min(first, out->first_put[sequence % WIRE_WINDOW]);
+    return first;
 }
 
 /* Asking is put off while more of what is wanted is about to follow. */
@@ -207,6 +230,7 @@ static bool needs_ack(const shmemi_link *link)
 void shmemi_outbound_advance(shmemi_link *link)
 {
     link_outbound *out = &link->out;
+    ask_to_show(link);
     for (link_op *op; (op = STAILQ_FIRST(&out->queue)) && send_op(link, op);) {
         link_op_queue *then = op->direct          ? &link->direct.running
                               : expects_reply(op) ? &link->in.gets

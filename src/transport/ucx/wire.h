@@ -24,9 +24,11 @@ typedef enum {
     WIRE_GET,         /* payload: the byte count, as uint64_t */
     WIRE_PUT_ROWS,    /* payload: a shmemi_rows, then the packed data */
     WIRE_GET_ROWS,    /* payload: a shmemi_rows, then the packed byte count */
+    WIRE_PUT_PACKETS, /* payload: the flag, as uint64_t, then the plain data */
     WIRE_ATOMIC,      /* payload: a shmemi_atomic_request */
     WIRE_FETCH,       /* the same, and the old value is replied */
     WIRE_REPLY,       /* payload: the next bytes of the oldest unanswered get or fetch */
+    WIRE_SHOW,        /* no payload; direct puts have reached the device heap */
     WIRE_KEY_REQUEST, /* no payload */
     WIRE_KEY          /* payload: a wire_key, then the key as UCX packed it */
 } wire_kind;
@@ -36,7 +38,9 @@ typedef struct {
     uint32_t nbytes; /* of the payload that follows */
     uint8_t kind;
     uint8_t segment;
-    uint8_t continues; /* the transfer goes on in the next message */
+    uint8_t continues : 1; /* the transfer goes on in the next message */
+    uint8_t fenced : 1;    /* it and all later records follow all earlier ones */
+    uint8_t signals : 1;   /* it alone does */
     uint8_t unused;
 } wire_record;
 

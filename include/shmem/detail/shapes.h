@@ -1,0 +1,39 @@
+/* The shapes of strided copies and of packets. */
+#ifndef SHMEMI_SHAPES_H
+#define SHMEMI_SHAPES_H
+
+#include "words.h"
+
+/* Strided bytes in symmetric memory. They are contiguous if `width` is 0. */
+typedef struct {
+    uint64_t width, pitch;
+} shmemi_rows;
+
+/* A copy between buffers that this process reaches. */
+typedef struct {
+    char *dest;
+    const char *source;
+    size_t width, rows, dest_pitch, source_pitch;
+} shmemi_copy;
+
+/* Eight bytes of data. Only a store of 8 bytes is atomic on every link, so each word has half of
+ * them, below its own copy of the flag. */
+typedef struct SHMEMI_ALIGNED(16) {
+    uint64_t words[2];
+} shmemi_packet;
+
+#define SHMEMI_PACKET_DATA 8
+
+SHMEMI_INLINE size_t shmemi_packet_count(size_t nbytes)
+{
+    return nbytes / SHMEMI_PACKET_DATA + (nbytes % SHMEMI_PACKET_DATA != 0);
+}
+
+SHMEMI_INLINE shmemi_packet shmemi_packet_of(uint64_t data, uint32_t flag)
+{
+    shmemi_packet packet = {
+        {(uint64_t)flag << 32 | (uint32_t)data, (uint64_t)flag << 32 | data >> 32}};
+    return packet;
+}
+
+#endif

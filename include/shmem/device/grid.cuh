@@ -1,0 +1,34 @@
+// A barrier over the blocks of one grid.
+#ifndef SHMEMI_GRID_CUH
+#define SHMEMI_GRID_CUH
+
+#include "address.cuh"
+
+namespace shmemi
+{
+
+// A round adds exactly 2^32 to the word, whatever the grid's size, so its upper half counts rounds.
+SHMEMI_FAST void grid_sync(const char *call, uint64_t *arrivals)
+{
+    Block::sync();
+    if (Block::rank() == 0) {
+        require_binding(call);
+        if (!arrivals)
+            fault(call, SHMEMI_FAULT_NULL_BUFFER, sizeof *arrivals);
+        unsigned blocks = gridDim.x * gridDim.y * gridDim.z;
+        bool first = (blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+        uint64_t before;
+        asm volatile("atom.release.gpu.global.add.u64 %0, [%1], %2;"
+                     : "=l"(before)
+                     : "l"(arrivals), "l"(first ? (1ull << 32) - (blocks - 1) : 1)
+                     : "memory");
+        for (Spin spin; shmemi_load_acquire(arrivals) >> 32 == before >> 32;)
+            if (spin.is_overdue())
+                fault(call, SHMEMI_FAULT_GRID_TIMEOUT);
+    }
+    Block::sync();
+}
+
+} // namespace shmemi
+
+#endif

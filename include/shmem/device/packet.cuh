@@ -1,0 +1,165 @@
+// Packets; extensions/packets.h gives the contract. The threads of a call take packets in turn.
+#ifndef SHMEMI_PACKET_CUH
+#define SHMEMI_PACKET_CUH
+
+#include "rma.cuh"
+
+namespace shmemi
+{
+
+// Each of the two words is stored and loaded atomically.
+
+SHMEMI_FAST void store_packet(shmemi_packet *place, uint64_t data, uint32_t flag)
+{
+    shmemi_packet packet = shmemi_packet_of(data, flag);
+    asm volatile("st.relaxed.sys.v2.u64 [%0], {%1, %2};" ::"l"(place), "l"(packet.words[0]),
+                 "l"(packet.words[1])
+                 : "memory");
+}
+
+SHMEMI_FAST uint64_t await_packet(const char *call, const shmemi_packet *place, uint32_t flag)
+{
+    for (Spin spin;;) {
+        uint64_t low, high;
+        asm volatile("ld.relaxed.sys.v2.u64 {%0, %1}, [%2];"
+                     : "=l"(low), "=l"(high)
+                     : "l"(place)
+                     : "memory");
+        uint32_t seen = (low >> 32 != flag ? low : high) >> 32;
+        if (seen == flag)
+            return high << 32 | (uint32_t)low;
+        if (spin.is_overdue())
+            fault(call, SHMEMI_FAULT_PACKET_TIMEOUT, (uintptr_t)place, flag, seen);
+    }
+}
+
+// The data of one packet, where `left` bytes remain of the buffer.
+
+SHMEMI_FAST uint64_t read_data(const char *source, size_t left)
+{
+    if (left >= 8 && (uintptr_t)source % 8 == 0)
+        return *(const uint64_t *)source;
+    uint64_t data = 0;
+#pragma unroll
+    for (unsigned i = 0; i < 8; i++)
+        if (i < left)
+            data |= (uint64_t)(uint8_t)source[i] << 8 * i;
+    return data;
+}
+
+SHMEMI_FAST void write_data(char *dest, size_t left, uint64_t data)
+{
+    if (left >= 8 && (uintptr_t)dest % 8 == 0) {
+        *(uint64_t *)dest = data;
+        return;
+    }
+#pragma unroll 1
+    for (unsigned i = 0; i < 8 && i < left; i++, data >>= 8)
+        dest[i] = (char)data;
+}
+
+SHMEMI_FAST void write_packets(shmemi_packet *dest, const void *source, size_t nbytes,
+                               uint32_t flag, Share share)
+{
+#pragma unroll 1
+    for (size_t i = share.rank; i * 8 < nbytes; i += share.size)
+        store_packet(dest + i, read_data((const char *)source + i * 8, nbytes - i * 8), flag);
+}
+
+SHMEMI_FAST Share checked_share(const char *call, const shmemi_packet *packets, const void *plain,
+                                size_t nbytes, uint32_t flag, bool sends, unsigned rank,
+                                unsigned size)
+{
+    require_binding(call);
+    if (flag == 0)
+        fault(call, SHMEMI_FAULT_PACKET_FLAG);
+    if (rank >= size)
+        fault(call, SHMEMI_FAULT_RANK, rank, size);
+    if (nbytes && (!packets || !plain))
+        fault(call, SHMEMI_FAULT_NULL_BUFFER, nbytes);
+    check_alignment(call, packets, sizeof *packets);
+    return share_of(plain, sends, rank, size);
+}
+
+SHMEMI_FAST size_t packet_bytes(const char *call, size_t nbytes)
+{
+    return checked_bytes(call, shmemi_packet_count(nbytes), sizeof(shmemi_packet));
+}
+
+SHMEMI_RARE void check_both(const char *call, const shmemi_packet *packets, const void *plain,
+                            size_t nbytes)
+{
+    check_local(call, packets, packet_bytes(call, nbytes));
+    check_local(call, plain, nbytes);
+}
+
+// For the calls whose packets need not be symmetric.
+SHMEMI_FAST void check_bounds(const char *call, const shmemi_packet *packets, const void *plain,
+                              size_t nbytes)
+{
+    if (seems_to_overrun(packets, packet_bytes(call, nbytes)) || seems_to_overrun(plain, nbytes))
+        check_both(call, packets, plain, nbytes);
+}
+
+// Only the data travels, and the target makes the packets.
+SHMEMI_RARE void far_packets(const char *call, shmemi_packet *dest, const void *source,
+                             size_t nbytes, uint32_t flag, int pe, unsigned rank, unsigned size)
+{
+    check_pe(call, pe);
+    if (nbytes == 0)
+        return;
+    check_local(call, source, nbytes);
+    shmemi_ring_request request = request_for(call, SHMEMI_RING_PUT_PACKETS, dest,
+                                              packet_bytes(call, nbytes), source, nbytes, pe);
+    if (request.segment != SHMEMI_DEVICE_HEAP)
+        fault(call, SHMEMI_FAULT_PACKET_HEAP, (uintptr_t)dest);
+    request.detail.flag = flag;
+    request.place = place_of(request, true);
+    post_together(call, request, true, rank, size);
+}
+
+template <class Scope>
+SHMEMI_FAST void packet_pack(const char *call, shmemi_packet *dest, const void *source,
+                             size_t nbytes, uint32_t flag, unsigned rank = Scope::rank(),
+                             unsigned size = Scope::size())
+{
+    Share share = checked_share(call, dest, source, nbytes, flag, true, rank, size);
+    check_bounds(call, dest, source, nbytes);
+    Scope::sync();
+    if (!share.idle)
+        write_packets(dest, source, nbytes, flag, share);
+    Scope::sync();
+}
+
+template <class Scope>
+SHMEMI_FAST void packet_put(const char *call, shmemi_packet *dest, const void *source,
+                            size_t nbytes, uint32_t flag, int pe, unsigned rank = Scope::rank(),
+                            unsigned size = Scope::size())
+{
+    Share share = checked_share(call, dest, source, nbytes, flag, true, rank, size);
+    char *remote = near_side(dest, packet_bytes(call, nbytes), source, nbytes, pe);
+    Scope::sync();
+    if (remote && !share.idle)
+        write_packets((shmemi_packet *)as_global(remote), source, nbytes, flag, share);
+    else if (!share.idle)
+        far_packets(call, dest, source, nbytes, flag, pe, share.rank, share.size);
+    Scope::sync();
+}
+
+template <class Scope>
+SHMEMI_FAST void packet_recv(const char *call, void *dest, const shmemi_packet *source,
+                             size_t nbytes, uint32_t flag, unsigned rank = Scope::rank(),
+                             unsigned size = Scope::size())
+{
+    Share share = checked_share(call, source, dest, nbytes, flag, false, rank, size);
+    check_bounds(call, source, dest, nbytes);
+    Scope::sync();
+#pragma unroll 1
+    for (size_t i = share.rank; i * 8 < nbytes; i += share.size)
+        write_data((char *)dest + i * 8, nbytes - i * 8, await_packet(call, source + i, flag));
+    Scope::sync();
+}
+
+} // namespace shmemi
+
+#endif

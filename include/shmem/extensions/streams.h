@@ -1,0 +1,22 @@
+/* Calls in stream order. shmem_NAME or shmemx_NAME becomes shmemx_NAME_on_stream, with a
+ * cudaStream_t as the last argument:
+ *
+ *     every put, get, p, strided call and put with a signal, in all types and sizes
+ *     signal_set, signal_add, signal_op, signal_wait_until
+ *     TYPENAME_wait_until, TYPENAME_wait_until_all, TYPENAME_wait_until_all_vector
+ *     flush, quiet, barrier_all, sync_all
+ *
+ * They return at once, with no result, and act like the plain call when the stream gets there. Only
+ * then are their buffers and arrays read or written. All can be captured in a CUDA graph, which
+ * replays them with the same arguments.
+ *
+ * There is no fence on a stream: a p, signal_set, signal_add or signal_op comes after one.
+ */
+#ifndef SHMEMX_STREAMS_H
+#define SHMEMX_STREAMS_H
+
+#include "typed.h"
+
+SHMEMI_STREAM_ROWS(SHMEMI_STREAM)
+
+#endif

@@ -1,0 +1,50 @@
+/* What the kernels behind stream calls are given. The host has checked all of it. */
+#ifndef SHMEMI_JOBS_H
+#define SHMEMI_JOBS_H
+
+#include <shmem/detail/ring.h>
+
+/* A transfer through the ring, of one row or more. Its place is the host if the GPU need not touch
+ * the local buffer, and else the slot. */
+typedef struct {
+    shmemi_ring_rows rows;
+    bool blocking;
+} shmemi_post_job;
+
+/* The addresses of the rest are symmetric. */
+
+typedef struct {
+    void *dest;
+    uint64_t value[2];
+    size_t nbytes;
+    int pe;
+} shmemi_p_job;
+
+/* After a fence if `fenced`, and after a put to a mapped peer if there are bytes. */
+typedef struct {
+    void *dest;
+    const void *source;
+    size_t nbytes;
+    uint64_t *sig_addr, signal;
+    int sig_op, pe;
+    bool fenced;
+} shmemi_signal_job;
+
+/* One block puts up to this much before a signal. */
+#define SHMEMI_MOST_FUSED_BYTES ((size_t)32 << 10)
+
+typedef struct {
+    const char *start; /* or NULL */
+    bool pageable;
+} shmemi_job_array;
+
+typedef struct {
+    const char *ivars;
+    size_t nelems;
+    shmemi_job_array status, values;
+    uint64_t value; /* if there are no `values` */
+    int kind, cmp;
+    char call[64];
+} shmemi_wait_job;
+
+#endif
