@@ -13,7 +13,8 @@
  * Caller: one thread, or see scopes.h. The _threads forms take `unsigned rank, unsigned size` last,
  *     and are called by any `size` threads, one with each rank. They do not synchronise: the source
  *     must be ready for all of those threads, and the call is over when all have returned.
- * Buffer: on return the source may be reused, or the data has arrived.
+ * Buffer: on return the source may be reused, or the data has arrived. For local memory, see
+ *     scopes.h.
  * Order: receiving shows the packets' data and nothing else. A fence or quiet covers a packet put.
  *
  * A flag is not 0, and differs from the flags that the packets still hold: start with zeroed memory
