@@ -5,9 +5,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/shmem)
 set(sources collectives.c data.c harness.c main.c options.c startup.c transfers.c)
 # NVSHMEM's host API lacks what these need.
 set(openshmem_sources adapter.c atomics.c binding.c completion.c message_rate.c pingpong.c threads.c)
+set(gpu_sources gpu.cu gpu_transfers.cu)
 
 add_executable(perftest ${sources} ${openshmem_sources}
-                        $<IF:$<BOOL:${SHMEM_HAVE_CUDA}>,gpu.cu,no_gpu.c>)
+                        "$<IF:$<BOOL:${SHMEM_HAVE_CUDA}>,${gpu_sources},no_gpu.c>")
 target_link_libraries(perftest PRIVATE shmem::shmem PkgConfig::HWLOC Threads::Threads)
 set_target_properties(perftest PROPERTIES INSTALL_RPATH $ORIGIN/../../lib)
 install(TARGETS perftest RUNTIME DESTINATION libexec/shmem)
@@ -24,7 +25,7 @@ if(SHMEM_PERFTEST_NVSHMEM)
   find_library(NVSHMEM_HOST NAMES nvshmem_host libnvshmem_host.so.3
                HINTS ${SHMEM_PERFTEST_NVSHMEM}/lib REQUIRED)
   find_library(NVSHMEM_DEVICE nvshmem_device HINTS ${SHMEM_PERFTEST_NVSHMEM}/lib REQUIRED)
-  add_executable(perftest-nvshmem ${sources} adapter_nvshmem.cu gpu.cu)
+  add_executable(perftest-nvshmem ${sources} adapter_nvshmem.cu ${gpu_sources})
   target_compile_definitions(perftest-nvshmem PRIVATE BENCH_NVSHMEM)
   target_include_directories(perftest-nvshmem SYSTEM PRIVATE ${SHMEM_PERFTEST_NVSHMEM}/include
                              ${MPI_C_INCLUDE_DIRS})
