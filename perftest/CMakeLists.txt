@@ -2,10 +2,11 @@ set(SHMEM_PERFTEST_NVSHMEM "" CACHE PATH "Also build the benchmarks for the NVSH
 set(SHMEM_PERFTEST_OSHCC "" CACHE FILEPATH "Also build the benchmarks with another library's oshcc")
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/shmem)
-set(sources collectives.c data.c harness.c main.c options.c startup.c transfers.c)
+set(sources atomics.c collectives.c data.c grid_rate.c harness.c main.c options.c pingpong.c
+            startup.c transfers.c)
 # NVSHMEM's host API lacks what these need.
-set(openshmem_sources adapter.c atomics.c binding.c completion.c message_rate.c pingpong.c threads.c)
-set(gpu_sources gpu.cu gpu_transfers.cu)
+set(openshmem_sources adapter.c binding.c completion.c message_rate.c threads.c)
+set(gpu_sources gpu.cu gpu_atomics.cu gpu_grid_rate.cu gpu_pingpong.cu gpu_transfers.cu)
 
 add_executable(perftest ${sources} ${openshmem_sources}
                         "$<IF:$<BOOL:${SHMEM_HAVE_CUDA}>,${gpu_sources},no_gpu.c>")
@@ -14,8 +15,8 @@ set_target_properties(perftest PROPERTIES INSTALL_RPATH $ORIGIN/../../lib)
 install(TARGETS perftest RUNTIME DESTINATION libexec/shmem)
 
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-foreach(name allocation atomics bandwidth barrier latency lifetime message_rate pingpong startup
-             stream_latency threads)
+foreach(name allocation atomics bandwidth barrier grid_rate latency lifetime message_rate pingpong
+             startup stream_latency threads)
   file(CREATE_LINK perftest ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} DESTINATION libexec/shmem)
 endforeach()
@@ -40,7 +41,7 @@ if(SHMEM_PERFTEST_OSHCC)
     OUTPUT ${program}
     COMMAND ${SHMEM_PERFTEST_OSHCC} -O3 -D_GNU_SOURCE -DBENCH_OPENSHMEM -pthread ${HWLOC_CFLAGS}
             ${sources} ${openshmem_sources} no_gpu.c ${HWLOC_LDFLAGS} -o ${program}
-    DEPENDS ${sources} ${openshmem_sources} adapter.h bench.h no_gpu.c threads.h
+    DEPENDS ${sources} ${openshmem_sources} adapter.h atomics.h bench.h no_gpu.c threads.h
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     VERBATIM)
   add_custom_target(perftest-openshmem ALL DEPENDS ${program})

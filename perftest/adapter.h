@@ -38,7 +38,32 @@ void nvshmem_barrier_all(void);
 #define shmemx_getmem_nbi_on_stream nvshmemx_getmem_nbi_on_stream
 #define shmemx_quiet_on_stream nvshmemx_quiet_on_stream
 #define shmemx_barrier_all_on_stream nvshmemx_barrier_all_on_stream
+#define shmemx_putmem_signal_on_stream nvshmemx_putmem_signal_on_stream
 #define BENCH_SCOPED(name) nvshmemx_##name
+
+/* In kernels only. */
+#define SHMEM_CMP_EQ NVSHMEM_CMP_EQ
+#define SHMEM_SIGNAL_SET NVSHMEM_SIGNAL_SET
+#define shmemx_signal_op nvshmemx_signal_op
+#define shmem_putmem_signal nvshmem_putmem_signal
+#define shmem_signal_wait_until nvshmem_signal_wait_until
+#define shmem_ulong_p nvshmem_ulong_p
+#define shmem_ulong_g nvshmem_ulong_g
+#define shmem_ulong_wait_until nvshmem_ulong_wait_until
+#define shmem_ulong_atomic_fetch nvshmem_ulong_atomic_fetch
+#define shmem_ulong_atomic_swap nvshmem_ulong_atomic_swap
+#define shmem_ulong_atomic_compare_swap nvshmem_ulong_atomic_compare_swap
+#define shmem_ulong_atomic_fetch_inc nvshmem_ulong_atomic_fetch_inc
+#define shmem_ulong_atomic_fetch_add nvshmem_ulong_atomic_fetch_add
+#define shmem_ulong_atomic_fetch_and nvshmem_ulong_atomic_fetch_and
+#define shmem_ulong_atomic_fetch_or nvshmem_ulong_atomic_fetch_or
+#define shmem_ulong_atomic_fetch_xor nvshmem_ulong_atomic_fetch_xor
+#define shmem_ulong_atomic_set nvshmem_ulong_atomic_set
+#define shmem_ulong_atomic_inc nvshmem_ulong_atomic_inc
+#define shmem_ulong_atomic_add nvshmem_ulong_atomic_add
+#define shmem_ulong_atomic_and nvshmem_ulong_atomic_and
+#define shmem_ulong_atomic_or nvshmem_ulong_atomic_or
+#define shmem_ulong_atomic_xor nvshmem_ulong_atomic_xor
 
 #elif defined(BENCH_OPENSHMEM)
 
@@ -67,6 +92,7 @@ static inline void shmem_putmem_signal(void *dest, const void *source, size_t nb
 #include <shmem.h>
 #include <shmemx.h>
 #define BENCH_SCOPED(name) shmemx_##name
+#define BENCH_PACKETS
 
 #endif
 

@@ -10,6 +10,12 @@ extern "C" {
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+#ifdef __CUDACC__
+#define BENCH_INLINE static inline __host__ __device__
+#else
+#define BENCH_INLINE static inline
+#endif
+
 typedef enum {
     FROM_HOST,
     FROM_STREAM,
@@ -31,8 +37,21 @@ typedef enum {
     CALL_PUT_NBI,
     CALL_PUT_SIGNAL,
     CALL_GET_NBI,
+    /* The rest are measured in kernels only. */
+    CALL_G,
+    CALL_SIGNAL,
+    CALL_PACKET,
+    CALL_ADD,
+    CALL_FETCH_ADD,
     CALLS
 } call;
+
+typedef enum {
+    COALESCED,
+    SCATTERED,
+    ONE_WORD,
+    LAYOUTS
+} layout;
 
 typedef enum {
     FETCH,
@@ -66,6 +85,7 @@ typedef enum {
 extern const char *const origin_names[ORIGINS];
 extern const char *const direction_names[DIRECTIONS];
 extern const char *const call_names[CALLS];
+extern const char *const layout_names[LAYOUTS];
 extern const char *const atomic_names[ATOMICS];
 extern const char *const completion_names[COMPLETIONS];
 
@@ -74,9 +94,9 @@ typedef struct {
     size_t min_size, max_size, size_factor;
     size_t iterations, most_iterations; /* if the first is 0, the size chooses */
     size_t warmup, repeats;
-    size_t blocks, threads, cycles, sleep_us;
+    size_t blocks, threads, cycles, sleep_us, idle_us;
     size_t source_offset, dest_offset;
-    unsigned origins, directions, calls, atomics, completions; /* a bit each */
+    unsigned origins, directions, calls, layouts, atomics, completions; /* a bit each */
     bool heap_given, on_gpu, csv;
     bool shared_context, shared_offset, bind;
 } options;
@@ -93,14 +113,50 @@ typedef struct {
     bool blocking;
     char *dest, *source;
     size_t nbytes;
+    uint64_t *signal; /* if there is one, each put sets it to its number in the batch, from 1 */
     int pe;
 } transfer;
+
+/* One side of a ping-pong. PE 0 serves. */
+typedef struct {
+    const options *chosen;
+    origin from;
+    call how;
+    char *dest, *source;
+    size_t nbytes;
+    uint64_t *arrived; /* the number of the round, or the packets */
+    uint64_t *round;   /* the last that was played, in host memory */
+    int partner;
+} rally;
+
+/* Atomics on one word, whose value the caller knows. */
+typedef struct {
+    atomic_kind kind;
+    uint64_t *word, *model;
+    int pe;
+} series;
+
+/* The operations of a grid are numbered across threads, then iterations, then batches. */
+typedef struct {
+    const options *chosen;
+    call how;
+    uint64_t *window;
+    unsigned stride;
+    uint64_t *done; /* how many so far, in host memory */
+    int pe;
+} sweep;
+
+/* A power of two, so that an odd stride visits every word. It fits in a GPU's second-level cache.
+ */
+#define BENCH_WINDOW_WORDS (1u << 19)
 
 /* Runs `iterations` operations and returns their seconds. */
 typedef double timed_batch(const void *work, size_t iterations);
 
 /* harness.c */
 __attribute__((noreturn, format(printf, 1, 2))) void bench_fail(const char *format, ...);
+/* Zeroed ordinary memory. */
+void *bench_calloc(size_t count, size_t size);
 double bench_seconds(void);
 /* The size after this one, or 0 after the last. */
 size_t bench_next_size(const options *chosen, size_t nbytes);
@@ -122,6 +178,8 @@ extern int bench_my_pe;
 void *bench_malloc(const options *chosen, size_t nbytes);
 /* Collective. Equal words, ready for any PE's use. */
 uint64_t *bench_words(const options *chosen, size_t count, uint64_t value);
+/* Between this PE's memory on the heap and ordinary memory, in either direction. */
+void bench_copy(const options *chosen, void *dest, const void *source, size_t nbytes);
 void bench_fill(const options *chosen, char *memory, size_t nbytes, uint64_t salt);
 /* Fills with what no PE sends. */
 void bench_spoil(const options *chosen, char *memory, size_t nbytes);
@@ -143,6 +201,7 @@ void bench_lifetime(const options *chosen);
 void bench_atomics(const options *chosen);
 void bench_pingpong(const options *chosen);
 void bench_message_rate(const options *chosen);
+void bench_grid_rate(const options *chosen);
 void bench_threads(const options *chosen);
 
 /* From the library's init to the end of its first allocation. */
@@ -150,13 +209,18 @@ extern double bench_startup_seconds;
 /* The second half of bench_lifetime, for when the library has ended. */
 void bench_report_lifetime(const options *chosen, double finalize_seconds);
 
-/* What needs CUDA. */
+/* What needs CUDA. Those that take `iterations` return seconds, as a timed_batch does. */
 typedef struct {
     void (*create_context)(void);
+    void (*copy)(void *dest, const void *source, size_t nbytes);
     void (*fill)(char *memory, size_t nbytes, uint64_t salt);
     bool (*matches)(const char *memory, size_t nbytes, uint64_t salt);
     double (*transfers)(const transfer *work, size_t iterations);
     double (*delayed_transfers)(const transfer *work, size_t iterations);
+    double (*cold_transfers)(const transfer *work, size_t iterations);
+    double (*round_trips)(const rally *work, size_t iterations);
+    double (*atomics)(const series *work, size_t iterations);
+    double (*sweeps)(const sweep *work, size_t iterations);
     double (*barriers)(const options *chosen, origin from, size_t iterations);
     bool (*present)(void);
 } gpu_benchmarks;
@@ -164,13 +228,28 @@ typedef struct {
 /* NULL in a build without CUDA. */
 extern const gpu_benchmarks *const bench_gpu;
 
-#ifdef __CUDACC__
-__host__ __device__
-#endif
-    static inline char
-    bench_pattern(uint64_t salt, size_t index)
+BENCH_INLINE char bench_pattern(uint64_t salt, size_t index)
 {
     return (char)((index + salt) * 0x9e3779b97f4a7c15ull >> 56);
+}
+
+/* What p writes to that word of the window, and what g finds there. Never 0. */
+BENCH_INLINE uint64_t bench_window_value(unsigned index)
+{
+    return (uint64_t)index << 32 | ~index;
+}
+
+/* Varied, so that the operations do not fall in step with a library's periodic wake-ups. */
+BENCH_INLINE uint64_t bench_idle_ns(size_t least_us, size_t iteration)
+{
+    return least_us * 1000 * (256 + (uint8_t)bench_pattern(0, iteration)) / 256;
+}
+
+/* One thread's 8 bytes stay in a variable, and leave the buffers alone. */
+BENCH_INLINE bool bench_passes_value(const rally *work)
+{
+    return work->how == CALL_PACKET && work->from == FROM_THREAD &&
+           work->nbytes == sizeof(uint64_t);
 }
 
 #ifdef __cplusplus

@@ -1,6 +1,9 @@
 /* Symmetric memory and its contents, on either heap. */
 #include "bench.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define UNSENT_SALT ((uint64_t)1 << 40)
 
 void *bench_malloc(const options *chosen, size_t nbytes)
@@ -12,11 +15,22 @@ void *bench_malloc(const options *chosen, size_t nbytes)
     return memory;
 }
 
+void bench_copy(const options *chosen, void *dest, const void *source, size_t nbytes)
+{
+    if (chosen->on_gpu)
+        bench_gpu->copy(dest, source, nbytes);
+    else
+        memcpy(dest, source, nbytes);
+}
+
 uint64_t *bench_words(const options *chosen, size_t count, uint64_t value)
 {
     uint64_t *words = bench_malloc(chosen, count * sizeof *words);
+    uint64_t *values = bench_calloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++)
-        shmem_putmem(&words[i], &value, sizeof value, shmem_my_pe());
+        values[i] = value;
+    bench_copy(chosen, words, values, count * sizeof *words);
+    free(values);
     shmem_barrier_all();
     return words;
 }

@@ -28,6 +28,12 @@ void create_context()
     check(cudaEventCreate(&ended));
 }
 
+void copy(void *dest, const void *source, size_t nbytes)
+{
+    check(cudaMemcpyAsync(dest, source, nbytes, cudaMemcpyDefault, stream));
+    check(cudaStreamSynchronize(stream));
+}
+
 __global__ void visit_pattern(char *memory, size_t nbytes, uint64_t salt, bool write)
 {
     for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < nbytes;
@@ -71,8 +77,9 @@ double barriers(const options *chosen, origin from, size_t iterations)
     });
 }
 
-const gpu_benchmarks functions = {create_context,    fill,     matches, transfers,
-                                  delayed_transfers, barriers, present};
+const gpu_benchmarks functions = {
+    create_context, copy,        fill,    matches, transfers, delayed_transfers,
+    cold_transfers, round_trips, atomics, sweeps,  barriers,  present};
 
 } // namespace gpu
 

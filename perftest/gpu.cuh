@@ -10,9 +10,13 @@ namespace gpu
 extern cudaStream_t stream;
 extern cudaEvent_t started, ended;
 
-// These are described in gpu_benchmarks.
+// For gpu_benchmarks.
 double transfers(const transfer *work, size_t iterations);
 double delayed_transfers(const transfer *work, size_t iterations);
+double cold_transfers(const transfer *work, size_t iterations);
+double round_trips(const rally *work, size_t iterations);
+double atomics(const series *work, size_t iterations);
+double sweeps(const sweep *work, size_t iterations);
 
 inline void check(cudaError_t error)
 {

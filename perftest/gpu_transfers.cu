@@ -78,7 +78,10 @@ double delayed_transfers(const transfer *work, size_t iterations)
     return time_on_stream([&] {
         for (size_t i = 0; i < iterations; i++) {
             delay<<<chosen->blocks, chosen->threads, 0, stream>>>(chosen->cycles);
-            if (work->from == FROM_STREAM) {
+            if (work->signal) {
+                shmemx_putmem_signal_on_stream(work->dest, work->source, work->nbytes, work->signal,
+                                               i + 1, SHMEM_SIGNAL_SET, work->pe, stream);
+            } else if (work->from == FROM_STREAM) {
                 enqueue_transfer(work);
             } else {
                 check(cudaStreamSynchronize(stream));
@@ -88,6 +91,44 @@ double delayed_transfers(const transfer *work, size_t iterations)
         if (work->from == FROM_STREAM)
             shmemx_quiet_on_stream(stream);
     });
+}
+
+static __device__ uint64_t busy_ns;
+
+static __device__ uint64_t now_ns()
+{
+    uint64_t time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time)::"memory");
+    return time;
+}
+
+// It keeps its own time, since events would count the pauses.
+__global__ void __launch_bounds__(1024)
+    cold_loop(transfer work, size_t idle_us, unsigned iterations)
+{
+    uint64_t sum = 0;
+    for (unsigned i = 0; i < iterations; i++) {
+        for (uint64_t end = now_ns() + bench_idle_ns(idle_us, i); now_ns() < end;)
+            continue;
+        uint64_t start = now_ns();
+        if (work.way == PUT)
+            shmem_putmem(work.dest, work.source, work.nbytes, work.pe);
+        else
+            shmem_getmem(work.dest, work.source, work.nbytes, work.pe);
+        shmem_quiet();
+        sum += now_ns() - start;
+    }
+    busy_ns = sum;
+}
+
+double cold_transfers(const transfer *work, size_t iterations)
+{
+    uint64_t nanoseconds;
+    cold_loop<<<1, 1, 0, stream>>>(*work, work->chosen->idle_us, iterations);
+    check(cudaGetLastError());
+    check(cudaStreamSynchronize(stream));
+    check(cudaMemcpyFromSymbol(&nanoseconds, busy_ns, sizeof nanoseconds));
+    return nanoseconds * 1e-9;
 }
 
 } // namespace gpu

@@ -24,6 +24,14 @@ void bench_fail(const char *format, ...)
     _Exit(EXIT_FAILURE);
 }
 
+void *bench_calloc(size_t count, size_t size)
+{
+    void *memory = calloc(count, size);
+    if (!memory)
+        bench_fail("out of memory");
+    return memory;
+}
+
 double bench_seconds(void)
 {
     struct timespec now;
@@ -55,9 +63,7 @@ size_t bench_iterations(const options *chosen, size_t nbytes)
 timing bench_time(const options *chosen, size_t nbytes, timed_batch *batch, const void *work)
 {
     size_t iterations = bench_iterations(chosen, nbytes), count = chosen->repeats;
-    double *samples = calloc(count, sizeof *samples);
-    if (!samples)
-        bench_fail("out of memory");
+    double *samples = bench_calloc(count, sizeof *samples);
     batch(work, chosen->warmup);
     for (size_t i = 0; i < count; i++)
         samples[i] = batch(work, iterations) / (double)iterations;
@@ -81,19 +87,20 @@ void bench_report(const options *chosen, const char *who, const char *what, size
 {
     if (bench_my_pe != 0)
         return;
-    bench_heading(chosen->csv
-                      ? "label,operation,bytes,median_us,min_us,max_us,gb_per_s,million_per_s"
-                      : "operation                      bytes    median us       min us       max "
-                        "us       GB/s        M/s");
+    bench_heading(
+        chosen->csv
+            ? "label,operation,bytes,median_us,min_us,max_us,gb_per_s,million_per_s"
+            : "operation                              bytes    median us       min us       max "
+              "us       GB/s        M/s");
 
     char operation[64];
     snprintf(operation, sizeof operation, "%s %s", who, what);
     double rate = (double)nbytes / result.median * 1e-9, millions = 1e-6 / result.median;
     if (chosen->csv)
-        printf("%s,%s,%zu,%.6f,%.6f,%.6f,%.4f,%.4f\n", chosen->label, operation, nbytes,
+        printf("%s,%s,%zu,%.9f,%.9f,%.9f,%.4f,%.4f\n", chosen->label, operation, nbytes,
                result.median * 1e6, result.least * 1e6, result.most * 1e6, rate, millions);
     else
-        printf("%-24s %11zu %12.4f %12.4f %12.4f %10.3f %10.3f\n", operation, nbytes,
+        printf("%-32s %11zu %12.4f %12.4f %12.4f %10.3f %10.3f\n", operation, nbytes,
                result.median * 1e6, result.least * 1e6, result.most * 1e6, rate, millions);
     fflush(stdout);
 }

@@ -8,31 +8,49 @@
 #define MAX_RUNS 128
 #define MIB ((size_t)1 << 20)
 
+/* Sets of origins. */
+#define HOST (1u << FROM_HOST)
+#define STREAM (1u << FROM_STREAM)
+#define THREAD (1u << FROM_THREAD)
+#define KERNEL (THREAD | 1u << FROM_WARP | 1u << FROM_BLOCK)
+#define ANY (HOST | STREAM | KERNEL)
+/* NVSHMEM's host API lacks signals and waits, and is not compared for atomics. */
+#ifdef BENCH_NVSHMEM
+#define FULL_HOST 0
+#else
+#define FULL_HOST HOST
+#endif
+
 typedef struct {
     const char *name;
     void (*run)(const options *chosen);
+    unsigned origins;
     size_t max_size, blocks, threads, most_iterations;
     const char *summary;
 } benchmark;
 
 static const benchmark benchmarks[] = {
-    {"latency", bench_latency, 4 * MIB, 1, 256, 1000,
+    {"latency", bench_latency, ANY, 4 * MIB, 1, 256, 1000,
      "one transfer and a quiet at a time; a host get needs no quiet"},
-    {"bandwidth", bench_bandwidth, 32 * MIB, 16, 1024, 1000,
+    {"bandwidth", bench_bandwidth, ANY, 32 * MIB, 16, 1024, 1000,
      "non-blocking transfers, then one quiet; a kernel's scopes share each transfer"},
-    {"stream_latency", bench_stream_latency, 128 * MIB, 1, 1, 1000,
+    {"stream_latency", bench_stream_latency, HOST | STREAM, 128 * MIB, 1, 1, 1000,
      "a delay kernel, then a transfer on its stream or from the host"},
-    {"barrier", bench_barrier, 1, 1, 256, 1000, "barrier_all"},
-    {"allocation", bench_allocation, 4096, 1, 1, 1000, "malloc and free of the last size"},
-    {"startup", bench_startup, 1, 1, 1, 1, "init and the first malloc, once a CUDA context exists"},
-    {"lifetime", bench_lifetime, 1, 1, 1, 1, "startup and finalize, printed when the job ends"},
-#ifndef BENCH_NVSHMEM
-    {"atomics", bench_atomics, 1, 1, 1, 10000,
+    {"barrier", bench_barrier, ANY, 1, 1, 256, 1000, "barrier_all"},
+    {"allocation", bench_allocation, HOST, 4096, 1, 1, 1000, "malloc and free of the last size"},
+    {"startup", bench_startup, HOST, 1, 1, 1, 1,
+     "init and the first malloc, once a CUDA context exists"},
+    {"lifetime", bench_lifetime, HOST, 1, 1, 1, 1,
+     "startup and finalize, printed when the job ends"},
+    {"atomics", bench_atomics, FULL_HOST | THREAD, 1, 1, 1, 10000,
      "one 8-byte atomic at a time, with a quiet if it fetches nothing"},
-    {"pingpong", bench_pingpong, MIB, 1, 1, 10000, "half a round trip of p or put_signal"},
-    {"message_rate", bench_message_rate, 1024, 1, 1, 100000,
+    {"pingpong", bench_pingpong, FULL_HOST | KERNEL, MIB, 1, 1024, 10000, "half a round trip"},
+    {"grid_rate", bench_grid_rate, THREAD, 1, 16, 1024, 10,
+     "each thread of a kernel makes -n calls of 8 bytes, then each block a quiet"},
+#ifndef BENCH_NVSHMEM
+    {"message_rate", bench_message_rate, HOST, 1024, 1, 1, 100000,
      "small transfers to successive addresses, then one quiet"},
-    {"threads", bench_threads, MIB, 1, 2, 100000,
+    {"threads", bench_threads, HOST, MIB, 1, 2, 100000,
      "threads of each even PE transfer with the next PE; rates are summed"},
 #endif
 };
@@ -64,7 +82,7 @@ static const benchmark *find(const char *path)
 
 static bool needs_gpu(const request *run)
 {
-    return run->chosen.on_gpu || run->chosen.origins != 1 << FROM_HOST ||
+    return run->chosen.on_gpu || run->chosen.origins != HOST ||
            run->which->run == bench_stream_latency;
 }
 
@@ -90,15 +108,18 @@ static request read_request(int argc, char **argv)
                     .blocks = which->blocks,
                     .threads = which->threads,
                     .cycles = 1000,
-                    .origins = 1 << FROM_HOST | delayed << FROM_STREAM,
+                    .origins = delayed                 ? HOST | STREAM
+                               : which->origins & HOST ? HOST
+                                                       : THREAD,
                     .directions = 1 << PUT | !delayed << GET,
-                    .calls = ~0u,
+                    .calls = delayed ? 1u << CALL_PUT : ~0u,
+                    .layouts = ~0u,
                     .atomics = ~0u,
                     .completions = 1 << BY_EVERY_QUIET}};
     options_parse(&run.chosen, argc, argv);
-    if (which->run != bench_latency && which->run != bench_bandwidth &&
-        which->run != bench_barrier && !delayed && run.chosen.origins != 1 << FROM_HOST)
-        bench_fail("%s has only the origin host", which->name);
+    for (origin from = 0; from < ORIGINS; from++)
+        if ((run.chosen.origins & ~which->origins) >> from & 1)
+            bench_fail("%s does not have the origin %s", which->name, origin_names[from]);
     if (!run.chosen.heap_given)
         run.chosen.on_gpu = bench_gpu && bench_gpu->present();
     if (needs_gpu(&run) && !bench_gpu)

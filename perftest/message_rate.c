@@ -78,9 +78,11 @@ static void measure(const options *chosen, call how, size_t nbytes)
 
 void bench_message_rate(const options *chosen)
 {
+    if (!(chosen->calls & ((2 << CALL_GET_NBI) - 1)))
+        bench_fail("message_rate has none of these calls; see --help");
     if (chosen->calls >> CALL_P & 1)
         measure(chosen, CALL_P, sizeof *values);
-    for (call how = CALL_PUT; how < CALLS; how++)
+    for (call how = CALL_PUT; how <= CALL_GET_NBI; how++)
         if (chosen->calls >> how & 1)
             for (size_t nbytes = chosen->min_size; nbytes; nbytes = bench_next_size(chosen, nbytes))
                 measure(chosen, how, nbytes);

@@ -11,7 +11,9 @@
 
 const char *const origin_names[ORIGINS] = {"host", "stream", "thread", "warp", "block"};
 const char *const direction_names[DIRECTIONS] = {"put", "get"};
-const char *const call_names[CALLS] = {"p", "put", "put_nbi", "put_signal", "get_nbi"};
+const char *const call_names[CALLS] = {"p", "put",    "put_nbi", "put_signal", "get_nbi",
+                                       "g", "signal", "packet",  "add",        "fetch_add"};
+const char *const layout_names[LAYOUTS] = {"coalesced", "scattered", "one_word"};
 const char *const atomic_names[ATOMICS] = {
     "fetch",     "swap", "compare_swap", "fetch_inc", "fetch_add", "fetch_and", "fetch_or",
     "fetch_xor", "set",  "inc",          "add",       "and",       "or",        "xor"};
@@ -35,7 +37,13 @@ const char options_help[] =
     "      --dest-offset N     misalign the destination\n"
     "      --csv               print comma-separated values\n"
     "      --label TEXT        the first CSV column\n"
-    "      --call LIST         of message_rate and pingpong: p,put,put_nbi,put_signal,get_nbi\n"
+    "      --idle N            latency waits N to 2N microseconds, untimed, before each transfer\n"
+    "      --call LIST         of message_rate: p,put,put_nbi,put_signal,get_nbi\n"
+    "                          of pingpong: p,put_signal, and in kernels signal,packet; a warp or\n"
+    "                          block has only put_signal,packet\n"
+    "                          of grid_rate: p,g,add,fetch_add\n"
+    "                          of stream_latency (put): put, and on the stream put_signal\n"
+    "      --layout LIST       of grid_rate's addresses: coalesced,scattered,one_word\n"
     "      --atomic LIST       of atomics: fetch,swap,compare_swap,set,inc,add,and,or,xor, and\n"
     "                          the last five after fetch_\n"
     "A list may be \"all\". Only for threads:\n"
@@ -71,6 +79,8 @@ static const struct option long_options[] = {
     {"csv", no_argument, NULL, 'C'},
     {"label", required_argument, NULL, 'L'},
     {"call", required_argument, NULL, 'K'},
+    {"layout", required_argument, NULL, 'Y'},
+    {"idle", required_argument, NULL, 'I'},
     {"atomic", required_argument, NULL, 'M'},
     {"shared-context", no_argument, NULL, 'X'},
     {"shared-offset", no_argument, NULL, 'O'},
@@ -136,6 +146,7 @@ static void apply(options *chosen, int letter)
         {'b', &chosen->blocks, 1, 1 << 20},      {'t', &chosen->threads, 1, 1024},
         {'c', &chosen->cycles, 0, MOST_COUNT},   {'A', &chosen->source_offset, 0, 4096},
         {'B', &chosen->dest_offset, 0, 4096},    {'Z', &chosen->sleep_us, 0, MOST_COUNT},
+        {'I', &chosen->idle_us, 0, MOST_COUNT},
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].letter == letter)
@@ -149,7 +160,9 @@ static void apply(options *chosen, int letter)
                                  ? 1u << number(letter, PUT, GET)
                                  : choice(letter, direction_names, DIRECTIONS, "put, get, 0 or 1");
     if (letter == 'K')
-        chosen->calls = choice(letter, call_names, CALLS, "p, put, put_nbi, put_signal or get_nbi");
+        chosen->calls = choice(letter, call_names, CALLS, "calls that --help lists");
+    if (letter == 'Y')
+        chosen->layouts = choice(letter, layout_names, LAYOUTS, "coalesced, scattered or one_word");
     if (letter == 'M')
         chosen->atomics = choice(letter, atomic_names, ATOMICS, "atomics that --help lists");
     if (letter == 'E')

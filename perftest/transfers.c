@@ -1,23 +1,33 @@
 /* Put and get benchmarks. PE 0 transfers while the others wait in a barrier. */
 #include "bench.h"
 
+static bool has_last_signal(const transfer *work)
+{
+    uint64_t signal;
+    bench_copy(work->chosen, &signal, work->signal, sizeof signal);
+    return signal == bench_iterations(work->chosen, work->nbytes);
+}
+
 static void measure(const transfer *work, timed_batch *batch)
 {
     const options *chosen = work->chosen;
+    const char *what = work->signal ? call_names[CALL_PUT_SIGNAL] : direction_names[work->way];
     int sender = work->way == PUT ? 0 : work->pe, receiver = work->pe - sender;
     timing result = {0};
 
     bench_fill(chosen, work->source, work->nbytes, shmem_my_pe());
     bench_spoil(chosen, work->dest, work->nbytes);
+    if (work->signal)
+        bench_copy(chosen, work->signal, &(uint64_t){0}, sizeof *work->signal);
     shmem_barrier_all();
     if (shmem_my_pe() == 0)
         result = bench_time(chosen, work->nbytes, batch, work);
     shmem_barrier_all();
-    if (shmem_my_pe() == receiver && !bench_matches(chosen, work->dest, work->nbytes, sender))
-        bench_fail("wrong data after a %s %s of %zu bytes", origin_names[work->from],
-                   direction_names[work->way], work->nbytes);
-    bench_report(chosen, origin_names[work->from], direction_names[work->way], work->nbytes,
-                 result);
+    if (shmem_my_pe() == receiver && (!bench_matches(chosen, work->dest, work->nbytes, sender) ||
+                                      (work->signal && !has_last_signal(work))))
+        bench_fail("wrong data after a %s %s of %zu bytes", origin_names[work->from], what,
+                   work->nbytes);
+    bench_report(chosen, origin_names[work->from], what, work->nbytes, result);
 }
 
 static void measure_sizes(transfer work, timed_batch *batch)
@@ -28,7 +38,7 @@ static void measure_sizes(transfer work, timed_batch *batch)
         measure(&work, batch);
 }
 
-static void measure_all(const options *chosen, bool blocking, timed_batch *batch)
+static void measure_all(const options *chosen, bool blocking, uint64_t *signal, timed_batch *batch)
 {
     char *source = bench_malloc(chosen, chosen->max_size + chosen->source_offset);
     char *dest = bench_malloc(chosen, chosen->max_size + chosen->dest_offset);
@@ -36,6 +46,7 @@ static void measure_all(const options *chosen, bool blocking, timed_batch *batch
                      .blocking = blocking,
                      .dest = dest + chosen->dest_offset,
                      .source = source + chosen->source_offset,
+                     .signal = signal,
                      .pe = shmem_n_pes() - 1};
     for (work.from = 0; work.from < ORIGINS; work.from++)
         for (work.way = 0; work.way < DIRECTIONS; work.way++)
@@ -77,19 +88,49 @@ static double delayed_batch(const void *work, size_t iterations)
     return bench_gpu->delayed_transfers(work, iterations);
 }
 
+static double cold_batch(const void *argument, size_t iterations)
+{
+    const transfer *work = argument;
+    if (work->from != FROM_HOST)
+        return bench_gpu->cold_transfers(work, iterations);
+    double seconds = 0;
+    for (size_t i = 0; i < iterations; i++) {
+        /* Spinning, so that only the library goes cold, and not the processor. */
+        double end = bench_seconds() + (double)bench_idle_ns(work->chosen->idle_us, i) * 1e-9;
+        while (bench_seconds() < end)
+            continue;
+        seconds += bench_host_transfers(work, 1);
+    }
+    return seconds;
+}
+
 void bench_latency(const options *chosen)
 {
-    measure_all(chosen, true, plain_batch);
+    if (chosen->idle_us && chosen->origins & ~(1u << FROM_HOST | 1u << FROM_THREAD))
+        bench_fail("--idle has only the origins host and thread");
+    measure_all(chosen, true, NULL, chosen->idle_us ? cold_batch : plain_batch);
 }
 
 void bench_bandwidth(const options *chosen)
 {
-    measure_all(chosen, false, plain_batch);
+    measure_all(chosen, false, NULL, plain_batch);
 }
 
 void bench_stream_latency(const options *chosen)
 {
-    if (chosen->origins >> FROM_THREAD)
-        bench_fail("stream_latency has only the origins host and stream");
-    measure_all(chosen, true, delayed_batch);
+    bool plain = chosen->calls >> CALL_PUT & 1;
+    bool signalled = chosen->calls >> CALL_PUT_SIGNAL & chosen->origins >> FROM_STREAM &
+                     chosen->directions >> PUT & 1;
+    if (!plain && !signalled)
+        bench_fail("stream_latency has none of these calls with these options; see --help");
+    if (plain)
+        measure_all(chosen, true, NULL, delayed_batch);
+    if (signalled) {
+        options narrowed = *chosen;
+        narrowed.origins = 1 << FROM_STREAM;
+        narrowed.directions = 1 << PUT;
+        uint64_t *signal = bench_words(chosen, 1, 0);
+        measure_all(&narrowed, true, signal, delayed_batch);
+        shmem_free(signal);
+    }
 }

@@ -1,0 +1,111 @@
+// Round trips between two kernels, of one thread, warp or block each.
+#include "gpu.cuh"
+
+namespace gpu
+{
+
+template <origin From, call How> __device__ void send_round(const rally &work, uint64_t round)
+{
+    if constexpr (How == CALL_P)
+        shmem_ulong_p(work.arrived, round, work.partner);
+    if constexpr (How == CALL_SIGNAL)
+        shmemx_signal_op(work.arrived, round, SHMEM_SIGNAL_SET, work.partner);
+    if constexpr (How == CALL_PUT_SIGNAL)
+        IN_SCOPE(putmem_signal, work.dest, work.source, work.nbytes, work.arrived, round,
+                 SHMEM_SIGNAL_SET, work.partner);
+}
+
+template <origin From, call How> __device__ void await_round(const rally &work, uint64_t round)
+{
+    if constexpr (How == CALL_P)
+        shmem_ulong_wait_until(work.arrived, SHMEM_CMP_EQ, round);
+    else if (From == FROM_THREAD || threadIdx.x == 0)
+        shmem_signal_wait_until(work.arrived, SHMEM_CMP_EQ, round);
+    sync_scope<From>();
+}
+
+template <origin From, call How>
+__global__ void __launch_bounds__(1024) rally_loop(rally work, uint64_t round, unsigned iterations)
+{
+    bool serves = work.partner != 0;
+    for (unsigned i = 0; i < iterations; i++) {
+        round++;
+        if (serves)
+            send_round<From, How>(work, round);
+        await_round<From, How>(work, round);
+        if (!serves)
+            send_round<From, How>(work, round);
+    }
+}
+
+#ifdef BENCH_PACKETS
+// The round is the flag. One buffer on each side is enough, since a reply proves receipt.
+
+// Evaluates the variant of a packet call that belongs to the scope `From`.
+#define PACKETS_IN_SCOPE(name, ...)                                 \
+    (From == FROM_THREAD ? shmemx_packet_##name(__VA_ARGS__)        \
+     : From == FROM_WARP ? shmemx_packet_##name##_warp(__VA_ARGS__) \
+                         : shmemx_packet_##name##_block(__VA_ARGS__))
+
+template <origin From>
+__global__ void __launch_bounds__(1024) echo_loop(rally work, uint64_t round, unsigned iterations)
+{
+    auto *packets = (shmemx_packet_t *)work.arrived;
+    bool serves = work.partner != 0;
+    for (unsigned i = 0; i < iterations; i++) {
+        round++;
+        if (serves)
+            PACKETS_IN_SCOPE(put, packets, work.source, work.nbytes, round, work.partner);
+        PACKETS_IN_SCOPE(recv, work.dest, packets, work.nbytes, round);
+        if (!serves)
+            PACKETS_IN_SCOPE(put, packets, work.dest, work.nbytes, round, work.partner);
+    }
+}
+
+// Each side adds to what it received, so the last value checks every hop.
+__global__ void __launch_bounds__(1024) value_loop(rally work, uint64_t round, unsigned iterations)
+{
+    constexpr uint64_t step = 0x9e3779b97f4a7c15;
+    auto *packets = (shmemx_packet_t *)work.arrived;
+    bool serves = work.partner != 0;
+    uint64_t value = 2 * round * step;
+    for (unsigned i = 0; i < iterations; i++) {
+        round++;
+        if (!serves)
+            shmemx_packet_recv(&value, packets, sizeof value, round);
+        value += step;
+        shmemx_packet_put(packets, &value, sizeof value, round, work.partner);
+        if (serves)
+            shmemx_packet_recv(&value, packets, sizeof value, round);
+    }
+    if (value != 2 * round * step)
+        mismatch = true;
+}
+#endif
+
+template <origin From>
+static auto kernel_for(const rally *work) -> void (*)(rally, uint64_t, unsigned)
+{
+#ifdef BENCH_PACKETS
+    if (work->how == CALL_PACKET)
+        return bench_passes_value(work) ? value_loop : echo_loop<From>;
+#endif
+    return work->how == CALL_P        ? rally_loop<FROM_THREAD, CALL_P>
+           : work->how == CALL_SIGNAL ? rally_loop<FROM_THREAD, CALL_SIGNAL>
+                                      : rally_loop<From, CALL_PUT_SIGNAL>;
+}
+
+double round_trips(const rally *work, size_t iterations)
+{
+    auto kernel = work->from == FROM_THREAD ? kernel_for<FROM_THREAD>(work)
+                  : work->from == FROM_WARP ? kernel_for<FROM_WARP>(work)
+                                            : kernel_for<FROM_BLOCK>(work);
+    unsigned threads = one_scope(work->chosen, work->from);
+    double seconds =
+        time_on_stream([&] { kernel<<<1, threads, 0, stream>>>(*work, *work->round, iterations); });
+    if (found_mismatch())
+        bench_fail("wrong data in a thread's packet");
+    return seconds;
+}
+
+} // namespace gpu
