@@ -13,7 +13,8 @@ if(SHMEM_PERFTEST)
   set(brief -S 100k -n 3 -r 2)
   shmem_add_run(perftest.host PES 2 SAYS "^,host get,65536,"
                 COMMAND perftest latency --heap host --csv ${brief} + bandwidth --heap host ${brief}
-                        + barrier --heap host -n 3 + allocation --heap host -n 3)
+                        + barrier --heap host -n 3 + allocation --heap host -n 3
+                        + latency --heap host --idle 100 -S 8 -n 3)
   shmem_add_run(perftest.bad-size STATUS 2 SAYS "max-size needs a number" COMMAND perftest latency -S 1x)
 
   set(few -s 8 -S 5k -f 1k -n 3 -w 1 -r 1)
@@ -37,5 +38,9 @@ if(SHMEM_PERFTEST)
     shmem_add_test(perftest.gpu GPU PES 2 PATHS mapped tcp1 SAYS "block get"
                    COMMAND perftest bandwidth ${origins} ${brief} -b 3 + barrier ${origins} -n 3
                            + stream_latency -d 1 ${brief})
+    shmem_add_test(perftest.kernels GPU PES 2 PATHS mapped tcp1 SAYS "^grid fetch_add one_word "
+                   COMMAND perftest pingpong -o thread,warp,block ${few} + atomics -o thread ${few}
+                           + stream_latency --call put_signal ${few}
+                           + latency -o thread --idle 100 ${few} + grid_rate -b 3 -t 100 ${few})
   endif()
 endif()
