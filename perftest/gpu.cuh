@@ -4,6 +4,9 @@
 
 #include "bench.h"
 
+// Without the second bound, the compiler spills registers to make room for two blocks.
+#define ONE_BLOCK_PER_SM __launch_bounds__(1024, 1)
+
 namespace gpu
 {
 

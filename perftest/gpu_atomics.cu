@@ -9,8 +9,8 @@ static __device__ uint64_t last_model;
 
 // A kernel for each kind, so that the loop holds no switch.
 template <atomic_kind Kind>
-__global__ void __launch_bounds__(1024)
-    atomic_loop(uint64_t *word, uint64_t model, int pe, unsigned iterations)
+__global__ void ONE_BLOCK_PER_SM atomic_loop(uint64_t *word, uint64_t model, int pe,
+                                             unsigned iterations)
 {
     const series work = {Kind, word, nullptr, pe};
     if (!apply_atomics(&work, &model, iterations))

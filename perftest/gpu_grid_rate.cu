@@ -7,8 +7,8 @@ namespace gpu
 // The numbers may wrap, since only their low bits choose the word. No word counts up to `total`
 // before the last add.
 template <call How>
-__global__ void __launch_bounds__(1024)
-    sweep_loop(sweep work, unsigned first, uint64_t total, unsigned iterations)
+__global__ void ONE_BLOCK_PER_SM sweep_loop(sweep work, unsigned first, uint64_t total,
+                                            unsigned iterations)
 {
     unsigned number = first + blockIdx.x * blockDim.x + threadIdx.x;
     bool wrong = false;

@@ -25,7 +25,7 @@ template <origin From, call How> __device__ void await_round(const rally &work, 
 }
 
 template <origin From, call How>
-__global__ void __launch_bounds__(1024) rally_loop(rally work, uint64_t round, unsigned iterations)
+__global__ void ONE_BLOCK_PER_SM rally_loop(rally work, uint64_t round, unsigned iterations)
 {
     bool serves = work.partner != 0;
     for (unsigned i = 0; i < iterations; i++) {
@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(1024) rally_loop(rally work, uint64_t round, u
                          : shmemx_packet_##name##_block(__VA_ARGS__))
 
 template <origin From>
-__global__ void __launch_bounds__(1024) echo_loop(rally work, uint64_t round, unsigned iterations)
+__global__ void ONE_BLOCK_PER_SM echo_loop(rally work, uint64_t round, unsigned iterations)
 {
     auto *packets = (shmemx_packet_t *)work.arrived;
     bool serves = work.partner != 0;
@@ -63,7 +63,7 @@ __global__ void __launch_bounds__(1024) echo_loop(rally work, uint64_t round, un
 }
 
 // Each side adds to what it received, so the last value checks every hop.
-__global__ void __launch_bounds__(1024) value_loop(rally work, uint64_t round, unsigned iterations)
+__global__ void ONE_BLOCK_PER_SM value_loop(rally work, uint64_t round, unsigned iterations)
 {
     constexpr uint64_t step = 0x9e3779b97f4a7c15;
     auto *packets = (shmemx_packet_t *)work.arrived;

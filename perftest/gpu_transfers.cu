@@ -103,8 +103,7 @@ static __device__ uint64_t now_ns()
 }
 
 // It keeps its own time, since events would count the pauses.
-__global__ void __launch_bounds__(1024)
-    cold_loop(transfer work, size_t idle_us, unsigned iterations)
+__global__ void ONE_BLOCK_PER_SM cold_loop(transfer work, size_t idle_us, unsigned iterations)
 {
     uint64_t sum = 0;
     for (unsigned i = 0; i < iterations; i++) {
