@@ -53,9 +53,10 @@ SHMEMI_FAST void write_data(char *dest, size_t left, uint64_t data)
         *(uint64_t *)dest = data;
         return;
     }
-#pragma unroll 1
-    for (unsigned i = 0; i < 8 && i < left; i++, data >>= 8)
-        dest[i] = (char)data;
+#pragma unroll
+    for (unsigned i = 0; i < 8; i++)
+        if (i < left)
+            dest[i] = (char)(data >> 8 * i);
 }
 
 SHMEMI_FAST void write_packets(shmemi_packet *dest, const void *source, size_t nbytes,
@@ -101,6 +102,12 @@ SHMEMI_FAST void check_bounds(const char *call, const shmemi_packet *packets, co
         check_both(call, packets, plain, nbytes);
 }
 
+// Such data gets a path on which its address goes nowhere, so a variable can stay in a register.
+SHMEMI_FAST bool is_one_word(const void *plain, size_t nbytes, unsigned size)
+{
+    return size == 1 && (nbytes == 8 || nbytes == 4) && ((uintptr_t)plain & (nbytes - 1)) == 0;
+}
+
 // Only the data travels, and the target makes the packets.
 SHMEMI_RARE void far_packets(const char *call, shmemi_packet *dest, const void *source,
                              size_t nbytes, uint32_t flag, int pe, unsigned rank, unsigned size)
@@ -137,6 +144,14 @@ SHMEMI_FAST void packet_put(const char *call, shmemi_packet *dest, const void *s
                             unsigned size = Scope::size())
 {
     Share share = checked_share(call, dest, source, nbytes, flag, true, rank, size);
+    if (is_one_word(source, nbytes, size)) {
+        uint64_t data = read_data((const char *)source, nbytes), sent;
+        if (char *remote = mapped_address(dest, sizeof *dest, pe))
+            store_packet((shmemi_packet *)as_global(remote), data, flag);
+        else
+            far_packets(call, dest, &(sent = data), nbytes, flag, pe, 0, 1);
+        return;
+    }
     char *remote = near_side(dest, packet_bytes(call, nbytes), source, nbytes, pe);
     Scope::sync();
     if (remote && !share.idle)
@@ -152,6 +167,10 @@ SHMEMI_FAST void packet_recv(const char *call, void *dest, const shmemi_packet *
                              unsigned size = Scope::size())
 {
     Share share = checked_share(call, source, dest, nbytes, flag, false, rank, size);
+    if (is_one_word(dest, nbytes, size)) {
+        write_data((char *)dest, nbytes, await_packet(call, source, flag));
+        return;
+    }
     check_bounds(call, source, dest, nbytes);
     Scope::sync();
 #pragma unroll 1
