@@ -1,5 +1,5 @@
-foreach(name atomics contexts deprecated exhaustion generic heap huge lifecycle locks misuse
-             ordering profiling setup signals strided teams threads transfers typed waits)
+foreach(name atomics contexts deprecated exhaustion extensions generic heap huge lifecycle locks
+             misuse ordering profiling setup signals strided teams threads transfers typed waits)
   shmem_test_program(host_${name} ${name}.c)
 endforeach()
 target_link_libraries(host_threads PRIVATE Threads::Threads)
@@ -11,7 +11,7 @@ shmem_add_test(heap COMMAND host_heap PES 1 3 PATHS ${every_path})
 shmem_add_test(exhaustion COMMAND host_exhaustion PES 3 PATHS mapped tcp1)
 shmem_add_test(huge ALONE COMMAND host_huge PES 2 PATHS mapped tcp1)
 
-foreach(name atomics contexts locks signals strided teams waits)
+foreach(name atomics contexts extensions locks signals strided teams waits)
   shmem_add_run(${name}.alone COMMAND host_${name})
   shmem_add_test(${name} COMMAND host_${name} PES 4 PATHS ${every_path})
 endforeach()
@@ -29,6 +29,7 @@ shmem_add_test(generic COMMAND host_generic PES 2 PATHS mapped tcp1)
 separate_arguments(flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
 shmem_add_run(overloads COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/overloads ${flags})
 shmem_add_run(exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports $<TARGET_FILE:shmem::shmem>)
+shmem_add_run(exports.extensions COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/languages ${flags})
 
 shmem_add_run(start.alone COMMAND host_lifecycle identity 1)
 shmem_add_run(start.crowd PES 9 COMMAND host_lifecycle identity 9 ENV SHMEM_PEER_GROUP=4)
@@ -76,7 +77,14 @@ refuses(bad-comparison "shmem_long_test: .*is not a comparison")
 refuses(signal-as-comparison "shmem_signal_wait_until: .*is not a comparison")
 refuses(bad-signal "shmem_putmem_signal: .*is not a signal operation")
 refuses(lock-not-held "shmem_clear_lock: .*does not hold")
-refuses(endless-wait "shmem_long_wait_until: .*no progress for" ENV SHMEM_TIMEOUT=1)
+refuses(bad-signal-op "shmemx_signal_op: 1 is not a signal operation")
+refuses(misaligned-float "shmemx_double_atomic_add: .*is not aligned to its 8 bytes")
+refuses(endless-wait "shmem_long_wait_until: no progress for 1 s .* holds 0 and should be == 1$"
+        ENV SHMEM_TIMEOUT=1)
+refuses(negative-wait "shmem_int_wait_until_all: .* at 0x[0-9a-f]+4, which holds -5 and should be < -7$"
+        ENV SHMEM_TIMEOUT=0.5)
+refuses(unsigned-wait "shmem_signal_wait_until: .* holds 0 and should be >= 18446744073709551615$"
+        ENV SHMEM_TIMEOUT=0.5)
 refuses(bad-team "shmem_team_my_pe: .*is not the handle of a live team")
 refuses(destroyed-team "shmem_team_sync: .*is not the handle of a live team")
 refuses(destroyed-context "shmem_ctx_putmem: .*is not the handle of a live context")

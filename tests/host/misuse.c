@@ -53,10 +53,20 @@ static void misuse_words(char *block)
         shmem_signal_wait_until(signal, SHMEM_SIGNAL_SET, 0);
     if (is("bad-signal"))
         shmem_putmem_signal(block + 8, "text", 4, signal, 1, SHMEM_CMP_EQ, 0);
+    if (is("bad-signal-op"))
+        shmemx_signal_op(signal, 1, SHMEM_CMP_EQ, 0);
+    if (is("misaligned-float"))
+        shmemx_double_atomic_add((double *)(block + 4), 1, 0);
     if (is("lock-not-held"))
         shmem_clear_lock(word);
     if (is("endless-wait"))
         shmem_long_wait_until(word, SHMEM_CMP_EQ, 1);
+    if (is("negative-wait")) {
+        memcpy(block, (int[]){-8, -5}, 2 * sizeof(int));
+        shmem_int_wait_until_all((int *)block, 2, NULL, SHMEM_CMP_LT, -7);
+    }
+    if (is("unsigned-wait"))
+        shmem_signal_wait_until(signal, SHMEM_CMP_GE, UINT64_MAX);
 }
 
 /* A successor takes the place of what was destroyed, and must not answer for it. */

@@ -43,8 +43,19 @@ static void check_old_names(void)
     CHECK(shmemi_settings_read(&settings) != SHMEMI_OK);
 }
 
+static void check_gpu_direct(void)
+{
+    CHECK(accepts("SHMEM_GPU_DIRECT", "on") && settings.gpu_direct == SHMEMI_ON);
+    CHECK(accepts("SHMEM_DEBUG", "") && settings.gpu_direct == SHMEMI_AUTO);
+    CHECK(accepts("SHMEM_GPU_DIRECT", "off") && settings.gpu_direct == SHMEMI_OFF);
+    CHECK(accepts("SHMEM_GPU_DIRECT", "auto") && settings.gpu_direct == SHMEMI_AUTO);
+    CHECK(!accepts("SHMEM_GPU_DIRECT", "") && !accepts("SHMEM_GPU_DIRECT", "only"));
+    CHECK(!accepts("SHMEM_GPU_DIRECT", "1") && strstr(shmemi_failure(), "auto, on or off"));
+}
+
 int main(void)
 {
+    check_gpu_direct();
     check_sizes();
     check_old_names();
     CHECK(accepts("SHMEM_VERSION", "0") && settings.version && !settings.info);
