@@ -1,4 +1,5 @@
-foreach(name binding blocked_host bounds flood full_gpu host_calls huge misuse ordering transfers)
+foreach(name binding blocked_host bounds buffers flood full_gpu host_calls huge launch misuse
+             ordering progress streams transfers)
   shmem_test_program(gpu_${name} ${name}.cu)
 endforeach()
 shmem_test_program(example_shift ${PROJECT_SOURCE_DIR}/examples/shift.cu)
@@ -29,11 +30,56 @@ shmem_add_test(gpu.reset GPU COMMAND gpu_binding reset PES 2 PATHS tcp1)
 shmem_add_test(gpu.unbound GPU COMMAND gpu_binding unbound ENV SHMEM_DEFAULT_HEAP=host
                PES 3 PATHS tcp2)
 
+set(impatient SHMEM_TIMEOUT=10)
+shmem_add_test(gpu.streams GPU COMMAND gpu_streams ENV ${impatient} PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.busy-host GPU COMMAND gpu_progress busy-host ENV ${impatient}
+               PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.busy-host.one-queue GPU COMMAND gpu_progress busy-host
+               ENV ${impatient} CUDA_DEVICE_MAX_CONNECTIONS=1 PES 2 PATHS tcp1)
+shmem_add_test(gpu.turns GPU COMMAND gpu_progress turns ENV CAUSEWAY_MPS=off
+               PES 4 PATHS mapped tcp1)
+shmem_add_run(gpu.launch.alone GPU COMMAND gpu_launch ENV ${impatient})
+shmem_add_test(gpu.launch GPU COMMAND gpu_launch ENV ${impatient} PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.buffers GPU COMMAND gpu_buffers ENV ${impatient} PES 2 PATHS mapped tcp1)
+
+foreach(name buffers transfers)
+  shmem_add_run(gpu.direct.${name} GPU SAYS "the network uses GPU memory directly"
+                COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with-cuda-ucx oshrun -n 2
+                        $<TARGET_FILE:gpu_${name}>
+                ENV ${impatient} SHMEM_GPU_DIRECT=on SHMEM_DEBUG=1 SHMEM_PEER_GROUP=1
+                    UCX_TLS=tcp,self,cuda_copy)
+endforeach()
+shmem_add_run(gpu.direct.refused GPU COMMAND example_shift STATUS fails ONCE
+              SAYS "SHMEM_GPU_DIRECT is on, but .*(lacks cuda_copy|RDMA). set it to auto or off"
+              ENV SHMEM_GPU_DIRECT=on UCX_TLS=tcp,self)
+
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::nvrtc)
+  set(module ${CMAKE_CURRENT_SOURCE_DIR}/module_kernel.cu)
+  set(cubin ${CMAKE_CURRENT_BINARY_DIR}/module_kernel.sm_90.cubin)
+  add_custom_command(OUTPUT ${cubin} DEPENDS ${module} DEPFILE ${cubin}.d
+                     COMMAND ${CMAKE_CUDA_COMPILER} -cubin -arch=sm_90 -MD -MF ${cubin}.d
+                             -I${PROJECT_SOURCE_DIR}/include ${module} -o ${cubin})
+  shmem_test_program(gpu_modules modules.cu ${cubin})
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
+  target_compile_definitions(gpu_modules PRIVATE
+    MODULE_SOURCE="${module}" MODULE_CUBIN="${cubin}"
+    OUR_HEADERS="${PROJECT_SOURCE_DIR}/include" CUDA_HEADERS="${cuda_headers}")
+  # That target brings in the driver, without which the program must still start.
+  target_link_options(gpu_modules PRIVATE LINKER:--as-needed)
+  target_link_libraries(gpu_modules PRIVATE CUDA::nvrtc)
+  set_target_properties(gpu_modules PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
+  shmem_add_run(nvrtc COMMAND gpu_modules compile)
+  shmem_add_test(gpu.modules GPU COMMAND gpu_modules run ENV ${impatient} PES 2 PATHS mapped tcp1)
+endif()
+
 # The host's tests again, on the device heap.
 foreach(name atomics contexts signals strided teams waits)
   shmem_add_test(gpu.${name} GPU COMMAND host_${name} ENV SHMEM_DEFAULT_HEAP=device
                  PES 2 PATHS mapped tcp1)
 endforeach()
+shmem_add_test(gpu.extensions GPU COMMAND host_extensions ENV SHMEM_DEFAULT_HEAP=device
+               PES 2 PATHS tcp1)
 shmem_add_test(gpu.locks GPU COMMAND host_locks ENV SHMEM_DEFAULT_HEAP=device
                PES 3 PATHS mapped tcp1)
 shmem_add_test(gpu.threads GPU COMMAND host_threads own-contexts shared-context blocked locks
@@ -53,6 +99,27 @@ kernel_refuses(not-symmetric "shmemx_putmem_block .* is not symmetric" ONCE)
 kernel_refuses(past-heap "shmemx_putmem_block .* past the end of the device heap" ONCE)
 kernel_refuses(absent "shmem_barrier_all .GPU block .*the matching call of PE 1" ONCE PES 2
                ENV SHMEM_TIMEOUT=4)
+kernel_refuses(signal-as-comparison "shmem_signal_wait_until .GPU .*: 16 is not a comparison" ONCE)
+kernel_refuses(comparison-as-signal "putmem_signal_warp .GPU .*: 1 is not a signal operation" ONCE)
+kernel_refuses(misaligned "shmem_long_atomic_add .GPU .*04 is not aligned to its 8 bytes" ONCE)
+kernel_refuses(stride "shmemx_int_ibput_block .GPU .*: stride 2 is below .* at least 3" ONCE)
+kernel_refuses(flag "shmemx_packet_put .GPU .*: the flag is 0" ONCE)
+kernel_refuses(host-packets "shmemx_packet_put .GPU .*: the packets at .* are in host memory" ONCE)
+kernel_refuses(dead-team "shmem_team_my_pe .GPU .* is not the handle of a live team" ONCE)
+
+function(kernel_times_out case call block thread awaited)
+  kernel_refuses(endless-${case} "PE 0: ${call} .GPU block ${block}, thread ${thread}.: \
+no progress for 1 s .* waiting for ${awaited}$" ONCE ENV SHMEM_TIMEOUT=1)
+endfunction()
+
+kernel_times_out(wait shmem_int_wait_until 2 5
+                 "a change at 0x[0-9a-f]+04, which holds -5 and should be < -7")
+kernel_times_out(packet shmemx_packet_recv 0 0
+                 "a packet's flag at 0x[0-9a-f]+10, which holds 3 and should be == 4")
+kernel_times_out(stream shmemx_signal_wait_until_on_stream 0 0
+                 "a change at 0x[0-9a-f]+08, which holds 6 and should be >= 18446744073709551615")
+kernel_times_out(grid shmemx_grid_sync 1 0 "the grid's other blocks, which must all be resident")
+
 shmem_add_run(misuse.no-gpu PES 2 COMMAND example_shift STATUS fails ONCE ENV CUDA_VISIBLE_DEVICES=
               SAYS "shmem_malloc: this needs a GPU, but .*SHMEM_DEFAULT_HEAP=host")
 
