@@ -41,8 +41,12 @@ static inline shmemi_memory_kind shmemi_local_kind(const char *call, const void 
                                                    size_t nbytes)
 {
     shmemi_segment_id segment = shmemi_segment_of(local, 1);
-    if (segment == SHMEMI_SEGMENTS)
-        return shmemi_memory_kind_of(local);
+    if (segment == SHMEMI_SEGMENTS) {
+        shmemi_memory_kind kind = shmemi_memory_kind_of(local);
+        /* A program can pin just a part of a buffer. */
+        return kind == SHMEMI_PINNED ? shmemi_memory_kind_of((const char *)local + nbytes - 1)
+                                     : kind;
+    }
     if (SHMEMI_UNLIKELY(!shmemi_holds(segment, local, nbytes)))
         shmemi_misuse_address(call, local, nbytes);
     return segment == SHMEMI_DEVICE_HEAP ? SHMEMI_ON_GPU : SHMEMI_PAGEABLE;

@@ -28,7 +28,10 @@ SHMEMI_DECLARE(int shmemx_cufunction_query_gridsize(struct CUfunc_st *kernel,
 static inline struct CUfunc_st *shmemi_function_of(const void *kernel)
 {
     cudaFunction_t function;
-    return cudaGetFuncBySymbol(&function, kernel) == cudaSuccess ? function : nullptr;
+    if (cudaGetFuncBySymbol(&function, kernel) == cudaSuccess)
+        return function;
+    cudaGetLastError(); /* the caller reports it */
+    return nullptr;
 }
 
 static inline int shmemx_collective_launch(const void *kernel, dim3 grid, dim3 block, void **args,

@@ -2,11 +2,11 @@
  * itself and needs no fence or signal. They take twice the bytes, which suits small messages.
  *
  *     void shmemx_packet_put(shmemx_packet_t *dest, const void *source, size_t nbytes,
- *                            uint32_t flag, int pe);           dest is in the device heap
+ *                            uint32_t flag, int pe);     dest is in the device heap
  *     void shmemx_packet_pack(shmemx_packet_t *dest, const void *source, size_t nbytes,
- *                             uint32_t flag);                  dest is any memory that the GPU
- * reaches void shmemx_packet_recv(void *dest, const shmemx_packet_t *source, size_t nbytes,
- *                             uint32_t flag);                  waits until each packet has the flag
+ *                             uint32_t flag);            dest is any memory that the GPU reaches
+ *     void shmemx_packet_recv(void *dest, const shmemx_packet_t *source, size_t nbytes,
+ *                             uint32_t flag);            waits until each packet has the flag
  *
  * `nbytes` counts the plain data, which may have any length and alignment.
  *
