@@ -76,7 +76,7 @@ typedef struct {
      * copies can pass them. `result` is filled when a fetch's ticket is found applied. */
     bool (*post)(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket);
     bool (*applied)(uint64_t ticket);
-    /* Stores may be posted only then. Behind an atomic, they could wait for a multiprocessor. */
+    /* Stores may be posted only then. Behind an atomic, or on a full GPU, they would wait. */
     bool (*takes_stores)(void);
 
     /* Lets running kernels see what a network card has written to the GPU. */

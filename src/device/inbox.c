@@ -32,6 +32,7 @@ static struct {
     uint64_t announced; /* and counted there */
     atomic_uint_fast64_t collected;
     atomic_uint_fast64_t last_atomic;
+    atomic_uint_fast64_t blocked_goal; /* of a helper that could not start in time */
     shmemi_inbox_entry entries[SHMEMI_INBOX_ENTRIES];
     uint64_t *results[SHMEMI_INBOX_ENTRIES];
     uint64_t write_ticket, waiting_since;
@@ -138,6 +139,7 @@ static void rescue_stores(void)
              (entry = &inbox.entries[next % SHMEMI_INBOX_ENTRIES])->stores;
              next++)
             write_now(entry->word, &entry->operand, entry->width);
+        inbox.blocked_goal = inbox.helpers[IN_STAGING].goal;
         write_now(&on_gpu->applied, &next, sizeof next);
         write_now(&shmemi_bound.mailbox->replies.applied, &next, sizeof next);
     }
@@ -175,7 +177,9 @@ static void advance(void)
 
 bool shmemi_inbox_takes_stores(void)
 {
-    return inbox.last_atomic <= inbox.collected;
+    return inbox.last_atomic <= inbox.collected &&
+           shmemi_load_relaxed(&shmemi_bound.mailbox->helper_goals[IN_STAGING]) >=
+               inbox.blocked_goal;
 }
 
 bool shmemi_inbox_post(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket)

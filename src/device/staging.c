@@ -18,7 +18,9 @@
 #define READ_UNITS 64
 #define UNIT_BYTES (128 * SHMEMI_KIB)
 #define LANDING_BYTES (4 * SHMEMI_MIB)
-#define MAX_WRITES 256
+#define MAX_WRITES 2048
+/* The most that CUDA takes in one call. */
+#define BATCH_WORDS 255
 #define LEAST_ENGINE_WRITE (32 * SHMEMI_KIB)
 #define MOST_WRITTEN_PACKETS 2
 #define HEALTH_CHECK_NS (100 * SHMEMI_MS)
@@ -48,6 +50,8 @@ static struct {
     uint64_t used_units; /* a bit each */
     landing_write writes[MAX_WRITES];
     uint64_t first_write, end_write;
+    CUstreamBatchMemOpParams words[BATCH_WORDS]; /* stream writes that are not started */
+    unsigned word_count;
     bool holding; /* the last write has not been started */
 } staging;
 
@@ -82,9 +86,27 @@ static void require(bool failed)
         shmemi_die(WORK, "%s", shmemi_failure());
 }
 
+static bool starting_words_fails(void)
+{
+    unsigned count = staging.word_count;
+    staging.word_count = 0;
+    return count && CU_FAILS(cuStreamBatchMemOp, staging.stream, count, staging.words, 0);
+}
+
+static bool word_fails(void *dest, const void *source, size_t nbytes)
+{
+    CUstreamBatchMemOpParams *write = &staging.words[staging.word_count++];
+    *write =
+        (CUstreamBatchMemOpParams){.writeValue = {nbytes == 8 ? CU_STREAM_MEM_OP_WRITE_VALUE_64
+                                                              : CU_STREAM_MEM_OP_WRITE_VALUE_32,
+                                                  CU_ADDRESS(dest), .value64 = 0}};
+    memcpy(&write->writeValue.value64, source, nbytes);
+    return staging.word_count == BATCH_WORDS && starting_words_fails();
+}
+
 static bool copy_fails(shmemi_copy copy)
 {
-    return shmemi_engine_copy_fails(copy, staging.stream);
+    return starting_words_fails() || shmemi_engine_copy_fails(copy, staging.stream);
 }
 
 static bool two_rows_fail(char *dest, const char *source, size_t width)
@@ -97,18 +119,13 @@ static bool two_rows_fail(char *dest, const char *source, size_t width)
  * takes the former, which does not tear it. A lone byte has no such way. */
 static bool write_fails(char *dest, shmemi_rows rows, const char *source, size_t nbytes)
 {
-    uint64_t word = 0;
     if (rows.width && rows.width < nbytes)
         return copy_fails(
             (shmemi_copy){dest, source, rows.width, nbytes / rows.width, rows.pitch, rows.width});
     if (nbytes == 1 || nbytes >= LEAST_ENGINE_WRITE)
         return copy_fails(shmemi_plain_copy(dest, source, nbytes));
-    if ((nbytes == 4 || nbytes == 8) && (uintptr_t)dest % nbytes == 0) {
-        memcpy(&word, source, nbytes);
-        return nbytes == 8
-                   ? CU_FAILS(cuStreamWriteValue64, staging.stream, CU_ADDRESS(dest), word, 0)
-                   : CU_FAILS(cuStreamWriteValue32, staging.stream, CU_ADDRESS(dest), word, 0);
-    }
+    if ((nbytes == 4 || nbytes == 8) && (uintptr_t)dest % nbytes == 0)
+        return word_fails(dest, source, nbytes);
     size_t last_two = nbytes - 2;
     return two_rows_fail(dest, source, nbytes / 2) ||
            (nbytes % 2 && two_rows_fail(dest + last_two, source + last_two, 1));
@@ -141,8 +158,8 @@ static void announce(void)
     if (staging.announced == staging.tickets)
         return;
     gpu_visit visit = shmemi_enter_context(staging.context);
-    require(CU_FAILS(cuStreamWriteValue64, staging.stream, CU_ADDRESS(&staging.pinned->finished),
-                     staging.tickets, 0));
+    require(word_fails(&staging.pinned->finished, &staging.tickets, sizeof staging.tickets) ||
+            starting_words_fails());
     shmemi_leave_context(visit);
     staging.announced = staging.tickets;
     staging.checked_at = shmemi_now_ns();
@@ -205,6 +222,9 @@ static char *take_room(char *dest, shmemi_rows rows, size_t nbytes, bool continu
         return NULL;
     }
     if (!merges) {
+        /* Room then comes free in steps, while the GPU still has work. */
+        if (staging.tickets - staging.announced >= MAX_WRITES / 4)
+            announce();
         start_held_write();
         staging.end_write++;
         write = last_write();

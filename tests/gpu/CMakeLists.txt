@@ -43,7 +43,7 @@ shmem_add_test(gpu.launch GPU COMMAND gpu_launch ENV ${impatient} PES 2 PATHS ma
 shmem_add_test(gpu.buffers GPU COMMAND gpu_buffers ENV ${impatient} PES 2 PATHS mapped tcp1)
 
 foreach(name buffers transfers)
-  shmem_add_run(gpu.direct.${name} GPU SAYS "the network uses GPU memory directly"
+  shmem_add_run(gpu.direct.${name} GPU ALONE SAYS "the network uses GPU memory directly"
                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with-cuda-ucx oshrun -n 2
                         $<TARGET_FILE:gpu_${name}>
                 ENV ${impatient} SHMEM_GPU_DIRECT=on SHMEM_DEBUG=1 SHMEM_PEER_GROUP=1
