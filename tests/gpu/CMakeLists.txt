@@ -146,3 +146,4 @@ foreach(architecture 80 90)
                         -arch=sm_${architecture} -I${PROJECT_SOURCE_DIR}/include
                         ${CMAKE_CURRENT_SOURCE_DIR}/registers.cu)
 endforeach()
+add_subdirectory(kernels)
