@@ -31,21 +31,29 @@ enum Slot {
 
 const size_t SLOT = 128;
 
+// Each type has its own slots and signal.
+const size_t MOST_TYPES = 32, SINK = MOST_TYPES * SLOTS * SLOT;
+
 struct Arena {
     byte *sink, *source;
     uint64_t *signal;
+
+    __host__ __device__ Arena next() const { return {sink + SLOTS * SLOT, source, signal + 1}; }
 
     template <class T> __device__ T *to(Slot slot) const { return (T *)(sink + slot * SLOT); }
 };
 
 static Arena arena;
 
+// Out of line, so that a few kernels share one copy of the rare paths.
+#define FAMILY __device__ __noinline__ void
+
 #define STANDARD(name, ...) SCOPED(shmem, name, __VA_ARGS__)
 #define EXTENSION(name, ...) SCOPED(shmemx, name, __VA_ARGS__)
 #define GENERIC(name, ...) shmem_##name(__VA_ARGS__)
 
 #define DEFINE_CONTIGUOUS(CALL, N, S)                                                         \
-    template <class T, class Scope> __global__ void N##contiguous##S(Arena a, int pe)         \
+    template <class T, class Scope> FAMILY N##contiguous##S(Arena a, int pe)                  \
     {                                                                                         \
         const T *from = (T *)a.source;                                                        \
         const int add = SHMEM_SIGNAL_ADD;                                                     \
@@ -57,23 +65,23 @@ static Arena arena;
         CALL(N##get##S##_nbi, a.to<T>(GET_NBI), from, 3, pe);                                 \
     }
 
-#define DEFINE_STRIDED(CALL, N, S)                                                 \
-    template <class T, class Scope> __global__ void N##strided##S(Arena a, int pe) \
-    {                                                                              \
-        const T *from = (T *)a.source;                                             \
-        CALL(N##iput##S, a.to<T>(IPUT), from, 2, 3, 3, pe);                        \
-        CALL(N##ibput##S, a.to<T>(IBPUT), from, 4, 3, 2, 2, pe);                   \
-        CALL(N##iget##S, a.to<T>(IGET), from, 2, 3, 3, pe);                        \
-        CALL(N##ibget##S, a.to<T>(IBGET), from, 4, 3, 2, 2, pe);                   \
+#define DEFINE_STRIDED(CALL, N, S)                                        \
+    template <class T, class Scope> FAMILY N##strided##S(Arena a, int pe) \
+    {                                                                     \
+        const T *from = (T *)a.source;                                    \
+        CALL(N##iput##S, a.to<T>(IPUT), from, 2, 3, 3, pe);               \
+        CALL(N##ibput##S, a.to<T>(IBPUT), from, 4, 3, 2, 2, pe);          \
+        CALL(N##iget##S, a.to<T>(IGET), from, 2, 3, 3, pe);               \
+        CALL(N##ibget##S, a.to<T>(IBGET), from, 4, 3, 2, 2, pe);          \
     }
 
-#define DEFINE_TRANSFERS(CALL, prefix, N)                         \
-    DEFINE_CONTIGUOUS(CALL, N, )                                  \
-    DEFINE_STRIDED(CALL, N, )                                     \
-    template <class T> __global__ void N##single(Arena a, int pe) \
-    {                                                             \
-        prefix##_##N##p(a.to<T>(P), *(T *)a.source, pe);          \
-        *a.to<T>(G) = prefix##_##N##g((T *)a.source, pe);         \
+#define DEFINE_TRANSFERS(CALL, prefix, N)                 \
+    DEFINE_CONTIGUOUS(CALL, N, )                          \
+    DEFINE_STRIDED(CALL, N, )                             \
+    template <class T> FAMILY N##single(Arena a, int pe)  \
+    {                                                     \
+        prefix##_##N##p(a.to<T>(P), *(T *)a.source, pe);  \
+        *a.to<T>(G) = prefix##_##N##g((T *)a.source, pe); \
     }
 
 #define DEFINE_TYPED(N, T) DEFINE_TRANSFERS(STANDARD, shmem, N##_)
@@ -100,52 +108,84 @@ static void expect(byte *dest, Slot slot, size_t element)
                shape.bsize * element);
 }
 
-// The kernels fill the slots in order, so the later ones may be left out.
-static void check_transfers(const char *name, size_t element, int threads,
-                            std::vector<void (*)(Arena, int)> kernels)
+// Checks one type's slots before `end`, and goes on to the next type's.
+static void verify(Arena &a, const char *name, size_t element, Slot end)
 {
-    const Slot ends[] = {IPUT, P, SLOTS};
     std::vector<byte> expected(SLOTS * SLOT);
-    for (int slot = 0; slot < ends[kernels.size() - 1]; slot++)
+    for (int slot = 0; slot < end; slot++)
         expect(&expected[slot * SLOT], (Slot)slot, element);
-    reset(arena.sink, SLOTS * SLOT);
-    reset(arena.signal, 1);
-    for (size_t i = 0; i < kernels.size(); i++)
-        kernels[i]<<<1, ends[i] == SLOTS ? 1 : threads>>>(arena, pe_after(1));
-    finish_everywhere();
-    if (download(arena.sink, SLOTS * SLOT) != expected || download(arena.signal, 1)[0] != 3)
+    if (download(a.sink, SLOTS * SLOT) != expected || download(a.signal, 1)[0] != 3)
         check_failed(__FILE__, __LINE__, name);
+    a = a.next();
 }
 
-#define CHECK_TYPED(N, T)                               \
-    check_transfers(#N, sizeof(T), threads_of<Scope>(), \
-                    {N##_contiguous<T, Scope>, N##_strided<T, Scope>, N##_single<T>});
-#define CHECK_SIZED(S)                              \
-    check_transfers(#S, S / 8, threads_of<Scope>(), \
-                    {contiguous##S<void, Scope>, strided##S<void, Scope>});
-#define CHECK_GENERIC(N, T)                      \
-    check_transfers("generic " #N, sizeof(T), 1, \
-                    {contiguous<T, ByThread>, strided<T, ByThread>, single<T>});
+#define RUN_TYPED(N, T)                            \
+    N##_contiguous<T, Scope>(a, pe);               \
+    N##_strided<T, Scope>(a, pe);                  \
+    if constexpr (std::is_same_v<Scope, ByThread>) \
+        N##_single<T>(a, pe);                      \
+    a = a.next();
+#define RUN_SIZED(S)                   \
+    contiguous##S<void, Scope>(a, pe); \
+    strided##S<void, Scope>(a, pe);    \
+    a = a.next();
+#define RUN_GENERIC(N, T)           \
+    contiguous<T, ByThread>(a, pe); \
+    strided<T, ByThread>(a, pe);    \
+    single<T>(a, pe);               \
+    a = a.next();
+#define VERIFY_TYPED(N, T) verify(a, #N, sizeof(T), end);
+#define VERIFY_SIZED(S) verify(a, #S, S / 8, P);
+
+template <class Scope> __global__ void run_scope(Arena a, int pe)
+{
+    GPU_RMA_TYPES(RUN_TYPED)
+    HALF_TYPES(RUN_TYPED)
+    SIZES(RUN_SIZED)
+    contiguousmem<void, Scope>(a, pe);
+}
+
+static __global__ void run_generic(Arena a, int pe)
+{
+    GPU_RMA_TYPES(RUN_GENERIC)
+}
+
+static Arena launch(void (*kernel)(Arena, int), int threads, byte background)
+{
+    reset(arena.sink, SINK, background);
+    reset(arena.signal, MOST_TYPES);
+    kernel<<<1, threads>>>(arena, pe_after(1));
+    finish_everywhere();
+    return arena;
+}
 
 template <class Scope> static void check_scope()
 {
-    GPU_RMA_TYPES(CHECK_TYPED)
-    HALF_TYPES(CHECK_TYPED)
-    SIZES(CHECK_SIZED)
-    check_transfers("mem", 1, threads_of<Scope>(), {contiguousmem<void, Scope>});
+    Arena a = launch(run_scope<Scope>, threads_of<Scope>(), 0);
+    Slot end = std::is_same_v<Scope, ByThread> ? SLOTS : P;
+    GPU_RMA_TYPES(VERIFY_TYPED)
+    HALF_TYPES(VERIFY_TYPED)
+    SIZES(VERIFY_SIZED)
+    verify(a, "mem", 1, IPUT);
 }
 
-static void check_generic_transfers()
+static void check_generic()
 {
-    GPU_RMA_TYPES(CHECK_GENERIC)
+    Arena a = launch(run_generic, 1, 0);
+    Slot end = SLOTS;
+    GPU_RMA_TYPES(VERIFY_TYPED)
 }
 
-// A failed check would name only the line of its macro, so these report through a mask.
-static __device__ unsigned failed_steps, steps;
+// A line number would not tell the types, or the steps of a macro, apart.
+static __device__ const char *family_name;
+static __device__ int steps;
 
 static __device__ __noinline__ void step(bool right)
 {
-    failed_steps |= !right << steps++;
+    steps++;
+    if (!right)
+        printf("step %d of %s is wrong\n", steps, family_name);
+    KERNEL_CHECK(right);
 }
 
 // Completes the calls before it.
@@ -156,22 +196,22 @@ template <class T> __device__ __noinline__ bool holds(T *word, T value, int pe)
 }
 
 // All words start with every bit set, so an operation of the wrong width shows.
-#define DEFINE_EXTENDED(N)                                       \
-    template <class T> __global__ void N##extended(T *w, int pe) \
-    {                                                            \
-        T old = 0;                                               \
-        shmem_##N##atomic_set(w, 5, pe);                         \
-        step(holds<T>(w, 5, pe));                                \
-        step(shmem_##N##atomic_fetch(w, pe) == 5);               \
-        step(shmem_##N##atomic_swap(w, 6, pe) == 5);             \
-        shmem_##N##atomic_swap_nbi(&old, w, 7, pe);              \
-        step(holds<T>(w, 7, pe) && old == 6);                    \
-        shmem_##N##atomic_fetch_nbi(&old, w, pe);                \
-        step(holds<T>(w, 7, pe) && old == 7);                    \
+#define DEFINE_EXTENDED(N)                              \
+    template <class T> FAMILY N##extended(T *w, int pe) \
+    {                                                   \
+        T old = 0;                                      \
+        shmem_##N##atomic_set(w, 5, pe);                \
+        step(holds<T>(w, 5, pe));                       \
+        step(shmem_##N##atomic_fetch(w, pe) == 5);      \
+        step(shmem_##N##atomic_swap(w, 6, pe) == 5);    \
+        shmem_##N##atomic_swap_nbi(&old, w, 7, pe);     \
+        step(holds<T>(w, 7, pe) && old == 6);           \
+        shmem_##N##atomic_fetch_nbi(&old, w, pe);       \
+        step(holds<T>(w, 7, pe) && old == 7);           \
     }
 
 #define DEFINE_STANDARD(N)                                              \
-    template <class T> __global__ void N##standard(T *w, int pe)        \
+    template <class T> FAMILY N##standard(T *w, int pe)                 \
     {                                                                   \
         T old = 0;                                                      \
         step(shmem_##N##atomic_compare_swap(w, T(-1), 5, pe) == T(-1)); \
@@ -190,7 +230,7 @@ template <class T> __device__ __noinline__ bool holds(T *word, T value, int pe)
     }
 
 #define DEFINE_BITWISE(N)                                       \
-    template <class T> __global__ void N##bitwise(T *w, int pe) \
+    template <class T> FAMILY N##bitwise(T *w, int pe)          \
     {                                                           \
         T old = 0;                                              \
         shmem_##N##atomic_and(w, 0x3c, pe);                     \
@@ -212,7 +252,7 @@ template <class T> __device__ __noinline__ bool holds(T *word, T value, int pe)
 
 // How all bits compare with 1 shows the sign.
 #define DEFINE_WAIT(N)                                               \
-    template <class T> __global__ void N##one_wait(T *w, int)        \
+    template <class T> FAMILY N##one_wait(T *w, int)                 \
     {                                                                \
         int cmp = std::is_signed_v<T> ? SHMEM_CMP_LT : SHMEM_CMP_GT; \
         w[1] = 1;                                                    \
@@ -223,7 +263,7 @@ template <class T> __device__ __noinline__ bool holds(T *word, T value, int pe)
 
 // Only the second of the two variables holds.
 #define DEFINE_SET_WAITS(N)                                                                        \
-    template <class T> __global__ void N##set_waits(T *w, int)                                     \
+    template <class T> FAMILY N##set_waits(T *w, int)                                              \
     {                                                                                              \
         int cmp = std::is_signed_v<T> ? SHMEM_CMP_LT : SHMEM_CMP_GT, second[] = {1, 0};            \
         T ones[] = {1, 1};                                                                         \
@@ -258,36 +298,34 @@ DEFINE_BITWISE()
 DEFINE_WAIT()
 DEFINE_SET_WAITS()
 
-template <class T> static void check_steps(const char *name, void (*kernel)(T *, int))
+// Two fresh words.
+template <class T> __device__ T *begin(Arena &a, const char *name)
 {
-    unsigned failed, zero = 0;
-    CUDA(cudaMemcpyToSymbol(steps, &zero, sizeof zero));
-    kernel<<<1, 1>>>((T *)reset(arena.sink, 2 * sizeof(T), (byte)0xff), pe_after(1));
-    finish_everywhere();
-    CUDA(cudaMemcpyFromSymbol(&failed, failed_steps, sizeof failed));
-    check_equal(__FILE__, __LINE__, name, failed, 0);
+    family_name = name;
+    steps = 0;
+    return (T *)(a.sink += 16);
 }
 
-#define CHECK_BOTH(N, T, family)                  \
-    check_steps(#N " " #family, N##_##family<T>); \
-    check_steps("generic " #N " " #family, family<T>);
-#define CHECK_EXTENDED(N, T) CHECK_BOTH(N, T, extended)
-#define CHECK_STANDARD(N, T) CHECK_BOTH(N, T, standard)
-#define CHECK_BITWISE(N, T) CHECK_BOTH(N, T, bitwise)
-#define CHECK_WAIT(N, T) CHECK_BOTH(N, T, one_wait)
-#define CHECK_SET_WAITS(N, T) CHECK_BOTH(N, T, set_waits)
+#define RUN_BOTH(N, T, family)                     \
+    N##_##family(begin<T>(a, #N " " #family), pe); \
+    family(begin<T>(a, "generic " #N " " #family), pe);
+#define RUN_EXTENDED(N, T) RUN_BOTH(N, T, extended)
+#define RUN_STANDARD(N, T) RUN_BOTH(N, T, standard)
+#define RUN_BITWISE(N, T) RUN_BOTH(N, T, bitwise)
+#define RUN_WAIT(N, T) RUN_BOTH(N, T, one_wait)
+#define RUN_SET_WAITS(N, T) RUN_BOTH(N, T, set_waits)
 
-static void check_atomics()
+static __global__ void run_atomics(Arena a, int pe)
 {
-    EXTENDED_TYPES(CHECK_EXTENDED)
-    AMO_TYPES(CHECK_STANDARD)
-    BITWISE_TYPES(CHECK_BITWISE)
+    EXTENDED_TYPES(RUN_EXTENDED)
+    AMO_TYPES(RUN_STANDARD)
+    BITWISE_TYPES(RUN_BITWISE)
 }
 
-static void check_waits()
+static __global__ void run_waits(Arena a, int pe)
 {
-    WAIT_TYPES(CHECK_WAIT)
-    AMO_TYPES(CHECK_SET_WAITS)
+    WAIT_TYPES(RUN_WAIT)
+    AMO_TYPES(RUN_SET_WAITS)
 }
 
 int main(int, char **argv)
@@ -295,14 +333,14 @@ int main(int, char **argv)
     shmem_init();
     // With two PEs, a put and a get would leave the same bytes.
     CHECK(shmem_n_pes() > 2);
-    arena = {zeroed<byte>(SLOTS * SLOT), zeroed<byte>(SLOT), zeroed<uint64_t>(1)};
+    arena = {zeroed<byte>(SINK), zeroed<byte>(SLOT), zeroed<uint64_t>(MOST_TYPES)};
     upload(arena.source, pattern(SLOT, shmem_my_pe()));
     run_cases(argv + 1, {{"thread", check_scope<ByThread>},
                          {"warp", check_scope<ByWarp>},
                          {"block", check_scope<ByBlock>},
-                         {"generic", check_generic_transfers},
-                         {"atomics", check_atomics},
-                         {"waits", check_waits}});
+                         {"generic", check_generic},
+                         {"atomics", [] { launch(run_atomics, 1, 0xff); }},
+                         {"waits", [] { launch(run_waits, 1, 0xff); }}});
     shmem_finalize();
     return 0;
 }
