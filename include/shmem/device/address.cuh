@@ -46,7 +46,7 @@ SHMEMI_FAST size_t checked_bytes(const char *call, size_t nelems, size_t element
 SHMEMI_FAST bool seems_to_overrun(const void *local, size_t nbytes)
 {
     uint64_t offset = offset_in(SHMEMI_DEVICE_HEAP, local);
-    return offset < state().heap_size && nbytes > state().heap_size - offset;
+    return (offset < state().heap_size) & (nbytes > state().heap_size - offset);
 }
 
 SHMEMI_FAST bool holds(int segment, const void *address, size_t nbytes)
@@ -83,13 +83,34 @@ SHMEMI_RARE char *look_up_mapping(const void *address, size_t nbytes, int pe)
     return (char *)address + state().peer_distances[pe] * state().heap_stride;
 }
 
-// That PE's copy of the range, or null if the GPU does not reach it or the arguments are bad. The
-// common case is known from constants alone.
+// The common case is known from constants alone. A lone thread pays dearly for each branch, so
+// callers join such tests with &, and leave all else to a slower path.
+SHMEMI_FAST bool in_heap(const void *address, size_t nbytes)
+{
+    uint64_t offset = offset_in(SHMEMI_DEVICE_HEAP, address);
+    return (offset < state().heap_size) & (nbytes <= state().heap_size - offset);
+}
+
+SHMEMI_FAST bool in_run(int pe)
+{
+    return (unsigned)(pe - state().run_first) < (unsigned)state().run_count;
+}
+
+template <class T> SHMEMI_FAST bool is_near_word(const T *word)
+{
+    return ((uintptr_t)word % sizeof(T) == 0) & in_heap(word, sizeof(T));
+}
+
+template <class T> SHMEMI_FAST T *copy_in_run(const T *address, int pe)
+{
+    return (T *)((char *)address + (pe - state().my_pe) * state().heap_stride);
+}
+
+// That PE's copy of the range, or null if the GPU does not reach it or the arguments are bad.
 SHMEMI_FAST char *mapped_address(const void *address, size_t nbytes, int pe)
 {
-    if ((unsigned)(pe - state().run_first) < (unsigned)state().run_count &&
-        shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, address), nbytes, state().heap_size))
-        return (char *)address + (pe - state().my_pe) * state().heap_stride;
+    if (in_run(pe) & in_heap(address, nbytes))
+        return copy_in_run((const char *)address, pe);
     return look_up_mapping(address, nbytes, pe);
 }
 

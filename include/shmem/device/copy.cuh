@@ -159,13 +159,19 @@ SHMEMI_RARE void copy_ragged(char *dest, const char *source, size_t nbytes, unsi
 template <class Scope, class Source>
 SHMEMI_FAST void copy(void *dest, const void *source, size_t nbytes, unsigned rank, unsigned size)
 {
-    if (((uintptr_t)dest | (uintptr_t)source | nbytes) % 16 == 0 && size == Scope::full_size())
+    unsigned bits = (unsigned)(uintptr_t)dest | (unsigned)(uintptr_t)source;
+    if ((nbytes == 8) & (bits % 8 == 0)) {
+        if (rank == 0)
+            *(uint64_t *)dest = Source::load((const uint64_t *)source);
+    } else if ((nbytes == 4) & (bits % 4 == 0)) {
+        if (rank == 0)
+            *(uint32_t *)dest = Source::load((const uint32_t *)source);
+    } else if (((bits | nbytes) % 16 == 0) & (size == Scope::full_size())) {
         copy_vectors<Source, 8>((uint4 *)dest, (const uint4 *)source, nbytes / 16, rank,
                                 Scope::full_size());
-    else if (nbytes < 16)
-        copy_edge<Source>((char *)dest, (const char *)source, nbytes, rank, size);
-    else
+    } else {
         copy_ragged<Source>((char *)dest, (const char *)source, nbytes, rank, size);
+    }
 }
 
 } // namespace shmemi

@@ -58,6 +58,9 @@ SHMEMI_FAST void require_binding(const char *call)
         fault(call, SHMEMI_FAULT_PE);
 }
 
+// A wait looks this often inline, some microseconds in all, before it spins out of line.
+const int QUICK_LOOKS = 32;
+
 // The inbox and the clock are looked at only now and then, so short waits never pay for them.
 class Spin
 {

@@ -17,20 +17,45 @@ SHMEMI_FAST void store_packet(shmemi_packet *place, uint64_t data, uint32_t flag
                  : "memory");
 }
 
-SHMEMI_FAST uint64_t await_packet(const char *call, const shmemi_packet *place, uint32_t flag)
-{
-    for (Spin spin;;) {
-        uint64_t low, high;
-        asm volatile("ld.relaxed.sys.v2.u64 {%0, %1}, [%2];"
-                     : "=l"(low), "=l"(high)
+struct LoadedPacket {
+    uint32_t low, low_flag, high, high_flag;
+
+    __device__ __forceinline__ explicit LoadedPacket(const shmemi_packet *place)
+    {
+        asm volatile("{\n.reg .b64 a, b;\nld.relaxed.sys.v2.b64 {a, b}, [%4];\n"
+                     "mov.b64 {%0, %1}, a;\nmov.b64 {%2, %3}, b;\n}"
+                     : "=r"(low), "=r"(low_flag), "=r"(high), "=r"(high_flag)
                      : "l"(place)
                      : "memory");
-        uint32_t seen = (low >> 32 != flag ? low : high) >> 32;
-        if (seen == flag)
-            return high << 32 | (uint32_t)low;
-        if (spin.is_overdue())
-            fault(call, SHMEMI_FAULT_PACKET_TIMEOUT, (uintptr_t)place, flag, seen);
     }
+    __device__ __forceinline__ bool has(uint32_t flag) const
+    {
+        return (low_flag == flag) & (high_flag == flag);
+    }
+    __device__ __forceinline__ uint64_t data() const { return (uint64_t)high << 32 | low; }
+};
+
+SHMEMI_RARE uint64_t spin_for_packet(const char *call, const shmemi_packet *place, uint32_t flag)
+{
+    for (Spin spin;;) {
+        LoadedPacket packet(place);
+        if (packet.has(flag))
+            return packet.data();
+        if (spin.is_overdue())
+            fault(call, SHMEMI_FAULT_PACKET_TIMEOUT, (uintptr_t)place, flag,
+                  packet.low_flag != flag ? packet.low_flag : packet.high_flag);
+    }
+}
+
+SHMEMI_FAST uint64_t await_packet(const char *call, const shmemi_packet *place, uint32_t flag)
+{
+#pragma unroll 1
+    for (int look = 0; look < QUICK_LOOKS; look++) {
+        LoadedPacket packet(place);
+        if (packet.has(flag))
+            return packet.data();
+    }
+    return spin_for_packet(call, place, flag);
 }
 
 // The data of one packet, where `left` bytes remain of the buffer.
@@ -67,18 +92,26 @@ SHMEMI_FAST void write_packets(shmemi_packet *dest, const void *source, size_t n
         store_packet(dest + i, read_data((const char *)source + i * 8, nbytes - i * 8), flag);
 }
 
-SHMEMI_FAST Share checked_share(const char *call, const shmemi_packet *packets, const void *plain,
-                                size_t nbytes, uint32_t flag, bool sends, unsigned rank,
-                                unsigned size)
+SHMEMI_RARE __attribute__((noreturn)) void refuse_packets(const char *call,
+                                                          const shmemi_packet *packets,
+                                                          size_t nbytes, uint32_t flag,
+                                                          unsigned rank, unsigned size)
 {
-    require_binding(call);
     if (flag == 0)
         fault(call, SHMEMI_FAULT_PACKET_FLAG);
     if (rank >= size)
         fault(call, SHMEMI_FAULT_RANK, rank, size);
-    if (nbytes && (!packets || !plain))
-        fault(call, SHMEMI_FAULT_NULL_BUFFER, nbytes);
     check_alignment(call, packets, sizeof *packets);
+    fault(call, SHMEMI_FAULT_NULL_BUFFER, nbytes);
+}
+
+SHMEMI_FAST Share checked_share(const char *call, const shmemi_packet *packets, const void *plain,
+                                size_t nbytes, uint32_t flag, bool sends, unsigned rank,
+                                unsigned size)
+{
+    if ((state().n_pes == 0) | (flag == 0) | (rank >= size) |
+        ((uintptr_t)packets % sizeof *packets != 0) | ((nbytes != 0) & (!packets | !plain)))
+        refuse_packets(call, packets, nbytes, flag, rank, size);
     return share_of(plain, sends, rank, size);
 }
 
@@ -146,8 +179,10 @@ SHMEMI_FAST void packet_put(const char *call, shmemi_packet *dest, const void *s
     Share share = checked_share(call, dest, source, nbytes, flag, true, rank, size);
     if (is_one_word(source, nbytes, size)) {
         uint64_t data = read_data((const char *)source, nbytes), sent;
-        if (char *remote = mapped_address(dest, sizeof *dest, pe))
-            store_packet((shmemi_packet *)as_global(remote), data, flag);
+        if (__builtin_expect(in_run(pe) & in_heap(dest, sizeof *dest), true))
+            store_packet(copy_in_run(dest, pe), data, flag);
+        else if (char *remote = look_up_mapping(dest, sizeof *dest, pe))
+            store_packet((shmemi_packet *)remote, data, flag);
         else
             far_packets(call, dest, &(sent = data), nbytes, flag, pe, 0, 1);
         return;

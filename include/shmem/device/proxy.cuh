@@ -148,8 +148,7 @@ SHMEMI_FAST shmemi_ring_place place_of(const shmemi_ring_request &request, bool 
     // there.
     if (request.nbytes <= SHMEMI_RING_BOUNCE && (blocking || !shmemi_ring_fetches(&request)))
         return SHMEMI_RING_IN_SLOT;
-    if (shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, request.local), request.nbytes,
-                    state().heap_size))
+    if (in_heap(request.local, request.nbytes))
         return SHMEMI_RING_ON_GPU;
 #pragma unroll 1
     for (unsigned i = shmemi_load_relaxed(&state().control->lendable_count); i-- > 0;) {

@@ -55,6 +55,30 @@ SHMEMI_RARE bool far_put_signal(const char *call, void *dest, const void *source
     return request.verb == SHMEMI_RING_PUT_SIGNAL;
 }
 
+// Any arguments, on any path.
+template <class Scope>
+SHMEMI_FAST void put_signal_slowly(const char *call, void *dest, const void *source, size_t nbytes,
+                                   uint64_t *sig_addr, uint64_t signal, shmemi_atomic_op op, int pe,
+                                   bool blocking)
+{
+    Share share = share_of(source, true, Scope::rank(), Scope::size());
+    char *remote = nbytes ? near_side(dest, nbytes, source, nbytes, pe) : nullptr;
+    bool posted = !remote && nbytes > 0, signalled = false;
+    if (remote && !share.idle)
+        copy_ragged<OwnSource>(remote, (const char *)source, nbytes, share.rank, share.size);
+    else if (posted && !share.idle)
+        signalled = far_put_signal(call, dest, source, nbytes, sig_addr, signal, op, pe, blocking,
+                                   share.rank, share.size);
+    Scope::sync();
+    if (Scope::rank() != 0 || signalled)
+        return;
+    // A store would overtake posted data.
+    if (void *word = posted ? nullptr : mapped_word(sig_addr, sizeof signal, pe))
+        release_signal(word, signal, op);
+    else
+        far_put_signal(call, nullptr, nullptr, 0, sig_addr, signal, op, pe, false, 0, 1);
+}
+
 template <class Scope>
 SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, size_t nelems,
                             size_t element, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe,
@@ -62,22 +86,18 @@ SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, si
 {
     shmemi_atomic_op op = checked_signal_op(call, sig_op);
     size_t nbytes = checked_bytes(call, nelems, element);
-    Share share = share_of(source, true, Scope::rank(), Scope::size());
-    char *remote = near_side(dest, nbytes, source, nbytes, pe);
-    bool posted = !remote && nbytes > 0, signalled = false;
+    bool common = in_run(pe) & in_heap(dest, nbytes) & (source != nullptr) &
+                  !seems_to_overrun(source, nbytes) & is_near_word(sig_addr) &
+                  (state().peer_atomics != 0) & (Scope::size() == 1 || !__isLocal(source));
     Scope::sync();
-    if (remote && !share.idle)
-        copy<Scope, OwnSource>(as_global(remote), source, nbytes, share.rank, share.size);
-    else if (posted && !share.idle)
-        signalled = far_put_signal(call, dest, source, nbytes, sig_addr, signal, op, pe, blocking,
-                                   share.rank, share.size);
-    Scope::sync();
-    if (Scope::rank() == 0 && !signalled) {
-        // A store would overtake posted data.
-        if (void *word = posted ? nullptr : mapped_word(sig_addr, sizeof signal, pe))
-            release_signal(word, signal, op);
-        else
-            far_put_signal(call, nullptr, nullptr, 0, sig_addr, signal, op, pe, false, 0, 1);
+    if (__builtin_expect(common, true)) {
+        copy<Scope, OwnSource>(as_global(copy_in_run((char *)dest, pe)), source, nbytes,
+                               Scope::rank(), Scope::size());
+        Scope::sync();
+        if (Scope::rank() == 0)
+            release_signal(copy_in_run(sig_addr, pe), signal, op);
+    } else {
+        put_signal_slowly<Scope>(call, dest, source, nbytes, sig_addr, signal, op, pe, blocking);
     }
     Scope::sync();
 }

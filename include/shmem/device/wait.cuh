@@ -32,6 +32,21 @@ SHMEMI_RARE bool is_in_device_heap(const char *call, const void *address, size_t
     return checked_segment(call, address, nbytes) == SHMEMI_DEVICE_HEAP;
 }
 
+SHMEMI_FAST bool is_comparison(int cmp)
+{
+    return (cmp >= SHMEM_CMP_EQ) & (cmp <= SHMEM_CMP_LE);
+}
+
+template <class T> SHMEMI_FAST bool compare(T seen, int cmp, T wanted)
+{
+    return cmp == SHMEM_CMP_EQ   ? seen == wanted
+           : cmp == SHMEM_CMP_NE ? seen != wanted
+           : cmp == SHMEM_CMP_GT ? seen > wanted
+           : cmp == SHMEM_CMP_GE ? seen >= wanted
+           : cmp == SHMEM_CMP_LT ? seen < wanted
+                                 : seen <= wanted;
+}
+
 // Checked variables, and a comparison on them.
 template <class T> class Watch
 {
@@ -41,16 +56,14 @@ template <class T> class Watch
     __device__ __forceinline__ Watch(const char *name, const T *variables, size_t nelems, int how)
         : call(name), ivars(variables), cmp(how)
     {
-        if (cmp < SHMEM_CMP_EQ || cmp > SHMEM_CMP_LE)
+        if (!is_comparison(cmp))
             fault(call, SHMEMI_FAULT_COMPARISON, cmp);
         size_t nbytes = checked_bytes(call, nelems, sizeof(T));
         if (nelems == 0)
             require_binding(call);
         else
             check_alignment(call, ivars, sizeof(T));
-        near = nelems == 0 ||
-               shmemi_fits(offset_in(SHMEMI_DEVICE_HEAP, ivars), nbytes, state().heap_size) ||
-               is_in_device_heap(call, ivars, nbytes);
+        near = nelems == 0 || in_heap(ivars, nbytes) || is_in_device_heap(call, ivars, nbytes);
     }
 
     __device__ __forceinline__ bool holds(size_t index, T wanted)
@@ -58,12 +71,7 @@ template <class T> class Watch
         seen = near ? load_acquire((const WordOf<T> *)ivars + index)
                     : far_atomic(call, ivars + index, 0, 0, SHMEMI_ATOMIC_LOAD, sizeof(T),
                                  state().my_pe, true);
-        return cmp == SHMEM_CMP_EQ   ? seen == wanted
-               : cmp == SHMEM_CMP_NE ? seen != wanted
-               : cmp == SHMEM_CMP_GT ? seen > wanted
-               : cmp == SHMEM_CMP_GE ? seen >= wanted
-               : cmp == SHMEM_CMP_LT ? seen < wanted
-                                     : seen <= wanted;
+        return compare(seen, cmp, wanted);
     }
 
     // After a look at that element failed: whether to look again. A test's caller will be back, so
@@ -95,31 +103,61 @@ template <class T> class Watch
     Spin spin;
 };
 
+template <class T>
+SHMEMI_RARE T last_look(const char *call, bool blocking, const T *ivar, int cmp, T wanted)
+{
+    Watch<T> watch(call, ivar, 1, cmp);
+    keep_in_memory(watch);
+    if (!blocking)
+        serve_own_inbox();
+    while (!watch.holds(0, wanted) && blocking)
+        watch.go_on(true, 0, wanted);
+    return watch.seen;
+}
+
+template <class T> SHMEMI_FAST T await_value(const char *call, const T *ivar, int cmp, T wanted)
+{
+    if (__builtin_expect(is_near_word(ivar) & is_comparison(cmp), true)) {
+#pragma unroll 1
+        for (int look = 0; look < QUICK_LOOKS; look++) {
+            T seen = load_acquire((const WordOf<T> *)ivar);
+            if (compare(seen, cmp, wanted))
+                return seen;
+        }
+    }
+    return last_look(call, true, ivar, cmp, wanted);
+}
+
+// Programs poll with this, so it serves the inbox. Asking that first lets the loads overlap.
+template <class T> SHMEMI_FAST T look_once(const char *call, const T *ivar, int cmp)
+{
+    if (__builtin_expect(is_near_word(ivar) & is_comparison(cmp), true)) {
+        bool needed = needs_serving(&state().control->inbox);
+        T seen = load_acquire((const WordOf<T> *)ivar);
+        if (!needed)
+            return seen;
+    }
+    return last_look(call, false, ivar, cmp, T());
+}
+
 template <class Scope, class T>
 SHMEMI_FAST int watch_one(const char *call, bool blocking, int, const T *ivar, int cmp,
                           const T *value)
 {
-    return Watch<T>(call, ivar, 1, cmp).await(blocking, 0, *value);
+    return compare(blocking ? await_value(call, ivar, cmp, *value) : look_once(call, ivar, cmp),
+                   cmp, *value);
 }
 
 template <class Scope>
 SHMEMI_FAST uint64_t signal_wait_until(const char *call, uint64_t *sig_addr, int cmp,
                                        uint64_t cmp_value)
 {
-    Watch<uint64_t> watch(call, sig_addr, 1, cmp);
-    watch.await(true, 0, cmp_value);
-    return watch.seen;
+    return await_value(call, sig_addr, cmp, cmp_value);
 }
 
-// Programs poll with this, so it serves the inbox. Asking first lets the two loads overlap.
 template <class Scope> SHMEMI_FAST uint64_t signal_fetch(const char *call, const uint64_t *sig_addr)
 {
-    Watch<uint64_t> watch(call, sig_addr, 1, SHMEM_CMP_EQ);
-    bool needed = needs_serving(&state().control->inbox);
-    watch.holds(0, 0);
-    if (needed)
-        try_serving_own_inbox();
-    return watch.seen;
+    return look_once(call, sig_addr, SHMEM_CMP_EQ);
 }
 
 SHMEMI_FAST void check_array(const char *call, const void *array, size_t nbytes)

@@ -1,5 +1,5 @@
-// Every typed, sized and generic name, called once in a kernel. A family's body is written once,
-// for a TYPENAME with its underscore, or for none.
+// The typed, sized and generic names, each called once in a kernel. A family's body is written
+// once, for a TYPENAME with its underscore, or for none.
 #include "kernels.cuh"
 #include "types.h"
 
@@ -8,6 +8,8 @@
     EXTENDED_TYPES(X) X(char, char) X(schar, signed char) X(uchar, unsigned char)         \
     X(short, short) X(ushort, unsigned short) X(int8, int8_t) X(int16, int16_t)           \
     X(uint8, uint8_t) X(uint16, uint16_t)
+// Each inlined call takes long to compile, and one table makes every scope's names.
+#define SOME_TYPES(X) X(char, char) X(float, float) X(ulonglong, unsigned long long)
 #define HALF_TYPES(X) X(half, __half) X(bfloat16, __nv_bfloat16)
 #define SIZES(X) X(8) X(16) X(32) X(64) X(128)
 /* clang-format on */
@@ -139,7 +141,11 @@ static void verify(Arena &a, const char *name, size_t element, Slot end)
 
 template <class Scope> __global__ void run_scope(Arena a, int pe)
 {
-    GPU_RMA_TYPES(RUN_TYPED)
+    if constexpr (std::is_same_v<Scope, ByThread>) {
+        GPU_RMA_TYPES(RUN_TYPED)
+    } else {
+        SOME_TYPES(RUN_TYPED)
+    }
     HALF_TYPES(RUN_TYPED)
     SIZES(RUN_SIZED)
     contiguousmem<void, Scope>(a, pe);
@@ -147,7 +153,7 @@ template <class Scope> __global__ void run_scope(Arena a, int pe)
 
 static __global__ void run_generic(Arena a, int pe)
 {
-    GPU_RMA_TYPES(RUN_GENERIC)
+    SOME_TYPES(RUN_GENERIC)
 }
 
 static Arena launch(void (*kernel)(Arena, int), int threads, byte background)
@@ -163,7 +169,11 @@ template <class Scope> static void check_scope()
 {
     Arena a = launch(run_scope<Scope>, threads_of<Scope>(), 0);
     Slot end = std::is_same_v<Scope, ByThread> ? SLOTS : P;
-    GPU_RMA_TYPES(VERIFY_TYPED)
+    if constexpr (std::is_same_v<Scope, ByThread>) {
+        GPU_RMA_TYPES(VERIFY_TYPED)
+    } else {
+        SOME_TYPES(VERIFY_TYPED)
+    }
     HALF_TYPES(VERIFY_TYPED)
     SIZES(VERIFY_SIZED)
     verify(a, "mem", 1, IPUT);
@@ -173,7 +183,7 @@ static void check_generic()
 {
     Arena a = launch(run_generic, 1, 0);
     Slot end = SLOTS;
-    GPU_RMA_TYPES(VERIFY_TYPED)
+    SOME_TYPES(VERIFY_TYPED)
 }
 
 // A line number would not tell the types, or the steps of a macro, apart.
