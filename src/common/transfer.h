@@ -81,6 +81,9 @@ typedef struct {
 
     /* Lets running kernels see what a network card has written to the GPU. */
     void (*show_direct_writes)(void);
+    /* Between these, a library's own CUDA calls go to a context that the program cannot hold up. */
+    void (*enter)(void);
+    void (*leave)(void);
 } shmemi_stager;
 
 /* Like memcpy, but a word is stored exactly once, since its owner may see it and reset it in

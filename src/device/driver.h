@@ -14,7 +14,7 @@
     X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                                      \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetDevice) X(cuCtxSynchronize)                   \
     X(cuCtxGetStreamPriorityRange) X(cuCtxCreate) X(cuCtxDestroy) X(cuCtxPopCurrent)              \
-    X(cuCtxSetLimit) X(cuMemHostRegister) X(cuMemHostUnregister)                                  \
+    X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuMemHostRegister) X(cuMemHostUnregister)              \
     X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)      \
     X(cuStreamIsCapturing) X(cuStreamWriteValue32) X(cuStreamWriteValue64) X(cuStreamBatchMemOp)  \
     X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)                                 \

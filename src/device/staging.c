@@ -354,6 +354,16 @@ static void show_direct_writes(void)
     shmemi_leave_context(visit);
 }
 
+static void enter(void)
+{
+    shmemi_driver.cuCtxPushCurrent(staging.context);
+}
+
+static void leave(void)
+{
+    shmemi_driver.cuCtxPopCurrent(&(CUcontext){NULL});
+}
+
 const shmemi_stager shmemi_staging = {
     .write = write_gpu,
     .write_packets = write_packets,
@@ -364,6 +374,8 @@ const shmemi_stager shmemi_staging = {
     .applied = shmemi_inbox_applied,
     .takes_stores = shmemi_inbox_takes_stores,
     .show_direct_writes = show_direct_writes,
+    .enter = enter,
+    .leave = leave,
 };
 
 void shmemi_staging_prepare(void)

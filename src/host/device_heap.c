@@ -156,21 +156,21 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
     open_gpu(call);
     shmemi_own_control()->gpu_identity = gpu->info.identity;
     shmemi_device_control *control = map_controls(call);
-    shmemi_state.gpu_direct = shmemi_agree(purpose, wants_direct(call));
 
     int64_t stride = (int64_t)shmemi_round_up(limit(), SHMEMI_HEAP_ALIGNMENT);
     shmemi_state.segments[SHMEMI_DEVICE_HEAP].base = reserve(call, stride, SHMEMI_HEAP_ALIGNMENT);
     shmemi_state.mappings[SHMEMI_DEVICE_HEAP] =
         (shmemi_mapping){shmemi_group_distances(reachable), stride};
-    shmemi_transport_use_gpu(gpu->stager, shmemi_state.gpu_direct);
     shmemi_state.segments[SHMEMI_DOORBELLS].base = (char *)&gpu->mailbox->doorbells;
     shmemi_store_release(&shmemi_state.segments[SHMEMI_DOORBELLS].size, sizeof(shmemi_doorbells));
 
     describe_to_kernels(control);
-    meet_the_nodes_gpus(call);
     bool all_mapped = kernels_view.run_count == kernels_view.n_pes;
     if (!all_mapped)
         gpu->prepare_staging();
+    shmemi_state.gpu_direct = shmemi_agree(purpose, wants_direct(call) && !all_mapped);
+    shmemi_transport_use_gpu(gpu->stager, shmemi_state.gpu_direct);
+    meet_the_nodes_gpus(call);
     kernels_view.flat = shmemi_agree(purpose, all_mapped && kernels_view.n_pes > 1 &&
                                                   kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
     shmemi_require(call, shmemi_device_heap_announce(SHMEMI_DEVICE_HEAP));

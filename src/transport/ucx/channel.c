@@ -211,12 +211,18 @@ bool shmemi_channel_poll(shmemi_channel *channel)
         return false;
     channel->moved = false;
     atomic_store_explicit(&channel->attended, true, memory_order_relaxed);
+    /* Where no network card reaches GPU memory, UCX copies it, in the current context. */
+    bool direct = shmemi_transport.gpu_direct;
+    if (direct)
+        shmemi_transport.stager->enter();
     /* Sending comes first, since listening may cost a system call. */
     advance_links(channel);
     if (ucp_worker_progress(channel->worker) > 0) {
         channel->moved = true;
         advance_links(channel);
     }
+    if (direct)
+        shmemi_transport.stager->leave();
     bool moved = channel->moved;
     pthread_mutex_unlock(&channel->lock);
     return moved;

@@ -294,7 +294,7 @@ template <class T> __device__ __noinline__ bool holds(T *word, T value, int pe)
     }
 
 #define TYPED_EXTENDED(N, T) DEFINE_EXTENDED(N##_)
-#define TYPED_STANDARD(N, T) DEFINE_STANDARD(N##_) DEFINE_SET_WAITS(N##_)
+#define TYPED_STANDARD(N, T) DEFINE_STANDARD(N##_)
 #define TYPED_BITWISE(N, T) DEFINE_BITWISE(N##_)
 #define TYPED_WAIT(N, T) DEFINE_WAIT(N##_)
 
@@ -307,6 +307,8 @@ DEFINE_STANDARD()
 DEFINE_BITWISE()
 DEFINE_WAIT()
 DEFINE_SET_WAITS()
+DEFINE_SET_WAITS(int_)
+DEFINE_SET_WAITS(uint64_)
 
 // Two fresh words.
 template <class T> __device__ T *begin(Arena &a, const char *name)
@@ -335,7 +337,8 @@ static __global__ void run_atomics(Arena a, int pe)
 static __global__ void run_waits(Arena a, int pe)
 {
     WAIT_TYPES(RUN_WAIT)
-    AMO_TYPES(RUN_SET_WAITS)
+    RUN_SET_WAITS(int, int)
+    RUN_SET_WAITS(uint64, uint64_t)
 }
 
 int main(int, char **argv)
