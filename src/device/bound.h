@@ -56,6 +56,8 @@ void shmemi_chunks_close(void);
 /* staging.c */
 extern const shmemi_stager shmemi_staging;
 void shmemi_staging_prepare(void);
+/* For one thread at a time. Waits for the writes before it, and needs no room in the stager. */
+uint32_t shmemi_staging_peek(const uint32_t *gpu_word);
 gpu_visit shmemi_enter_staging(void);
 void shmemi_staging_close(void);
 
@@ -68,7 +70,7 @@ void shmemi_inbox_close(void);
 /* host_copy.c */
 shmemi_status shmemi_host_copy_open(void);
 void shmemi_host_copy_close(void);
-bool shmemi_host_copy_start(shmemi_copy wanted, bool both_on_gpu, uint64_t *ticket);
+bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket);
 bool shmemi_host_copy_finished(uint64_t ticket);
 
 /* launch.c */

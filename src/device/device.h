@@ -51,6 +51,12 @@ typedef enum {
     SHMEMI_MANAGED
 } shmemi_allocation_kind;
 
+typedef enum {
+    SHMEMI_ACROSS,        /* one side is host memory */
+    SHMEMI_INTO_THE_HEAP, /* from host memory, and one row */
+    SHMEMI_WITHIN_GPUS
+} shmemi_route;
+
 /* A user's kernel. */
 typedef struct {
     void *function;
@@ -88,7 +94,7 @@ typedef struct {
     /* A host call's copy, where either side is on the GPU. It needs no free multiprocessor. Returns
      * false while too many are outstanding. A finished ticket implies all lower ones. These use the
      * program's context and can block on it, so they are not for the progress thread. */
-    bool (*start_copy)(shmemi_copy copy, bool both_on_gpu, uint64_t *ticket);
+    bool (*start_copy)(shmemi_copy copy, shmemi_route route, uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);
 
     /* Stream calls. The copy is between buffers that the GPU reaches. */

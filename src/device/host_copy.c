@@ -75,10 +75,27 @@ static void take_detour(const shmemi_copy *whole)
     }
 }
 
-static void start_by_engine(pending_copy *copy, bool detour)
+/* A kernel may be waiting on a word, which a copy engine could tear. */
+static void write_into_heap(shmemi_copy copy)
 {
-    if (detour)
+    uint64_t word = 0;
+    CUstream stream = copies.streams[BY_ENGINE];
+    if ((copy.width != 4 && copy.width != 8) || (uintptr_t)copy.dest % copy.width != 0) {
+        engine_copy(copy);
+        return;
+    }
+    memcpy(&word, copy.source, copy.width);
+    require(copy.width == 8
+                ? CU_FAILS(cuStreamWriteValue64, stream, CU_ADDRESS(copy.dest), word, 0)
+                : CU_FAILS(cuStreamWriteValue32, stream, CU_ADDRESS(copy.dest), word, 0));
+}
+
+static void start_by_engine(pending_copy *copy, shmemi_route route)
+{
+    if (route == SHMEMI_WITHIN_GPUS)
         take_detour(&copy->bytes);
+    else if (route == SHMEMI_INTO_THE_HEAP)
+        write_into_heap(copy->bytes);
     else
         engine_copy(copy->bytes);
     copy->by = BY_ENGINE;
@@ -127,7 +144,7 @@ static void rescue_if_stuck(const pending_copy *oldest)
     read_claimed();
     for (uint64_t ticket = copies.retired; ticket < copies.started; ticket++)
         if (is_unclaimed(&copies.pending[ticket % MAX_PENDING]))
-            start_by_engine(&copies.pending[ticket % MAX_PENDING], true);
+            start_by_engine(&copies.pending[ticket % MAX_PENDING], SHMEMI_WITHIN_GPUS);
     copies.kernels_stuck = true;
 }
 
@@ -154,7 +171,7 @@ static void retire_finished(void)
     }
 }
 
-bool shmemi_host_copy_start(shmemi_copy wanted, bool both_on_gpu, uint64_t *ticket)
+bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     if (copies.started - copies.retired == MAX_PENDING)
@@ -165,10 +182,10 @@ bool shmemi_host_copy_start(shmemi_copy wanted, bool both_on_gpu, uint64_t *tick
         *copy = (pending_copy){.bytes = wanted};
         gpu_visit visit = shmemi_enter_gpu();
         copies.kernels_stuck = copies.kernels_stuck && !is_idle(BY_KERNEL);
-        if (both_on_gpu && !copies.kernels_stuck)
+        if (route == SHMEMI_WITHIN_GPUS && !copies.kernels_stuck)
             start_by_kernel(copy);
         else
-            start_by_engine(copy, both_on_gpu);
+            start_by_engine(copy, route);
         shmemi_leave_context(visit);
         *ticket = ++copies.started;
     }

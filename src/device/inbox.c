@@ -110,28 +110,12 @@ static void write_now(void *dest, const void *bytes, size_t nbytes)
         shmemi_relax();
 }
 
-/* Whether we find, after barring new claims, that no thread holds one. */
-static bool is_unclaimed(shmemi_inbox *on_gpu)
-{
-    uint64_t ticket;
-    uint32_t claimed;
-    const char *piece =
-        shmemi_staging.read(&on_gpu->claimed, (shmemi_rows){0}, sizeof claimed, &ticket);
-    if (!piece)
-        return false;
-    while (!shmemi_staging.finished(ticket))
-        shmemi_relax();
-    memcpy(&claimed, piece, sizeof claimed);
-    shmemi_staging.release(piece, sizeof claimed);
-    return !claimed;
-}
-
 /* A put must not need a multiprocessor, so these become stream writes after all. */
 static void rescue_stores(void)
 {
     shmemi_inbox *on_gpu = &shmemi_bound.control->inbox;
     write_now(&on_gpu->barred, &(uint32_t){true}, sizeof(uint32_t));
-    if (is_unclaimed(on_gpu)) {
+    if (!shmemi_staging_peek(&on_gpu->claimed)) {
         collect();
         uint64_t next = inbox.collected;
         for (const shmemi_inbox_entry *entry;

@@ -12,14 +12,14 @@
 
 typedef struct {
     shmemi_receipt receipt;
-    bool holds_source, pending;
+    bool holds_source, fetches, pending;
 } open_request;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     shmemi_ring *ring;
     atomic_uint_fast64_t taken;
-    uint64_t released, completed;
+    uint64_t released, fetched, completed;
     uint64_t fenced_at; /* the ticket before which the last fence was put */
     open_request open[MOST_OPEN];
 } proxy;
@@ -27,7 +27,7 @@ static struct {
 void shmemi_proxy_open(shmemi_ring *ring)
 {
     proxy.ring = ring;
-    proxy.taken = proxy.released = proxy.completed = proxy.fenced_at = 0;
+    proxy.taken = proxy.released = proxy.fetched = proxy.completed = proxy.fenced_at = 0;
 }
 
 static shmemi_transfer transfer_of(const shmemi_ring_request *request, uint64_t ticket)
@@ -159,7 +159,8 @@ static uint64_t take(const shmemi_proxy_sink *sink, const shmemi_ring_request *r
         submit(sink, &transfer, &open);
     }
     /* A get has no source, and its slot is kept until it is collected. */
-    open.holds_source &= !shmemi_ring_fetches(request);
+    open.fetches = open.pending && shmemi_ring_fetches(request);
+    open.holds_source &= !open.fetches;
     for (uint64_t ticket = first; ticket < end; ticket++)
         proxy.open[ticket % MOST_OPEN] = open;
     return end;
@@ -172,26 +173,31 @@ static void retire(const shmemi_proxy_sink *sink, uint64_t taken)
         if (open->holds_source && !sink->released(open->receipt))
             break;
     }
-    for (; proxy.completed < proxy.released; proxy.completed++) {
+    for (; proxy.fetched < taken; proxy.fetched++) {
+        const open_request *open = &proxy.open[proxy.fetched % MOST_OPEN];
+        if (open->fetches && !sink->released(open->receipt))
+            break;
+    }
+    for (; proxy.completed < shmemi_min(proxy.released, proxy.fetched); proxy.completed++) {
         const open_request *open = &proxy.open[proxy.completed % MOST_OPEN];
         if (open->pending && !sink->complete(open->receipt))
             break;
     }
-    shmemi_ring_retire(proxy.ring, proxy.released, proxy.completed);
+    shmemi_ring_retire(proxy.ring, proxy.released, proxy.fetched, proxy.completed);
 }
 
 bool shmemi_proxy_poll(const shmemi_proxy_sink *sink)
 {
     if (pthread_mutex_trylock(&lock) != 0)
         return false;
-    uint64_t taken = proxy.taken, before = taken + proxy.released + proxy.completed;
+    uint64_t taken = proxy.taken, before = taken + proxy.released + proxy.fetched + proxy.completed;
     uint64_t limit = shmemi_min(taken + MOST_PER_POLL, proxy.completed + MOST_OPEN);
     for (const shmemi_ring_request *request;
          taken < limit && (request = shmemi_ring_peek(proxy.ring, taken));)
         taken = take(sink, request, taken);
     atomic_store_explicit(&proxy.taken, taken, memory_order_relaxed);
     retire(sink, taken);
-    bool moved = taken + proxy.released + proxy.completed != before;
+    bool moved = taken + proxy.released + proxy.fetched + proxy.completed != before;
     pthread_mutex_unlock(&lock);
     return moved;
 }

@@ -29,6 +29,7 @@ typedef struct {
     char units[READ_UNITS][UNIT_BYTES];
     char landing[LANDING_BYTES];
     uint64_t finished;
+    uint32_t peeked;
 } pinned_area;
 
 /* Positions in the landing ring only rise. */
@@ -116,16 +117,20 @@ static bool two_rows_fail(char *dest, const char *source, size_t width)
 
 /* The driver gives a small plain copy to the compute engine, where our context would wait 2 ms for
  * the program's time slice to end. A stream write and a copy of two rows both avoid that. A word
- * takes the former, which does not tear it. A lone byte has no such way. */
+ * takes the former, which does not tear it. Narrower ones have no such way. */
 static bool write_fails(char *dest, shmemi_rows rows, const char *source, size_t nbytes)
 {
     if (rows.width && rows.width < nbytes)
         return copy_fails(
             (shmemi_copy){dest, source, rows.width, nbytes / rows.width, rows.pitch, rows.width});
-    if (nbytes == 1 || nbytes >= LEAST_ENGINE_WRITE)
+    if (nbytes == 1 || (nbytes == 2 && (uintptr_t)dest % 2 == 0) || nbytes >= LEAST_ENGINE_WRITE)
         return copy_fails(shmemi_plain_copy(dest, source, nbytes));
     if ((nbytes == 4 || nbytes == 8) && (uintptr_t)dest % nbytes == 0)
         return word_fails(dest, source, nbytes);
+    /* The two rows must not meet inside a word. */
+    if (nbytes % 16 == 8 && (uintptr_t)dest % 8 == 0)
+        return two_rows_fail(dest, source, nbytes / 2 - 4) ||
+               word_fails(dest + nbytes - 8, source + nbytes - 8, 8);
     size_t last_two = nbytes - 2;
     return two_rows_fail(dest, source, nbytes / 2) ||
            (nbytes % 2 && two_rows_fail(dest + last_two, source + last_two, 1));
@@ -377,6 +382,20 @@ const shmemi_stager shmemi_staging = {
     .enter = enter,
     .leave = leave,
 };
+
+uint32_t shmemi_staging_peek(const uint32_t *gpu_word)
+{
+    pthread_mutex_lock(&lock);
+    start_held_write();
+    gpu_visit visit = shmemi_enter_context(staging.context);
+    require(copy_fails(shmemi_plain_copy(&staging.pinned->peeked, gpu_word, sizeof *gpu_word)));
+    shmemi_leave_context(visit);
+    uint64_t ticket = ++staging.tickets;
+    pthread_mutex_unlock(&lock);
+    while (!finished(ticket))
+        shmemi_relax();
+    return staging.pinned->peeked;
+}
 
 void shmemi_staging_prepare(void)
 {

@@ -16,7 +16,7 @@ static inline uint64_t read_value(const void *value, size_t width)
     return wide | narrow;
 }
 
-/* A copy engine reads or writes an aligned word whole, and needs no free multiprocessor. */
+/* A get or a put of an aligned word moves it whole, and needs no free multiprocessor. */
 static bool is_plain_copy(const shmemi_transfer *transfer)
 {
     return transfer->segment == SHMEMI_DEVICE_HEAP &&

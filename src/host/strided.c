@@ -132,7 +132,7 @@ static void run(const char *call, shmemi_ctx *ctx, shmemi_verb verb, void *dest,
     if (job.blocks == 1) {
         shmemi_run_transfer(call, ctx, &job.first, true);
     } else if (target && target_on_gpu && job.kind == SHMEMI_ON_GPU) {
-        shmemi_await_copy(call, shmemi_start_copy(call, whole, true));
+        shmemi_await_copy(call, shmemi_start_copy(call, whole, SHMEMI_WITHIN_GPUS));
     } else if (target && !(target_on_gpu && job.first.local_on_gpu)) {
         shmemi_copy_local(call, whole,
                           target_on_gpu            ? target

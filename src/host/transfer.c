@@ -18,12 +18,12 @@ void shmemi_await_copy(const char *call, uint64_t ticket)
         shmemi_wait_turn(&wait);
 }
 
-uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, bool both_on_gpu)
+uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, shmemi_route route)
 {
     const shmemi_gpu *gpu = shmemi_state.gpu;
     shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
     uint64_t ticket;
-    while (!gpu->start_copy(copy, both_on_gpu, &ticket))
+    while (!gpu->start_copy(copy, route, &ticket))
         shmemi_wait_turn(&wait);
     return ticket;
 }
@@ -31,7 +31,7 @@ uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, bool both_on_gpu)
 static void copy_across(const char *call, shmemi_copy copy, const void *gpu_side)
 {
     if (shmemi_state.gpu)
-        shmemi_await_copy(call, shmemi_start_copy(call, copy, false));
+        shmemi_await_copy(call, shmemi_start_copy(call, copy, SHMEMI_ACROSS));
     else
         shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
 }
@@ -90,8 +90,12 @@ static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_tran
         shmemi_copy_bytes(dest, source, transfer->nbytes);
         return;
     }
-    uint64_t ticket = shmemi_start_copy(call, shmemi_plain_copy(dest, source, transfer->nbytes),
-                                        target_on_gpu && transfer->local_on_gpu);
+    shmemi_route route = !target_on_gpu                 ? SHMEMI_ACROSS
+                         : transfer->local_on_gpu       ? SHMEMI_WITHIN_GPUS
+                         : transfer->verb == SHMEMI_PUT ? SHMEMI_INTO_THE_HEAP
+                                                        : SHMEMI_ACROSS;
+    uint64_t ticket =
+        shmemi_start_copy(call, shmemi_plain_copy(dest, source, transfer->nbytes), route);
     if (blocking)
         shmemi_await_copy(call, ticket);
     else

@@ -78,7 +78,7 @@ void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *trans
 void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side);
 
 /* These two need a bound GPU. The first returns a ticket for the second. */
-uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, bool both_on_gpu);
+uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, shmemi_route route);
 void shmemi_await_copy(const char *call, uint64_t ticket);
 
 #endif

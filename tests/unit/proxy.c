@@ -66,10 +66,10 @@ static void check_stages(void)
     post((shmemi_ring_request){.nbytes = 8, .verb = SHMEMI_RING_GET});
     post((shmemi_ring_request){.nbytes = MIB, .place = SHMEMI_RING_ON_GPU});
     shmemi_proxy_poll(&sink);
-    CHECK(ring.released == 1 && ring.completed == 0);
+    CHECK(ring.released == 1 && ring.fetched == 0 && ring.completed == 0);
     released_count = 2;
     shmemi_proxy_poll(&sink);
-    CHECK(ring.released == 2 && ring.completed == 0);
+    CHECK(ring.released == 2 && ring.fetched == 2 && ring.completed == 0);
     complete_count = 2;
     shmemi_proxy_poll(&sink);
     CHECK(ring.completed == 2 && ring.freed == 0 && shmemi_proxy_busy());

@@ -69,7 +69,7 @@ static void post(int thread, uint64_t serial, uint64_t ticket, bool get)
     CHECK(shmemi_ring_horizon(&ring) > ticket);
     if (!get)
         return;
-    await_counter(&ring.completed, &producers.completed, ticket + 1);
+    await_counter(&ring.fetched, &producers.fetched, ticket + 1);
     sched_yield();
     CHECK(has_pattern(payload, nbytes, salt));
     shmemi_ring_collect(&ring, ticket);

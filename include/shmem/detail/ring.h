@@ -80,6 +80,7 @@ typedef struct {
     /* The first ticket of each run that producers have reached. */
     SHMEMI_ALIGNED(128) uint64_t marks[SHMEMI_RING_MARKS];
     SHMEMI_ALIGNED(128) uint64_t completed; /* the transfers of all lower tickets are complete */
+    SHMEMI_ALIGNED(128) uint64_t fetched;   /* those that fetch are */
     SHMEMI_ALIGNED(128) uint64_t released;  /* their sources may be reused */
     SHMEMI_ALIGNED(128) uint64_t freed;     /* and so may their slots */
 } shmemi_ring;
@@ -94,7 +95,7 @@ typedef struct {
 /* In the producers' own memory. */
 typedef struct {
     uint64_t tickets;
-    shmemi_ring_cache completed, released, freed;
+    shmemi_ring_cache completed, fetched, released, freed;
     /* What fence, flush and quiet wait for. Each is one past a ticket that has its slot. */
     SHMEMI_ALIGNED(128) uint64_t posted;
     uint64_t lent;   /* whose source the host reads in place */
@@ -180,9 +181,11 @@ SHMEMI_INLINE void shmemi_ring_announce(uint64_t *counter, uint64_t value)
         shmemi_store_release(counter, value);
 }
 
-/* Announces the two counters, and frees what slots it can. Call it again while `freed` lags. */
-SHMEMI_INLINE void shmemi_ring_retire(shmemi_ring *ring, uint64_t released, uint64_t completed)
+/* Announces the counters, and frees what slots it can. Call it again while `freed` lags. */
+SHMEMI_INLINE void shmemi_ring_retire(shmemi_ring *ring, uint64_t released, uint64_t fetched,
+                                      uint64_t completed)
 {
+    shmemi_ring_announce(&ring->fetched, fetched);
     shmemi_ring_announce(&ring->completed, completed);
     shmemi_ring_announce(&ring->released, released);
     uint64_t freed = shmemi_load_relaxed(&ring->freed);

@@ -132,8 +132,8 @@ SHMEMI_FAST void post(const char *call, shmemi_ring_request &request, const Layo
 
     if (in_slot ? !fetches : !blocking)
         return;
-    await_counter(call, fetches ? &ring->completed : &ring->released,
-                  fetches ? &producers->completed : &producers->released, ticket + 1);
+    await_counter(call, fetches ? &ring->fetched : &ring->released,
+                  fetches ? &producers->fetched : &producers->released, ticket + 1);
     if (in_slot) {
         unpack((char *)request.local, layout, shmemi_ring_payload(ring, ticket, request.nbytes),
                request.nbytes);
@@ -148,7 +148,7 @@ SHMEMI_FAST shmemi_ring_place place_of(const shmemi_ring_request &request, bool 
     // there.
     if (request.nbytes <= SHMEMI_RING_BOUNCE && (blocking || !shmemi_ring_fetches(&request)))
         return SHMEMI_RING_IN_SLOT;
-    if (in_heap(request.local, request.nbytes))
+    if (holds(SHMEMI_DEVICE_HEAP, request.local, request.nbytes))
         return SHMEMI_RING_ON_GPU;
 #pragma unroll 1
     for (unsigned i = shmemi_load_relaxed(&state().control->lendable_count); i-- > 0;) {
