@@ -166,10 +166,10 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
 
     describe_to_kernels(control);
     bool all_mapped = kernels_view.run_count == kernels_view.n_pes;
+    shmemi_state.gpu_direct = shmemi_agree(purpose, wants_direct(call) && !all_mapped);
     meet_the_nodes_gpus(call);
     if (!all_mapped || !kernels_view.peer_atomics)
         gpu->prepare_staging();
-    shmemi_state.gpu_direct = shmemi_agree(purpose, wants_direct(call) && !all_mapped);
     shmemi_transport_use_gpu(gpu->stager, shmemi_state.gpu_direct);
     kernels_view.flat = shmemi_agree(purpose, all_mapped && kernels_view.n_pes > 1 &&
                                                   kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);

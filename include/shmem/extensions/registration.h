@@ -18,9 +18,8 @@ SHMEMI_DECLARE(int shmemx_cumodule_finalize(struct CUmod_st *module))
 /* Any buffer can be the local side of a transfer. Registering one lets the network use it in place:
  * host memory, which is pinned so that kernels reach it too; GPU memory from cuMemCreate; and, with
  * SHMEM_GPU_DIRECT, that from cudaMalloc. Up to 64 can be registered, and they must not overlap.
- * Neither call
- * may overlap a transfer of that buffer, even a queued one, and both may wait for running kernels.
- * Unregister a buffer before freeing it. */
+ * Neither call may overlap a transfer of that buffer, even a queued one, and both may wait for
+ * running kernels. Unregister a buffer before freeing it. */
 SHMEMI_DECLARE(int shmemx_buffer_register(void *buffer, size_t nbytes))
 SHMEMI_DECLARE(int shmemx_buffer_unregister(void *buffer))
 
