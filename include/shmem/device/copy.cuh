@@ -53,6 +53,24 @@ SHMEMI_FAST void copy_edge(char *dest, const char *source, unsigned nbytes, unsi
         copy_words<Source, uint8_t>(dest, source, nbytes, rank, size);
 }
 
+const unsigned FEW_VECTORS = 4;
+
+// At least one, and at most that many per thread. Every warp of a block runs each instruction, so
+// there are few.
+template <class Source>
+SHMEMI_FAST void copy_few(uint4 *dest, const uint4 *source, unsigned count, unsigned rank,
+                          unsigned size)
+{
+    uint4 values[FEW_VECTORS];
+#pragma unroll
+    for (unsigned k = 0; k < FEW_VECTORS; k++)
+        values[k] = Source::load(source + ::min(rank + k * size, count - 1));
+#pragma unroll
+    for (unsigned k = 0; k < FEW_VECTORS; k++)
+        if (rank + k * size < count)
+            dest[rank + k * size] = values[k];
+}
+
 // Bandwidth is the bytes in flight over the memory's latency, so each thread loads `Depth` vectors
 // before it stores any.
 template <class Source, int Depth>
@@ -160,13 +178,16 @@ template <class Scope, class Source>
 SHMEMI_FAST void copy(void *dest, const void *source, size_t nbytes, unsigned rank, unsigned size)
 {
     unsigned bits = (unsigned)(uintptr_t)dest | (unsigned)(uintptr_t)source;
-    if ((nbytes == 8) & (bits % 8 == 0)) {
+    bool in_vectors = (bits | nbytes) % 16 == 0;
+    if (in_vectors & (nbytes - 1 < FEW_VECTORS * 16 * size)) {
+        copy_few<Source>((uint4 *)dest, (const uint4 *)source, nbytes / 16, rank, size);
+    } else if ((nbytes == 8) & (bits % 8 == 0)) {
         if (rank == 0)
             *(uint64_t *)dest = Source::load((const uint64_t *)source);
     } else if ((nbytes == 4) & (bits % 4 == 0)) {
         if (rank == 0)
             *(uint32_t *)dest = Source::load((const uint32_t *)source);
-    } else if (((bits | nbytes) % 16 == 0) & (size == Scope::full_size())) {
+    } else if (in_vectors & (size == Scope::full_size())) {
         copy_vectors<Source, 8>((uint4 *)dest, (const uint4 *)source, nbytes / 16, rank,
                                 Scope::full_size());
     } else {
