@@ -26,11 +26,10 @@ SHMEMI_FAST void signal_op(const char *call, uint64_t *sig_addr, uint64_t signal
 // Tells those who read the word of the stores before it, the whole scope's too.
 SHMEMI_FAST void release_signal(void *word, uint64_t signal, shmemi_atomic_op op)
 {
-    fence_release();
     if (op == SHMEMI_ATOMIC_SWAP)
-        shmemi_store_relaxed((uint64_t *)word, signal);
+        shmemi_store_release((uint64_t *)word, signal);
     else
-        asm volatile("red.relaxed.sys.global.add.u64 [%0], %1;" ::"l"(word), "l"(signal)
+        asm volatile("red.release.sys.global.add.u64 [%0], %1;" ::"l"(word), "l"(signal)
                      : "memory");
 }
 
