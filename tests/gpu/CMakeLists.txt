@@ -49,6 +49,10 @@ foreach(name buffers transfers)
                 ENV ${impatient} SHMEM_GPU_DIRECT=on SHMEM_DEBUG=1 SHMEM_PEER_GROUP=1
                     UCX_TLS=tcp,self,cuda_copy)
 endforeach()
+shmem_add_run(gpu.direct.off GPU SAYS "the network stages GPU memory"
+              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with-cuda-ucx oshrun -n 2
+                      $<TARGET_FILE:gpu_transfers>
+              ENV ${impatient} SHMEM_DEBUG=1 SHMEM_PEER_GROUP=1)
 shmem_add_run(gpu.direct.refused GPU COMMAND example_shift STATUS fails ONCE
               SAYS "SHMEM_GPU_DIRECT is on, but .*(lacks cuda_copy|RDMA). set it to auto or off"
               ENV SHMEM_GPU_DIRECT=on UCX_TLS=tcp,self)

@@ -98,8 +98,26 @@ bool shmemi_transport_has_rdma(void)
     return found;
 }
 
+/* When UCX first sets up an endpoint with a CUDA context at hand, it allocates and frees some GPU
+ * memory. Freeing waits for running kernels, which may later be waiting for that very endpoint. */
+static void let_ucx_probe_the_gpu(void)
+{
+    shmemi_channel *channel;
+    ucp_address_t *address;
+    shmemi_require(LINK_WORK, shmemi_channel_open(&channel));
+    if (ucp_worker_get_address(channel->worker, &address, &(size_t){0}) == UCS_OK) {
+        ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                                  .address = address};
+        ucp_ep_create(channel->worker, &params, &(ucp_ep_h){NULL});
+        ucp_worker_release_address(channel->worker, address);
+    }
+    shmemi_channel_close(channel);
+}
+
 void shmemi_transport_use_gpu(const shmemi_stager *stager, bool direct)
 {
+    if (shmemi_transport_check_gpu_support() == SHMEMI_OK)
+        let_ucx_probe_the_gpu();
     shmemi_transport.stager = stager;
     shmemi_transport.gpu_direct = direct;
 }
