@@ -2,7 +2,8 @@
  *
  *     shmem_TYPENAME_fetch, set, swap, cswap, fadd, add, finc, inc    for shmem_TYPENAME_atomic_*
  *     shmem_TYPENAME_wait, shmem_wait, and shmem_wait_until for long
- *     shmem_barrier and shmem_sync over an active set
+ *     over an active set: shmem_barrier, shmem_sync, shmem_TYPENAME_OP_to_all, and broadcast,
+ *     collect, fcollect, alltoall and alltoalls of 32 and 64 bits
  */
 #ifndef SHMEM_DEPRECATED_H
 #define SHMEM_DEPRECATED_H
@@ -11,6 +12,7 @@
 
 SHMEMI_OLD_ATOMIC_ROWS(SHMEMI_HOST)
 SHMEMI_OLD_SYNC_ROWS(SHMEMI_HOST)
+SHMEMI_ACTIVE_SET_ROWS(SHMEMI_HOST)
 #ifndef __cplusplus /* which has an overload of that name */
 SHMEMI_OLD_WAIT_UNTIL_ROWS(SHMEMI_HOST)
 #endif

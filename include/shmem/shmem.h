@@ -3,6 +3,7 @@
 #define SHMEM_H
 
 #include "atomics.h"
+#include "collectives.h"
 #include "constants.h"
 #include "contexts.h"
 #include "deprecated.h"

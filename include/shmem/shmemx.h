@@ -4,8 +4,10 @@
 
 #include "shmem.h"
 
+#include "extensions/exchanges.h"
 #include "extensions/launch.h"
 #include "extensions/packets.h"
+#include "extensions/reductions.h"
 #include "extensions/registration.h"
 #include "extensions/scopes.h"
 #include "extensions/streams.h"

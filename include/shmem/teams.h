@@ -6,7 +6,6 @@
  *                                  shmem_team_t *new_team);
  *     int shmem_team_split_2d(shmem_team_t parent_team, int xrange, ...);
  *     void shmem_team_destroy(shmem_team_t team);
- *     int shmem_team_sync(shmem_team_t team);
  *     int shmem_team_get_config(shmem_team_t team, long config_mask, shmem_team_config_t *config);
  *
  * Any thread of a kernel can also ask these of a live team. They order nothing, and give -1 or NULL

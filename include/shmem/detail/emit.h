@@ -20,8 +20,9 @@ struct CUstream_st;
 
 /* A row's parameters alone: "(a, b)" or "(void)". */
 #define SHMEMI_ALONE(...) (SHMEMI_PICK(__VA_ARGS__, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST,       \
-    SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_NONE, ~)(__VA_ARGS__))
-#define SHMEMI_PICK(_0, _1, _2, _3, _4, _5, _6, _7, _8, choice, ...) choice
+    SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, SHMEMI_REST, \
+    SHMEMI_NONE, ~)(__VA_ARGS__))
+#define SHMEMI_PICK(_0, _1, _2, _3, _4, _5, _6, _7, _8, _9, choice, ...) choice
 #define SHMEMI_REST(empty, ...) __VA_ARGS__
 #define SHMEMI_NONE(empty) void
 
@@ -49,6 +50,9 @@ struct CUstream_st;
 
 #define SHMEMI_UNPREFIXED(shape, ret, name, params, core, args) \
     SHMEMI_DECLARE(ret name SHMEMI_ALONE params)
+
+#define SHMEMI_HOST_EXTENSION(shape, ret, name, params, core, args) \
+    SHMEMI_DECLARE(ret shmemx_##name SHMEMI_ALONE params)
 
 #define SHMEMI_STREAM(shape, ret, name, params, core, args) \
     SHMEMI_DECLARE(ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream))
@@ -91,9 +95,11 @@ struct CUstream_st;
                   (SHMEMI_MORE args, rank, size))
 
 #include "../device/barrier.cuh"
+#include "../device/exchange.cuh"
 #include "../device/grid.cuh"
 #include "../device/packet.cuh"
 #include "../device/query.cuh"
+#include "../device/reduce.cuh"
 #include "../device/signal.cuh"
 #include "../device/strided.cuh"
 #include "../device/wait.cuh"

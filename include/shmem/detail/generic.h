@@ -28,6 +28,10 @@
 #define SHMEMI_NAMELESS_ON_HOST(shape, ret, name, params, core, args) \
     ret shmem##name SHMEMI_ALONE params;
 #define SHMEMI_GENERIC_ROWS(N, T, ROWS, ROW) ROWS(, T, ROW)
+#define SHMEMI_GENERIC_COLLECTIVES(N, T, ROW)                                        \
+    SHMEMI_TYPED_MOVING_ROWS(N, T, ROW) SHMEMI_FLOAT_OPS(N, T, SHMEMI_ALLREDUCE, ROW) \
+    SHMEMI_FLOAT_SCANS(N, T, ROW)
+#define SHMEMI_GENERIC_BITWISE(N, T, ROW) SHMEMI_BITWISE_OPS(N, T, SHMEMI_ALLREDUCE, ROW)
 #endif
 
 #define SHMEMI_OLD_OVERLOADS(table, name) SHMEMI_##table##_TYPES(SHMEMI_HOST_OVERLOAD, name)
@@ -53,6 +57,10 @@
 
 #define SHMEMI_GENERIC(table, name, ...)    \
     _Generic((SHMEMI_FIRST(__VA_ARGS__, ~)) \
+             SHMEMI_##table##_TYPES(SHMEMI_TYPED_CASES, name))(__VA_ARGS__)
+
+#define SHMEMI_TEAM_GENERIC(table, name, ...)   \
+    _Generic((SHMEMI_SECOND_OF(__VA_ARGS__, ~)) \
              SHMEMI_##table##_TYPES(SHMEMI_TYPED_CASES, name))(__VA_ARGS__)
 
 /* The inner selection is compiled even without a context, so it needs a default. That is no

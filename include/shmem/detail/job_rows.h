@@ -55,8 +55,7 @@
     ROW(RETURN, void *, team_ptr, (, shmem_team_t team, const void *dest, int pe), \
         team_ptr, (, team, dest, pe))
 
-/* shmem_team_split_strided, shmem_team_split_2d, shmem_team_destroy, shmem_team_sync,
- * shmem_team_get_config */
+/* shmem_team_split_strided, shmem_team_split_2d, shmem_team_destroy, shmem_team_get_config */
 #define SHMEMI_TEAM_ROWS(ROW)                                                             \
     ROW(RETURN, int, team_split_strided,                                                  \
         (, shmem_team_t parent_team, int start, int stride, int size,                     \
@@ -71,7 +70,6 @@
         team_split_2d, (, parent_team, xrange, xaxis_config, xaxis_mask, xaxis_team,      \
            yaxis_config, yaxis_mask, yaxis_team))                                         \
     ROW(VOID, void, team_destroy, (, shmem_team_t team), team_destroy, (, team))          \
-    ROW(RETURN, int, team_sync, (, shmem_team_t team), team_sync, (, team))               \
     ROW(RETURN, int, team_get_config,                                                     \
         (, shmem_team_t team, long config_mask, shmem_team_config_t *config),             \
         team_get_config, (, team, config_mask, config))

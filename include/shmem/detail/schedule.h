@@ -26,4 +26,112 @@ SHMEMI_INLINE int shmemi_round_source(int rank, int size, int round)
     return rank >= distance ? rank - distance : rank + (size - distance);
 }
 
+/* The rest pass ranges of a working buffer between ranks that are a power of two apart, modulo the
+ * size. So each distance needs only one flag, which has one writer. */
+typedef enum {
+    SHMEMI_DOUBLING,  /* allreduce: all exchange everything */
+    SHMEMI_HALVING,   /* allreduce: Rabenseifner's reduce-scatter, then an allgather */
+    SHMEMI_GATHERING, /* reduce to the root, in rank order from there */
+    SHMEMI_SPREADING, /* broadcast from the root */
+    SHMEMI_PREFIXES,  /* inclusive scan, in rank order */
+    SHMEMI_SHIFTING   /* which makes that exclusive */
+} shmemi_pattern;
+
+/* All but the first land in a scratch buffer, at the same place. */
+typedef enum {
+    SHMEMI_STORE,
+    SHMEMI_REPLACE,
+    SHMEMI_PREPEND, /* own = incoming OP own */
+    SHMEMI_APPEND
+} shmemi_action;
+
+typedef struct {
+    size_t first, count;
+} shmemi_range;
+
+/* A rank sends first, then receives. Sender and receiver have the same range, and agree on whether
+ * it is stored. */
+typedef struct {
+    int to, from; /* distances; 0 for none */
+    shmemi_range sent, received;
+    shmemi_action action;
+} shmemi_step;
+
+SHMEMI_INLINE int shmemi_rank_at(int rank, int size, int distance)
+{
+    int64_t other = (int64_t)rank + distance;
+    return (int)(other < 0 ? other + size : other >= size ? other - size : other);
+}
+
+SHMEMI_INLINE int shmemi_whole_rounds(int size)
+{
+    return shmemi_round_count(size) - ((size & (size - 1)) != 0);
+}
+
+SHMEMI_INLINE int shmemi_step_count(shmemi_pattern pattern, int size)
+{
+    int folds = size & (size - 1) ? 2 : 0;
+    return pattern == SHMEMI_DOUBLING   ? folds + shmemi_whole_rounds(size)
+           : pattern == SHMEMI_HALVING  ? folds + 2 * shmemi_whole_rounds(size)
+           : pattern == SHMEMI_SHIFTING ? size > 1
+                                        : shmemi_round_count(size);
+}
+
+/* Parts `first` and on, of 2^rounds. There are few enough elements that this cannot overflow. */
+SHMEMI_INLINE shmemi_range shmemi_parts(size_t count, int rounds, int first, int parts)
+{
+    size_t start = count * first >> rounds;
+    shmemi_range range = {start, (count * (first + parts) >> rounds) - start};
+    return range;
+}
+
+/* Ranks beyond the last power of two hand in their elements first, and get the result last. */
+SHMEMI_INLINE shmemi_step shmemi_allreduce_step(shmemi_pattern pattern, int rank, int size, int index,
+                                                size_t count)
+{
+    shmemi_step step = {0, 0, {0, count}, {0, count}, SHMEMI_APPEND};
+    int rounds = shmemi_whole_rounds(size), core = 1 << rounds;
+    int round = index - (size > core), outer = rank >= core ? -core : rank < size - core ? core : 0;
+    if (round < 0 || round == (pattern == SHMEMI_HALVING ? 2 * rounds : rounds)) {
+        if ((round < 0) == (rank >= core))
+            step.to = outer;
+        else
+            step.from = outer;
+        step.action = round < 0 ? SHMEMI_APPEND : SHMEMI_STORE;
+        return step;
+    }
+    if (rank >= core)
+        return step;
+    bool halves = pattern == SHMEMI_HALVING && round < rounds;
+    int bit = halves ? core >> (round + 1) : 1 << round % rounds;
+    step.to = step.from = rank & bit ? -bit : bit;
+    step.action = round >= rounds ? SHMEMI_STORE : rank & bit ? SHMEMI_PREPEND : SHMEMI_APPEND;
+    if (pattern == SHMEMI_HALVING) {
+        step.sent = shmemi_parts(count, rounds, (rank & -bit) ^ (halves ? bit : 0), bit);
+        step.received = shmemi_parts(count, rounds, (rank & -bit) ^ (halves ? 0 : bit), bit);
+    }
+    return step;
+}
+
+SHMEMI_INLINE shmemi_step shmemi_step_of(shmemi_pattern pattern, int rank, int size, int root,
+                                         int index, size_t count)
+{
+    if (pattern == SHMEMI_DOUBLING || pattern == SHMEMI_HALVING)
+        return shmemi_allreduce_step(pattern, rank, size, index, count);
+    shmemi_step step = {0, 0, {0, count}, {0, count}, SHMEMI_APPEND};
+    int bit = 1 << (pattern == SHMEMI_SPREADING ? shmemi_round_count(size) - 1 - index : index);
+    if (pattern == SHMEMI_PREFIXES || pattern == SHMEMI_SHIFTING) {
+        step.to = rank < size - bit ? bit : 0;
+        step.from = rank >= bit ? -bit : 0;
+        step.action = pattern == SHMEMI_PREFIXES ? SHMEMI_PREPEND : SHMEMI_REPLACE;
+        return step;
+    }
+    int place = shmemi_rank_at(rank, size, -root), low_bits = place & (bit - 1 + bit);
+    int parent = low_bits == bit ? -bit : 0, child = low_bits == 0 && place < size - bit ? bit : 0;
+    step.to = pattern == SHMEMI_GATHERING ? parent : child;
+    step.from = pattern == SHMEMI_GATHERING ? child : parent;
+    step.action = pattern == SHMEMI_GATHERING ? SHMEMI_APPEND : SHMEMI_STORE;
+    return step;
+}
+
 #endif

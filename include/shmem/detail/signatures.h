@@ -13,6 +13,7 @@
 
 #include "../constants.h"
 #include "atomic_rows.h"
+#include "collective_rows.h"
 #include "job_rows.h"
 #include "rma_rows.h"
 #include "sync_rows.h"
@@ -41,6 +42,10 @@
     SHMEMI_LOCK_ROWS(ROW)            \
     SHMEMI_OWN_SIGNAL_ROWS(ROW)      \
     SHMEMI_WAIT_ROWS(ROW)            \
+    SHMEMI_COLLECTIVE_ROWS(ROW)      \
+    SHMEMI_COMPLEX_ROWS(ROW)         \
+    SHMEMI_LONG_DOUBLE_ROWS(ROW)     \
+    SHMEMI_ACTIVE_SET_ROWS(ROW)      \
     SHMEMI_OLD_SYNC_ROWS(ROW)        \
     SHMEMI_OLD_WAIT_UNTIL_ROWS(ROW)
 
@@ -60,6 +65,10 @@
     SHMEMI_SIGNAL_WAIT_ROW(ROW, VOID, void)              \
     SHMEMI_WAIT_TYPES(SHMEMI_STREAMED_ONE_WAIT_ROW, ROW) \
     SHMEMI_AMO_TYPES(SHMEMI_STREAMED_ALL_WAIT_ROWS, ROW) \
+    SHMEMI_COLLECTIVE_ROWS(ROW)                          \
+    SHMEMI_MORE_COLLECTIVE_ROWS(ROW)                     \
+    SHMEMI_COMPLEX_ROWS(ROW)                             \
+    SHMEMI_MORE_STREAMED_ROWS(ROW)                       \
     SHMEMI_FLUSH_ROWS(ROW)                               \
     SHMEMI_QUIET_ROWS(ROW)                               \
     SHMEMI_BARRIER_ROWS(ROW)
@@ -70,6 +79,8 @@
     SHMEMI_GPU_RMA_TYPES(SHMEMI_SCOPED_ROWS, ROW) \
     SHMEMI_HALF_TYPES(SHMEMI_SCOPED_ROWS, ROW)    \
     SHMEMI_PACKET_ROWS(ROW)                       \
+    SHMEMI_COLLECTIVE_ROWS(ROW)                   \
+    SHMEMI_MORE_COLLECTIVE_ROWS(ROW)              \
     SHMEMI_BARRIER_ROWS(ROW)
 
 /* clang-format on */

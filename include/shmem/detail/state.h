@@ -2,19 +2,18 @@
 #ifndef SHMEMI_STATE_H
 #define SHMEMI_STATE_H
 
+#include "../constants.h"
+#include "collective.h"
 #include "inbox.h"
-#include "members.h"
 #include "ring.h"
 #include "segment.h"
 #include "version.h"
 
 /* Raised whenever a layout or a protocol that inline device code depends on changes. A
  * module is known only by the name of its state, so that has the number too. */
-#define SHMEMI_DEVICE_ABI 2
-#define SHMEMI_STATE_SYMBOL shmemi_state_abi_2
+#define SHMEMI_DEVICE_ABI 3
+#define SHMEMI_STATE_SYMBOL shmemi_state_abi_3
 
-#define SHMEMI_MAX_ROUNDS 32
-#define SHMEMI_MAX_FLAT_PES 64
 #define SHMEMI_DEVICE_CONTROL_STRIDE ((ptrdiff_t)2 << 20)
 #define SHMEMI_UNMAPPED INT32_MIN
 #define SHMEMI_TICK_NS (1 << 20)
@@ -33,6 +32,8 @@ typedef enum {
     SHMEMI_FAULT_SIGNAL_OP,       /* the constant */
     SHMEMI_FAULT_PACKET_FLAG,     /* none */
     SHMEMI_FAULT_PACKET_HEAP,     /* the address */
+    SHMEMI_FAULT_COLLECTIVE_HEAP, /* the address */
+    SHMEMI_FAULT_CAPACITY,        /* the elements received, the capacity */
     SHMEMI_FAULT_RANK,            /* the rank, the number of threads */
     SHMEMI_FAULT_BARRIER_TIMEOUT, /* the PE waited for */
     SHMEMI_FAULT_RING_TIMEOUT,    /* none */
@@ -67,8 +68,7 @@ typedef struct {
 
 typedef struct {
     uint64_t handle;
-    shmemi_members members;
-    int my_pe;
+    shmemi_team_view view;
 } shmemi_device_team;
 
 #define SHMEMI_MAX_BUFFERS 64
@@ -114,7 +114,22 @@ typedef struct {
     shmemi_device_control *control;
     shmemi_mailbox *mailbox;
     uint32_t timeout_ticks; /* 0 for none */
+    shmemi_team_view world;
 } shmemi_device_state;
+
+/* In GPU memory. The kernels move `claimed` and `cancelled` together, by one atomic, and the host
+ * writes only `cancelled`, so exactly one of them carries out each job. */
+typedef struct SHMEMI_ALIGNED(8) {
+    uint32_t claimed, cancelled;
+    uint32_t blocks_done;
+} shmemi_claims;
+
+/* For a host call's kernel, which the host takes back if it cannot start. */
+typedef struct {
+    shmemi_claims *claims; /* NULL on a stream */
+    uint64_t number;
+    uint64_t *finished; /* pinned; gets `number` */
+} shmemi_claim;
 
 /* A translation unit with device code. Its first two fields never change. */
 typedef struct shmemi_unit {
@@ -133,6 +148,9 @@ extern "C" {
 #endif
 __attribute__((visibility("default"))) void shmemi_register_unit(shmemi_unit *unit);
 __attribute__((visibility("default"))) void shmemi_unregister_unit(shmemi_unit *unit);
+__attribute__((visibility("default"))) int
+shmemi_reduce_with_on_stream(shmem_team_t team, void *dest, const void *source, size_t nelems,
+                             const shmemi_reduce_kernels *kernels, bool commutative, void *stream);
 #ifdef __cplusplus
 }
 #endif

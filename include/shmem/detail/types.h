@@ -95,6 +95,34 @@
 #define SHMEMI_DISTINCT_RMA_TYPES(X, ...) \
     SHMEMI_DISTINCT_GPU_RMA_TYPES(X, __VA_ARGS__) SHMEMI_CPU_RMA_TYPES(X, __VA_ARGS__)
 
+/* Reductions */
+
+#ifndef __CUDACC_RTC__
+__extension__ typedef float _Complex shmemi_complexf;
+__extension__ typedef double _Complex shmemi_complexd;
+#endif
+
+#define SHMEMI_COMPLEXES(X, ...)              \
+    X(complexf, shmemi_complexf, __VA_ARGS__) \
+    X(complexd, shmemi_complexd, __VA_ARGS__)
+
+#define SHMEMI_DISTINCT_INTEGERS(X, ...) \
+    SHMEMI_CHARS(X, __VA_ARGS__) SHMEMI_SHORTS(X, __VA_ARGS__) SHMEMI_DISTINCT_AMO_TYPES(X, __VA_ARGS__)
+#define SHMEMI_INTEGERS(X, ...)                                                    \
+    SHMEMI_DISTINCT_INTEGERS(X, __VA_ARGS__) SHMEMI_NARROW_ALIASES(X, __VA_ARGS__) \
+    SHMEMI_WORD_ALIASES(X, __VA_ARGS__)
+
+#define SHMEMI_DISTINCT_BITWISE_TYPES(X, ...)                                   \
+    X(uchar, unsigned char, __VA_ARGS__) X(ushort, unsigned short, __VA_ARGS__) \
+    X(int8, int8_t, __VA_ARGS__) X(int16, int16_t, __VA_ARGS__)                 \
+    SHMEMI_DISTINCT_BITWISE_AMO_TYPES(X, __VA_ARGS__)
+#define SHMEMI_BITWISE_TYPES(X, ...)                                                          \
+    SHMEMI_DISTINCT_BITWISE_TYPES(X, __VA_ARGS__) SHMEMI_EXACT_UNSIGNED_WORDS(X, __VA_ARGS__) \
+    X(uint8, uint8_t, __VA_ARGS__) X(uint16, uint16_t, __VA_ARGS__) X(size, size_t, __VA_ARGS__)
+
+#define SHMEMI_DISTINCT_ARITHMETIC_TYPES(X, ...) \
+    SHMEMI_DISTINCT_RMA_TYPES(X, __VA_ARGS__) SHMEMI_COMPLEXES(X, __VA_ARGS__)
+
 /* The 16-bit floats of shmemx.h. */
 #define SHMEMI_HALF_TYPES(X, ...)       \
     X(half, shmemx_half_t, __VA_ARGS__) \

@@ -3,7 +3,7 @@
  *
  *     every put, get, strided call and put with a signal, in all types and sizes
  *     the calls of packets.h
- *     barrier_all, sync_all
+ *     the collectives of a thread, barrier_all, sync_all
  *
  * Caller: every thread of the warp or block, with equal arguments.
  * Buffer: as for the plain call. If it is in local memory, a put sends the first thread's, and a

@@ -4,9 +4,10 @@
  *     every put, get, p, strided call and put with a signal, in all types and sizes
  *     signal_set, signal_add, signal_op, signal_wait_until
  *     TYPENAME_wait_until, TYPENAME_wait_until_all, TYPENAME_wait_until_all_vector
+ *     the collectives, which return their status
  *     flush, quiet, barrier_all, sync_all
  *
- * They return at once, with no result, and act like the plain call when the stream gets there. Only
+ * They return at once, and act like the plain call when the stream gets there. Only
  * then are their buffers and arrays read or written. All can be captured in a CUDA graph, which
  * replays them with the same arguments.
  *

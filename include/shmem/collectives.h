@@ -1,0 +1,35 @@
+/* Collectives over a team, on the host and from one thread of a kernel.
+ *
+ *     int shmem_team_sync(shmem_team_t team);
+ *     int shmem_TYPENAME_broadcast(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems,
+ *                                  int PE_root);           it also writes the root's dest
+ *     int shmem_TYPENAME_fcollect(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems);
+ *     shmem_TYPENAME_collect                               likewise, and nelems may differ
+ *     shmem_TYPENAME_alltoall                              likewise, with nelems for each PE
+ *     int shmem_TYPENAME_alltoalls(shmem_team_t team, TYPE *dest, const TYPE *source, ptrdiff_t dst,
+ *                                  ptrdiff_t sst, size_t nelems);
+ *     shmem_broadcastmem and its kin, which count bytes
+ *     int shmem_TYPENAME_OP_reduce(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems);
+ *     shmem_TYPENAME_sum_inscan, shmem_TYPENAME_sum_exscan
+ *
+ * OP is sum, prod, min, max, and, or or xor. Every PE gets the same bits. The calls return 0, or -1
+ * for SHMEM_TEAM_INVALID.
+ *
+ * Caller: one thread of each of the team's PEs, all from the same origin. A team runs one stream or
+ *     kernel collective at a time, and one from the host beside it.
+ * Buffer: both are symmetric, and in the device heap unless the host calls. They need to be ready
+ *     only on the calling PE, and are done with on return. A reduction's two may be the same.
+ * Order: they complete no other transfer, and may follow each other with no sync.
+ *
+ * Kernels have no complex types, and only the host has long double.
+ */
+#ifndef SHMEM_COLLECTIVES_H
+#define SHMEM_COLLECTIVES_H
+
+#include "detail/emit.h"
+
+SHMEMI_COLLECTIVE_ROWS(SHMEMI_HOST_AND_THREAD)
+SHMEMI_COMPLEX_ROWS(SHMEMI_HOST)
+SHMEMI_LONG_DOUBLE_ROWS(SHMEMI_HOST)
+
+#endif

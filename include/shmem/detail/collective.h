@@ -1,0 +1,256 @@
+/* A team as its collectives see it, and how they choose, for host and device alike. Whatever a
+ * choice depends on is equal on all PEs. */
+#ifndef SHMEMI_COLLECTIVE_H
+#define SHMEMI_COLLECTIVE_H
+
+#include "members.h"
+#include "reduction.h"
+#include "schedule.h"
+#include "shapes.h"
+
+#define SHMEMI_MAX_ROUNDS 32
+#define SHMEMI_MAX_FLAT_PES 64
+
+/* A team that spans nodes also works within each, and among the first PEs of each. */
+enum {
+    SHMEMI_WHOLE_TEAM,
+    SHMEMI_OWN_NODE,
+    SHMEMI_LEADERS,
+    SHMEMI_LEVELS
+};
+
+/* Steps are numbered, and the flags hold those numbers, by direction and distance. */
+typedef struct {
+    uint64_t steps;
+    uint64_t ready[2][SHMEMI_MAX_ROUNDS]; /* the rank that we send to has room */
+    uint64_t landed[2][SHMEMI_MAX_ROUNDS];
+} shmemi_step_flags;
+
+SHMEMI_INLINE uint64_t *shmemi_flag_at(uint64_t flags[2][SHMEMI_MAX_ROUNDS], int distance)
+{
+    return &flags[distance < 0][shmemi_round_count(distance < 0 ? -distance : distance)];
+}
+
+/* Each team has a symmetric area in host memory and one in the device heap, zero at first. This is
+ * their start. */
+typedef struct SHMEMI_ALIGNED(128) {
+    uint64_t syncs, packet_rounds;
+    uint64_t received; /* elements so far, in an uneven exchange */
+    SHMEMI_ALIGNED(128) uint64_t arrivals[SHMEMI_MAX_FLAT_PES];
+} shmemi_area_head;
+
+/* A sender's run in an uneven exchange, in elements. The receiver adds where it goes. */
+typedef struct SHMEMI_ALIGNED(16) {
+    uint64_t source_first, count;
+    uint64_t dest_first;
+} shmemi_run;
+
+typedef struct {
+    shmemi_members members;
+    int rank; /* -1 for none */
+} shmemi_level;
+
+typedef struct {
+    shmemi_level levels[SHMEMI_LEVELS];
+    bool flat; /* all map each other, and they are few */
+    bool spans_nodes;
+    uint8_t forced; /* a shmemi_algorithm */
+    /* Lanes work on different chunks at once. Each has its flags, and two buffers of one chunk. */
+    uint32_t lanes, chunk_bytes;
+    uint32_t packet_bytes; /* of the place for each rank and parity; 0 if the team is too large */
+    uint32_t run_count;
+    /* From which size on to use no packets, and to halve rather than double. */
+    uint32_t least_unpacked, least_halved;
+    shmemi_area_head *head;
+    shmemi_step_flags (*flags)[SHMEMI_LEVELS];
+    char *packets, *buffers;
+    shmemi_run *runs;
+} shmemi_team_view;
+
+/* `fits` says whether an element fits into a packet place. A forced algorithm that cannot do the
+ * job gives way. */
+SHMEMI_INLINE shmemi_algorithm shmemi_choose(const shmemi_team_view *view, size_t nbytes,
+                                             shmemi_reduce_mode mode, bool commutative, bool fits)
+{
+    bool any_order = commutative && mode < SHMEMI_INSCAN;
+    shmemi_algorithm forced = (shmemi_algorithm)view->forced;
+    if (forced == SHMEMI_BY_PACKETS ? fits : forced == SHMEMI_BY_SLICES ? view->flat : forced == SHMEMI_BY_TREE || (forced && any_order))
+        return forced;
+    if (fits && nbytes < view->least_unpacked)
+        return SHMEMI_BY_PACKETS;
+    if (view->flat)
+        return SHMEMI_BY_SLICES;
+    if (!any_order)
+        return SHMEMI_BY_TREE;
+    return nbytes < view->least_halved ? SHMEMI_BY_DOUBLING : SHMEMI_BY_HALVING;
+}
+
+typedef struct {
+    int level;
+    shmemi_pattern pattern;
+} shmemi_phase;
+
+/* The phases of an algorithm that goes by steps, with a level of -1 after the last. */
+SHMEMI_INLINE shmemi_phase shmemi_phase_of(shmemi_algorithm algorithm, shmemi_reduce_mode mode,
+                                           bool by_nodes, int index)
+{
+    shmemi_phase phase = {SHMEMI_WHOLE_TEAM, index == 0 ? SHMEMI_PREFIXES : SHMEMI_SHIFTING};
+    int count = mode == SHMEMI_EXSCAN ? 2 : 1;
+    if (mode < SHMEMI_INSCAN) {
+        int inner = index - by_nodes, inner_count = algorithm == SHMEMI_BY_TREE ? 2 : 1;
+        bool outer = inner < 0 || inner >= inner_count;
+        count = inner_count + 2 * by_nodes;
+        phase.level = !by_nodes ? SHMEMI_WHOLE_TEAM : outer ? SHMEMI_OWN_NODE : SHMEMI_LEADERS;
+        phase.pattern = outer || algorithm == SHMEMI_BY_TREE ? (inner <= 0 ? SHMEMI_GATHERING : SHMEMI_SPREADING)
+                        : algorithm == SHMEMI_BY_DOUBLING ? SHMEMI_DOUBLING : SHMEMI_HALVING;
+    }
+    if (index >= count)
+        phase.level = -1;
+    return phase;
+}
+
+/* A checked reduction. `count` covers the whole source. */
+typedef struct {
+    const shmemi_team_view *view;
+    char *dest;
+    const char *source;
+    size_t count;
+    shmemi_range kept; /* the elements that this PE gets */
+    shmemi_reduce_mode mode;
+    shmemi_algorithm algorithm;
+    bool by_nodes;
+} shmemi_reduce_job;
+
+SHMEMI_INLINE shmemi_reduce_job shmemi_reduce_job_for(const shmemi_team_view *view, void *dest,
+                                                      const void *source, size_t nelems,
+                                                      size_t item_size, shmemi_reduce_mode mode,
+                                                      bool commutative, bool fits)
+{
+    const shmemi_level *team = &view->levels[SHMEMI_WHOLE_TEAM];
+    bool scattered = mode == SHMEMI_SCATTERED;
+    size_t count = scattered ? nelems * team->members.size : nelems;
+    shmemi_reduce_job job = {view, (char *)dest, (const char *)source, count,
+                             {scattered ? nelems * team->rank : 0, nelems}, mode,
+                             shmemi_choose(view, count * item_size, mode, commutative, fits),
+                             view->spans_nodes && commutative};
+    return job;
+}
+
+/* Those of `count` elements from `first` on that this PE gets. */
+SHMEMI_INLINE shmemi_range shmemi_kept_of(const shmemi_reduce_job *job, size_t first, size_t count)
+{
+    size_t kept_end = job->kept.first + job->kept.count;
+    size_t start = first > job->kept.first ? first : job->kept.first;
+    size_t end = first + count < kept_end ? first + count : kept_end;
+    shmemi_range range = {start, end > start ? end - start : 0};
+    return range;
+}
+
+/* Part `index` of `parts`, cut at multiples of `unit`. */
+SHMEMI_INLINE shmemi_range shmemi_slice(size_t count, size_t unit, size_t index, size_t parts)
+{
+    size_t each = ((count + parts - 1) / parts + unit - 1) / unit * unit;
+    size_t first = index * each < count ? index * each : count;
+    shmemi_range range = {first, count - first < each ? count - first : each};
+    return range;
+}
+
+/* The elements that this PE reduces for everyone. */
+SHMEMI_INLINE shmemi_range shmemi_own_slice(const shmemi_reduce_job *job)
+{
+    const shmemi_level *team = &job->view->levels[SHMEMI_WHOLE_TEAM];
+    return job->mode == SHMEMI_SCATTERED ? job->kept : shmemi_slice(job->count, 128, team->rank, team->members.size);
+}
+
+/* The least whole number of elements that fills whole packets. */
+SHMEMI_INLINE size_t shmemi_packet_unit(size_t item_size)
+{
+    return item_size % 8 == 0 ? 1 : item_size % 4 == 0 ? 2 : item_size % 2 == 0 ? 4 : 8;
+}
+
+SHMEMI_INLINE bool shmemi_fits_packets(const shmemi_team_view *view, size_t item_size)
+{
+    return 2 * shmemi_packet_unit(item_size) * item_size <= view->packet_bytes;
+}
+
+/* An even exchange: this PE gets a block from each of `senders` ranks, from `first_sender` on. A
+ * block is the rows of `block`, whose buffers are those for the first sender. */
+typedef struct {
+    shmemi_copy block;
+    size_t dest_step;
+    int first_sender, senders;
+} shmemi_even_job;
+
+typedef enum {
+    SHMEMI_BROADCAST,
+    SHMEMI_FCOLLECT,
+    SHMEMI_ALLTOALL,
+    SHMEMI_SCATTER,
+    SHMEMI_GATHER
+} shmemi_even_kind;
+
+/* `block` has the start of each buffer. */
+SHMEMI_INLINE shmemi_even_job shmemi_even_job_for(const shmemi_level *team, shmemi_even_kind kind,
+                                                  shmemi_copy block, int root)
+{
+    bool rooted = kind == SHMEMI_BROADCAST || kind == SHMEMI_SCATTER;
+    if (kind == SHMEMI_ALLTOALL || kind == SHMEMI_SCATTER)
+        block.source += team->rank * block.rows * block.source_pitch;
+    shmemi_even_job job = {block, block.rows * block.dest_pitch, rooted ? root : 0,
+                           rooted ? 1 : kind != SHMEMI_GATHER || team->rank == root ? team->members.size : 0};
+    return job;
+}
+
+/* An uneven exchange. Ranks from `first_sender` on announce their runs, as many as the area holds. */
+typedef struct {
+    char *dest;
+    const char *source;
+    size_t capacity, element;
+    size_t *recv_counts;
+    const size_t *send_counts; /* NULL in a collect, where every rank gets the same `count` */
+    size_t count;
+    int *status;
+    int only_sender, only_receiver; /* -1 for all */
+    int first_sender, senders;
+} shmemi_uneven_job;
+
+/* Moves on to the next senders, from none at first. False after the last. */
+SHMEMI_INLINE bool shmemi_next_senders(shmemi_uneven_job *job, const shmemi_team_view *view)
+{
+    int end = job->only_sender < 0 ? view->levels[SHMEMI_WHOLE_TEAM].members.size : job->only_sender + 1;
+    job->first_sender = job->senders ? job->first_sender + job->senders : job->only_sender < 0 ? 0 : job->only_sender;
+    job->senders = (unsigned)(end - job->first_sender) < view->run_count ? end - job->first_sender : (int)view->run_count;
+    return job->senders > 0;
+}
+
+/* Counts that no buffer could hold stay so when they are added. */
+SHMEMI_INLINE uint64_t shmemi_add_counts(uint64_t a, uint64_t b)
+{
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
+/* Gives the announced runs their places, and empties those that do not fit. Returns the new total.
+ */
+SHMEMI_INLINE uint64_t shmemi_place_runs(const shmemi_uneven_job *job, shmemi_run *runs,
+                                         size_t *counts, uint64_t total)
+{
+    for (int i = 0; i < job->senders; i++) {
+        uint64_t count = runs[i].count;
+        if (counts)
+            counts[job->only_sender < 0 ? job->first_sender + i : 0] = count;
+        runs[i].dest_first = total;
+        total = shmemi_add_counts(total, count);
+        if (total > job->capacity)
+            runs[i].count = 0;
+    }
+    return total;
+}
+
+/* The two kernels of one reducer, and that reducer, which each takes after its job. */
+typedef struct {
+    struct CUfunc_st *reduce, *slices;
+    void *reducer;
+    size_t item_size, sum_size;
+} shmemi_reduce_kernels;
+
+#endif
