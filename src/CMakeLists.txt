@@ -13,6 +13,7 @@ add_library(shmem_core STATIC
   host/card.c
   host/context.c
   host/device_heap.c
+  host/exchange.c
   host/exit.c
   host/group.c
   host/host_heap.c
@@ -22,16 +23,24 @@ add_library(shmem_core STATIC
   host/malloc.c
   host/misuse.c
   host/order.c
+  host/party.c
   host/placement.c
   host/progress.c
   host/query.c
+  host/reduce.c
+  host/reducers.c
   host/rma.c
+  host/slices.c
   host/statics.c
+  host/steps.c
   host/stream.c
+  host/stream_collectives.c
   host/strided.c
   host/team.c
   host/transfer.c
+  host/uneven.c
   host/user_kernels.c
+  host/view.c
   host/wait.c
   host/watch.c
   transport/ucx/apply.c
@@ -49,6 +58,8 @@ if(SHMEM_HAVE_CUDA)
   target_sources(shmem_core PRIVATE
     device/buffers.c
     device/chunks.c
+    device/collective_kernels.cu
+    device/collectives.c
     device/discover.c
     device/driver.c
     device/gpu.c

@@ -100,12 +100,25 @@ static bool parse_heap(const char *text, uint64_t *value)
     return *value == SHMEMI_HEAP_HOST || strcmp(text, "device") == 0;
 }
 
+/* The value is the name's place in a list that ends with NULL. */
+static bool parse_name(const char *text, const char *const *names, uint64_t *value)
+{
+    *value = 0;
+    while (names[*value] && strcmp(text, names[*value]) != 0)
+        ++*value;
+    return names[*value];
+}
+
 static bool parse_switch(const char *text, uint64_t *value)
 {
-    *value = strcmp(text, "on") == 0    ? SHMEMI_ON
-             : strcmp(text, "off") == 0 ? SHMEMI_OFF
-                                        : SHMEMI_AUTO;
-    return *value != SHMEMI_AUTO || strcmp(text, "auto") == 0;
+    return parse_name(text, (const char *[]){"auto", "on", "off", NULL}, value);
+}
+
+static bool parse_algorithm(const char *text, uint64_t *value)
+{
+    return parse_name(
+        text, (const char *[]){"auto", "packets", "flat", "doubling", "rabenseifner", "tree", NULL},
+        value);
 }
 
 static const value_kind flag = {parse_flag, "any value"};
@@ -115,6 +128,8 @@ static const value_kind count = {parse_count, "a whole number from 1"};
 static const value_kind seconds = {parse_seconds, "seconds, such as 30 or 0.5"};
 static const value_kind heap = {parse_heap, "host or device"};
 static const value_kind three_way = {parse_switch, "auto, on or off"};
+static const value_kind algorithm = {parse_algorithm,
+                                     "auto, packets, flat, doubling, rabenseifner or tree"};
 
 #define FIELD(name) offsetof(shmemi_settings, name)
 
@@ -140,6 +155,8 @@ static const setting table[] = {
     {"SHMEM_GPU_DIRECT", NULL, &three_way, FIELD(gpu_direct), "auto",
      "Hand GPU memory to UCX, or stage it through pinned host memory. With auto, UCX gets it if it "
      "has CUDA support and an RDMA device on every PE."},
+    {"SHMEM_REDUCE_ALGORITHM", NULL, &algorithm, FIELD(reduce_algorithm), "auto",
+     "Use this algorithm for every reduction that it can do."},
 };
 
 /* The setting's text, and the name under which it was found. */

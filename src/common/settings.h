@@ -27,7 +27,8 @@ typedef struct {
     uint64_t heap_limit;
     uint64_t peer_group;
     uint64_t timeout_ns;
-    uint64_t gpu_direct; /* a shmemi_switch */
+    uint64_t gpu_direct;       /* a shmemi_switch */
+    uint64_t reduce_algorithm; /* a shmemi_algorithm */
 } shmemi_settings;
 
 shmemi_status shmemi_settings_read(shmemi_settings *settings);

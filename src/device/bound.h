@@ -12,6 +12,7 @@ typedef struct {
     int multiprocessors, under_mps;
     CUstream setup;
     shmemi_kernels kernels;
+    shmemi_collective_kernels collectives;
     shmemi_mailbox *mailbox;
     shmemi_device_control *control;
 } bound_gpu;
@@ -71,7 +72,13 @@ void shmemi_inbox_close(void);
 shmemi_status shmemi_host_copy_open(void);
 void shmemi_host_copy_close(void);
 bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket);
+bool shmemi_host_slice_start(const shmemi_slice_job *job, uint64_t *ticket);
 bool shmemi_host_copy_finished(uint64_t ticket);
+
+/* collectives.c */
+extern const shmemi_stream_collectives shmemi_collectives_on_streams;
+shmemi_status shmemi_launch_claimed_slice(shmemi_slice_job job, shmemi_claim claim,
+                                          CUstream stream);
 
 /* launch.c */
 shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream stream);

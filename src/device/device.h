@@ -65,11 +65,35 @@ typedef struct {
     void **arguments;
 } shmemi_user_launch;
 
+/* A team's view for kernels, and where they find it. */
+typedef struct {
+    const shmemi_team_view *view, *on_gpu;
+} shmemi_gpu_team;
+
+typedef struct {
+    shmemi_status (*sync)(shmemi_gpu_team team, bool complete, void *stream);
+    /* Their reducer is a shmemi_operator. */
+    shmemi_reduce_kernels (*standard_kernels)(int kind);
+    shmemi_status (*reduce)(shmemi_gpu_team team, shmemi_reduce_job job,
+                            const shmemi_reduce_kernels *kernels, bool is_users, void *stream);
+    shmemi_status (*even)(shmemi_gpu_team team, shmemi_even_job job, bool by_tree, void *stream);
+    shmemi_status (*uneven)(shmemi_gpu_team team, shmemi_uneven_job job, void *stream);
+} shmemi_stream_collectives;
+
+/* This PE's share of a mapped team's reduction from the host. The view is the one on the GPU. */
+typedef struct {
+    shmemi_reduce_job reduction;
+    int ranks, kind;
+    shmemi_operator op;
+    bool *refused; /* set by the time that the ticket finishes, if the GPU was too full */
+} shmemi_slice_job;
+
 /* A bound GPU. Any thread may use it, whichever CUDA context is current. */
 typedef struct {
     shmemi_gpu_info info;
     shmemi_mailbox *mailbox;
     const shmemi_stager *stager;
+    const shmemi_stream_collectives *collectives;
     /* Takes the time and the GPU memory that the stager's first use would. */
     void (*prepare_staging)(void);
 
@@ -95,6 +119,7 @@ typedef struct {
      * false while too many are outstanding. A finished ticket implies all lower ones. These use the
      * program's context and can block on it, so they are not for the progress thread. */
     bool (*start_copy)(shmemi_copy copy, shmemi_route route, uint64_t *ticket);
+    bool (*start_slice)(const shmemi_slice_job *job, uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);
 
     /* Stream calls. The copy is between buffers that the GPU reaches. */

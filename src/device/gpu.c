@@ -110,6 +110,7 @@ static void close_gpu(void)
 
 static shmemi_gpu gpu = {
     .stager = &shmemi_staging,
+    .collectives = &shmemi_collectives_on_streams,
     .prepare_staging = shmemi_staging_prepare,
     .reserve = shmemi_chunks_reserve,
     .create_chunk = shmemi_chunks_create,
@@ -122,6 +123,7 @@ static shmemi_gpu gpu = {
     .allocation_of = shmemi_allocation_of,
     .publish = publish,
     .start_copy = shmemi_host_copy_start,
+    .start_slice = shmemi_host_slice_start,
     .copy_finished = shmemi_host_copy_finished,
     .stream_copy = shmemi_launch_copy,
     .stream_post = shmemi_launch_post,
@@ -163,6 +165,8 @@ static shmemi_status open_mailbox(void)
 static shmemi_status load_kernels(void)
 {
     const char *error = shmemi_kernels_load(&shmemi_bound.kernels);
+    if (!error)
+        error = shmemi_collective_kernels_load(&shmemi_bound.collectives);
     if (error)
         return shmemi_fail("cannot load the library's kernels on %s: %s; build it with "
                            "-DCMAKE_CUDA_ARCHITECTURES=%d%d",

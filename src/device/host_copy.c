@@ -27,6 +27,7 @@ typedef struct {
     shmemi_copy bytes;
     way by;
     uint64_t number; /* in its way's stream */
+    bool *refused;   /* of a reduction, which its caller then carries out */
 } pending_copy;
 
 typedef struct {
@@ -40,7 +41,7 @@ static struct {
     CUstream streams[WAYS];
     uint64_t issued[WAYS];
     pinned_area *pinned;
-    shmemi_copy_claims *claims;
+    shmemi_claims *claims;
     pending_copy pending[MAX_PENDING];
     atomic_uint_fast64_t started, retired; /* tickets */
     uint64_t waiting_since;
@@ -92,7 +93,9 @@ static void write_into_heap(shmemi_copy copy)
 
 static void start_by_engine(pending_copy *copy, shmemi_route route)
 {
-    if (route == SHMEMI_WITHIN_GPUS)
+    if (copy->refused)
+        *copy->refused = true;
+    else if (route == SHMEMI_WITHIN_GPUS)
         take_detour(&copy->bytes);
     else if (route == SHMEMI_INTO_THE_HEAP)
         write_into_heap(copy->bytes);
@@ -104,13 +107,15 @@ static void start_by_engine(pending_copy *copy, shmemi_route route)
                      CU_ADDRESS(&copies.pinned->finished[BY_ENGINE]), copy->number, 0));
 }
 
-static void start_by_kernel(pending_copy *copy)
+static void start_by_kernel(pending_copy *copy, const shmemi_slice_job *slice)
 {
+    CUstream stream = copies.streams[BY_KERNEL];
     copy->by = BY_KERNEL;
     copy->number = ++copies.issued[BY_KERNEL];
-    shmemi_claimed_copy job = {
-        {copy->bytes, 0}, copy->number, copies.claims, &copies.pinned->finished[BY_KERNEL]};
-    require(shmemi_launch_claimed_copy(job, copies.streams[BY_KERNEL]));
+    shmemi_claim claim = {copies.claims, copy->number, &copies.pinned->finished[BY_KERNEL]};
+    require(
+        slice ? shmemi_launch_claimed_slice(*slice, claim, stream)
+              : shmemi_launch_claimed_copy((shmemi_claimed_copy){{copy->bytes, 0}, claim}, stream));
 }
 
 static bool is_idle(way by)
@@ -171,7 +176,8 @@ static void retire_finished(void)
     }
 }
 
-bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket)
+static bool start(shmemi_copy wanted, shmemi_route route, const shmemi_slice_job *slice,
+                  uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     if (copies.started - copies.retired == MAX_PENDING)
@@ -179,11 +185,11 @@ bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ti
     bool room = copies.started - copies.retired < MAX_PENDING;
     if (room) {
         pending_copy *copy = &copies.pending[copies.started % MAX_PENDING];
-        *copy = (pending_copy){.bytes = wanted};
+        *copy = (pending_copy){.bytes = wanted, .refused = slice ? slice->refused : NULL};
         gpu_visit visit = shmemi_enter_gpu();
         copies.kernels_stuck = copies.kernels_stuck && !is_idle(BY_KERNEL);
         if (route == SHMEMI_WITHIN_GPUS && !copies.kernels_stuck)
-            start_by_kernel(copy);
+            start_by_kernel(copy, slice);
         else
             start_by_engine(copy, route);
         shmemi_leave_context(visit);
@@ -191,6 +197,17 @@ bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ti
     }
     pthread_mutex_unlock(&lock);
     return room;
+}
+
+bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket)
+{
+    return start(wanted, route, NULL, ticket);
+}
+
+bool shmemi_host_slice_start(const shmemi_slice_job *job, uint64_t *ticket)
+{
+    return start(shmemi_plain_copy(NULL, NULL, job->reduction.count), SHMEMI_WITHIN_GPUS, job,
+                 ticket);
 }
 
 bool shmemi_host_copy_finished(uint64_t ticket)
@@ -213,7 +230,7 @@ shmemi_status shmemi_host_copy_open(void)
         CU_FAILS(cuMemsetD8Async, claims, 0, sizeof *copies.claims, copies.streams[BY_KERNEL]) ||
         CU_FAILS(cuStreamSynchronize, copies.streams[BY_KERNEL]))
         return SHMEMI_FAILED;
-    copies.claims = (shmemi_copy_claims *)claims;
+    copies.claims = (shmemi_claims *)claims;
     memset(copies.pinned->finished, 0, sizeof copies.pinned->finished);
     return SHMEMI_OK;
 }

@@ -4,20 +4,12 @@
 
 #include "device/kernels.h"
 
+#include <shmem/device/stream_kernel.cuh>
+
 namespace shmemi
 {
 namespace
 {
-
-// Nothing may touch memory before this, as the launch can overlap the previous kernel. Ours never
-// let the next one start early: its waiting blocks could keep out the kernel of a PE that shares
-// the GPU.
-SHMEMI_FAST void await_previous_kernel()
-{
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
 
 SHMEMI_FAST void copy_tile(const shmemi_tiled_copy &job)
 {
@@ -44,47 +36,16 @@ __global__ void __launch_bounds__(1024) copy_kernel(shmemi_tiled_copy job)
     copy_tile(job);
 }
 
-SHMEMI_FAST unsigned long long claims_word(uint32_t claimed, uint32_t cancelled)
-{
-    return (unsigned long long)cancelled << 32 | claimed;
-}
-
-// The first block decides for all. A claim drags `cancelled` along, so that it never gets so old
-// that the numbers wrap.
-SHMEMI_FAST bool claim(shmemi_copy_claims *claims, uint32_t number)
-{
-    unsigned long long expected = claims_word(number - 1, number - 2);
-    for (;;) {
-        unsigned long long seen =
-            atomicCAS((unsigned long long *)claims, expected, claims_word(number, number - 1));
-        if (seen == expected || (uint32_t)seen == number)
-            return true;
-        if ((int32_t)((uint32_t)(seen >> 32) - number) >= 0)
-            return false;
-        expected = seen;
-    }
-}
-
 __global__ void __launch_bounds__(1024)
     claimed_copy_kernel(const __grid_constant__ shmemi_claimed_copy job)
 {
-    if (!__syncthreads_or(threadIdx.x == 0 && claim(job.claims, job.number)))
+    if (!begin_claimed(job.claim))
         return;
     if (job.tiled.copy.rows == 1)
         copy_tile(job.tiled);
     else
         copy_rows_by_grid(job.tiled.copy);
-    __syncthreads();
-    if (threadIdx.x != 0)
-        return;
-    if (gridDim.x > 1) {
-        __threadfence();
-        if (atomicInc(&job.claims->blocks_done, gridDim.x - 1) != gridDim.x - 1)
-            return;
-    }
-    // Acquires the other blocks' stores, and releases all to the host.
-    fence_acq_rel();
-    shmemi_store_relaxed(job.finished, job.number);
+    finish_claimed(job.claim);
 }
 
 __global__ void __launch_bounds__(1024) post_kernel(const __grid_constant__ shmemi_post_job job)

@@ -22,18 +22,9 @@ typedef struct {
     uint64_t *finished;
 } shmemi_inbox_job;
 
-/* In GPU memory. The kernels move `claimed` and `cancelled` together, by one atomic, and the host
- * writes only `cancelled`, so exactly one of them carries out each copy. */
-typedef struct SHMEMI_ALIGNED(8) {
-    uint32_t claimed, cancelled;
-    uint32_t blocks_done;
-} shmemi_copy_claims;
-
 typedef struct {
     shmemi_tiled_copy tiled;
-    uint64_t number;
-    shmemi_copy_claims *claims;
-    uint64_t *finished; /* pinned; gets `number` */
+    shmemi_claim claim;
 } shmemi_claimed_copy;
 
 typedef struct {
@@ -46,12 +37,26 @@ typedef struct {
     bool overlap;
 } shmemi_kernels;
 
-/* Loads them now, since a first launch could otherwise deadlock against a spinning kernel. Returns
- * NULL, or CUDA's reason for failing. */
+/* Their arguments start with the team's view in GPU memory, or with a job that has it. */
+typedef struct {
+    CUfunction sync;     /* (view, bool complete), one warp */
+    CUfunction even;     /* (view, shmemi_even_job, bool syncs), one block if it syncs */
+    CUfunction tree;     /* (view, shmemi_even_job), one block */
+    CUfunction announce; /* (view, shmemi_uneven_job), one block */
+    CUfunction runs;     /* (view, shmemi_uneven_job) */
+    /* By the kind of number, plus 8. They have no reducer. */
+    shmemi_reduce_kernels reductions[8 + SHMEMI_KIND_longdouble];
+} shmemi_collective_kernels;
+
 #ifdef __cplusplus
-extern "C"
+extern "C" {
 #endif
-    const char *
-    shmemi_kernels_load(shmemi_kernels *kernels);
+/* These load them now, since a first launch could otherwise deadlock against a spinning kernel.
+ * They return NULL, or CUDA's reason for failing. */
+const char *shmemi_kernels_load(shmemi_kernels *kernels);
+const char *shmemi_collective_kernels_load(shmemi_collective_kernels *kernels);
+#ifdef __cplusplus
+}
+#endif
 
 #endif

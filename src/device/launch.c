@@ -1,10 +1,8 @@
 /* Launching kernels, and choosing their shapes. */
-#include "device/bound.h"
+#include "device/launch.h"
 
 #include "common/basics.h"
 
-#define WARP 32
-#define MOST_THREADS 1024
 #define COPY_THREADS 256
 #define LEAST_BYTES_PER_THREAD 32
 #define LEAST_TILE (4 * SHMEMI_KIB)
@@ -13,10 +11,6 @@
 #define MOST_FOR_ONE_BLOCK (32 * SHMEMI_KIB)
 /* Beyond this the driver's copy is as fast, and between GPUs it leaves the multiprocessors free. */
 #define MOST_FOR_STREAM_KERNEL (4 * SHMEMI_MIB)
-
-typedef struct {
-    unsigned blocks, threads;
-} shape;
 
 static size_t bytes_in(const shmemi_tiled_copy *job)
 {
@@ -30,7 +24,7 @@ static shape spread(shmemi_tiled_copy *job)
     return (shape){(bytes_in(job) + job->tile - 1) / job->tile, COPY_THREADS};
 }
 
-static shape block_for(size_t nbytes, size_t per_thread)
+shape shmemi_block_for(size_t nbytes, size_t per_thread)
 {
     return (shape){1,
                    shmemi_min(shmemi_round_up((nbytes - 1) / per_thread + 1, WARP), MOST_THREADS)};
@@ -39,10 +33,10 @@ static shape block_for(size_t nbytes, size_t per_thread)
 static shape one_block(shmemi_tiled_copy *job)
 {
     job->tile = bytes_in(job);
-    return block_for(job->tile, LEAST_BYTES_PER_THREAD);
+    return shmemi_block_for(job->tile, LEAST_BYTES_PER_THREAD);
 }
 
-static shmemi_status launch(CUfunction kernel, shape grid, void **arguments, CUstream stream,
+shmemi_status shmemi_launch(CUfunction kernel, shape grid, void **arguments, CUstream stream,
                             bool overlap)
 {
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
@@ -52,16 +46,16 @@ static shmemi_status launch(CUfunction kernel, shape grid, void **arguments, CUs
 }
 
 /* A graph gains nothing from overlap, and older drivers cannot capture it. */
-static shmemi_status launch_on_users_stream(CUfunction kernel, shape grid, void **arguments,
-                                            CUstream stream)
+shmemi_status shmemi_launch_on_stream(CUfunction kernel, shape grid, void **arguments,
+                                      CUstream stream)
 {
     CUstreamCaptureStatus capture;
     gpu_visit visit = shmemi_enter_gpu();
-    shmemi_status status =
-        CU_FAILS(cuStreamIsCapturing, stream, &capture)
-            ? SHMEMI_FAILED
-            : launch(kernel, grid, arguments, stream,
-                     shmemi_bound.kernels.overlap && capture == CU_STREAM_CAPTURE_STATUS_NONE);
+    shmemi_status status = CU_FAILS(cuStreamIsCapturing, stream, &capture)
+                               ? SHMEMI_FAILED
+                               : shmemi_launch(kernel, grid, arguments, stream,
+                                               shmemi_bound.kernels.overlap &&
+                                                   capture == CU_STREAM_CAPTURE_STATUS_NONE);
     shmemi_leave_context(visit);
     return status;
 }
@@ -70,12 +64,12 @@ shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream strea
 {
     shape grid =
         bytes_in(&job.tiled) <= MOST_FOR_ONE_BLOCK ? one_block(&job.tiled) : spread(&job.tiled);
-    return launch(shmemi_bound.kernels.claimed_copy, grid, (void *[]){&job}, stream, false);
+    return shmemi_launch(shmemi_bound.kernels.claimed_copy, grid, (void *[]){&job}, stream, false);
 }
 
 shmemi_status shmemi_launch_inbox_helper(CUfunction kernel, shmemi_inbox_job job, CUstream stream)
 {
-    return launch(kernel, (shape){1, WARP}, (void *[]){&job}, stream, false);
+    return shmemi_launch(kernel, (shape){1, WARP}, (void *[]){&job}, stream, false);
 }
 
 shmemi_status shmemi_launch_copy(shmemi_copy copy, void *stream)
@@ -84,8 +78,8 @@ shmemi_status shmemi_launch_copy(shmemi_copy copy, void *stream)
     if (copy.rows > 1 || copy.width <= MOST_FOR_STREAM_KERNEL) {
         shmemi_tiled_copy job = {copy, 0};
         shape grid = bytes_in(&job) <= LEAST_TILE ? one_block(&job) : spread(&job);
-        return launch_on_users_stream(copy.rows > 1 ? kernels->copy_rows : kernels->copy, grid,
-                                      (void *[]){&job}, stream);
+        return shmemi_launch_on_stream(copy.rows > 1 ? kernels->copy_rows : kernels->copy, grid,
+                                       (void *[]){&job}, stream);
     }
     gpu_visit visit = shmemi_enter_gpu();
     bool failed = shmemi_engine_copy_fails(copy, stream);
@@ -97,27 +91,27 @@ shmemi_status shmemi_launch_post(shmemi_post_job job, void *stream)
 {
     const shmemi_ring_rows *rows = &job.rows;
     shape grid = rows->first.place == SHMEMI_RING_ON_HOST
-                     ? block_for(rows->count, 1)
-                     : block_for(rows->count * rows->first.nbytes, SHMEMI_RING_BOUNCE);
-    return launch_on_users_stream(shmemi_bound.kernels.post, grid, (void *[]){&job}, stream);
+                     ? shmemi_block_for(rows->count, 1)
+                     : shmemi_block_for(rows->count * rows->first.nbytes, SHMEMI_RING_BOUNCE);
+    return shmemi_launch_on_stream(shmemi_bound.kernels.post, grid, (void *[]){&job}, stream);
 }
 
 shmemi_status shmemi_launch_p(shmemi_p_job job, void *stream)
 {
-    return launch_on_users_stream(shmemi_bound.kernels.p, (shape){1, 1}, (void *[]){&job}, stream);
+    return shmemi_launch_on_stream(shmemi_bound.kernels.p, (shape){1, 1}, (void *[]){&job}, stream);
 }
 
 shmemi_status shmemi_launch_signal(shmemi_signal_job job, void *stream)
 {
-    shape grid = block_for(shmemi_max(job.nbytes, 1), LEAST_BYTES_PER_THREAD);
-    return launch_on_users_stream(shmemi_bound.kernels.signal, grid, (void *[]){&job}, stream);
+    shape grid = shmemi_block_for(shmemi_max(job.nbytes, 1), LEAST_BYTES_PER_THREAD);
+    return shmemi_launch_on_stream(shmemi_bound.kernels.signal, grid, (void *[]){&job}, stream);
 }
 
 /* It may stay long, so it takes little room. */
 shmemi_status shmemi_launch_wait(shmemi_wait_job job, void *stream)
 {
     shape grid = {1, shmemi_min(job.nelems, 4 * WARP)};
-    return launch_on_users_stream(shmemi_bound.kernels.wait, grid, (void *[]){&job}, stream);
+    return shmemi_launch_on_stream(shmemi_bound.kernels.wait, grid, (void *[]){&job}, stream);
 }
 
 shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream)
@@ -127,7 +121,7 @@ shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream)
                                   [SHMEMI_STREAM_QUIET] = kernels->quiet,
                                   [SHMEMI_STREAM_SYNC] = kernels->sync,
                                   [SHMEMI_STREAM_BARRIER] = kernels->barrier};
-    return launch_on_users_stream(by_kind[kind], (shape){1, WARP}, NULL, stream);
+    return shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, NULL, stream);
 }
 
 /* Without MPS, each PE has the whole GPU during its turn. */

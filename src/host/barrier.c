@@ -33,7 +33,7 @@ static _Noreturn void report_mismatch(const shmemi_purpose *mine, shmemi_purpose
         shmemi_die(mine->call, "the size is %lu here and %lu on PE %d; %s", mine->size, theirs.size,
                    pe, remedy);
     shmemi_die(mine->call,
-               "the block, alignment, hints or stride are %#lx here and %#lx on PE %d; %s",
+               "the block, alignment, hints, root or stride are %#lx here and %#lx on PE %d; %s",
                mine->detail, theirs.detail, pe, remedy);
 }
 
@@ -107,4 +107,13 @@ int shmemi_team_sync(const char *call, shmem_team_t handle)
         shmemi_purpose_of(team == shmemi_world() ? "shmem_sync_all" : call, 0, 0);
     shmemi_team_least(team, &purpose, 0);
     return 0;
+}
+
+int shmemi_team_barrier(const char *call, shmem_team_t handle)
+{
+    shmemi_team *team = shmemi_team_of(call, handle);
+    if (!team)
+        return -1;
+    shmemi_quiet(call, SHMEMI_DEFAULT_CTX);
+    return shmemi_team_sync(call, handle);
 }

@@ -7,7 +7,8 @@
 
 typedef struct {
     char version[16];
-    uint64_t default_heap, peer_group, symmetric_size;
+    uint64_t default_heap, peer_group, symmetric_size, reduce_algorithm;
+    uint64_t node;
     shmemi_group_address socket;
     uint64_t address_bytes;
     char tail[]; /* the transport's address, then the processors as text */
@@ -35,11 +36,12 @@ static shmemi_status compare_with_first(const card *mine)
     card *first;
     if (fetch(0, &first) != SHMEMI_OK)
         return SHMEMI_FAILED;
-    const char *differs = first->default_heap != mine->default_heap
-                              ? "the default heap (SHMEM_DEFAULT_HEAP)"
-                          : first->peer_group != mine->peer_group         ? "SHMEM_PEER_GROUP"
-                          : first->symmetric_size != mine->symmetric_size ? "SHMEM_SYMMETRIC_SIZE"
-                                                                          : NULL;
+    const char *differs =
+        first->default_heap != mine->default_heap       ? "the default heap (SHMEM_DEFAULT_HEAP)"
+        : first->peer_group != mine->peer_group         ? "SHMEM_PEER_GROUP"
+        : first->symmetric_size != mine->symmetric_size ? "SHMEM_SYMMETRIC_SIZE"
+        : first->reduce_algorithm != mine->reduce_algorithm ? "SHMEM_REDUCE_ALGORITHM"
+                                                            : NULL;
     free(first);
     return differs
                ? shmemi_fail("%s differs between this PE and PE 0; set it alike on all", differs)
@@ -53,15 +55,19 @@ static shmemi_status publish(void)
     char *binding = shmemi_placement_describe();
     size_t nbytes = sizeof(card) + address_bytes + strlen(binding) + 1;
     card *mine = shmemi_new(1, nbytes);
-    *mine =
-        (card){SHMEMI_VERSION_STRING, shmemi_state.default_heap, shmemi_state.settings.peer_group,
-               shmemi_state.settings.symmetric_size, .address_bytes = address_bytes};
+    *mine = (card){SHMEMI_VERSION_STRING,
+                   shmemi_state.default_heap,
+                   shmemi_state.settings.peer_group,
+                   shmemi_state.settings.symmetric_size,
+                   shmemi_state.settings.reduce_algorithm,
+                   .address_bytes = address_bytes};
     memcpy(mine->tail, address, address_bytes);
     memcpy(mine->tail + address_bytes, binding, strlen(binding) + 1);
 
-    bool failed = shmemi_group_listen(&mine->socket) ||
-                  shmemi_bootstrap_exchange(mine, nbytes, shmemi_state.settings.timeout_ns) ||
-                  compare_with_first(mine);
+    bool failed = shmemi_group_listen(&mine->socket);
+    mine->node = shmemi_group_name(&mine->socket);
+    failed = failed || shmemi_bootstrap_exchange(mine, nbytes, shmemi_state.settings.timeout_ns) ||
+             compare_with_first(mine);
     free(binding);
     free(mine);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
@@ -93,5 +99,15 @@ shmemi_status shmemi_address_on_card(int pe, void **address)
     if (fetch(pe, &theirs) != SHMEMI_OK)
         return SHMEMI_FAILED;
     *address = memmove(theirs, theirs->tail, theirs->address_bytes);
+    return SHMEMI_OK;
+}
+
+shmemi_status shmemi_node_on_card(int pe, uint64_t *node)
+{
+    card *theirs;
+    if (fetch(pe, &theirs) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    *node = theirs->node;
+    free(theirs);
     return SHMEMI_OK;
 }

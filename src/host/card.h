@@ -10,5 +10,7 @@ shmemi_status shmemi_exchange_cards(void);
 
 /* For shmemi_transport_config. */
 shmemi_status shmemi_address_on_card(int pe, void **address);
+/* Its shmemi_group_name(). */
+shmemi_status shmemi_node_on_card(int pe, uint64_t *node);
 
 #endif

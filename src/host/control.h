@@ -3,6 +3,7 @@
 #define SHMEMI_CONTROL_H
 
 #include "host/state.h"
+#include "host/view.h"
 
 /* What a PE says it is doing in a collective. All must say the same. */
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     uint64_t gpu_identity;
     /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */
     shmemi_arrival arrivals[SHMEMI_TEAM_SLOTS][SHMEMI_MAX_ROUNDS][2];
+    SHMEMI_ALIGNED(4096) char areas[SHMEMI_AREAS_BYTES];
 } shmemi_control;
 
 static inline shmemi_control *shmemi_own_control(void)

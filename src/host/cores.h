@@ -69,6 +69,50 @@ void shmemi_active_set_sync(const char *call, int start, int log_stride, int siz
 void shmemi_active_set_barrier(const char *call, int start, int log_stride, int size, long *sync);
 void shmemi_barrier_all(const char *call);
 void shmemi_sync_all(const char *call);
+int shmemi_team_barrier(const char *call, shmem_team_t handle);
+void shmemi_active_set_broadcast(const char *call, void *dest, const void *source, size_t nelems,
+                                 size_t element, int root, int start, int log_stride, int size,
+                                 long *sync);
+typedef void shmemi_active_set_core(const char *call, void *dest, const void *source, size_t nelems,
+                                    size_t element, int start, int log_stride, int size,
+                                    long *sync);
+shmemi_active_set_core shmemi_active_set_collect, shmemi_active_set_fcollect;
+void shmemi_active_set_alltoalls(const char *call, void *dest, const void *source, ptrdiff_t dst,
+                                 ptrdiff_t sst, size_t nelems, size_t element, int start,
+                                 int log_stride, int size, long *sync);
+void shmemi_active_set_reduce(const char *call, void *dest, const void *source, int nreduce,
+                              int kind, shmemi_operator op, int start, int log_stride, int size,
+                              void *work, long *sync);
+
+/* exchange.c, uneven.c, reduce.c */
+typedef int shmemi_even_core(const char *call, shmem_team_t team, void *dest, const void *source,
+                             size_t nelems, size_t element);
+shmemi_even_core shmemi_collect, shmemi_fcollect, shmemi_alltoall;
+typedef int shmemi_rooted_core(const char *call, shmem_team_t team, void *dest, const void *source,
+                               size_t nelems, size_t element, int root);
+shmemi_rooted_core shmemi_broadcast, shmemi_scatter, shmemi_gather;
+int shmemi_alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
+                     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, size_t element);
+int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *source,
+                  size_t nelems, int kind, shmemi_operator op, shmemi_reduce_mode mode);
+
+/* stream_collectives.c */
+int shmemi_team_sync_on_stream(const char *call, void *stream, shmem_team_t team);
+int shmemi_team_barrier_on_stream(const char *call, void *stream, shmem_team_t team);
+typedef int shmemi_even_stream_core(const char *call, void *stream, shmem_team_t team, void *dest,
+                                    const void *source, size_t nelems, size_t element);
+shmemi_even_stream_core shmemi_collect_on_stream, shmemi_fcollect_on_stream,
+    shmemi_alltoall_on_stream;
+typedef int shmemi_rooted_stream_core(const char *call, void *stream, shmem_team_t team, void *dest,
+                                      const void *source, size_t nelems, size_t element, int root);
+shmemi_rooted_stream_core shmemi_broadcast_on_stream, shmemi_scatter_on_stream,
+    shmemi_gather_on_stream;
+int shmemi_alltoalls_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                               const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems,
+                               size_t element);
+int shmemi_reduce_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                            const void *source, size_t nelems, int kind, shmemi_operator op,
+                            shmemi_reduce_mode mode);
 
 /* rma.c */
 typedef void shmemi_bulk_core(const char *call, shmemi_ctx *ctx, void *dest, const void *source,

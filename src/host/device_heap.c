@@ -86,7 +86,7 @@ static void open_gpu(const char *call)
 static uint64_t limit(void)
 {
     uint64_t wanted = shmemi_state.settings.heap_limit;
-    return shmemi_min(wanted ? wanted : UINT64_MAX, gpu->info.memory_bytes);
+    return shmemi_min(wanted ? wanted + SHMEMI_AREAS_BYTES : UINT64_MAX, gpu->info.memory_bytes);
 }
 
 static void describe_to_kernels(shmemi_device_control *control)
@@ -175,7 +175,6 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
                                                   kernels_view.n_pes <= SHMEMI_MAX_FLAT_PES);
     shmemi_require(call, shmemi_device_heap_announce(SHMEMI_DEVICE_HEAP));
     shmemi_state.gpu = gpu;
-    shmemi_teams_show_to_kernels(call);
     shmemi_buffers_lend_all(call);
     shmemi_progress_notify(false);
     shmemi_finalize_at_exit();
@@ -183,9 +182,22 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
     int mapped = 0;
     for (int slot = 0; slot < shmemi_peers.size; slot++)
         mapped += reachable[slot];
+    shmemi_state.gpus_mapped_by_node = shmemi_agree(purpose, mapped == shmemi_peers.size);
     shmemi_debug("bound %s at %s; the device heaps of %d of %d PEs are mapped, and the network %s",
                  gpu->info.name, gpu->info.pci_id, mapped, kernels_view.n_pes,
                  shmemi_state.gpu_direct ? "uses GPU memory directly" : "stages GPU memory");
+}
+
+void shmemi_device_heap_start_teams(const shmemi_purpose *purpose)
+{
+    const char *call = purpose->call;
+    shmemi_require(call,
+                   gpu->zero(shmemi_state.segments[SHMEMI_DEVICE_HEAP].base, SHMEMI_AREAS_BYTES));
+    shmemi_teams_show_to_kernels(call);
+    kernels_view.world = shmemi_world()->gpu_view;
+    shmemi_require(call, gpu->publish(&kernels_view));
+    /* Only now may a peer write to our areas. */
+    shmemi_agree(purpose, true);
 }
 
 shmemi_device_control *shmemi_control_on_gpu(void)

@@ -142,6 +142,17 @@ static bool is_member(int pe, const shmemi_group_address *theirs, const shmemi_g
            theirs->network_namespace == mine->network_namespace;
 }
 
+uint64_t shmemi_group_name(const shmemi_group_address *own)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    uint64_t run = shmemi_state.settings.peer_group, name = 0;
+    const uint64_t parts[] = {job->node_pes[0], run ? job->my_pe / run : 0, own->user,
+                              own->network_namespace};
+    for (size_t i = 0; i < SHMEMI_COUNT_OF(parts); i++)
+        name = (name ^ name >> 29 ^ parts[i]) * 0x9e3779b97f4a7c15u + 1;
+    return name | 1;
+}
+
 shmemi_status shmemi_group_join(const shmemi_group_address *addresses)
 {
     const shmemi_job *job = &shmemi_state.job;

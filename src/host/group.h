@@ -22,6 +22,8 @@ typedef struct {
 extern shmemi_group shmemi_peers;
 
 shmemi_status shmemi_group_listen(shmemi_group_address *address);
+/* Not 0, and equal for the PEs of one group. */
+uint64_t shmemi_group_name(const shmemi_group_address *own);
 /* `addresses` has one entry per PE of the node. */
 shmemi_status shmemi_group_join(const shmemi_group_address *addresses);
 void shmemi_group_leave(void);

@@ -26,6 +26,8 @@ void shmemi_host_heap_close(void);
 extern const shmemi_heap_backing shmemi_device_backing;
 /* Collective. Binds a GPU and maps the peers that it reaches; the heap is still empty. */
 void shmemi_device_heap_open(const shmemi_purpose *purpose);
+/* Collective, once the heap holds the teams' areas, which are its first bytes. */
+void shmemi_device_heap_start_teams(const shmemi_purpose *purpose);
 /* Tells kernels the segments' sizes, after `grown` has changed. */
 shmemi_status shmemi_device_heap_announce(shmemi_segment_id grown);
 void shmemi_device_heap_close(void);

@@ -123,6 +123,7 @@ static void stop(const char *call)
     shmemi_forget_allocations();
     shmemi_device_heap_close();
     shmemi_host_heap_close();
+    shmemi_views_close();
     shmemi_group_leave();
     shmemi_placement_close();
     memset(&shmemi_state, 0, sizeof shmemi_state);

@@ -50,7 +50,8 @@ static bool try_capacity(const shmemi_purpose *purpose, shmemi_segment_id id, ui
 static bool grow(const shmemi_purpose *purpose, shmemi_segment_id id, uint64_t needed)
 {
     uint64_t capacity = heaps[id].allocator.capacity;
-    uint64_t step = shmemi_max(LEAST_GROWTH, shmemi_min(capacity, MOST_SPARE_GROWTH));
+    uint64_t users = id == SHMEMI_DEVICE_HEAP ? capacity - SHMEMI_AREAS_BYTES : capacity;
+    uint64_t step = shmemi_max(LEAST_GROWTH, shmemi_min(users, MOST_SPARE_GROWTH));
     uint64_t whole_pages = shmemi_round_up(needed, SHMEMI_GPU_PAGE);
     uint64_t generous = shmemi_round_up(capacity + step, SHMEMI_GPU_PAGE);
     if ((generous > whole_pages && try_capacity(purpose, id, generous)) ||
@@ -68,7 +69,8 @@ void shmemi_reserve_ahead(const char *call, shmemi_segment_id id)
     if (id != shmemi_state.default_heap || size == 0)
         return;
     shmemi_purpose purpose = shmemi_purpose_of(call, size, 0);
-    if (!grow(&purpose, id, shmemi_round_up(size, heaps[id].allocator.granule)))
+    if (!grow(&purpose, id,
+              heaps[id].allocator.capacity + shmemi_round_up(size, heaps[id].allocator.granule)))
         shmemi_die(call,
                    "cannot reserve %lu bytes of the %s heap: %s; lower SHMEM_SYMMETRIC_SIZE, "
                    "as heaps grow on demand",
@@ -87,6 +89,12 @@ static void bind_gpu(const shmemi_purpose *purpose)
     if (shmemi_state.gpu)
         return;
     shmemi_device_heap_open(purpose);
+    if (!try_capacity(purpose, SHMEMI_DEVICE_HEAP, SHMEMI_AREAS_BYTES))
+        shmemi_die(purpose->call, "some PE's GPU lacks the %zu MiB that the library needs",
+                   SHMEMI_AREAS_BYTES / SHMEMI_MIB);
+    shmemi_allocator_take(&heaps[SHMEMI_DEVICE_HEAP].allocator, SHMEMI_AREAS_BYTES, 1,
+                          &(uint64_t){0});
+    shmemi_device_heap_start_teams(purpose);
     shmemi_reserve_ahead(purpose->call, SHMEMI_DEVICE_HEAP);
 }
 

@@ -78,6 +78,14 @@ void shmemi_misuse_signal_op(const char *call, int sig_op)
                sig_op);
 }
 
+void shmemi_misuse_collective_heap(const char *call, const void *buffer)
+{
+    shmemi_die(call,
+               "the buffer at %p is in host memory; on a stream or in a kernel, a collective needs "
+               "the device heap",
+               buffer);
+}
+
 void shmemi_misuse_team(const char *call, shmem_team_t handle)
 {
     shmemi_die(call, "%p is not the handle of a live team; it was destroyed or never created",
@@ -149,6 +157,10 @@ void shmemi_report_fault(const shmemi_fault *fault)
         shmemi_die(
             call, "the packets at %#lx are in host memory; allocate them with SHMEMX_MALLOC_DEVICE",
             first);
+    case SHMEMI_FAULT_COLLECTIVE_HEAP:
+        shmemi_misuse_collective_heap(call, (const void *)first);
+    case SHMEMI_FAULT_CAPACITY:
+        shmemi_die(call, SHMEMI_TOO_SMALL_A_DEST, first, second);
     case SHMEMI_FAULT_RANK:
         shmemi_die(call, "rank %lu is not below the number of threads, %lu", first, second);
     case SHMEMI_FAULT_BARRIER_TIMEOUT:

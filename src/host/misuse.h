@@ -5,6 +5,8 @@
 
 #include "host/state.h"
 
+#define SHMEMI_TOO_SMALL_A_DEST "%lu elements were sent, but dest has room for %lu; give it more"
+
 _Noreturn void shmemi_misuse_uninitialized(const char *call);
 _Noreturn void shmemi_misuse_unbound(const char *call);
 _Noreturn void shmemi_misuse_pe(const char *call, int pe);
@@ -15,6 +17,7 @@ _Noreturn void shmemi_misuse_alignment(const char *call, const void *address, si
 _Noreturn void shmemi_misuse_stride(const char *call, ptrdiff_t stride, size_t bsize);
 _Noreturn void shmemi_misuse_comparison(const char *call, int cmp);
 _Noreturn void shmemi_misuse_signal_op(const char *call, int sig_op);
+_Noreturn void shmemi_misuse_collective_heap(const char *call, const void *buffer);
 _Noreturn void shmemi_misuse_team(const char *call, shmem_team_t handle);
 _Noreturn void shmemi_misuse_team_pe(const char *call, int pe, int size);
 _Noreturn void shmemi_misuse_ctx(const char *call, shmem_ctx_t handle);

@@ -43,6 +43,7 @@ typedef struct {
     shmemi_settings settings;
     _Atomic(const shmemi_gpu *) gpu; /* NULL until one is bound */
     bool gpu_direct;                 /* UCX is given GPU memory */
+    bool gpus_mapped_by_node;        /* wherever host heaps are mapped, device heaps are too */
     int gpu_sharers;                 /* the PEs on that GPU */
     bool crowded;                    /* the node's PEs outnumber its processors */
     atomic_int channel_count;

@@ -8,7 +8,7 @@
 #define LARGE_BLOCK (4 * SHMEMI_KIB)
 #define PACKED_BYTES SHMEMI_MIB
 
-static size_t pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t nblocks,
+size_t shmemi_pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t nblocks,
                        size_t element)
 {
     if (nblocks == 1)
@@ -18,7 +18,7 @@ static size_t pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t 
     return shmemi_checked_bytes(call, stride, element);
 }
 
-static size_t extent_of(const char *call, size_t pitch, size_t nblocks, size_t width)
+size_t shmemi_extent_of(const char *call, size_t pitch, size_t nblocks, size_t width)
 {
     size_t extent;
     if (__builtin_add_overflow(shmemi_checked_bytes(call, nblocks - 1, pitch), width, &extent))
@@ -100,12 +100,12 @@ bool shmemi_describe_strided(const char *call, const shmemi_ctx *ctx, shmemi_ver
     bool put = verb == SHMEMI_PUT;
     size_t width = job->first.nbytes;
     job->blocks = nblocks;
-    job->remote_pitch = pitch_of(call, put ? dst : sst, bsize, nblocks, element);
-    job->local_pitch = pitch_of(call, put ? sst : dst, bsize, nblocks, element);
+    job->remote_pitch = shmemi_pitch_of(call, put ? dst : sst, bsize, nblocks, element);
+    job->local_pitch = shmemi_pitch_of(call, put ? sst : dst, bsize, nblocks, element);
     shmemi_checked_segment(call, put ? dest : source,
-                           extent_of(call, job->remote_pitch, nblocks, width));
+                           shmemi_extent_of(call, job->remote_pitch, nblocks, width));
     job->kind = shmemi_local_kind(call, job->first.local,
-                                  extent_of(call, job->local_pitch, nblocks, width));
+                                  shmemi_extent_of(call, job->local_pitch, nblocks, width));
     job->first.local_on_gpu = job->kind >= SHMEMI_ON_GPU;
     if (job->local_pitch == width && job->remote_pitch == width) {
         job->first.nbytes *= nblocks;

@@ -14,6 +14,7 @@ static shmemi_team teams[SHMEMI_TEAM_SLOTS];
 static atomic_uintptr_t created;
 /* One thread may bind the GPU while another splits a team. */
 static pthread_mutex_t showing = PTHREAD_MUTEX_INITIALIZER;
+static bool shown;
 
 static void predefine(shmem_team_t handle, int size, int my_pe, const int *pes)
 {
@@ -26,6 +27,7 @@ void shmemi_teams_open(void)
 {
     const shmemi_job *job = &shmemi_state.job;
     memset(teams, 0, sizeof teams);
+    shown = false;
     predefine(SHMEM_TEAM_WORLD, job->n_pes, job->my_pe, NULL);
     predefine(SHMEM_TEAM_SHARED, shmemi_peers.size, shmemi_peers.my_slot, shmemi_peers.pes);
     predefine(SHMEMI_TEAM_NODE, job->node_size, job->node_pe, job->node_pes);
@@ -54,10 +56,11 @@ static int *list_on_gpu(const int *pes)
     return !pes ? NULL : pes == shmemi_peers.pes ? lists + shmemi_state.job.node_size : lists;
 }
 
-static void show_to_kernels(const char *call, const shmemi_team *team)
+static void show_to_kernels(const char *call, shmemi_team *team)
 {
-    shmemi_device_team entry = {(uintptr_t)team->handle, shmemi_members_of(team), team->my_pe};
-    entry.members.pes = list_on_gpu(team->pes);
+    if (team->handle != SHMEM_TEAM_INVALID)
+        shmemi_lay_out_on_gpu(call, team, list_on_gpu(team->pes));
+    shmemi_device_team entry = {(uintptr_t)team->handle, team->gpu_view};
     shmemi_write_to_gpu(call, &shmemi_control_on_gpu()->teams[team->slot], &entry, sizeof entry);
 }
 
@@ -65,7 +68,9 @@ static void set_handle(const char *call, shmemi_team *team, shmem_team_t handle)
 {
     pthread_mutex_lock(&showing);
     team->handle = handle;
-    if (shmemi_state.gpu)
+    if (handle == SHMEM_TEAM_INVALID)
+        shmemi_clear_areas(call, team);
+    if (shown)
         show_to_kernels(call, team);
     pthread_mutex_unlock(&showing);
 }
@@ -78,6 +83,7 @@ void shmemi_teams_show_to_kernels(const char *call)
     shmemi_write_to_gpu(call, list_on_gpu(shmemi_peers.pes), shmemi_peers.pes,
                         shmemi_peers.size * sizeof(int));
     pthread_mutex_lock(&showing);
+    shown = true;
     for (int slot = 0; slot < SHMEMI_TEAM_SLOTS; slot++)
         if (teams[slot].handle != SHMEM_TEAM_INVALID)
             show_to_kernels(call, &teams[slot]);

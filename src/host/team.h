@@ -3,7 +3,7 @@
 #define SHMEMI_TEAM_H
 
 #include <shmem/constants.h>
-#include <shmem/detail/members.h>
+#include <shmem/detail/collective.h>
 
 enum {
     SHMEMI_SLOT_FREE,
@@ -21,6 +21,7 @@ typedef struct {
     const int *pes;
     int num_contexts;
     uint64_t epochs;
+    shmemi_team_view view, gpu_view; /* zero until view.c lays them out */
 } shmemi_team;
 
 static inline shmemi_members shmemi_members_of(const shmemi_team *team)

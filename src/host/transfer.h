@@ -52,6 +52,11 @@ static inline shmemi_memory_kind shmemi_local_kind(const char *call, const void 
     return segment == SHMEMI_DEVICE_HEAP ? SHMEMI_ON_GPU : SHMEMI_PAGEABLE;
 }
 
+/* The checked bytes from one block to the next, and from the first's start to the last's end. */
+size_t shmemi_pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t nblocks,
+                       size_t element);
+size_t shmemi_extent_of(const char *call, size_t pitch, size_t nblocks, size_t width);
+
 /* The transfer's buffers are the first block on each side. Blocks that adjoin count as one. */
 typedef struct {
     shmemi_transfer first;

@@ -34,6 +34,10 @@
     ret shmemx_##name SHMEMI_ALONE params                      \
         SHMEMI_BODY_##shape(ret, shmemi_##core, __func__, SHMEMI_DEFAULT_CTX SHMEMI_MORE args)
 
+#define DEFINE_TEAM_EXTENSION(shape, ret, name, params, core, args) \
+    ret shmemx_##name SHMEMI_ALONE params                           \
+        SHMEMI_BODY_##shape(ret, shmemi_##core, __func__ SHMEMI_MORE args)
+
 #define DEFINE_ON_STREAM(shape, ret, name, params, core, args)                    \
     ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream) \
         SHMEMI_BODY_##shape(ret, shmemi_##core##_on_stream, __func__, stream SHMEMI_MORE args)
@@ -45,6 +49,9 @@ SHMEMI_OLD_ATOMIC_ROWS(DEFINE_ON_DEFAULT_CTX)
 SHMEMI_UNPREFIXED_ROWS(DEFINE_UNPREFIXED)
 
 SHMEMI_EXTENSION_ROWS(DEFINE_EXTENSION)
+SHMEMI_MORE_COLLECTIVE_ROWS(DEFINE_TEAM_EXTENSION)
+SHMEMI_MORE_STREAMED_ROWS(DEFINE_TEAM_EXTENSION)
+SHMEMI_MORE_LONG_DOUBLE_ROWS(DEFINE_TEAM_EXTENSION)
 SHMEMI_STREAM_ROWS(DEFINE_ON_STREAM)
 
 void shmemx_device_init(void)

@@ -21,31 +21,35 @@ template <class Scope> SHMEMI_FAST int n_pes(const char *call)
 }
 
 // Null for SHMEM_TEAM_INVALID. The host fills in the table while kernels may be running.
-SHMEMI_FAST const shmemi_device_team *team_of(const char *call, shmem_team_t handle)
+SHMEMI_FAST const shmemi_team_view *view_of(const char *call, shmem_team_t handle)
 {
     require_binding(call);
+    if (handle == SHMEM_TEAM_WORLD)
+        return &state().world;
     if (handle == SHMEM_TEAM_INVALID)
         return nullptr;
     uintptr_t slot = (uintptr_t)handle % SHMEMI_HANDLE_PLACES - 1;
     if (slot >= SHMEMI_TEAM_SLOTS ||
         shmemi_load_acquire(&state().control->teams[slot].handle) != (uintptr_t)handle)
         fault(call, SHMEMI_FAULT_TEAM, (uintptr_t)handle);
-    return &state().control->teams[slot];
+    return &state().control->teams[slot].view;
+}
+
+SHMEMI_FAST const shmemi_level *team_of(const char *call, shmem_team_t handle)
+{
+    const shmemi_team_view *view = view_of(call, handle);
+    return view ? &view->levels[SHMEMI_WHOLE_TEAM] : nullptr;
 }
 
 template <class Scope> SHMEMI_FAST int team_my_pe(const char *call, shmem_team_t handle)
 {
-    if (handle == SHMEM_TEAM_WORLD)
-        return my_pe<Scope>(call);
-    const shmemi_device_team *team = team_of(call, handle);
-    return team ? team->my_pe : -1;
+    const shmemi_level *team = team_of(call, handle);
+    return team ? team->rank : -1;
 }
 
 template <class Scope> SHMEMI_FAST int team_n_pes(const char *call, shmem_team_t handle)
 {
-    if (handle == SHMEM_TEAM_WORLD)
-        return n_pes<Scope>(call);
-    const shmemi_device_team *team = team_of(call, handle);
+    const shmemi_level *team = team_of(call, handle);
     return team ? team->members.size : -1;
 }
 
@@ -53,7 +57,7 @@ template <class Scope>
 SHMEMI_FAST int team_translate_pe(const char *call, shmem_team_t src_team, int src_pe,
                                   shmem_team_t dest_team)
 {
-    const shmemi_device_team *from = team_of(call, src_team), *to = team_of(call, dest_team);
+    const shmemi_level *from = team_of(call, src_team), *to = team_of(call, dest_team);
     if (!from || !to || src_pe < 0 || src_pe >= from->members.size)
         return -1;
     return shmemi_rank_of(&to->members, shmemi_member(&from->members, src_pe));
@@ -62,7 +66,7 @@ SHMEMI_FAST int team_translate_pe(const char *call, shmem_team_t src_team, int s
 template <class Scope>
 SHMEMI_FAST void *team_ptr(const char *call, shmem_team_t handle, const void *dest, int pe)
 {
-    const shmemi_device_team *team = team_of(call, handle);
+    const shmemi_level *team = team_of(call, handle);
     if (!team)
         return nullptr;
     if ((unsigned)pe >= (unsigned)team->members.size)

@@ -1,0 +1,322 @@
+// Reductions and scans; collectives.h gives the contract. Packets and slices take the ranks in
+// order, so they serve every mode and operator.
+#ifndef SHMEMI_REDUCE_CUH
+#define SHMEMI_REDUCE_CUH
+
+#include "packet.cuh"
+#include "reducers.cuh"
+#include "team.cuh"
+
+namespace shmemi
+{
+
+// Packets
+
+// Flags repeat after 2^31 rounds, so both parities are wiped long before. No peer writes these
+// places again until it has our next packets.
+SHMEMI_RARE void wipe_packets(char *places, size_t nbytes, unsigned rank, unsigned size)
+{
+    for (size_t i = rank; i < nbytes / sizeof(uint64_t); i += size)
+        ((uint64_t *)places)[i] = 0;
+    fence_release();
+}
+
+// One unit of every rank's, of which `left` bytes or more exist, from element `first` on.
+template <class Reducer>
+SHMEMI_FAST void combine_packets(const char *call, const shmemi_reduce_job &job,
+                                 const Reducer &reducer, const char *packets, uint32_t flag,
+                                 size_t first, size_t left)
+{
+    typedef typename Reducer::Item Item;
+    const int items = sizeof(Item) % 8 == 0   ? 1
+                      : sizeof(Item) % 4 == 0 ? 2
+                      : sizeof(Item) % 2 == 0 ? 4
+                                              : 8;
+    const int words = items * sizeof(Item) / 8;
+    const shmemi_level &team = job.view->levels[SHMEMI_WHOLE_TEAM];
+    int end =
+        job.mode < SHMEMI_INSCAN ? team.members.size : team.rank + (job.mode == SHMEMI_INSCAN);
+    uint64_t own[words] = {};
+#pragma unroll
+    for (int k = 0; k < words; k++)
+        if (8 * k < left)
+            own[k] = read_data(job.source + first * sizeof(Item) + 8 * k, left - 8 * k);
+
+    typename Reducer::Sum sums[items] = {};
+    // A scan also awaits the ranks that it does not need, as that keeps them within one round.
+#pragma unroll 1
+    for (int rank = 0; rank < team.members.size; rank++, packets += job.view->packet_bytes) {
+        uint64_t data[words];
+#pragma unroll
+        for (int k = 0; k < words; k++)
+            data[k] = rank == team.rank || 8 * k >= left
+                          ? own[k]
+                          : await_packet(call, (const shmemi_packet *)packets + k, flag);
+        Item values[items];
+        memcpy((void *)values, data, sizeof data);
+#pragma unroll
+        for (int i = 0; i < items; i++)
+            if (rank < end && i * sizeof(Item) < left)
+                sums[i] = rank == 0 ? reducer.widen(values[i])
+                                    : reducer(sums[i], reducer.widen(values[i]));
+    }
+#pragma unroll
+    for (int i = 0; i < items; i++)
+        if (i * sizeof(Item) < left && first + i - job.kept.first < job.kept.count)
+            ((Item *)job.dest)[first + i - job.kept.first] = reducer.narrow(sums[i]);
+}
+
+// Every PE sends every other its elements. A peer can be one round ahead, so there are two sets of
+// places.
+template <class Scope, class Reducer>
+SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_reduce_job &job,
+                                   const Reducer &reducer)
+{
+    const size_t item = sizeof(typename Reducer::Item);
+    const unsigned unit = shmemi_packet_unit(item) * item;
+    const shmemi_team_view *view = job.view;
+    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    unsigned most = view->packet_bytes / (2 * unit) * unit;
+#pragma unroll 1
+    for (size_t at = 0; at < job.count * item; at += most) {
+        unsigned nbytes = ::min((size_t)most, job.count * item - at);
+        Scope::sync();
+        uint32_t flag = shmemi_load_relaxed(&view->head->packet_rounds) % (1u << 31) + 1;
+        char *places = view->packets + flag % 2 * team.members.size * view->packet_bytes;
+#pragma unroll 1
+        for (int step = 1; step < team.members.size; step++) {
+            char *mine = places + team.rank * view->packet_bytes;
+            int pe = neighbour(team, step);
+            if (in_run(pe) || is_mapped(pe))
+                write_packets((shmemi_packet *)(mine + distance_to(pe)), job.source + at, nbytes,
+                              flag, {Scope::rank(), Scope::size(), false});
+            else
+                far_packets(call, (shmemi_packet *)mine, job.source + at, nbytes, flag, pe,
+                            Scope::rank(), Scope::size());
+        }
+        Scope::sync();
+#pragma unroll 1
+        for (unsigned byte = Scope::rank() * unit; byte < nbytes; byte += Scope::size() * unit)
+            combine_packets(call, job, reducer, places + 2 * byte, flag, (at + byte) / item,
+                            nbytes - byte);
+        Scope::sync();
+        if (Scope::rank() == 0)
+            shmemi_store_relaxed(&view->head->packet_rounds, flag);
+        if ((flag + 1) % (1u << 30) < 2)
+            wipe_packets(places, team.members.size * view->packet_bytes, Scope::rank(),
+                         Scope::size());
+    }
+}
+
+// Slices
+
+template <class T, int Count> struct alignas(Count > 1 ? 16 : alignof(T)) Vector {
+    T items[Count];
+};
+
+template <int Count, class Reducer>
+SHMEMI_FAST void store_sums(char *dest, const Reducer &reducer, const typename Reducer::Sum *sums)
+{
+    Vector<typename Reducer::Item, Count> vector;
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        vector.items[i] = reducer.narrow(sums[i]);
+    *(decltype(vector) *)as_global(dest) = vector;
+}
+
+// `count` vectors, at these places on every PE. One thread reads an element everywhere and then
+// writes it, so the buffers may be the same.
+template <int Count, class Reducer>
+SHMEMI_FAST void reduce_vectors(const shmemi_members members, shmemi_reduce_mode mode,
+                                const Reducer reducer, char *dest, const char *source, size_t count,
+                                unsigned rank, unsigned size)
+{
+    typedef Vector<typename Reducer::Item, Count> Items;
+    auto distance = [&](int of_rank) { return distance_to(shmemi_member(&members, of_rank)); };
+#pragma unroll 1
+    for (size_t at = rank * sizeof(Items); at < count * sizeof(Items); at += size * sizeof(Items)) {
+        typename Reducer::Sum sums[Count] = {};
+        Items next = *(const Items *)as_global(source + at + distance(0));
+#pragma unroll 1
+        for (int r = 0; r < members.size; r++) {
+            Items current = next;
+            if (r + 1 < members.size)
+                next = *(const Items *)as_global(source + at + distance(r + 1));
+            if (mode == SHMEMI_EXSCAN)
+                store_sums<Count>(dest + at + distance(r), reducer, sums);
+#pragma unroll
+            for (int i = 0; i < Count; i++)
+                sums[i] = r == 0 ? reducer.widen(current.items[i])
+                                 : reducer(sums[i], reducer.widen(current.items[i]));
+            if (mode == SHMEMI_INSCAN)
+                store_sums<Count>(dest + at + distance(r), reducer, sums);
+        }
+        if (mode == SHMEMI_SCATTERED)
+            store_sums<Count>(dest + at, reducer, sums);
+#pragma unroll 1
+        for (int r = 0; mode == SHMEMI_TO_ALL && r < members.size; r++)
+            store_sums<Count>(dest + at + distance(r), reducer, sums);
+    }
+}
+
+// This PE's share of a mapped team's reduction, between two syncs.
+template <class Reducer>
+SHMEMI_FAST void reduce_slice_inline(const shmemi_reduce_job &job, const Reducer &reducer,
+                                     unsigned rank, unsigned size)
+{
+    const size_t item = sizeof(typename Reducer::Item);
+    const int per_vector = 16 % item == 0 ? 16 / item : 1;
+    const shmemi_members &members = job.view->levels[SHMEMI_WHOLE_TEAM].members;
+    shmemi_range slice = shmemi_own_slice(&job);
+    const char *source = job.source + slice.first * item;
+    char *dest = job.dest + (slice.first - job.kept.first) * item;
+    size_t done = 0;
+    if (per_vector > 1 && ((uintptr_t)source | (uintptr_t)dest) % 16 == 0) {
+        reduce_vectors<per_vector>(members, job.mode, reducer, dest, source,
+                                   slice.count / per_vector, rank, size);
+        done = slice.count / per_vector * per_vector;
+    }
+    reduce_vectors<1>(members, job.mode, reducer, dest + done * item, source + done * item,
+                      slice.count - done, rank, size);
+}
+
+template <class Reducer>
+SHMEMI_RARE void reduce_slice(const shmemi_reduce_job &job, const Reducer &reducer, unsigned rank,
+                              unsigned size)
+{
+    reduce_slice_inline(job, reducer, rank, size);
+}
+
+// Steps
+
+template <class Scope, class Reducer>
+SHMEMI_FAST void take_in(const Walk &walk, const Reducer &reducer)
+{
+    typedef typename Reducer::Sum Sum;
+    Sum *own = (Sum *)walk.work + walk.step.received.first;
+    const Sum *incoming = (const Sum *)walk.scratch + walk.step.received.first;
+    shmemi_action action = walk.step.action;
+#pragma unroll 1
+    for (unsigned i = Scope::rank(), count = walk.step.received.count; i < count;
+         i += Scope::size()) {
+        Sum mine = own[i], theirs = incoming[i];
+        bool appends = action == SHMEMI_APPEND;
+        own[i] = action == SHMEMI_REPLACE
+                     ? theirs
+                     : reducer(appends ? mine : theirs, appends ? theirs : mine);
+    }
+}
+
+// Chunk by chunk in the lane's buffers, which hold sums. Lane 0 of 1 does it all.
+template <class Scope, class Reducer>
+SHMEMI_FAST void reduce_by_steps(const char *call, const shmemi_reduce_job &job,
+                                 const Reducer &reducer, int lane, int lanes)
+{
+    typedef typename Reducer::Item Item;
+    typedef typename Reducer::Sum Sum;
+    size_t chunk = job.view->chunk_bytes / sizeof(Sum), first = lane * chunk;
+    char *work = job.view->buffers + 2 * lane * job.view->chunk_bytes;
+    Walk walk = {call,
+                 job.view,
+                 job.algorithm,
+                 job.mode,
+                 job.by_nodes,
+                 lane,
+                 0,
+                 work,
+                 work + job.view->chunk_bytes,
+                 0,
+                 sizeof(Sum),
+                 0,
+                 0,
+                 {},
+                 nullptr,
+                 0,
+                 0,
+                 0};
+    keep_in_memory(first);
+    Scope::sync();
+#pragma unroll 1
+    for (; first < job.count; first += lanes * (job.view->chunk_bytes / sizeof(Sum))) {
+        walk.count = ::min(job.view->chunk_bytes / sizeof(Sum), job.count - first);
+        walk.phase = walk.index = 0;
+#pragma unroll 1
+        for (unsigned i = Scope::rank(); i < walk.count; i += Scope::size())
+            ((Sum *)walk.work)[i] = reducer.widen(((const Item *)job.source)[first + i]);
+        while (walk_on<Scope>(walk))
+            take_in<Scope>(walk, reducer);
+        shmemi_range kept = shmemi_kept_of(&job, first, walk.count);
+        bool is_empty = job.mode == SHMEMI_EXSCAN && job.view->levels[SHMEMI_WHOLE_TEAM].rank == 0;
+#pragma unroll 1
+        for (size_t i = kept.first + Scope::rank(); i < kept.first + kept.count; i += Scope::size())
+            ((Item *)job.dest)[i - job.kept.first] =
+                reducer.narrow(is_empty ? Sum() : ((Sum *)walk.work)[i - first]);
+        Scope::sync();
+    }
+}
+
+template <class Scope, class Reducer>
+SHMEMI_FAST void run_reduction(const char *call, const shmemi_reduce_job &job,
+                               const Reducer &reducer, int lane, int lanes)
+{
+    if (job.algorithm == SHMEMI_BY_PACKETS) {
+        reduce_by_packets<Scope>(call, job, reducer);
+        return;
+    }
+    // Copies, so that the originals can stay in registers above.
+    shmemi_reduce_job kept = job;
+    Reducer kept_reducer = reducer;
+    keep_in_memory(kept);
+    if (kept.algorithm != SHMEMI_BY_SLICES) {
+        reduce_by_steps<Scope>(call, kept, reducer, lane, lanes);
+        return;
+    }
+#pragma unroll 1
+    for (bool done = false; sync_team<Scope>(call, kept.view), !done; done = true)
+        reduce_slice(kept, kept_reducer, Scope::rank(), Scope::size());
+}
+
+template <class Scope, class Reducer>
+SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t team, void *dest,
+                                  const void *source, size_t nelems, const Reducer &reducer,
+                                  shmemi_reduce_mode mode, bool commutative)
+{
+    typedef typename Reducer::Item Item;
+    const shmemi_team_view *view = view_of(call, team);
+    if (!view || nelems == 0)
+        return view ? 0 : -1;
+    size_t nbytes = checked_bytes(call, nelems, sizeof(Item));
+    check_alignment(call, (uintptr_t)dest % alignof(Item) ? dest : source, alignof(Item));
+    check_buffer(call, dest, nbytes);
+    check_buffer(call, source,
+                 mode == SHMEMI_SCATTERED
+                     ? checked_bytes(call, nbytes, view->levels[SHMEMI_WHOLE_TEAM].members.size)
+                     : nbytes);
+    run_reduction<Scope>(call,
+                         shmemi_reduce_job_for(view, dest, source, nelems, sizeof(Item), mode,
+                                               commutative,
+                                               shmemi_fits_packets(view, sizeof(Item))),
+                         reducer, 0, 1);
+    return 0;
+}
+
+template <class Scope, class T>
+SHMEMI_FAST int reduce(const char *call, shmem_team_t team, T *dest, const T *source, size_t nelems,
+                       int, shmemi_operator op, shmemi_reduce_mode mode)
+{
+    StandardReducer<T> reducer;
+    reducer.op = op;
+    return checked_reduction<Scope>(call, team, dest, source, nelems, reducer, mode, true);
+}
+
+template <class Scope, class T, class Op>
+SHMEMI_FAST int reduce_with(const char *call, shmem_team_t team, T *dest, const T *source,
+                            size_t nelems, Op op, bool commutative)
+{
+    return checked_reduction<Scope>(call, team, dest, source, nelems, UsersReducer<T, Op>{op},
+                                    SHMEMI_TO_ALL, commutative);
+}
+
+} // namespace shmemi
+
+#endif

@@ -1,0 +1,36 @@
+// The kernels of a reduction on a stream, for the library's reducers and for users'.
+#ifndef SHMEMI_REDUCE_KERNELS_CUH
+#define SHMEMI_REDUCE_KERNELS_CUH
+
+#include "reduce.cuh"
+#include "stream_kernel.cuh"
+
+namespace shmemi
+{
+
+// One block, or one for each lane. Static, since each translation unit has its own state.
+template <class Reducer>
+static __global__ void __launch_bounds__(1024, 1)
+    reduce_kernel(shmemi_reduce_job job, Reducer reducer)
+{
+    await_previous_kernel();
+    run_reduction<Block>("a reduction on a stream", job, reducer, blockIdx.x, gridDim.x);
+}
+
+// It waits for nobody, so its grid may have any size.
+template <class Reducer>
+static __global__ void __launch_bounds__(1024, 1)
+    slices_kernel(shmemi_reduce_job job, Reducer reducer, shmemi_claim ours)
+{
+    await_previous_kernel();
+    if (ours.claims && !begin_claimed(ours))
+        return;
+    reduce_slice_inline(job, reducer, blockIdx.x * blockDim.x + threadIdx.x,
+                        gridDim.x * blockDim.x);
+    if (ours.claims)
+        finish_claimed(ours);
+}
+
+} // namespace shmemi
+
+#endif

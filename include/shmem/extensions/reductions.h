@@ -11,7 +11,12 @@
 #ifndef SHMEMX_REDUCTIONS_H
 #define SHMEMX_REDUCTIONS_H
 
+#include "launch.h"
 #include "typed.h"
+
+#if defined(SHMEMI_DEVICE_API) && !defined(__CUDACC_RTC__)
+#include "../device/reduce_kernels.cuh"
+#endif
 
 SHMEMI_MORE_COLLECTIVE_ROWS(SHMEMI_EXTENSION)
 SHMEMI_COMPLEXES(SHMEMI_COMPLEX_OPS, SHMEMI_REDUCE_SCATTER, SHMEMI_HOST_EXTENSION)
@@ -34,39 +39,43 @@ SHMEMI_DECLARE(int shmemx_reduce(shmem_team_t team, void *dest, const void *sour
 /* The same on the device heap, for a trivially copyable T and a functor with a __device__
  * T operator()(const T &left, const T &right) const. */
 template <class T, class Op>
-static __device__ __forceinline__ int shmemx_reduce_with(shmem_team_t team, T *dest, const T *source,
-                                                         size_t nelems, Op op, bool commutative)
+static __device__ __forceinline__ int shmemx_reduce_with(shmem_team_t team, T *dest,
+                                                         const T *source, size_t nelems, Op op,
+                                                         bool commutative)
 {
-    return shmemi::reduce_with<shmemi::Thread>("shmemx_reduce_with", team, dest, source, nelems, op, commutative);
+    return shmemi::reduce_with<shmemi::Thread>("shmemx_reduce_with", team, dest, source, nelems, op,
+                                               commutative);
 }
 
 template <class T, class Op>
-static __device__ __forceinline__ int shmemx_reduce_with_warp(shmem_team_t team, T *dest, const T *source,
-                                                         size_t nelems, Op op, bool commutative)
+static __device__ __forceinline__ int shmemx_reduce_with_warp(shmem_team_t team, T *dest,
+                                                              const T *source, size_t nelems, Op op,
+                                                              bool commutative)
 {
-    return shmemi::reduce_with<shmemi::Warp>("shmemx_reduce_with_warp", team, dest, source, nelems, op, commutative);
+    return shmemi::reduce_with<shmemi::Warp>("shmemx_reduce_with_warp", team, dest, source, nelems,
+                                             op, commutative);
 }
 
 template <class T, class Op>
-static __device__ __forceinline__ int shmemx_reduce_with_block(shmem_team_t team, T *dest, const T *source,
-                                                         size_t nelems, Op op, bool commutative)
+static __device__ __forceinline__ int shmemx_reduce_with_block(shmem_team_t team, T *dest,
+                                                               const T *source, size_t nelems,
+                                                               Op op, bool commutative)
 {
-    return shmemi::reduce_with<shmemi::Block>("shmemx_reduce_with_block", team, dest, source, nelems, op, commutative);
+    return shmemi::reduce_with<shmemi::Block>("shmemx_reduce_with_block", team, dest, source,
+                                              nelems, op, commutative);
 }
 
 #ifndef __CUDACC_RTC__
-#include "../device/reduce_kernels.cuh"
-#include "launch.h"
-
 template <class T, class Op>
 static int shmemx_reduce_with_on_stream(shmem_team_t team, T *dest, const T *source, size_t nelems,
                                         Op op, bool commutative, cudaStream_t stream)
 {
     typedef shmemi::UsersReducer<T, Op> Reducer;
     Reducer reducer = {op};
-    shmemi_reduce_kernels kernels = {shmemi_function_of((const void *)shmemi::reduce_kernel<Reducer>),
-                                     shmemi_function_of((const void *)shmemi::slices_kernel<Reducer>),
-                                     &reducer, sizeof(T), sizeof(T)};
+    shmemi_reduce_kernels kernels = {
+        shmemi_function_of((const void *)shmemi::reduce_kernel<Reducer>),
+        shmemi_function_of((const void *)shmemi::slices_kernel<Reducer>), &reducer, sizeof(T),
+        sizeof(T)};
     return shmemi_reduce_with_on_stream(team, dest, source, nelems, &kernels, commutative, stream);
 }
 #endif

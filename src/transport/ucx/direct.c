@@ -6,7 +6,7 @@
 bool shmemi_direct_suits(const shmemi_transfer *transfer)
 {
     if (transfer->nbytes < SHMEMI_LEAST_DIRECT_BYTES || transfer->rows.width ||
-        transfer->packet_flag)
+        transfer->packet_flag || transfer->segment >= SHMEMI_USER_SEGMENTS)
         return false;
     return (transfer->segment != SHMEMI_DEVICE_HEAP || shmemi_transport.gpu_direct) &&
            (!transfer->local_on_gpu || shmemi_registry_gpu_handle(transfer->local, &(size_t){0}));

@@ -1,0 +1,112 @@
+// What a reduction computes with. A reducer has the type of the buffers' elements, Item, and the
+// type that they are accumulated in, Sum.
+#ifndef SHMEMI_REDUCERS_CUH
+#define SHMEMI_REDUCERS_CUH
+
+#include "../detail/halves.h"
+#include "scope.cuh"
+
+struct __half;
+struct __nv_bfloat16;
+
+namespace shmemi
+{
+
+struct Half {
+    uint16_t bits;
+};
+
+struct Bfloat16 {
+    uint16_t bits;
+};
+
+template <class T> struct Complex {
+    T real, imaginary;
+};
+
+template <class T> SHMEMI_FAST T compute_real(shmemi_operator op, T a, T b)
+{
+    return op == SHMEMI_SUM                     ? a + b
+           : op == SHMEMI_PROD                  ? a * b
+           : (op == SHMEMI_MIN ? b < a : a < b) ? b
+                                                : a;
+}
+
+template <class T> SHMEMI_FAST T compute(shmemi_operator op, T a, T b)
+{
+    return op == SHMEMI_AND   ? a & b
+           : op == SHMEMI_OR  ? a | b
+           : op == SHMEMI_XOR ? a ^ b
+                              : compute_real(op, a, b);
+}
+
+SHMEMI_FAST float compute(shmemi_operator op, float a, float b)
+{
+    return compute_real(op, a, b);
+}
+
+SHMEMI_FAST double compute(shmemi_operator op, double a, double b)
+{
+    return compute_real(op, a, b);
+}
+
+template <class T> SHMEMI_FAST Complex<T> compute(shmemi_operator op, Complex<T> a, Complex<T> b)
+{
+    if (op == SHMEMI_SUM)
+        return {a.real + b.real, a.imaginary + b.imaginary};
+    return {a.real * b.real - a.imaginary * b.imaginary,
+            a.real * b.imaginary + a.imaginary * b.real};
+}
+
+template <class T> struct Accumulation {
+    typedef T Item, Sum;
+    SHMEMI_FAST Sum widen(Item item) { return item; }
+    SHMEMI_FAST Item narrow(Sum sum) { return sum; }
+};
+
+template <> struct Accumulation<Half> {
+    typedef Half Item;
+    typedef float Sum;
+    SHMEMI_FAST Sum widen(Item item) { return shmemi_widen_half(item.bits); }
+    SHMEMI_FAST Item narrow(Sum sum) { return {shmemi_narrow_half(sum)}; }
+};
+
+template <> struct Accumulation<Bfloat16> {
+    typedef Bfloat16 Item;
+    typedef float Sum;
+    SHMEMI_FAST Sum widen(Item item) { return shmemi_widen_bfloat16(item.bits); }
+    SHMEMI_FAST Item narrow(Sum sum) { return {shmemi_narrow_bfloat16(sum)}; }
+};
+
+template <> struct Accumulation<__half> : Accumulation<Half> {
+};
+template <> struct Accumulation<__nv_bfloat16> : Accumulation<Bfloat16> {
+};
+
+// The host passes a kernel just the operator for one of these.
+template <class T> struct StandardReducer : Accumulation<T> {
+    typedef typename Accumulation<T>::Sum Sum;
+    shmemi_operator op;
+
+    __device__ __forceinline__ Sum operator()(Sum left, Sum right) const
+    {
+        return compute(op, left, right);
+    }
+};
+
+template <class T, class Op> struct UsersReducer {
+    static_assert(sizeof(T) <= SHMEMI_MOST_ELEMENT_BYTES, "an element has at most 2,048 bytes");
+    typedef T Item, Sum;
+    Op op;
+
+    SHMEMI_FAST Sum widen(const Item &item) { return item; }
+    SHMEMI_FAST Item narrow(const Sum &sum) { return sum; }
+    __device__ __forceinline__ Sum operator()(const Sum &left, const Sum &right) const
+    {
+        return op(left, right);
+    }
+};
+
+} // namespace shmemi
+
+#endif

@@ -1,0 +1,182 @@
+// What collectives over a team are made of: its sync, and the steps of a schedule.
+#ifndef SHMEMI_TEAM_CUH
+#define SHMEMI_TEAM_CUH
+
+#include "barrier.cuh"
+#include "query.cuh"
+#include "signal.cuh"
+
+namespace shmemi
+{
+
+// How far that mapped PE's heap lies from ours.
+SHMEMI_FAST ptrdiff_t distance_to(int pe)
+{
+    return (in_run(pe) ? pe - state().my_pe : state().peer_distances[pe]) * state().heap_stride;
+}
+
+SHMEMI_FAST int neighbour(const shmemi_level &level, int distance)
+{
+    return shmemi_member(&level.members, shmemi_rank_at(level.rank, level.members.size, distance));
+}
+
+SHMEMI_RARE void check_buffer_slowly(const char *call, const void *buffer, size_t nbytes)
+{
+    if (nbytes && checked_segment(call, buffer, nbytes) != SHMEMI_DEVICE_HEAP)
+        fault(call, SHMEMI_FAULT_COLLECTIVE_HEAP, (uintptr_t)buffer);
+}
+
+SHMEMI_FAST void check_buffer(const char *call, const void *buffer, size_t nbytes)
+{
+    if (!in_heap(buffer, nbytes))
+        check_buffer_slowly(call, buffer, nbytes);
+}
+
+// Releases what came before, on any path.
+SHMEMI_FAST void notify(const char *call, uint64_t *flag, uint64_t number, int pe)
+{
+    if (is_mapped(pe))
+        shmemi_store_release((uint64_t *)((char *)flag + distance_to(pe)), number);
+    else
+        far_put_signal(call, nullptr, nullptr, 0, flag, number, SHMEMI_ATOMIC_SWAP, pe, false, 0,
+                       1);
+}
+
+SHMEMI_RARE void await_flag(const char *call, const uint64_t *flag, uint64_t number, int pe)
+{
+    await_arrival(call, flag, number, pe);
+}
+
+// By dissemination, or else every PE tells every other.
+template <class Scope> SHMEMI_FAST void sync_team(const char *call, const shmemi_team_view *view)
+{
+    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    Scope::sync();
+    uint64_t epoch = shmemi_load_relaxed(&view->head->syncs) + 1;
+    if (view->flat && Scope::rank() + 1 < team.members.size) {
+        fence_release();
+#pragma unroll 1
+        for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
+            shmemi_store_relaxed((uint64_t *)((char *)&view->head->arrivals[step] +
+                                              distance_to(neighbour(team, step))),
+                                 epoch);
+#pragma unroll 1
+        for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
+            await_flag(call, &view->head->arrivals[step], epoch, neighbour(team, -step));
+    } else if (!view->flat && Scope::rank() == 0) {
+#pragma unroll 1
+        for (int round = 0; 1u << round < team.members.size; round++) {
+            notify(call, &view->head->arrivals[round], epoch, neighbour(team, 1 << round));
+            await_flag(call, &view->head->arrivals[round], epoch, neighbour(team, -(1 << round)));
+        }
+    }
+    Scope::sync();
+    if (Scope::rank() == 0)
+        shmemi_store_relaxed(&view->head->syncs, epoch);
+}
+
+template <class Scope> SHMEMI_FAST void quiet_together(const char *call)
+{
+    Scope::sync();
+    if (Scope::rank() == 0)
+        quiet<Thread>(call);
+}
+
+// For the world, these are the calls of barrier.cuh under other names.
+template <class Scope> SHMEMI_FAST int meet(const char *call, shmem_team_t handle, bool complete)
+{
+    const shmemi_team_view *view = view_of(call, handle);
+    if (handle == SHMEM_TEAM_WORLD) {
+        barrier<Scope>(call, complete);
+    } else if (view) {
+        if (complete)
+            quiet_together<Scope>(call);
+        sync_team<Scope>(call, view);
+    }
+    return view ? 0 : -1;
+}
+
+template <class Scope> SHMEMI_FAST int team_sync(const char *call, shmem_team_t handle)
+{
+    return meet<Scope>(call, handle, false);
+}
+
+template <class Scope> SHMEMI_FAST int team_barrier(const char *call, shmem_team_t handle)
+{
+    return meet<Scope>(call, handle, true);
+}
+
+// A walk through the steps of an algorithm. It stays in local memory, to spare registers.
+struct Walk {
+    const char *call;
+    const shmemi_team_view *view;
+    shmemi_algorithm algorithm;
+    shmemi_reduce_mode mode;
+    bool by_nodes;
+    int lane, root;
+    char *work, *scratch;
+    size_t count, element;
+    int phase, index;
+    // Of the current step.
+    shmemi_step step;
+    shmemi_step_flags *flags;
+    uint64_t number;
+    int to, from;
+};
+
+template <class Scope> SHMEMI_FAST bool find_step(Walk &walk)
+{
+    for (;; walk.phase++, walk.index = 0) {
+        shmemi_phase phase = shmemi_phase_of(walk.algorithm, walk.mode, walk.by_nodes, walk.phase);
+        if (phase.level < 0)
+            return false;
+        const shmemi_level &level = walk.view->levels[phase.level];
+        if (level.rank < 0 || walk.index == shmemi_step_count(phase.pattern, level.members.size))
+            continue;
+        walk.step = shmemi_step_of(phase.pattern, level.rank, level.members.size, walk.root,
+                                   walk.index++, walk.count);
+        walk.to = neighbour(level, walk.step.to);
+        walk.from = neighbour(level, walk.step.from);
+        walk.flags = &walk.view->flags[walk.lane][phase.level];
+        if (Scope::rank() == 0) {
+            walk.number = shmemi_load_relaxed(&walk.flags->steps) + 1;
+            shmemi_store_relaxed(&walk.flags->steps, walk.number);
+        }
+        return true;
+    }
+}
+
+// Goes on until the scratch buffer holds a range for the caller to take in. False at the end.
+template <class Scope> SHMEMI_RARE bool walk_on(Walk &walk)
+{
+    const shmemi_step &step = walk.step;
+    for (Scope::sync(); find_step<Scope>(walk);) {
+        keep_in_memory(walk);
+        if (Scope::rank() == 0 && step.from)
+            notify(walk.call, shmemi_flag_at(walk.flags->ready, -step.from), walk.number,
+                   walk.from);
+        if (Scope::rank() == 0 && step.to)
+            await_flag(walk.call, shmemi_flag_at(walk.flags->ready, step.to), walk.number, walk.to);
+        Scope::sync();
+        if (step.to) {
+            size_t at = step.sent.first * walk.element;
+            put_signal_slowly<Scope>(walk.call,
+                                     (step.action == SHMEMI_STORE ? walk.work : walk.scratch) + at,
+                                     walk.work + at, step.sent.count * walk.element,
+                                     shmemi_flag_at(walk.flags->landed, -step.to), walk.number,
+                                     SHMEMI_ATOMIC_SWAP, walk.to, true);
+        }
+        keep_in_memory(walk);
+        if (Scope::rank() == 0 && step.from)
+            await_flag(walk.call, shmemi_flag_at(walk.flags->landed, step.from), walk.number,
+                       walk.from);
+        Scope::sync();
+        if (step.from && step.action != SHMEMI_STORE)
+            return true;
+    }
+    return false;
+}
+
+} // namespace shmemi
+
+#endif

@@ -1,0 +1,111 @@
+// The kernels behind collectives on a stream.
+#define SHMEMI_INTERNAL_UNIT true
+#include <shmem/shmem.h>
+
+#include "device/kernels.h"
+
+#include <shmem/device/reduce_kernels.cuh>
+
+namespace shmemi
+{
+namespace
+{
+
+#define CALL "a collective on a stream"
+
+__global__ void sync_kernel(const shmemi_team_view *view, bool complete)
+{
+    await_previous_kernel();
+    if (complete)
+        quiet_together<Warp>(CALL);
+    sync_team<Warp>(CALL, view);
+}
+
+__global__ void __launch_bounds__(1024, 1)
+    even_kernel(const shmemi_team_view *view, shmemi_even_job job, bool syncs)
+{
+    await_previous_kernel();
+    if (syncs)
+        sync_team<Block>(CALL, view);
+    if (job.block.rows > 1)
+        get_blocks<Block, true>(CALL, view, job, {blockIdx.x, gridDim.x});
+    else
+        get_blocks<Block, false>(CALL, view, job, {blockIdx.x, gridDim.x});
+    if (syncs)
+        sync_team<Block>(CALL, view);
+}
+
+__global__ void __launch_bounds__(1024, 1)
+    tree_kernel(const shmemi_team_view *view, shmemi_even_job job)
+{
+    await_previous_kernel();
+    broadcast_by_tree<Block>(CALL, view, job);
+}
+
+__global__ void announce_kernel(const shmemi_team_view *view,
+                                const __grid_constant__ shmemi_uneven_job job)
+{
+    await_previous_kernel();
+    announce_runs<Block>("an uneven exchange on a stream", view, job);
+}
+
+__global__ void __launch_bounds__(1024, 1)
+    runs_kernel(const shmemi_team_view *view, shmemi_uneven_job job)
+{
+    await_previous_kernel();
+    get_runs<Block>("an uneven exchange on a stream", view, job, {blockIdx.x, gridDim.x});
+}
+
+// Keeps the first error.
+struct Loader {
+    cudaError_t error = cudaSuccess;
+
+    template <class Kernel> CUfunction load(Kernel *kernel)
+    {
+        CUfunction function = nullptr;
+        cudaFuncAttributes attributes;
+        if (error == cudaSuccess)
+            error = cudaFuncGetAttributes(&attributes, (const void *)kernel);
+        if (error == cudaSuccess)
+            error = cudaGetFuncBySymbol(&function, (const void *)kernel);
+        return function;
+    }
+
+    template <class T> shmemi_reduce_kernels load_reduction()
+    {
+        typedef StandardReducer<T> Reducer;
+        static_assert(sizeof(Reducer) == sizeof(shmemi_operator));
+        return {load(reduce_kernel<Reducer>), load(slices_kernel<Reducer>), nullptr, sizeof(T),
+                sizeof(typename Reducer::Sum)};
+    }
+
+    template <class... T> void load_integers(shmemi_reduce_kernels *by_kind)
+    {
+        ((by_kind[SHMEMI_KIND(T)] = load_reduction<T>()), ...);
+    }
+};
+
+} // namespace
+} // namespace shmemi
+
+const char *shmemi_collective_kernels_load(shmemi_collective_kernels *kernels)
+{
+    using namespace shmemi;
+    Loader loader;
+    kernels->sync = loader.load(sync_kernel);
+    kernels->even = loader.load(even_kernel);
+    kernels->tree = loader.load(tree_kernel);
+    kernels->announce = loader.load(announce_kernel);
+    kernels->runs = loader.load(runs_kernel);
+
+    shmemi_reduce_kernels *by_kind = kernels->reductions + 8;
+    loader.load_integers<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>(
+        by_kind);
+    by_kind[SHMEMI_KIND_float] = loader.load_reduction<float>();
+    by_kind[SHMEMI_KIND_double] = loader.load_reduction<double>();
+    by_kind[SHMEMI_KIND_half] = loader.load_reduction<Half>();
+    by_kind[SHMEMI_KIND_bfloat16] = loader.load_reduction<Bfloat16>();
+    by_kind[SHMEMI_KIND_complexf] = loader.load_reduction<Complex<float>>();
+    by_kind[SHMEMI_KIND_complexd] = loader.load_reduction<Complex<double>>();
+    return loader.error == cudaSuccess ? nullptr : cudaGetErrorString(loader.error);
+}

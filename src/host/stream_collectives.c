@@ -1,0 +1,239 @@
+/* Collectives on a stream: checked now, and carried out when the stream gets there. */
+#include "host/collective.h"
+#include "host/cores.h"
+#include "host/heaps.h"
+#include "host/transfer.h"
+
+#include <shmem/shmemx.h>
+
+typedef struct {
+    shmemi_party party;
+    const shmemi_stream_collectives *launch;
+    shmemi_gpu_team team;
+} stream_call;
+
+/* False for SHMEM_TEAM_INVALID. */
+static bool begin(const char *call, shmem_team_t handle, stream_call *begun)
+{
+    begun->launch = shmemi_checked_gpu(call)->collectives;
+    if (!shmemi_party_of_team(call, handle, &begun->party))
+        return false;
+    const shmemi_team *team = begun->party.team;
+    begun->team =
+        (shmemi_gpu_team){&team->gpu_view, &shmemi_control_on_gpu()->teams[team->slot].view};
+    return true;
+}
+
+/* For a buffer that is known to be symmetric, or NULL. */
+static void check_heap(const char *call, const void *buffer)
+{
+    if (buffer && !shmemi_holds(SHMEMI_DEVICE_HEAP, buffer, 1))
+        shmemi_misuse_collective_heap(call, buffer);
+}
+
+static void check_reach(const char *call, const void *buffer, const char *what)
+{
+    shmemi_memory_kind kind = buffer ? shmemi_local_kind(call, buffer, 1) : SHMEMI_PINNED;
+    if (kind != SHMEMI_PINNED && kind != SHMEMI_ON_GPU)
+        shmemi_die(call, "this PE's GPU cannot reach %s at %p; use its own or pinned memory", what,
+                   buffer);
+}
+
+static int meet(const char *call, void *stream, shmem_team_t handle, bool complete)
+{
+    stream_call begun;
+    if (!begin(call, handle, &begun))
+        return -1;
+    if (handle == SHMEM_TEAM_WORLD)
+        (complete ? shmemi_barrier_all_on_stream : shmemi_sync_all_on_stream)(call, stream);
+    else
+        shmemi_require(call, begun.launch->sync(begun.team, complete, stream));
+    return 0;
+}
+
+int shmemi_team_sync_on_stream(const char *call, void *stream, shmem_team_t team)
+{
+    return meet(call, stream, team, false);
+}
+
+int shmemi_team_barrier_on_stream(const char *call, void *stream, shmem_team_t team)
+{
+    return meet(call, stream, team, true);
+}
+
+static void reduce(const stream_call *begun, void *stream, void *dest, const void *source,
+                   size_t nelems, const shmemi_reduce_kernels *kernels, shmemi_reduce_mode mode,
+                   bool commutative, bool is_users)
+{
+    const char *call = begun->party.call;
+    const shmemi_team_view *view = begun->team.view;
+    size_t size = kernels->item_size;
+    if (nelems == 0)
+        return;
+    shmemi_check_reduction(&begun->party, dest, source, nelems, size, mode);
+    check_heap(call, dest);
+    check_heap(call, source);
+    shmemi_reduce_job job = shmemi_reduce_job_for(view, dest, source, nelems, size, mode,
+                                                  commutative, shmemi_fits_packets(view, size));
+    shmemi_require(call, begun->launch->reduce(begun->team, job, kernels, is_users, stream));
+}
+
+int shmemi_reduce_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                            const void *source, size_t nelems, int kind, shmemi_operator op,
+                            shmemi_reduce_mode mode)
+{
+    stream_call begun;
+    if (!begin(call, team, &begun))
+        return -1;
+    shmemi_reduce_kernels kernels = begun.launch->standard_kernels(kind);
+    kernels.reducer = &op;
+    reduce(&begun, stream, dest, source, nelems, &kernels, mode, true, false);
+    return 0;
+}
+
+int shmemi_reduce_with_on_stream(shmem_team_t team, void *dest, const void *source, size_t nelems,
+                                 const shmemi_reduce_kernels *kernels, bool commutative,
+                                 void *stream)
+{
+    const char *call = "shmemx_reduce_with_on_stream";
+    stream_call begun;
+    if (!begin(call, team, &begun))
+        return -1;
+    if (!kernels->reduce || !kernels->slices)
+        shmemi_die(call, "cannot load the functor's kernels; compile them for this GPU");
+    reduce(&begun, stream, dest, source, nelems, kernels, SHMEMI_TO_ALL, commutative, true);
+    return 0;
+}
+
+static int even(const char *call, void *stream, shmem_team_t team, shmemi_even_kind kind,
+                void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems,
+                size_t element, int root)
+{
+    stream_call begun;
+    shmemi_even_job job;
+    if (!begin(call, team, &begun))
+        return -1;
+    if (!shmemi_describe_even(&begun.party, kind, dest, source, dst, sst, nelems, element, root,
+                              &job))
+        return 0;
+    check_heap(call, job.senders ? dest : NULL);
+    check_heap(call, source);
+    bool by_tree = kind == SHMEMI_BROADCAST && !begun.team.view->flat;
+    shmemi_require(call, begun.launch->even(begun.team, job, by_tree, stream));
+    return 0;
+}
+
+int shmemi_broadcast_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                               const void *source, size_t nelems, size_t element, int root)
+{
+    return even(call, stream, team, SHMEMI_BROADCAST, dest, source, 1, 1, nelems, element, root);
+}
+
+int shmemi_scatter_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                             const void *source, size_t nelems, size_t element, int root)
+{
+    return even(call, stream, team, SHMEMI_SCATTER, dest, source, 1, 1, nelems, element, root);
+}
+
+int shmemi_gather_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                            const void *source, size_t nelems, size_t element, int root)
+{
+    return even(call, stream, team, SHMEMI_GATHER, dest, source, 1, 1, nelems, element, root);
+}
+
+int shmemi_fcollect_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                              const void *source, size_t nelems, size_t element)
+{
+    return even(call, stream, team, SHMEMI_FCOLLECT, dest, source, 1, 1, nelems, element, 0);
+}
+
+int shmemi_alltoall_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                              const void *source, size_t nelems, size_t element)
+{
+    return even(call, stream, team, SHMEMI_ALLTOALL, dest, source, 1, 1, nelems, element, 0);
+}
+
+int shmemi_alltoalls_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                               const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems,
+                               size_t element)
+{
+    return even(call, stream, team, SHMEMI_ALLTOALL, dest, source, dst, sst, nelems, element, 0);
+}
+
+int shmemi_collect_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
+                             const void *source, size_t nelems, size_t element)
+{
+    stream_call begun;
+    if (!begin(call, team, &begun))
+        return -1;
+    shmemi_uneven_job job = shmemi_describe_collect(&begun.party, dest, source, nelems, element);
+    check_heap(call, dest);
+    check_heap(call, nelems ? source : NULL);
+    shmemi_require(call, begun.launch->uneven(begun.team, job, stream));
+    return 0;
+}
+
+static int uneven(const char *call, void *stream, shmem_team_t team, shmemi_uneven_job job,
+                  int root)
+{
+    stream_call begun;
+    if (!begin(call, team, &begun))
+        return -1;
+    int me = begun.party.level.rank;
+    shmemi_check_root(&begun.party, root);
+    shmemi_check_uneven(&begun.party, &job);
+    if (job.source)
+        shmemi_checked_segment(call, job.source, 1);
+    check_heap(call, job.source);
+    if (job.only_sender < 0 || job.only_sender == me)
+        check_reach(call, job.send_counts, "the send counts");
+    if (job.only_receiver < 0 || job.only_receiver == me) {
+        check_reach(call, job.capacity ? job.dest : NULL, "dest");
+        check_reach(call, job.recv_counts, "the receive counts");
+    }
+    check_reach(call, job.status, "the status");
+    shmemi_require(call, begun.launch->uneven(begun.team, job, stream));
+    return 0;
+}
+
+int shmemx_alltoallv_on_stream(shmem_team_t team, void *dest, size_t capacity, size_t *recv_counts,
+                               const void *source, const size_t *send_counts, size_t element_size,
+                               int *status, struct CUstream_st *stream)
+{
+    shmemi_uneven_job job = {
+        dest,        source,           capacity,          element_size,       recv_counts,
+        send_counts, .status = status, .only_sender = -1, .only_receiver = -1};
+    return uneven(__func__, stream, team, job, 0);
+}
+
+int shmemx_scatterv_on_stream(shmem_team_t team, void *dest, size_t capacity, size_t *recv_count,
+                              const void *source, const size_t *send_counts, size_t element_size,
+                              int PE_root, int *status, struct CUstream_st *stream)
+{
+    shmemi_uneven_job job = {dest,
+                             source,
+                             capacity,
+                             element_size,
+                             recv_count,
+                             send_counts,
+                             .status = status,
+                             .only_sender = PE_root,
+                             .only_receiver = -1};
+    return uneven(__func__, stream, team, job, PE_root);
+}
+
+int shmemx_gatherv_on_stream(shmem_team_t team, void *dest, size_t capacity, size_t *recv_counts,
+                             const void *source, const size_t *send_count, size_t element_size,
+                             int PE_root, int *status, struct CUstream_st *stream)
+{
+    shmemi_uneven_job job = {dest,
+                             source,
+                             capacity,
+                             element_size,
+                             recv_counts,
+                             send_count,
+                             .status = status,
+                             .only_sender = -1,
+                             .only_receiver = PE_root};
+    return uneven(__func__, stream, team, job, PE_root);
+}
