@@ -23,9 +23,9 @@ SHMEMI_RARE void wipe_packets(char *places, size_t nbytes, unsigned rank, unsign
 
 // One unit of every rank's, of which `left` bytes or more exist, from element `first` on.
 template <class Reducer>
-SHMEMI_FAST void combine_packets(const char *call, const shmemi_reduce_job &job,
-                                 const Reducer &reducer, const char *packets, uint32_t flag,
-                                 size_t first, size_t left)
+SHMEMI_FAST void combine_packets(const char *call, const shmemi_team_view *view,
+                                 const shmemi_reduce_job &job, const Reducer &reducer,
+                                 const char *packets, uint32_t flag, size_t first, size_t left)
 {
     typedef typename Reducer::Item Item;
     const int items = sizeof(Item) % 8 == 0   ? 1
@@ -33,7 +33,7 @@ SHMEMI_FAST void combine_packets(const char *call, const shmemi_reduce_job &job,
                       : sizeof(Item) % 2 == 0 ? 4
                                               : 8;
     const int words = items * sizeof(Item) / 8;
-    const shmemi_level &team = job.view->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
     int end =
         job.mode < SHMEMI_INSCAN ? team.members.size : team.rank + (job.mode == SHMEMI_INSCAN);
     uint64_t own[words] = {};
@@ -43,9 +43,11 @@ SHMEMI_FAST void combine_packets(const char *call, const shmemi_reduce_job &job,
             own[k] = read_data(job.source + first * sizeof(Item) + 8 * k, left - 8 * k);
 
     typename Reducer::Sum sums[items] = {};
-    // A scan also awaits the ranks that it does not need, as that keeps them within one round.
+    if (items > 4)
+        keep_in_memory(sums);
+        // A scan also awaits the ranks that it does not need, as that keeps them within one round.
 #pragma unroll 1
-    for (int rank = 0; rank < team.members.size; rank++, packets += job.view->packet_bytes) {
+    for (int rank = 0; rank < team.members.size; rank++, packets += view->packet_bytes) {
         uint64_t data[words];
 #pragma unroll
         for (int k = 0; k < words; k++)
@@ -69,16 +71,18 @@ SHMEMI_FAST void combine_packets(const char *call, const shmemi_reduce_job &job,
 // Every PE sends every other its elements. A peer can be one round ahead, so there are two sets of
 // places.
 template <class Scope, class Reducer>
-SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_reduce_job &job,
-                                   const Reducer &reducer)
+SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_team_view *view,
+                                   const shmemi_reduce_job &job, const Reducer &reducer)
 {
     const size_t item = sizeof(typename Reducer::Item);
     const unsigned unit = shmemi_packet_unit(item) * item;
-    const shmemi_team_view *view = job.view;
     const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
     unsigned most = view->packet_bytes / (2 * unit) * unit;
+    size_t at = 0;
+    keep_in_memory(at);
+    keep_in_memory(most);
 #pragma unroll 1
-    for (size_t at = 0; at < job.count * item; at += most) {
+    for (; at < job.count * item; at += most) {
         unsigned nbytes = ::min((size_t)most, job.count * item - at);
         Scope::sync();
         uint32_t flag = shmemi_load_relaxed(&view->head->packet_rounds) % (1u << 31) + 1;
@@ -97,7 +101,7 @@ SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_reduce_job &jo
         Scope::sync();
 #pragma unroll 1
         for (unsigned byte = Scope::rank() * unit; byte < nbytes; byte += Scope::size() * unit)
-            combine_packets(call, job, reducer, places + 2 * byte, flag, (at + byte) / item,
+            combine_packets(call, view, job, reducer, places + 2 * byte, flag, (at + byte) / item,
                             nbytes - byte);
         Scope::sync();
         if (Scope::rank() == 0)
@@ -110,7 +114,7 @@ SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_reduce_job &jo
 
 // Slices
 
-template <class T, int Count> struct alignas(Count > 1 ? 16 : alignof(T)) Vector {
+template <class T, int Count> struct alignas(Count > 1 ? Count * sizeof(T) : alignof(T)) Vector {
     T items[Count];
 };
 
@@ -160,12 +164,12 @@ SHMEMI_FAST void reduce_vectors(const shmemi_members members, shmemi_reduce_mode
 }
 
 // This PE's share of a mapped team's reduction, between two syncs.
-template <class Reducer>
+template <int MostItems, class Reducer>
 SHMEMI_FAST void reduce_slice_inline(const shmemi_reduce_job &job, const Reducer &reducer,
                                      unsigned rank, unsigned size)
 {
     const size_t item = sizeof(typename Reducer::Item);
-    const int per_vector = 16 % item == 0 ? 16 / item : 1;
+    const int per_vector = 16 % item != 0 ? 1 : 16 / item < MostItems ? 16 / item : MostItems;
     const shmemi_members &members = job.view->levels[SHMEMI_WHOLE_TEAM].members;
     shmemi_range slice = shmemi_own_slice(&job);
     const char *source = job.source + slice.first * item;
@@ -181,10 +185,11 @@ SHMEMI_FAST void reduce_slice_inline(const shmemi_reduce_job &job, const Reducer
 }
 
 template <class Reducer>
-SHMEMI_RARE void reduce_slice(const shmemi_reduce_job &job, const Reducer &reducer, unsigned rank,
+SHMEMI_RARE void reduce_slice(const shmemi_reduce_job &job, Reducer reducer, unsigned rank,
                               unsigned size)
 {
-    reduce_slice_inline(job, reducer, rank, size);
+    // More of the narrow ones at once would take too many of the caller's registers.
+    reduce_slice_inline<4>(job, reducer, rank, size);
 }
 
 // Steps
@@ -255,25 +260,23 @@ SHMEMI_FAST void reduce_by_steps(const char *call, const shmemi_reduce_job &job,
     }
 }
 
+// The job stays in local memory, to spare the caller's registers.
 template <class Scope, class Reducer>
-SHMEMI_FAST void run_reduction(const char *call, const shmemi_reduce_job &job,
-                               const Reducer &reducer, int lane, int lanes)
+SHMEMI_FAST void run_reduction(const char *call, shmemi_reduce_job job, const Reducer &reducer,
+                               int lane, int lanes)
 {
-    if (job.algorithm == SHMEMI_BY_PACKETS) {
-        reduce_by_packets<Scope>(call, job, reducer);
-        return;
-    }
-    // Copies, so that the originals can stay in registers above.
-    shmemi_reduce_job kept = job;
-    Reducer kept_reducer = reducer;
-    keep_in_memory(kept);
-    if (kept.algorithm != SHMEMI_BY_SLICES) {
-        reduce_by_steps<Scope>(call, kept, reducer, lane, lanes);
-        return;
-    }
+    const shmemi_team_view *view = job.view;
+    shmemi_algorithm algorithm = job.algorithm;
+    keep_in_memory(job);
+    if (algorithm == SHMEMI_BY_PACKETS) {
+        reduce_by_packets<Scope>(call, view, job, reducer);
+    } else if (algorithm == SHMEMI_BY_SLICES) {
 #pragma unroll 1
-    for (bool done = false; sync_team<Scope>(call, kept.view), !done; done = true)
-        reduce_slice(kept, kept_reducer, Scope::rank(), Scope::size());
+        for (bool done = false; sync_team<Scope>(call, job.view), !done; done = true)
+            reduce_slice(job, reducer, Scope::rank(), Scope::size());
+    } else {
+        reduce_by_steps<Scope>(call, job, reducer, lane, lanes);
+    }
 }
 
 template <class Scope, class Reducer>

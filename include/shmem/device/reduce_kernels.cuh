@@ -25,8 +25,8 @@ static __global__ void __launch_bounds__(1024, 1)
     await_previous_kernel();
     if (ours.claims && !begin_claimed(ours))
         return;
-    reduce_slice_inline(job, reducer, blockIdx.x * blockDim.x + threadIdx.x,
-                        gridDim.x * blockDim.x);
+    reduce_slice_inline<16>(job, reducer, blockIdx.x * blockDim.x + threadIdx.x,
+                            gridDim.x * blockDim.x);
     if (ours.claims)
         finish_claimed(ours);
 }

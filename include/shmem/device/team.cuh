@@ -32,14 +32,31 @@ SHMEMI_FAST void check_buffer(const char *call, const void *buffer, size_t nbyte
         check_buffer_slowly(call, buffer, nbytes);
 }
 
-// Releases what came before, on any path.
+// One thread puts bytes of the device heap, if any, and a flag that releases what came before.
+SHMEMI_RARE void post_with_flag(const char *call, void *dest, const void *source, size_t nbytes,
+                                uint64_t *flag, uint64_t number, int pe)
+{
+    shmemi_ring_request request = {
+        offset_in(SHMEMI_DEVICE_HEAP, dest),
+        nbytes,
+        (void *)source,
+        pe,
+        SHMEMI_RING_PUT_SIGNAL,
+        (uint8_t)(nbytes > SHMEMI_RING_BOUNCE ? SHMEMI_RING_ON_GPU : SHMEMI_RING_IN_SLOT),
+        SHMEMI_DEVICE_HEAP,
+        false,
+        0,
+        {{offset_in(SHMEMI_DEVICE_HEAP, flag), number, SHMEMI_DEVICE_HEAP, SHMEMI_ATOMIC_SWAP}}};
+    keep_in_memory(request);
+    post(call, request, Contiguous(), true);
+}
+
 SHMEMI_FAST void notify(const char *call, uint64_t *flag, uint64_t number, int pe)
 {
     if (is_mapped(pe))
         shmemi_store_release((uint64_t *)((char *)flag + distance_to(pe)), number);
     else
-        far_put_signal(call, nullptr, nullptr, 0, flag, number, SHMEMI_ATOMIC_SWAP, pe, false, 0,
-                       1);
+        post_with_flag(call, flag, flag, 0, flag, number, pe);
 }
 
 SHMEMI_RARE void await_flag(const char *call, const uint64_t *flag, uint64_t number, int pe)
@@ -124,7 +141,7 @@ struct Walk {
     int to, from;
 };
 
-template <class Scope> SHMEMI_FAST bool find_step(Walk &walk)
+SHMEMI_RARE bool find_step(Walk &walk, bool leads)
 {
     for (;; walk.phase++, walk.index = 0) {
         shmemi_phase phase = shmemi_phase_of(walk.algorithm, walk.mode, walk.by_nodes, walk.phase);
@@ -138,7 +155,7 @@ template <class Scope> SHMEMI_FAST bool find_step(Walk &walk)
         walk.to = neighbour(level, walk.step.to);
         walk.from = neighbour(level, walk.step.from);
         walk.flags = &walk.view->flags[walk.lane][phase.level];
-        if (Scope::rank() == 0) {
+        if (leads) {
             walk.number = shmemi_load_relaxed(&walk.flags->steps) + 1;
             shmemi_store_relaxed(&walk.flags->steps, walk.number);
         }
@@ -146,27 +163,40 @@ template <class Scope> SHMEMI_FAST bool find_step(Walk &walk)
     }
 }
 
-// Goes on until the scratch buffer holds a range for the caller to take in. False at the end.
-template <class Scope> SHMEMI_RARE bool walk_on(Walk &walk)
+template <class Scope> SHMEMI_FAST void send_range(Walk &walk)
 {
     const shmemi_step &step = walk.step;
-    for (Scope::sync(); find_step<Scope>(walk);) {
+    char *source = walk.work + step.sent.first * walk.element;
+    char *dest = source + (step.action == SHMEMI_STORE ? 0 : walk.scratch - walk.work);
+    size_t nbytes = step.sent.count * walk.element;
+    if (is_mapped(walk.to)) {
+        copy_ragged<OwnSource>(dest + distance_to(walk.to), source, nbytes, Scope::rank(),
+                               Scope::size());
+        Scope::sync();
         keep_in_memory(walk);
+        if (Scope::rank() == 0)
+            shmemi_store_release((uint64_t *)((char *)shmemi_flag_at(walk.flags->landed, -step.to) +
+                                              distance_to(walk.to)),
+                                 walk.number);
+    } else if (Scope::rank() == 0) {
+        post_with_flag(walk.call, dest, source, nbytes,
+                       shmemi_flag_at(walk.flags->landed, -step.to), walk.number, walk.to);
+    }
+}
+
+// Goes on until the scratch buffer holds a range for the caller to take in. False at the end.
+template <class Scope> SHMEMI_FAST bool walk_on(Walk &walk)
+{
+    const shmemi_step &step = walk.step;
+    for (Scope::sync(); find_step(walk, Scope::rank() == 0);) {
         if (Scope::rank() == 0 && step.from)
             notify(walk.call, shmemi_flag_at(walk.flags->ready, -step.from), walk.number,
                    walk.from);
         if (Scope::rank() == 0 && step.to)
             await_flag(walk.call, shmemi_flag_at(walk.flags->ready, step.to), walk.number, walk.to);
         Scope::sync();
-        if (step.to) {
-            size_t at = step.sent.first * walk.element;
-            put_signal_slowly<Scope>(walk.call,
-                                     (step.action == SHMEMI_STORE ? walk.work : walk.scratch) + at,
-                                     walk.work + at, step.sent.count * walk.element,
-                                     shmemi_flag_at(walk.flags->landed, -step.to), walk.number,
-                                     SHMEMI_ATOMIC_SWAP, walk.to, true);
-        }
-        keep_in_memory(walk);
+        if (step.to)
+            send_range<Scope>(walk);
         if (Scope::rank() == 0 && step.from)
             await_flag(walk.call, shmemi_flag_at(walk.flags->landed, step.from), walk.number,
                        walk.from);
