@@ -178,16 +178,17 @@ template <class Scope, class Source>
 SHMEMI_FAST void copy(void *dest, const void *source, size_t nbytes, unsigned rank, unsigned size)
 {
     unsigned bits = (unsigned)(uintptr_t)dest | (unsigned)(uintptr_t)source;
-    bool in_vectors = (bits | nbytes) % 16 == 0;
-    if (in_vectors & (nbytes - 1 < FEW_VECTORS * 16 * size)) {
-        copy_few<Source>((uint4 *)dest, (const uint4 *)source, nbytes / 16, rank, size);
+    bool in_vectors = ((bits | nbytes) % 16 == 0) & (size == Scope::full_size());
+    if (Scope::has_many_warps & in_vectors & (nbytes - 1 < FEW_VECTORS * 16 * Scope::full_size())) {
+        copy_few<Source>((uint4 *)dest, (const uint4 *)source, nbytes / 16, rank,
+                         Scope::full_size());
     } else if ((nbytes == 8) & (bits % 8 == 0)) {
         if (rank == 0)
             *(uint64_t *)dest = Source::load((const uint64_t *)source);
     } else if ((nbytes == 4) & (bits % 4 == 0)) {
         if (rank == 0)
             *(uint32_t *)dest = Source::load((const uint32_t *)source);
-    } else if (in_vectors & (size == Scope::full_size())) {
+    } else if (in_vectors) {
         copy_vectors<Source, 8>((uint4 *)dest, (const uint4 *)source, nbytes / 16, rank,
                                 Scope::full_size());
     } else {

@@ -47,6 +47,7 @@ SHMEMI_FAST void fence_seq_cst()
 }
 
 struct Thread {
+    static const bool has_many_warps = false;
     SHMEMI_FAST unsigned rank() { return 0; }
     SHMEMI_FAST unsigned size() { return 1; }
     SHMEMI_FAST unsigned full_size() { return 1; }
@@ -54,6 +55,7 @@ struct Thread {
 };
 
 struct Block {
+    static const bool has_many_warps = true;
     SHMEMI_FAST unsigned rank()
     {
         return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
@@ -65,6 +67,7 @@ struct Block {
 
 // The last warp of a block may be short. The full size is a constant, which saves registers.
 struct Warp {
+    static const bool has_many_warps = false;
     SHMEMI_FAST unsigned rank() { return Block::rank() % 32; }
     SHMEMI_FAST unsigned size() { return ::min(32u, Block::size() - Block::rank() / 32 * 32); }
     SHMEMI_FAST unsigned full_size() { return 32; }
