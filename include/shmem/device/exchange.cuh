@@ -31,8 +31,11 @@ SHMEMI_FAST void get_blocks(const char *call, const shmemi_team_view *view,
 {
     const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
     const shmemi_copy &block = job.block;
+    int i = 0;
+    if (Strided)
+        keep_in_memory(i);
 #pragma unroll 1
-    for (int i = 0; i < job.senders; i++) {
+    for (; i < job.senders; i++) {
         int sender = (team.rank + (unsigned)i) % job.senders;
         int pe = shmemi_member(&team.members, job.first_sender + sender);
         char *dest = block.dest + sender * job.dest_step;

@@ -43,9 +43,11 @@ SHMEMI_FAST void combine_packets(const char *call, const shmemi_team_view *view,
             own[k] = read_data(job.source + first * sizeof(Item) + 8 * k, left - 8 * k);
 
     typename Reducer::Sum sums[items] = {};
-    if (items > 4)
+    if (items > 4) {
         keep_in_memory(sums);
-        // A scan also awaits the ranks that it does not need, as that keeps them within one round.
+        keep_in_memory(own);
+    }
+    // A scan also awaits the ranks that it does not need, as that keeps them within one round.
 #pragma unroll 1
     for (int rank = 0; rank < team.members.size; rank++, packets += view->packet_bytes) {
         uint64_t data[words];
@@ -80,7 +82,6 @@ SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_team_view *vie
     unsigned most = view->packet_bytes / (2 * unit) * unit;
     size_t at = 0;
     keep_in_memory(at);
-    keep_in_memory(most);
 #pragma unroll 1
     for (; at < job.count * item; at += most) {
         unsigned nbytes = ::min((size_t)most, job.count * item - at);

@@ -68,7 +68,12 @@ struct Block {
 // The last warp of a block may be short. The full size is a constant, which saves registers.
 struct Warp {
     static const bool has_many_warps = false;
-    SHMEMI_FAST unsigned rank() { return Block::rank() % 32; }
+    SHMEMI_FAST unsigned rank()
+    {
+        unsigned lane;
+        asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+        return lane;
+    }
     SHMEMI_FAST unsigned size() { return ::min(32u, Block::size() - Block::rank() / 32 * 32); }
     SHMEMI_FAST unsigned full_size() { return 32; }
     SHMEMI_FAST void sync() { __syncwarp(); }
