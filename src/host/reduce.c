@@ -214,11 +214,11 @@ bool shmemi_check_reduction(const shmemi_party *party, const void *dest, const v
     return to == SHMEMI_DEVICE_HEAP && from == SHMEMI_DEVICE_HEAP;
 }
 
-int shmemi_reduce(const char *call, shmem_team_t handle, void *dest, const void *source,
+int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *source,
                   size_t nelems, int kind, shmemi_operator op, shmemi_reduce_mode mode)
 {
     reduction run;
-    if (!shmemi_party_of_team(call, handle, &run.party))
+    if (!shmemi_party_of_team(call, team, &run.party))
         return -1;
     if (nelems == 0)
         return 0;

@@ -14,7 +14,7 @@
 #define LINE 128
 
 /* The switch points. Packets go to every peer, so theirs falls with the team's size. */
-#define HOST_PACKET_BYTES (4 * SHMEMI_KIB)
+#define HOST_PACKET_BYTES SHMEMI_KIB
 #define GPU_PACKET_BYTES (16 * SHMEMI_KIB)
 #define NETWORK_PACKET_BYTES (32 * SHMEMI_KIB)
 #define LEAST_HALVED (64 * SHMEMI_KIB)

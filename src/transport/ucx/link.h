@@ -216,7 +216,7 @@ uint64_t shmemi_direct_first_unflushed(const shmemi_link *link);
 
 /* registry.c */
 /* The payload of a WIRE_KEY that covers the offset. It stays valid until the registry is closed. */
-void *shmemi_registry_key(shmemi_segment_id segment, uint64_t offset, size_t *nbytes);
+void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes);
 /* The registration of that GPU address and how many bytes it has from there on, or NULL. */
 ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes);
 void shmemi_registry_close(void);
