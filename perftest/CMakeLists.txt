@@ -2,21 +2,22 @@ set(SHMEM_PERFTEST_NVSHMEM "" CACHE PATH "Also build the benchmarks for the NVSH
 set(SHMEM_PERFTEST_OSHCC "" CACHE FILEPATH "Also build the benchmarks with another library's oshcc")
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/shmem)
-set(sources atomics.c collectives.c data.c grid_rate.c harness.c main.c options.c pingpong.c
-            startup.c transfers.c)
+set(sources atomics.c collective.c collective_sizes.c collectives.c data.c grid_rate.c harness.c
+            main.c options.c pingpong.c startup.c transfers.c)
 # NVSHMEM's host API lacks what these need.
 set(openshmem_sources adapter.c binding.c completion.c message_rate.c threads.c)
-set(gpu_sources gpu.cu gpu_atomics.cu gpu_grid_rate.cu gpu_pingpong.cu gpu_transfers.cu)
+set(gpu_sources gpu.cu gpu_atomics.cu gpu_collective_loops.cu gpu_collectives.cu gpu_grid_rate.cu
+                gpu_pingpong.cu gpu_transfers.cu)
 
-add_executable(perftest ${sources} ${openshmem_sources}
+add_executable(perftest ${sources} ${openshmem_sources} allreduce.c team_calls.c
                         "$<IF:$<BOOL:${SHMEM_HAVE_CUDA}>,${gpu_sources},no_gpu.c>")
-target_link_libraries(perftest PRIVATE shmem::shmem PkgConfig::HWLOC Threads::Threads)
+target_link_libraries(perftest PRIVATE shmem::shmem PkgConfig::HWLOC Threads::Threads m)
 set_target_properties(perftest PROPERTIES INSTALL_RPATH $ORIGIN/../../lib)
 install(TARGETS perftest RUNTIME DESTINATION libexec/shmem)
 
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-foreach(name allocation atomics bandwidth barrier grid_rate latency lifetime message_rate pingpong
-             startup stream_latency threads)
+foreach(name allocation allreduce atomics bandwidth barrier collectives grid_rate latency lifetime
+             memcpy message_rate pingpong startup stream_latency threads)
   file(CREATE_LINK perftest ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} DESTINATION libexec/shmem)
 endforeach()
@@ -26,7 +27,7 @@ if(SHMEM_PERFTEST_NVSHMEM)
   find_library(NVSHMEM_HOST NAMES nvshmem_host libnvshmem_host.so.3
                HINTS ${SHMEM_PERFTEST_NVSHMEM}/lib REQUIRED)
   find_library(NVSHMEM_DEVICE nvshmem_device HINTS ${SHMEM_PERFTEST_NVSHMEM}/lib REQUIRED)
-  add_executable(perftest-nvshmem ${sources} adapter_nvshmem.cu ${gpu_sources})
+  add_executable(perftest-nvshmem ${sources} adapter_nvshmem.cu team_calls.c ${gpu_sources})
   target_compile_definitions(perftest-nvshmem PRIVATE BENCH_NVSHMEM)
   target_include_directories(perftest-nvshmem SYSTEM PRIVATE ${SHMEM_PERFTEST_NVSHMEM}/include
                              ${MPI_C_INCLUDE_DIRS})
@@ -40,8 +41,10 @@ if(SHMEM_PERFTEST_OSHCC)
   add_custom_command(
     OUTPUT ${program}
     COMMAND ${SHMEM_PERFTEST_OSHCC} -O3 -D_GNU_SOURCE -DBENCH_OPENSHMEM -pthread ${HWLOC_CFLAGS}
-            ${sources} ${openshmem_sources} no_gpu.c ${HWLOC_LDFLAGS} -o ${program}
-    DEPENDS ${sources} ${openshmem_sources} adapter.h atomics.h bench.h no_gpu.c threads.h
+            ${sources} ${openshmem_sources} active_set_calls.c no_gpu.c ${HWLOC_LDFLAGS}
+            -o ${program}
+    DEPENDS ${sources} ${openshmem_sources} active_set_calls.c adapter.h atomics.h bench.h
+            collective.h no_gpu.c threads.h
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     VERBATIM)
   add_custom_target(perftest-openshmem ALL DEPENDS ${program})

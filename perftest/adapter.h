@@ -21,6 +21,14 @@ int nvshmem_n_pes(void);
 void nvshmem_free(void *ptr);
 void nvshmem_quiet(void);
 void nvshmem_barrier_all(void);
+typedef int32_t nvshmem_team_t;
+#define NVSHMEM_TEAM_WORLD 0
+typedef int float_collective(nvshmem_team_t team, float *dest, const float *source, size_t nelems);
+float_collective nvshmem_float_fcollect, nvshmem_float_alltoall, nvshmem_float_sum_reduce,
+    nvshmem_float_sum_reducescatter;
+int nvshmem_float_broadcast(nvshmem_team_t team, float *dest, const float *source, size_t nelems,
+                            int root);
+int nvshmem_team_sync(nvshmem_team_t team);
 #endif
 
 #define shmem_my_pe nvshmem_my_pe
@@ -40,6 +48,21 @@ void nvshmem_barrier_all(void);
 #define shmemx_barrier_all_on_stream nvshmemx_barrier_all_on_stream
 #define shmemx_putmem_signal_on_stream nvshmemx_putmem_signal_on_stream
 #define BENCH_SCOPED(name) nvshmemx_##name
+
+#define shmem_team_t nvshmem_team_t
+#define SHMEM_TEAM_WORLD NVSHMEM_TEAM_WORLD
+#define shmem_team_sync nvshmem_team_sync
+#define shmem_float_broadcast nvshmem_float_broadcast
+#define shmem_float_fcollect nvshmem_float_fcollect
+#define shmem_float_alltoall nvshmem_float_alltoall
+#define shmem_float_sum_reduce nvshmem_float_sum_reduce
+#define shmemx_float_sum_reduce_scatter nvshmem_float_sum_reducescatter
+#define shmemx_team_sync_on_stream nvshmemx_team_sync_on_stream
+#define shmemx_float_broadcast_on_stream nvshmemx_float_broadcast_on_stream
+#define shmemx_float_fcollect_on_stream nvshmemx_float_fcollect_on_stream
+#define shmemx_float_alltoall_on_stream nvshmemx_float_alltoall_on_stream
+#define shmemx_float_sum_reduce_on_stream nvshmemx_float_sum_reduce_on_stream
+#define shmemx_float_sum_reduce_scatter_on_stream nvshmemx_float_sum_reducescatter_on_stream
 
 /* In kernels only. */
 #define SHMEM_CMP_EQ NVSHMEM_CMP_EQ
@@ -93,7 +116,7 @@ static inline void shmem_putmem_signal(void *dest, const void *source, size_t nb
 #include <shmem.h>
 #include <shmemx.h>
 #define BENCH_SCOPED(name) shmemx_##name
-#define BENCH_PACKETS
+#define BENCH_CAUSEWAY
 
 #endif
 

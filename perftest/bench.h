@@ -82,12 +82,31 @@ typedef enum {
     COMPLETIONS
 } completion;
 
+typedef enum {
+    TEAM_SYNC,
+    BROADCAST,
+    COLLECT,
+    FIXED_COLLECT,
+    ALL_TO_ALL,
+    STRIDED_ALL_TO_ALL,
+    UNEVEN_ALL_TO_ALL,
+    SUM,
+    REDUCE_SCATTER,
+    INSCAN,
+    EXSCAN,
+    COLLECTIVES
+} collective_kind;
+
+#define ALGORITHMS 6
+
 extern const char *const origin_names[ORIGINS];
 extern const char *const direction_names[DIRECTIONS];
 extern const char *const call_names[CALLS];
 extern const char *const layout_names[LAYOUTS];
 extern const char *const atomic_names[ATOMICS];
 extern const char *const completion_names[COMPLETIONS];
+extern const char *const collective_names[COLLECTIVES];
+extern const char *const algorithm_names[ALGORITHMS];
 
 typedef struct {
     const char *label, *csv_file;
@@ -96,7 +115,8 @@ typedef struct {
     size_t warmup, repeats;
     size_t blocks, threads, cycles, sleep_us, idle_us;
     size_t source_offset, dest_offset;
-    unsigned origins, directions, calls, layouts, atomics, completions; /* a bit each */
+    /* A bit each. */
+    unsigned origins, directions, calls, layouts, atomics, completions, collectives, algorithms;
     bool heap_given, on_gpu, csv;
     bool shared_context, shared_offset, bind;
 } options;
@@ -146,6 +166,9 @@ typedef struct {
     int pe;
 } sweep;
 
+/* See collective.h. */
+typedef struct collective collective;
+
 /* A power of two, so that an odd stride visits every word. It fits in a GPU's second-level cache.
  */
 #define BENCH_WINDOW_WORDS (1u << 19)
@@ -184,7 +207,7 @@ void bench_fill(const options *chosen, char *memory, size_t nbytes, uint64_t sal
 /* Fills with what no PE sends. */
 void bench_spoil(const options *chosen, char *memory, size_t nbytes);
 bool bench_matches(const options *chosen, const char *memory, size_t nbytes, uint64_t salt);
-/* Collective. PE 0 gets the combination of every PE's value. */
+/* Collective. Gives each PE the combination of all their values, in any order. */
 double bench_combine(const options *chosen, double mine, double (*combine)(double, double));
 
 /* transfers.c */
@@ -203,6 +226,9 @@ void bench_pingpong(const options *chosen);
 void bench_message_rate(const options *chosen);
 void bench_grid_rate(const options *chosen);
 void bench_threads(const options *chosen);
+void bench_collectives(const options *chosen);
+void bench_allreduce(const options *chosen);
+void bench_memcpy(const options *chosen);
 
 /* From the library's init to the end of its first allocation. */
 extern double bench_startup_seconds;
@@ -222,6 +248,11 @@ typedef struct {
     double (*atomics)(const series *work, size_t iterations);
     double (*sweeps)(const sweep *work, size_t iterations);
     double (*barriers)(const options *chosen, origin from, size_t iterations);
+    double (*copies)(const transfer *work, size_t iterations);
+    void (*fill_floats)(const collective *work);
+    bool (*floats_match)(const collective *work);
+    double (*stream_collectives)(const collective *work, size_t iterations);
+    double (*kernel_collectives)(const collective *work, size_t iterations);
     bool (*present)(void);
 } gpu_benchmarks;
 

@@ -4,11 +4,11 @@
 typedef struct {
     const options *chosen;
     origin from;
-} collective;
+} meeting;
 
 static double barrier_batch(const void *work, size_t iterations)
 {
-    const collective *barrier = work;
+    const meeting *barrier = work;
     shmem_barrier_all();
     if (barrier->from != FROM_HOST)
         return bench_gpu->barriers(barrier->chosen, barrier->from, iterations);
@@ -23,7 +23,7 @@ void bench_barrier(const options *chosen)
     for (origin from = 0; from < ORIGINS; from++)
         if (chosen->origins >> from & 1)
             bench_report(chosen, origin_names[from], "barrier", 0,
-                         bench_time(chosen, 0, barrier_batch, &(collective){chosen, from}));
+                         bench_time(chosen, 0, barrier_batch, &(meeting){chosen, from}));
 }
 
 static double allocation_batch(const void *work, size_t iterations)

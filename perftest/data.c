@@ -63,8 +63,8 @@ double bench_combine(const options *chosen, double mine, double (*combine)(doubl
     double *shared = bench_malloc(chosen, sizeof *shared), theirs;
     shmem_putmem(shared, &mine, sizeof mine, shmem_my_pe());
     shmem_barrier_all();
-    for (int pe = 1; shmem_my_pe() == 0 && pe < shmem_n_pes(); pe++) {
-        shmem_getmem(&theirs, shared, sizeof theirs, pe);
+    for (int distance = 1; distance < shmem_n_pes(); distance++) {
+        shmem_getmem(&theirs, shared, sizeof theirs, (shmem_my_pe() + distance) % shmem_n_pes());
         mine = combine(mine, theirs);
     }
     shmem_free(shared);

@@ -38,7 +38,7 @@ __global__ void ONE_BLOCK_PER_SM rally_loop(rally work, uint64_t round, unsigned
     }
 }
 
-#ifdef BENCH_PACKETS
+#ifdef BENCH_CAUSEWAY
 // The round is the flag. One buffer on each side is enough, since a reply proves receipt.
 
 // Evaluates the variant of a packet call that belongs to the scope `From`.
@@ -86,7 +86,7 @@ __global__ void ONE_BLOCK_PER_SM value_loop(rally work, uint64_t round, unsigned
 template <origin From>
 static auto kernel_for(const rally *work) -> void (*)(rally, uint64_t, unsigned)
 {
-#ifdef BENCH_PACKETS
+#ifdef BENCH_CAUSEWAY
     if (work->how == CALL_PACKET)
         return bench_passes_value(work) ? value_loop : echo_loop<From>;
 #endif

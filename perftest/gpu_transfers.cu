@@ -66,6 +66,15 @@ double transfers(const transfer *work, size_t iterations)
     });
 }
 
+double copies(const transfer *work, size_t iterations)
+{
+    return time_on_stream([&] {
+        for (size_t i = 0; i < iterations; i++)
+            check(cudaMemcpyAsync(work->dest, work->source, work->nbytes, cudaMemcpyDeviceToDevice,
+                                  stream));
+    });
+}
+
 __global__ void delay(long long cycles)
 {
     for (long long start = clock64(); clock64() - start < cycles;)

@@ -47,6 +47,14 @@ static const benchmark benchmarks[] = {
     {"pingpong", bench_pingpong, FULL_HOST | KERNEL, MIB, 1, 1024, 10000, "half a round trip"},
     {"grid_rate", bench_grid_rate, THREAD, 1, 16, 1024, 10,
      "each thread of a kernel makes -n calls of 8 bytes, then each block a quiet"},
+    {"collectives", bench_collectives, ANY, 4 * MIB, 1, 256, 1000,
+     "collectives of floats, back to back; the slowest PE's time"},
+    {"memcpy", bench_memcpy, STREAM, 128 * MIB, 1, 1, 1000,
+     "cudaMemcpyAsync within PE 0's heap, as a yardstick"},
+#ifdef BENCH_CAUSEWAY
+    {"allreduce", bench_allreduce, ANY, 4 * MIB, 1, 1024, 10000,
+     "a float sum by each algorithm; without -n, a repeat takes about 0.5 ms"},
+#endif
 #ifndef BENCH_NVSHMEM
     {"message_rate", bench_message_rate, HOST, 1024, 1, 1, 100000,
      "small transfers to successive addresses, then one quiet"},
@@ -97,24 +105,25 @@ static request read_request(int argc, char **argv)
     if (!which)
         usage(stderr);
     bool delayed = which->run == bench_stream_latency;
+    unsigned first_origin = which->origins & -which->origins;
     request run = {which,
                    {.label = "",
                     .min_size = 1,
                     .max_size = which->max_size,
                     .size_factor = 2,
                     .most_iterations = which->most_iterations,
-                    .warmup = 10,
+                    .warmup = is_named(which, "allreduce") ? 2 : 10,
                     .repeats = 5,
                     .blocks = which->blocks,
                     .threads = which->threads,
                     .cycles = 1000,
-                    .origins = delayed                 ? HOST | STREAM
-                               : which->origins & HOST ? HOST
-                                                       : THREAD,
+                    .origins = delayed ? HOST | STREAM : first_origin,
                     .directions = 1 << PUT | !delayed << GET,
                     .calls = delayed ? 1u << CALL_PUT : ~0u,
                     .layouts = ~0u,
                     .atomics = ~0u,
+                    .collectives = ~0u,
+                    .algorithms = ~0u,
                     .completions = 1 << BY_EVERY_QUIET}};
     options_parse(&run.chosen, argc, argv);
     for (origin from = 0; from < ORIGINS; from++)

@@ -19,13 +19,18 @@ const char *const atomic_names[ATOMICS] = {
     "fetch_xor", "set",  "inc",          "add",       "and",       "or",        "xor"};
 const char *const completion_names[COMPLETIONS] = {"one_quiet", "every_quiet", "pe_quiet", "local",
                                                    "barrier",   "signal",      "lock"};
+const char *const collective_names[COLLECTIVES] = {
+    "team_sync", "broadcast", "collect",        "fcollect", "alltoall", "alltoalls",
+    "alltoallv", "sum",       "reduce_scatter", "inscan",   "exscan"};
+const char *const algorithm_names[ALGORITHMS] = {"auto",     "packets",      "flat",
+                                                 "doubling", "rabenseifner", "tree"};
 
 const char options_help[] =
     "  -s, --min-size SIZE     the first size; sizes may end in k, m or g\n"
     "  -S, --max-size SIZE     the last size\n"
     "  -f, --factor N          from one size to the next (2)\n"
     "  -n, --iterations N      operations per repeat (fewer for large sizes)\n"
-    "  -w, --warmup N          untimed operations first (10)\n"
+    "  -w, --warmup N          untimed operations first (10, and 2 in allreduce)\n"
     "  -r, --repeats N         timed repeats, whose median and range are printed (5)\n"
     "  -o, --origin LIST       any of host,stream,thread,warp,block\n"
     "  -d, --direction LIST    put,get; or 0 to push and 1 to pull\n"
@@ -46,6 +51,12 @@ const char options_help[] =
     "      --layout LIST       of grid_rate's addresses: coalesced,scattered,one_word\n"
     "      --atomic LIST       of atomics: fetch,swap,compare_swap,set,inc,add,and,or,xor, and\n"
     "                          the last five after fetch_\n"
+    "      --collective LIST   of collectives: team_sync,broadcast,fcollect,alltoall,sum, and\n"
+    "                          outside kernels collect,alltoalls,alltoallv,reduce_scatter,inscan,\n"
+    "                          exscan; a size is that of nelems floats\n"
+    "      --algorithm LIST    of allreduce: auto,packets,flat,doubling,rabenseifner,tree; one\n"
+    "                          that cannot do a job gives way. The last column names a larger\n"
+    "                          size whose minimum this one's exceeds by more than 20%\n"
     "A list may be \"all\". Only for threads:\n"
     "      --shared-context    all threads use the default context, not one each\n"
     "      --shared-offset     all threads use the same memory of the target\n"
@@ -82,6 +93,8 @@ static const struct option long_options[] = {
     {"layout", required_argument, NULL, 'Y'},
     {"idle", required_argument, NULL, 'I'},
     {"atomic", required_argument, NULL, 'M'},
+    {"collective", required_argument, NULL, 'V'},
+    {"algorithm", required_argument, NULL, 'G'},
     {"shared-context", no_argument, NULL, 'X'},
     {"shared-offset", no_argument, NULL, 'O'},
     {"bind", no_argument, NULL, 'P'},
@@ -168,6 +181,12 @@ static void apply(options *chosen, int letter)
     if (letter == 'E')
         chosen->completions =
             choice(letter, completion_names, COMPLETIONS, "modes that --help lists");
+    if (letter == 'V')
+        chosen->collectives =
+            choice(letter, collective_names, COLLECTIVES, "collectives that --help lists");
+    if (letter == 'G')
+        chosen->algorithms =
+            choice(letter, algorithm_names, ALGORITHMS, "algorithms that --help lists");
     if (letter == 'H') {
         chosen->heap_given = true;
         chosen->on_gpu = strcmp(optarg, "device") == 0;

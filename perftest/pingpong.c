@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#ifdef BENCH_PACKETS
+#ifdef BENCH_CAUSEWAY
 #define SIZED_KERNEL_CALLS (1u << CALL_PUT_SIGNAL | 1u << CALL_PACKET)
 #else
 #define SIZED_KERNEL_CALLS (1u << CALL_PUT_SIGNAL)
@@ -62,7 +62,7 @@ static bool has_size(call how)
 
 static size_t words_to_wait_on(call how, size_t nbytes)
 {
-#ifdef BENCH_PACKETS
+#ifdef BENCH_CAUSEWAY
     if (how == CALL_PACKET)
         return SHMEMX_PACKET_COUNT(nbytes) * sizeof(shmemx_packet_t) / sizeof(uint64_t);
 #endif

@@ -8,10 +8,17 @@ static bool has_last_signal(const transfer *work)
     return signal == bench_iterations(work->chosen, work->nbytes);
 }
 
+static double copy_batch(const void *work, size_t iterations)
+{
+    return bench_gpu->copies(work, iterations);
+}
+
 static void measure(const transfer *work, timed_batch *batch)
 {
     const options *chosen = work->chosen;
-    const char *what = work->signal ? call_names[CALL_PUT_SIGNAL] : direction_names[work->way];
+    const char *what = batch == copy_batch ? "cudaMemcpy"
+                       : work->signal      ? call_names[CALL_PUT_SIGNAL]
+                                           : direction_names[work->way];
     int sender = work->way == PUT ? 0 : work->pe, receiver = work->pe - sender;
     timing result = {0};
 
@@ -114,6 +121,16 @@ void bench_latency(const options *chosen)
 void bench_bandwidth(const options *chosen)
 {
     measure_all(chosen, false, NULL, plain_batch);
+}
+
+void bench_memcpy(const options *chosen)
+{
+    transfer work = {.chosen = chosen, .from = FROM_STREAM, .way = PUT, .pe = 0};
+    work.source = bench_malloc(chosen, chosen->max_size);
+    work.dest = bench_malloc(chosen, chosen->max_size);
+    measure_sizes(work, copy_batch);
+    shmem_free(work.dest);
+    shmem_free(work.source);
 }
 
 void bench_stream_latency(const options *chosen)

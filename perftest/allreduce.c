@@ -1,0 +1,122 @@
+/* Compares the algorithms of a float sum. The library reads its choice at init, so each algorithm
+ * gets a life of the library. */
+#include "collective.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SETTING "SHMEM_REDUCE_ALGORITHM"
+#define SECONDS_PER_REPEAT 5e-4
+#define TOLERATED_SLOWDOWN 1.2
+/* Each size is at least twice the one before, except the last. */
+#define MOST_SIZES 64
+
+/* Microseconds per sum, over the repeats. */
+typedef struct {
+    size_t nbytes;
+    double mean, deviation, least, most;
+} spread;
+
+/* With NULL, the setting is unset. */
+static void restart_with(const char *algorithm)
+{
+    int level;
+    shmem_query_thread(&level);
+    adapter_finalize();
+    if ((algorithm ? setenv(SETTING, algorithm, 1) : unsetenv(SETTING)) != 0)
+        bench_fail("cannot change " SETTING);
+    adapter_init(level == SHMEM_THREAD_MULTIPLE);
+}
+
+/* Warms up, too. The algorithms differ so much that no count by size would suit them all. */
+static size_t choose_iterations(const collective *work)
+{
+    const options *chosen = work->chosen;
+    size_t trials = chosen->warmup ? chosen->warmup : 1;
+    /* The first call may load a kernel or connect to a peer. */
+    bench_collective_batch(work, 1);
+    double each = bench_collective_batch(work, trials) / (double)trials;
+    if (chosen->iterations)
+        return chosen->iterations;
+    return (size_t)fmin(ceil(SECONDS_PER_REPEAT / each), (double)chosen->most_iterations);
+}
+
+static spread measure(collective *work, size_t nbytes)
+{
+    spread result = {.nbytes = nbytes, .least = INFINITY};
+    size_t repeats = work->chosen->repeats;
+    double squares = 0;
+    bench_collective_prepare(work, nbytes);
+    size_t iterations = choose_iterations(work);
+    for (size_t done = 1; done <= repeats; done++) {
+        double sample = bench_collective_batch(work, iterations) * 1e6 / (double)iterations;
+        double surprise = sample - result.mean;
+        result.mean += surprise / (double)done;
+        squares += surprise * (sample - result.mean);
+        result.least = fmin(result.least, sample);
+        result.most = fmax(result.most, sample);
+    }
+    result.deviation = repeats > 1 ? sqrt(squares / (double)(repeats - 1)) : 0;
+    bench_collective_check(work);
+    return result;
+}
+
+/* The largest later size that is much faster, or 0. Minima are compared, since noise only adds. */
+static size_t faster_size(const spread *result, const spread *end)
+{
+    for (const spread *larger = end - 1; larger > result; larger--)
+        if (result->least > TOLERATED_SLOWDOWN * larger->least)
+            return larger->nbytes;
+    return 0;
+}
+
+static void report(const collective *work, const char *algorithm, const spread *result,
+                   size_t faster)
+{
+    const options *chosen = work->chosen;
+    bench_heading(chosen->csv ? "label,origin,algorithm,bytes,mean_us,deviation_us,min_us,max_us,"
+                                "slower_than_bytes"
+                              : "origin algorithm          bytes      mean us deviation us       "
+                                "min us       max us  slower than");
+    if (chosen->csv)
+        printf("%s,", chosen->label);
+    printf(chosen->csv ? "%s,%s,%zu,%.3f,%.3f,%.3f,%.3f,"
+                       : "%-6s %-12s %11zu %12.3f %12.3f %12.3f %12.3f",
+           origin_names[work->from], algorithm, result->nbytes, result->mean, result->deviation,
+           result->least, result->most);
+    if (faster)
+        printf(chosen->csv ? "%zu" : " %12zu", faster);
+    putchar('\n');
+}
+
+static void measure_sizes(const options *chosen, origin from, const char *algorithm)
+{
+    spread results[MOST_SIZES], *end = results;
+    collective work = bench_collective_create(chosen, from, SUM);
+    for (size_t nbytes = chosen->min_size; nbytes; nbytes = bench_next_size(chosen, nbytes))
+        *end++ = measure(&work, nbytes);
+    for (const spread *result = results; bench_my_pe == 0 && result < end; result++)
+        report(&work, algorithm, result, faster_size(result, end));
+    fflush(stdout);
+    bench_collective_destroy(&work);
+}
+
+void bench_allreduce(const options *chosen)
+{
+    options rounded = bench_whole_floats(chosen);
+    const char *setting = getenv(SETTING);
+    char *users_choice = setting ? strdup(setting) : NULL;
+    for (int algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
+        if (!(chosen->algorithms >> algorithm & 1))
+            continue;
+        restart_with(algorithm_names[algorithm]);
+        for (origin from = 0; from < ORIGINS; from++)
+            if (chosen->origins >> from & 1)
+                measure_sizes(&rounded, from, algorithm_names[algorithm]);
+    }
+    /* For the benchmarks that follow in this job. */
+    restart_with(users_choice);
+    free(users_choice);
+}

@@ -1,0 +1,46 @@
+// Collectives in kernels. They are slow to compile, above all NVSHMEM's, so nothing else is here.
+#include "collective.h"
+#include "gpu.cuh"
+
+namespace gpu
+{
+
+template <origin From, collective_kind Kind>
+__global__ void ONE_BLOCK_PER_SM collective_loop(float *dest, const float *source, size_t count,
+                                                 unsigned iterations)
+{
+    for (unsigned i = 0; i < iterations; i++) {
+        if (Kind == TEAM_SYNC)
+            IN_SCOPE(team_sync, SHMEM_TEAM_WORLD);
+        if (Kind == BROADCAST)
+            IN_SCOPE(float_broadcast, SHMEM_TEAM_WORLD, dest, source, count, BENCH_ROOT);
+        if (Kind == FIXED_COLLECT)
+            IN_SCOPE(float_fcollect, SHMEM_TEAM_WORLD, dest, source, count);
+        if (Kind == ALL_TO_ALL)
+            IN_SCOPE(float_alltoall, SHMEM_TEAM_WORLD, dest, source, count);
+        if (Kind == SUM)
+            IN_SCOPE(float_sum_reduce, SHMEM_TEAM_WORLD, dest, source, count);
+    }
+}
+
+template <origin From> auto loop_of(collective_kind kind)
+{
+    return kind == TEAM_SYNC       ? collective_loop<From, TEAM_SYNC>
+           : kind == BROADCAST     ? collective_loop<From, BROADCAST>
+           : kind == FIXED_COLLECT ? collective_loop<From, FIXED_COLLECT>
+           : kind == ALL_TO_ALL    ? collective_loop<From, ALL_TO_ALL>
+                                   : collective_loop<From, SUM>;
+}
+
+double kernel_collectives(const collective *work, size_t iterations)
+{
+    auto kernel = work->from == FROM_THREAD ? loop_of<FROM_THREAD>(work->kind)
+                  : work->from == FROM_WARP ? loop_of<FROM_WARP>(work->kind)
+                                            : loop_of<FROM_BLOCK>(work->kind);
+    return time_on_stream([&] {
+        kernel<<<1, one_scope(work->chosen, work->from), 0, stream>>>(work->dest, work->source,
+                                                                      work->count, iterations);
+    });
+}
+
+} // namespace gpu

@@ -1,0 +1,65 @@
+/* Collectives from the host, for a library that has teams. */
+#include "collective.h"
+
+#include <stdlib.h>
+
+/* `counts` has those to send, then room for those received. */
+static void call_once(const collective *work, size_t *counts)
+{
+    shmem_team_t team = SHMEM_TEAM_WORLD;
+    float *dest = work->dest, *source = work->source;
+    switch (work->kind) {
+    case TEAM_SYNC:
+        shmem_team_sync(team);
+        break;
+    case BROADCAST:
+        shmem_float_broadcast(team, dest, source, work->count, BENCH_ROOT);
+        break;
+    case FIXED_COLLECT:
+        shmem_float_fcollect(team, dest, source, work->count);
+        break;
+    case ALL_TO_ALL:
+        shmem_float_alltoall(team, dest, source, work->count);
+        break;
+    case SUM:
+        shmem_float_sum_reduce(team, dest, source, work->count);
+        break;
+    case REDUCE_SCATTER:
+        shmemx_float_sum_reduce_scatter(team, dest, source, work->count);
+        break;
+#ifdef BENCH_CAUSEWAY
+    case COLLECT:
+        shmem_float_collect(team, dest, source, work->count);
+        break;
+    case STRIDED_ALL_TO_ALL:
+        shmem_float_alltoalls(team, dest, source, BENCH_STRIDE, BENCH_STRIDE, work->count);
+        break;
+    case INSCAN:
+        shmem_float_sum_inscan(team, dest, source, work->count);
+        break;
+    case EXSCAN:
+        shmem_float_sum_exscan(team, dest, source, work->count);
+        break;
+    case UNEVEN_ALL_TO_ALL:
+        shmemx_alltoallv(team, dest, bench_dest_count(work), counts + work->npes, source, counts,
+                         sizeof(float));
+        break;
+#endif
+    default:
+        (void)counts;
+        bench_fail("this library has no %s", collective_names[work->kind]);
+    }
+}
+
+double bench_host_collectives(const collective *work, size_t iterations)
+{
+    size_t *counts = bench_calloc(2 * (size_t)work->npes, sizeof *counts);
+    for (int pe = 0; pe < work->npes; pe++)
+        counts[pe] = work->count;
+    double start = bench_seconds();
+    for (size_t i = 0; i < iterations; i++)
+        call_once(work, counts);
+    double seconds = bench_seconds() - start;
+    free(counts);
+    return seconds;
+}
