@@ -4,7 +4,7 @@
 /* Each pSync has cache lines of its own. */
 #define SYNC_WORDS ((size_t)(SHMEM_SYNC_SIZE + 15) / 16 * 16)
 
-static void call_once(const collective *work, float *scratch, long *sync)
+static void make_call(const collective *work, float *scratch, long *sync)
 {
     float *dest = work->dest, *source = work->source;
     switch (work->kind) {
@@ -31,7 +31,7 @@ static void call_once(const collective *work, float *scratch, long *sync)
         shmem_float_sum_to_all(dest, source, (int)work->count, 0, 0, work->npes, scratch, sync);
         break;
     default:
-        bench_fail("this library has no %s", collective_names[work->kind]);
+        bench_fail("this library lacks that collective");
     }
 }
 
@@ -43,7 +43,7 @@ double bench_host_collectives(const collective *work, size_t iterations)
     long *sync = (long *)bench_words(work->chosen, 2 * SYNC_WORDS, (uint64_t)SHMEM_SYNC_VALUE);
     double start = bench_seconds();
     for (size_t i = 0; i < iterations; i++)
-        call_once(work, scratch + i % 2 * scratch_count, sync + i % 2 * SYNC_WORDS);
+        make_call(work, scratch + i % 2 * scratch_count, sync + i % 2 * SYNC_WORDS);
     double seconds = bench_seconds() - start;
     shmem_free(sync);
     shmem_free(scratch);

@@ -67,7 +67,7 @@ static int enqueue(const collective *work, size_t *counts)
 #endif
     default:
         (void)counts;
-        bench_fail("this library has no %s", collective_names[work->kind]);
+        bench_fail("this library lacks that collective");
     }
 }
 

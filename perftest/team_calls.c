@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* `counts` has those to send, then room for those received. */
-static void call_once(const collective *work, size_t *counts)
+static void make_call(const collective *work, size_t *counts)
 {
     shmem_team_t team = SHMEM_TEAM_WORLD;
     float *dest = work->dest, *source = work->source;
@@ -47,7 +47,7 @@ static void call_once(const collective *work, size_t *counts)
 #endif
     default:
         (void)counts;
-        bench_fail("this library has no %s", collective_names[work->kind]);
+        bench_fail("this library lacks that collective");
     }
 }
 
@@ -58,7 +58,7 @@ double bench_host_collectives(const collective *work, size_t iterations)
         counts[pe] = work->count;
     double start = bench_seconds();
     for (size_t i = 0; i < iterations; i++)
-        call_once(work, counts);
+        make_call(work, counts);
     double seconds = bench_seconds() - start;
     free(counts);
     return seconds;
