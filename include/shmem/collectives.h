@@ -1,15 +1,14 @@
 /* Collectives over a team, on the host and from one thread of a kernel.
  *
  *     int shmem_team_sync(shmem_team_t team);
- *     int shmem_TYPENAME_broadcast(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems,
- *                                  int PE_root);           it also writes the root's dest
- *     int shmem_TYPENAME_fcollect(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems);
+ *     int shmem_TYPENAME_broadcast(shmem_team_t team, TYPE *dest, const TYPE *source, size_t
+ * nelems, int PE_root);           it also writes the root's dest int
+ * shmem_TYPENAME_fcollect(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems);
  *     shmem_TYPENAME_collect                               likewise, and nelems may differ
  *     shmem_TYPENAME_alltoall                              likewise, with nelems for each PE
- *     int shmem_TYPENAME_alltoalls(shmem_team_t team, TYPE *dest, const TYPE *source, ptrdiff_t dst,
- *                                  ptrdiff_t sst, size_t nelems);
- *     shmem_broadcastmem and its kin, which count bytes
- *     int shmem_TYPENAME_OP_reduce(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems);
+ *     int shmem_TYPENAME_alltoalls(shmem_team_t team, TYPE *dest, const TYPE *source, ptrdiff_t
+ * dst, ptrdiff_t sst, size_t nelems); shmem_broadcastmem and its kin, which count bytes int
+ * shmem_TYPENAME_OP_reduce(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems);
  *     shmem_TYPENAME_sum_inscan, shmem_TYPENAME_sum_exscan
  *
  * OP is sum, prod, min, max, and, or or xor. Every PE gets the same bits. The calls return 0, or -1

@@ -47,13 +47,17 @@ static shmemi_status reduce(shmemi_gpu_team team, shmemi_reduce_job job,
 {
     __typeof__(launch_users) *launch = is_users ? launch_users : shmemi_launch_on_stream;
     size_t nbytes = job.count * kernels->item_size;
-    void *arguments[] = {&job, kernels->reducer, &(shmemi_claim){0}};
+    bool syncs_after = false;
+    void *arguments[] = {&job, kernels->reducer, &(shmemi_claim){0}, &syncs_after};
     job.view = team.on_gpu;
     if (job.algorithm == SHMEMI_BY_SLICES && nbytes > MOST_FOR_ONE_BLOCK) {
         shape grid = grid_for_slice(&job, team.view->levels[SHMEMI_WHOLE_TEAM].members.size,
                                     kernels->item_size);
+        /* Counting the blocks out saves a launch, but costs more than that for many. */
+        syncs_after = grid.blocks <= 4 * (unsigned)shmemi_bound.multiprocessors;
         bool failed = sync(team, false, stream) ||
-                      launch(kernels->slices, grid, arguments, stream) || sync(team, false, stream);
+                      launch(kernels->slices, grid, arguments, stream) ||
+                      (!syncs_after && sync(team, false, stream));
         return failed ? SHMEMI_FAILED : SHMEMI_OK;
     }
     shape grid = shmemi_block_for(nbytes, SHMEMI_PACKET_DATA);
@@ -69,7 +73,8 @@ shmemi_status shmemi_launch_claimed_slice(shmemi_slice_job job, shmemi_claim cla
     shape grid = grid_for_slice(&job.reduction, job.ranks, kernels.item_size);
     /* Each block claims the job, and counts itself out. */
     grid.blocks = shmemi_min(grid.blocks, 8 * (size_t)shmemi_bound.multiprocessors);
-    return shmemi_launch(kernels.slices, grid, (void *[]){&job.reduction, &job.op, &claim}, stream,
+    return shmemi_launch(kernels.slices, grid,
+                         (void *[]){&job.reduction, &job.op, &claim, &(bool){false}}, stream,
                          false);
 }
 

@@ -13,11 +13,12 @@
 #define SMALL_AREA (16 * SHMEMI_KIB)
 #define LINE 128
 
-/* The switch points. Packets go to every peer, so theirs falls with the team's size. */
-#define HOST_PACKET_BYTES SHMEMI_KIB
-#define GPU_PACKET_BYTES (16 * SHMEMI_KIB)
-#define NETWORK_PACKET_BYTES (32 * SHMEMI_KIB)
-#define LEAST_HALVED (64 * SHMEMI_KIB)
+/* The switch points, as docs/performance.md measures them. Packets go to every peer, so theirs are
+ * divided by the team's size. */
+static const struct {
+    size_t mapped_packets, network_packets, least_halved;
+} on_host = {SHMEMI_KIB, 128 * SHMEMI_KIB, 128 * SHMEMI_KIB},
+  in_kernels = {64 * SHMEMI_KIB, 32 * SHMEMI_KIB, 512 * SHMEMI_KIB};
 
 _Static_assert(WORLD_AREA + LARGE_SLOTS * LARGE_AREA + SHMEMI_TEAM_SLOTS * SMALL_AREA <=
                    SHMEMI_AREAS_BYTES,
@@ -124,9 +125,10 @@ static shmemi_level level_at(const char *call, int *list, bool on_gpu, const int
 
 static shmemi_team_view lay_out(const char *call, const shmemi_team *team, bool on_gpu)
 {
+    __typeof__(on_host) points = on_gpu ? in_kernels : on_host;
     shmemi_team_view view = {{{shmemi_members_of(team), team->my_pe}},
                              .forced = shmemi_state.settings.reduce_algorithm,
-                             .least_halved = LEAST_HALVED};
+                             .least_halved = points.least_halved};
     int *lists = divide_area(team, on_gpu, &view);
     spread found = spread_of(call, team);
     view.flat = found.node_count == 1 && team->size <= SHMEMI_MAX_FLAT_PES &&
@@ -139,11 +141,8 @@ static shmemi_team_view lay_out(const char *call, const shmemi_team *team, bool 
         view.levels[SHMEMI_OWN_NODE] = level_at(call, lists + found.node_count, on_gpu,
                                                 found.neighbours, found.neighbour_count);
     } else {
-        size_t budget = !view.flat ? NETWORK_PACKET_BYTES
-                        : on_gpu   ? GPU_PACKET_BYTES
-                                   : HOST_PACKET_BYTES;
-        view.least_unpacked =
-            1 + shmemi_min(budget / shmemi_max(team->size - 1, 1), view.packet_bytes / 2);
+        size_t budget = view.flat ? points.mapped_packets : points.network_packets;
+        view.least_unpacked = 1 + shmemi_min(budget / team->size, view.packet_bytes / 2);
     }
     free(found.leaders);
     free(found.neighbours);

@@ -35,6 +35,7 @@ SHMEMI_INLINE uint64_t *shmemi_flag_at(uint64_t flags[2][SHMEMI_MAX_ROUNDS], int
  * their start. */
 typedef struct SHMEMI_ALIGNED(128) {
     uint64_t syncs, packet_rounds;
+    uint32_t blocks_done;
     uint64_t received; /* elements so far, in an uneven exchange */
     SHMEMI_ALIGNED(128) uint64_t arrivals[SHMEMI_MAX_FLAT_PES];
 } shmemi_area_head;
@@ -74,7 +75,9 @@ SHMEMI_INLINE shmemi_algorithm shmemi_choose(const shmemi_team_view *view, size_
 {
     bool any_order = commutative && mode < SHMEMI_INSCAN;
     shmemi_algorithm forced = (shmemi_algorithm)view->forced;
-    if (forced == SHMEMI_BY_PACKETS ? fits : forced == SHMEMI_BY_SLICES ? view->flat : forced == SHMEMI_BY_TREE || (forced && any_order))
+    if (forced == SHMEMI_BY_PACKETS  ? fits
+        : forced == SHMEMI_BY_SLICES ? view->flat
+                                     : forced == SHMEMI_BY_TREE || (forced && any_order))
         return forced;
     if (fits && nbytes < view->least_unpacked)
         return SHMEMI_BY_PACKETS;
@@ -101,8 +104,10 @@ SHMEMI_INLINE shmemi_phase shmemi_phase_of(shmemi_algorithm algorithm, shmemi_re
         bool outer = inner < 0 || inner >= inner_count;
         count = inner_count + 2 * by_nodes;
         phase.level = !by_nodes ? SHMEMI_WHOLE_TEAM : outer ? SHMEMI_OWN_NODE : SHMEMI_LEADERS;
-        phase.pattern = outer || algorithm == SHMEMI_BY_TREE ? (inner <= 0 ? SHMEMI_GATHERING : SHMEMI_SPREADING)
-                        : algorithm == SHMEMI_BY_DOUBLING ? SHMEMI_DOUBLING : SHMEMI_HALVING;
+        phase.pattern = outer || algorithm == SHMEMI_BY_TREE
+                            ? (inner <= 0 ? SHMEMI_GATHERING : SHMEMI_SPREADING)
+                        : algorithm == SHMEMI_BY_DOUBLING ? SHMEMI_DOUBLING
+                                                          : SHMEMI_HALVING;
     }
     if (index >= count)
         phase.level = -1;
@@ -129,8 +134,12 @@ SHMEMI_INLINE shmemi_reduce_job shmemi_reduce_job_for(const shmemi_team_view *vi
     const shmemi_level *team = &view->levels[SHMEMI_WHOLE_TEAM];
     bool scattered = mode == SHMEMI_SCATTERED;
     size_t count = scattered ? nelems * team->members.size : nelems;
-    shmemi_reduce_job job = {view, (char *)dest, (const char *)source, count,
-                             {scattered ? nelems * team->rank : 0, nelems}, mode,
+    shmemi_reduce_job job = {view,
+                             (char *)dest,
+                             (const char *)source,
+                             count,
+                             {scattered ? nelems * team->rank : 0, nelems},
+                             mode,
                              shmemi_choose(view, count * item_size, mode, commutative, fits),
                              view->spans_nodes && commutative};
     return job;
@@ -159,7 +168,9 @@ SHMEMI_INLINE shmemi_range shmemi_slice(size_t count, size_t unit, size_t index,
 SHMEMI_INLINE shmemi_range shmemi_own_slice(const shmemi_reduce_job *job)
 {
     const shmemi_level *team = &job->view->levels[SHMEMI_WHOLE_TEAM];
-    return job->mode == SHMEMI_SCATTERED ? job->kept : shmemi_slice(job->count, 128, team->rank, team->members.size);
+    return job->mode == SHMEMI_SCATTERED
+               ? job->kept
+               : shmemi_slice(job->count, 128, team->rank, team->members.size);
 }
 
 /* The least whole number of elements that fills whole packets. */
@@ -197,11 +208,14 @@ SHMEMI_INLINE shmemi_even_job shmemi_even_job_for(const shmemi_level *team, shme
     if (kind == SHMEMI_ALLTOALL || kind == SHMEMI_SCATTER)
         block.source += team->rank * block.rows * block.source_pitch;
     shmemi_even_job job = {block, block.rows * block.dest_pitch, rooted ? root : 0,
-                           rooted ? 1 : kind != SHMEMI_GATHER || team->rank == root ? team->members.size : 0};
+                           rooted                                        ? 1
+                           : kind != SHMEMI_GATHER || team->rank == root ? team->members.size
+                                                                         : 0};
     return job;
 }
 
-/* An uneven exchange. Ranks from `first_sender` on announce their runs, as many as the area holds. */
+/* An uneven exchange. Ranks from `first_sender` on announce their runs, as many as the area holds.
+ */
 typedef struct {
     char *dest;
     const char *source;
@@ -217,9 +231,13 @@ typedef struct {
 /* Moves on to the next senders, from none at first. False after the last. */
 SHMEMI_INLINE bool shmemi_next_senders(shmemi_uneven_job *job, const shmemi_team_view *view)
 {
-    int end = job->only_sender < 0 ? view->levels[SHMEMI_WHOLE_TEAM].members.size : job->only_sender + 1;
-    job->first_sender = job->senders ? job->first_sender + job->senders : job->only_sender < 0 ? 0 : job->only_sender;
-    job->senders = (unsigned)(end - job->first_sender) < view->run_count ? end - job->first_sender : (int)view->run_count;
+    int end =
+        job->only_sender < 0 ? view->levels[SHMEMI_WHOLE_TEAM].members.size : job->only_sender + 1;
+    job->first_sender = job->senders           ? job->first_sender + job->senders
+                        : job->only_sender < 0 ? 0
+                                               : job->only_sender;
+    job->senders = (unsigned)(end - job->first_sender) < view->run_count ? end - job->first_sender
+                                                                         : (int)view->run_count;
     return job->senders > 0;
 }
 

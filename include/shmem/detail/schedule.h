@@ -86,8 +86,8 @@ SHMEMI_INLINE shmemi_range shmemi_parts(size_t count, int rounds, int first, int
 }
 
 /* Ranks beyond the last power of two hand in their elements first, and get the result last. */
-SHMEMI_INLINE shmemi_step shmemi_allreduce_step(shmemi_pattern pattern, int rank, int size, int index,
-                                                size_t count)
+SHMEMI_INLINE shmemi_step shmemi_allreduce_step(shmemi_pattern pattern, int rank, int size,
+                                                int index, size_t count)
 {
     shmemi_step step = {0, 0, {0, count}, {0, count}, SHMEMI_APPEND};
     int rounds = shmemi_whole_rounds(size), core = 1 << rounds;

@@ -70,8 +70,55 @@ SHMEMI_FAST void combine_packets(const char *call, const shmemi_team_view *view,
             ((Item *)job.dest)[first + i - job.kept.first] = reducer.narrow(sums[i]);
 }
 
-// Every PE sends every other its elements. A peer can be one round ahead, so there are two sets of
-// places.
+SHMEMI_FAST uint32_t next_flag(const shmemi_team_view *view)
+{
+    return shmemi_load_relaxed(&view->head->packet_rounds) % (1u << 31) + 1;
+}
+
+// A peer can be one round ahead, so there are two sets of places.
+SHMEMI_FAST char *places_for(const shmemi_team_view *view, uint32_t flag)
+{
+    return view->packets +
+           flag % 2 * view->levels[SHMEMI_WHOLE_TEAM].members.size * view->packet_bytes;
+}
+
+template <class Scope> SHMEMI_FAST void end_round(const shmemi_team_view *view, uint32_t flag)
+{
+    if (Scope::rank() == 0)
+        shmemi_store_relaxed(&view->head->packet_rounds, flag);
+    if ((flag + 1) % (1u << 30) < 2)
+        wipe_packets(places_for(view, flag),
+                     view->levels[SHMEMI_WHOLE_TEAM].members.size * view->packet_bytes,
+                     Scope::rank(), Scope::size());
+}
+
+// One thread's round for what fits into one packet, such as a norm, in a mapped team.
+template <class Reducer>
+SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_view *view, void *dest,
+                             const void *source, size_t nelems, const Reducer &reducer)
+{
+    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    size_t nbytes = nelems * sizeof(typename Reducer::Item);
+    uint64_t data = read_data((const char *)source, nbytes);
+    uint32_t flag = next_flag(view);
+    char *places = places_for(view, flag), *mine = places + team.rank * view->packet_bytes;
+#pragma unroll 1
+    for (int step = 1; step < team.members.size; step++)
+        store_packet((shmemi_packet *)(mine + distance_to(neighbour(team, step))), data, flag);
+    combine_packets(call, view,
+                    {view,
+                     (char *)dest,
+                     (const char *)source,
+                     nelems,
+                     {0, nelems},
+                     SHMEMI_TO_ALL,
+                     SHMEMI_BY_PACKETS,
+                     false},
+                    reducer, places, flag, 0, nbytes);
+    end_round<Thread>(view, flag);
+}
+
+// Every PE sends every other its elements.
 template <class Scope, class Reducer>
 SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_team_view *view,
                                    const shmemi_reduce_job &job, const Reducer &reducer)
@@ -86,8 +133,8 @@ SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_team_view *vie
     for (; at < job.count * item; at += most) {
         unsigned nbytes = ::min((size_t)most, job.count * item - at);
         Scope::sync();
-        uint32_t flag = shmemi_load_relaxed(&view->head->packet_rounds) % (1u << 31) + 1;
-        char *places = view->packets + flag % 2 * team.members.size * view->packet_bytes;
+        uint32_t flag = next_flag(view);
+        char *places = places_for(view, flag);
 #pragma unroll 1
         for (int step = 1; step < team.members.size; step++) {
             char *mine = places + team.rank * view->packet_bytes;
@@ -105,11 +152,7 @@ SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_team_view *vie
             combine_packets(call, view, job, reducer, places + 2 * byte, flag, (at + byte) / item,
                             nbytes - byte);
         Scope::sync();
-        if (Scope::rank() == 0)
-            shmemi_store_relaxed(&view->head->packet_rounds, flag);
-        if ((flag + 1) % (1u << 30) < 2)
-            wipe_packets(places, team.members.size * view->packet_bytes, Scope::rank(),
-                         Scope::size());
+        end_round<Scope>(view, flag);
     }
 }
 
@@ -296,6 +339,15 @@ SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t team, void *des
                  mode == SHMEMI_SCATTERED
                      ? checked_bytes(call, nbytes, view->levels[SHMEMI_WHOLE_TEAM].members.size)
                      : nbytes);
+    if (8 % sizeof(Item) == 0 && mode == SHMEMI_TO_ALL &&
+        (nbytes <= 8) & view->flat & (view->forced <= SHMEMI_BY_PACKETS) &
+            (view->least_unpacked > 8)) {
+        Scope::sync();
+        if (Scope::rank() == 0)
+            reduce_word(call, view, dest, source, nelems, reducer);
+        Scope::sync();
+        return 0;
+    }
     run_reduction<Scope>(call,
                          shmemi_reduce_job_for(view, dest, source, nelems, sizeof(Item), mode,
                                                commutative,

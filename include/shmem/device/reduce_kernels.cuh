@@ -17,10 +17,10 @@ static __global__ void __launch_bounds__(1024, 1)
     run_reduction<Block>("a reduction on a stream", job, reducer, blockIdx.x, gridDim.x);
 }
 
-// It waits for nobody, so its grid may have any size.
+// Only its last block may wait, so its grid may have any size.
 template <class Reducer>
 static __global__ void __launch_bounds__(1024, 1)
-    slices_kernel(shmemi_reduce_job job, Reducer reducer, shmemi_claim ours)
+    slices_kernel(shmemi_reduce_job job, Reducer reducer, shmemi_claim ours, bool syncs_after)
 {
     await_previous_kernel();
     if (ours.claims && !begin_claimed(ours))
@@ -29,6 +29,10 @@ static __global__ void __launch_bounds__(1024, 1)
                             gridDim.x * blockDim.x);
     if (ours.claims)
         finish_claimed(ours);
+    if (syncs_after && ends_grid(&job.view->head->blocks_done)) {
+        fence_acquire();
+        sync_team<Thread>("a reduction on a stream", job.view);
+    }
 }
 
 } // namespace shmemi

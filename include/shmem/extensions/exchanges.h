@@ -29,24 +29,27 @@ SHMEMI_EXTERN_C int shmemx_alltoallv(shmem_team_t team, void *dest, size_t capac
                                      size_t *recv_counts, const void *source,
                                      const size_t *send_counts, size_t element_size);
 SHMEMI_EXTERN_C int shmemx_alltoallv_on_stream(shmem_team_t team, void *dest, size_t capacity,
-                                     size_t *recv_counts, const void *source,
-                                     const size_t *send_counts, size_t element_size, int *status, struct CUstream_st *stream);
+                                               size_t *recv_counts, const void *source,
+                                               const size_t *send_counts, size_t element_size,
+                                               int *status, struct CUstream_st *stream);
 
 /* Only the root's send_counts are read. Every rank receives one count. */
 SHMEMI_EXTERN_C int shmemx_scatterv(shmem_team_t team, void *dest, size_t capacity,
-                                     size_t *recv_count, const void *source,
-                                     const size_t *send_counts, size_t element_size, int PE_root);
+                                    size_t *recv_count, const void *source,
+                                    const size_t *send_counts, size_t element_size, int PE_root);
 SHMEMI_EXTERN_C int shmemx_scatterv_on_stream(shmem_team_t team, void *dest, size_t capacity,
-                                     size_t *recv_count, const void *source,
-                                     const size_t *send_counts, size_t element_size, int PE_root, int *status, struct CUstream_st *stream);
+                                              size_t *recv_count, const void *source,
+                                              const size_t *send_counts, size_t element_size,
+                                              int PE_root, int *status, struct CUstream_st *stream);
 
 /* Every rank sends one count. Only the root's dest and recv_counts are written. */
 SHMEMI_EXTERN_C int shmemx_gatherv(shmem_team_t team, void *dest, size_t capacity,
-                                     size_t *recv_counts, const void *source,
-                                     const size_t *send_count, size_t element_size, int PE_root);
+                                   size_t *recv_counts, const void *source,
+                                   const size_t *send_count, size_t element_size, int PE_root);
 SHMEMI_EXTERN_C int shmemx_gatherv_on_stream(shmem_team_t team, void *dest, size_t capacity,
-                                     size_t *recv_counts, const void *source,
-                                     const size_t *send_count, size_t element_size, int PE_root, int *status, struct CUstream_st *stream);
+                                             size_t *recv_counts, const void *source,
+                                             const size_t *send_count, size_t element_size,
+                                             int PE_root, int *status, struct CUstream_st *stream);
 #endif
 
 #endif
