@@ -3,6 +3,10 @@ foreach(name atomics contexts deprecated exhaustion extensions generic heap huge
   shmem_test_program(host_${name} ${name}.c)
 endforeach()
 target_link_libraries(host_threads PRIVATE Threads::Threads)
+set(parts active_sets main moving operators sums trial uneven user_types)
+list(TRANSFORM parts REPLACE .+ collectives/\\0.c)
+shmem_test_program(host_collectives ${parts})
+target_link_libraries(host_collectives PRIVATE Threads::Threads)
 
 shmem_add_test(transfers COMMAND host_transfers PES 1 2 3 4 PATHS ${every_path})
 shmem_add_test(ordering COMMAND host_ordering PES 2 4 PATHS ${every_path})

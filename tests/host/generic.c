@@ -1,6 +1,7 @@
 /* Every generic name picks the function for its type. This is both C11 and C++: see the script
  * overloads. Only this PE uses the variables of the next. */
 #include "job.h"
+#include "reduce_types.h"
 #include "types.h"
 
 static shmem_ctx_t context;
@@ -177,6 +178,53 @@ OLD_AMO_TYPES(DEFINE_OLD_STANDARD)
 #define CALL_OLD_EXTENDED(name, type) old_extended_##name(pe);
 #define CALL_OLD_STANDARD(name, type) old_standard_##name(pe);
 
+/* The collectives run on two PEs, whose sources are {3, 4, 5, 6} and {5, 6, 7, 8}. */
+#define DEFINE_COLLECTIVES(check, type, CALLS) \
+    static void check(void)                    \
+    {                                          \
+        static type mine[4], dest[4];          \
+        const type *source = mine;             \
+        shmem_team_t team = SHMEM_TEAM_WORLD;  \
+        const int me = shmem_my_pe();          \
+        for (int i = 0; i < 4; i++)            \
+            mine[i] = (type)(3 + 2 * me + i);  \
+        CALLS(type)                            \
+    }
+
+#define CHECK_GIVES(call, type, first, second) \
+    CHECK((call) == 0 && dest[0] == (type)(first) && dest[1] == (type)(second));
+
+#define REAL_CALLS(type)                                                                    \
+    CHECK_GIVES(shmem_broadcast(team, dest, source, 2, 1), type, 5, 6)                      \
+    CHECK_GIVES(shmem_collect(team, dest, source, 2 - me), type, 3, 4)                      \
+    CHECK_GIVES(shmem_fcollect(team, dest, source, 1), type, 3, 5)                          \
+    CHECK_GIVES(shmem_alltoalls(team, dest, source, 1, 2, 1), type, 3 + 2 * me, 5 + 2 * me) \
+    CHECK_GIVES(shmem_alltoall(team, dest, source, 1), type, 3 + me, 5 + me)                \
+    CHECK_GIVES(shmem_min_reduce(team, dest, source, 2), type, 3, 4)                        \
+    CHECK_GIVES(shmem_max_reduce(team, dest, source, 2), type, 5, 6)                        \
+    ARITHMETIC_CALLS(type)
+
+#define ARITHMETIC_CALLS(type)                                                         \
+    CHECK_GIVES(shmem_sum_reduce(team, dest, source, 2), type, 8, 10)                  \
+    CHECK_GIVES(shmem_prod_reduce(team, dest, source, 2), type, 15, 24)                \
+    CHECK_GIVES(shmem_sum_inscan(team, dest, source, 2), type, 3 + 5 * me, 4 + 6 * me) \
+    CHECK_GIVES(shmem_sum_exscan(team, dest, source, 2), type, 3 * me, 4 * me)
+
+#define BITWISE_CALLS(type)                                          \
+    CHECK_GIVES(shmem_and_reduce(team, dest, source, 2), type, 1, 4) \
+    CHECK_GIVES(shmem_or_reduce(team, dest, source, 2), type, 7, 6)  \
+    CHECK_GIVES(shmem_xor_reduce(team, dest, source, 2), type, 6, 2)
+
+#define DEFINE_REAL(name, type) DEFINE_COLLECTIVES(collectives_##name, type, REAL_CALLS)
+#define DEFINE_COMPLEX(name, type) DEFINE_COLLECTIVES(collectives_##name, type, ARITHMETIC_CALLS)
+#define DEFINE_BIT_REDUCTIONS(name, type) \
+    DEFINE_COLLECTIVES(bit_reductions_##name, type, BITWISE_CALLS)
+RMA_TYPES(DEFINE_REAL)
+COMPLEX_TYPES(DEFINE_COMPLEX)
+BITWISE_REDUCE_TYPES(DEFINE_BIT_REDUCTIONS)
+#define CALL_COLLECTIVES(name, type) collectives_##name();
+#define CALL_BIT_REDUCTIONS(name, type) bit_reductions_##name();
+
 static void check_signals(int pe)
 {
     static uint64_t word;
@@ -212,6 +260,10 @@ int main(void)
     OLD_EXTENDED_TYPES(CALL_OLD_EXTENDED)
     OLD_AMO_TYPES(CALL_OLD_STANDARD)
     check_signals(pe);
+    CHECK_EQ(shmem_n_pes(), 2);
+    RMA_TYPES(CALL_COLLECTIVES)
+    COMPLEX_TYPES(CALL_COLLECTIVES)
+    BITWISE_REDUCE_TYPES(CALL_BIT_REDUCTIONS)
     CHECK_EQ(shmem_sync(SHMEM_TEAM_WORLD), 0);
     shmem_sync(0, 0, shmem_n_pes(), work);
     shmem_ctx_destroy(context);

@@ -131,6 +131,57 @@ static void misuse_collectives(char *block)
         exit(0);
 }
 
+static void keep_left(void *left, const void *right, size_t count, void *context)
+{
+    (void)left, (void)right, (void)count, (void)context;
+}
+
+static void misuse_reductions(int *block)
+{
+    static long sync[SHMEM_SYNC_SIZE];
+    static char large[2049];
+    shmem_team_t world = SHMEM_TEAM_WORLD;
+    int on_stack[2] = {0};
+    if (is("reduce-not-symmetric"))
+        shmem_int_sum_reduce(world, on_stack, block, 2);
+    if (is("reduce-overflow"))
+        shmem_int_sum_reduce(world, block, block, SIZE_MAX / 2);
+    if (is("reduce-counts-differ"))
+        shmem_int_sum_reduce(world, block, block, 1 + shmem_my_pe());
+    if (is("element-too-large"))
+        shmemx_reduce(world, large, large, 1,
+                      &(shmemx_reduction_t){sizeof large, keep_left, NULL, 1});
+    if (is("no-operator"))
+        shmemx_reduce(world, large, large, 1, &(shmemx_reduction_t){1, NULL, NULL, 1});
+    if (is("negative-nreduce"))
+        shmem_int_sum_to_all(block, block, -1, 0, 0, 1, block + 8, sync);
+}
+
+static void misuse_exchanges(char *block)
+{
+    static long sync[SHMEM_SYNC_SIZE];
+    shmem_team_t world = SHMEM_TEAM_WORLD;
+    char on_stack[8] = {0};
+    if (is("root-too-high"))
+        shmem_broadcastmem(world, block, block, 8, shmem_n_pes());
+    if (is("root-negative"))
+        shmemx_gatherv(world, block, 8, NULL, block + 8, &(size_t){1}, 1, -1);
+    if (is("root-outside-set"))
+        shmem_broadcast64(block, block + 8, 1, 1, 0, 0, 1, sync);
+    if (is("collect-not-symmetric"))
+        shmem_collectmem(world, block, on_stack, 8);
+    if (is("fcollect-counts-differ"))
+        shmem_fcollectmem(world, block, block + 32, 1 + shmem_my_pe());
+    if (is("roots-differ"))
+        shmem_broadcastmem(world, block, block + 32, 8, shmem_my_pe());
+    if (is("alltoall-past-heap"))
+        shmem_alltoallmem(world, block, block + 32, GIB);
+    if (is("alltoalls-stride"))
+        shmem_alltoallsmem(world, block, block + 32, 0, 1, 2);
+    if (is("alltoallv-past-heap"))
+        shmemx_alltoallv(world, on_stack, 8, NULL, block, &(size_t){GIB}, 1);
+}
+
 int main(int argc, char **argv)
 {
     CHECK_EQ(argc, 2);
@@ -151,6 +202,8 @@ int main(int argc, char **argv)
     misuse_handles(block);
     misuse_heap(block);
     misuse_collectives(block);
+    misuse_reductions((int *)block);
+    misuse_exchanges(block);
     shmem_barrier_all();
     shmem_finalize();
     if (is("after-finalize"))
