@@ -2,6 +2,8 @@
 
 #include "common/settings.h"
 
+#include <shmem/detail/reduction.h>
+
 static shmemi_settings settings;
 
 static bool accepts(const char *name, const char *text)
@@ -53,8 +55,22 @@ static void check_gpu_direct(void)
     CHECK(!accepts("SHMEM_GPU_DIRECT", "1") && strstr(shmemi_failure(), "auto, on or off"));
 }
 
+static void check_algorithms(void)
+{
+    static const char *const names[] = {
+        [SHMEMI_BEST_ALGORITHM] = "auto",     [SHMEMI_BY_PACKETS] = "packets",
+        [SHMEMI_BY_SLICES] = "flat",          [SHMEMI_BY_DOUBLING] = "doubling",
+        [SHMEMI_BY_HALVING] = "rabenseifner", [SHMEMI_BY_TREE] = "tree"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        CHECK(accepts("SHMEM_REDUCE_ALGORITHM", names[i]) && settings.reduce_algorithm == i);
+    CHECK(accepts("SHMEM_DEBUG", "") && settings.reduce_algorithm == SHMEMI_BEST_ALGORITHM);
+    CHECK(!accepts("SHMEM_REDUCE_ALGORITHM", "") && !accepts("SHMEM_REDUCE_ALGORITHM", "trees"));
+    CHECK(!accepts("SHMEM_REDUCE_ALGORITHM", "ring") && strstr(shmemi_failure(), "rabenseifner"));
+}
+
 int main(void)
 {
+    check_algorithms();
     check_gpu_direct();
     check_sizes();
     check_old_names();

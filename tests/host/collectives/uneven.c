@@ -71,7 +71,7 @@ static void check_exchange(trial *t, const exchange *x)
     size_t *counts = draw(t, 4) ? received : NULL;
     prepare(t, (total + slack) * x->element, source_bytes, x->element, ANY_DEST);
     if (t->rank == x->cramped)
-        CHECK_REFUSED(call(t, x, capacity, counts, sent), "capacity");
+        CHECK_REFUSED(call(t, x, capacity, counts, sent), "but dest has room for");
     else
         CHECK_EQ(call(t, x, capacity, counts, sent), 0);
 
