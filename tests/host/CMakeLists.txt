@@ -26,6 +26,19 @@ foreach(case own-contexts shared-context teams blocked locks)
   shmem_add_test(threads.${case} COMMAND host_threads ${case} PES 2 3 PATHS ${every_path})
 endforeach()
 
+# The first argument thins the cases out. Each algorithm costs a start-up, so crowds get only those
+# whose schedule depends on the size.
+shmem_add_run(collectives.alone COMMAND host_collectives 4)
+shmem_add_test(collectives COMMAND host_collectives 1 PES 2 PATHS mapped)
+shmem_add_test(collectives COMMAND host_collectives 8 PES 3 4 5 PATHS mapped)
+shmem_add_test(collectives COMMAND host_collectives 32 auto doubling rabenseifner
+               PES 6 7 8 PATHS mapped)
+shmem_add_test(collectives COMMAND host_collectives 64 auto PES 16 PATHS mapped)
+shmem_add_test(collectives COMMAND host_collectives 16 PES 3 PATHS shm1)
+shmem_add_test(collectives COMMAND host_collectives 16 auto PES 4 PATHS tcp1)
+shmem_add_test(collectives COMMAND host_collectives 32 auto rabenseifner tree PES 5 PATHS tcp2)
+shmem_add_test(collectives COMMAND host_collectives 32 auto PES 7 PATHS shm3)
+
 shmem_add_test(setup COMMAND host_setup PES 2 PATHS mapped tcp1)
 shmem_add_test(deprecated COMMAND host_deprecated PES 4 PATHS mapped tcp1 tcp2)
 shmem_add_test(profiling COMMAND host_profiling PES 2 PATHS mapped tcp1)
@@ -117,7 +130,7 @@ refuses(root-negative "shmemx_gatherv: PE -1 is out of range")
 refuses(root-outside-set "shmem_broadcast64: PE 1 is out of range")
 refuses(collect-not-symmetric "shmem_collectmem: address 0x[0-9a-f]+ is not symmetric")
 refuses(fcollect-counts-differ "shmem_fcollectmem: the size is (1 here and 2|2 here and 1)" PES 2)
-refuses(roots-differ "shmem_broadcastmem: " PES 2)
+refuses(roots-differ "shmem_broadcastmem: .*root.* here and" PES 2)
 refuses(alltoall-past-heap "shmem_alltoallmem: .* past the end of the host heap")
 refuses(alltoalls-stride "shmem_alltoallsmem: .*stride")
 refuses(alltoallv-past-heap "shmemx_alltoallv: .* past the end of the host heap")
