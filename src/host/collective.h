@@ -34,7 +34,8 @@ shmemi_reducer shmemi_standard_reducer(int kind, shmemi_operator op);
 /* steps.c. Runs one pattern on `count` sums in a symmetric buffer. Only one that stores everything
  * needs no reducer, and then counts bytes. */
 void shmemi_run_pattern(const char *call, const shmemi_team_view *view, shmemi_phase phase,
-                        int root, char *work, size_t count, const shmemi_reducer *reducer);
+                        int root, char *work, size_t count, size_t whole_count,
+                        const shmemi_reducer *reducer);
 
 /* slices.c. Reduces `count` items at these symmetric places for the whole party. Syncs must come
  * before and after. */

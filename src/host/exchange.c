@@ -64,7 +64,7 @@ static void broadcast_by_tree(const shmemi_party *party, const shmemi_team_view 
         shmemi_get(party->call, SHMEMI_DEFAULT_CTX, block->dest, block->source, block->width, 1,
                    shmemi_state.job.my_pe);
     shmemi_run_pattern(party->call, view, (shmemi_phase){SHMEMI_WHOLE_TEAM, SHMEMI_SPREADING},
-                       job->first_sender, block->dest, block->width, NULL);
+                       job->first_sender, block->dest, block->width, block->width, NULL);
 }
 
 static int even(const char *call, shmem_team_t handle, shmemi_even_kind kind, void *dest,

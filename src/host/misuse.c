@@ -86,6 +86,11 @@ void shmemi_misuse_collective_heap(const char *call, const void *buffer)
                buffer);
 }
 
+void shmemi_misuse_disagreement(const char *call, int pe)
+{
+    shmemi_die(call, "PE %d has passed another size or root; all PEs must pass the same", pe);
+}
+
 void shmemi_misuse_team(const char *call, shmem_team_t handle)
 {
     shmemi_die(call, "%p is not the handle of a live team; it was destroyed or never created",
@@ -161,6 +166,8 @@ void shmemi_report_fault(const shmemi_fault *fault)
         shmemi_misuse_collective_heap(call, (const void *)first);
     case SHMEMI_FAULT_CAPACITY:
         shmemi_die(call, SHMEMI_TOO_SMALL_A_DEST, first, second);
+    case SHMEMI_FAULT_DISAGREEMENT:
+        shmemi_misuse_disagreement(call, (int)first);
     case SHMEMI_FAULT_RANK:
         shmemi_die(call, "rank %lu is not below the number of threads, %lu", first, second);
     case SHMEMI_FAULT_BARRIER_TIMEOUT:

@@ -138,7 +138,8 @@ static void in_the_area(const reduction *run, size_t first, size_t count)
     shmemi_phase phase;
     for (int i = 0;
          (phase = shmemi_phase_of(job->algorithm, job->mode, job->by_nodes, i)).level >= 0; i++)
-        shmemi_run_pattern(run->party.call, job->view, phase, 0, run->work, count, &on_sums);
+        shmemi_run_pattern(run->party.call, job->view, phase, 0, run->work, count, job->count,
+                           &on_sums);
 }
 
 static void run_in_chunks(reduction *run)

@@ -70,7 +70,8 @@ static void take_in(const shmemi_reducer *reducer, const shmemi_step *step, char
 }
 
 void shmemi_run_pattern(const char *call, const shmemi_team_view *view, shmemi_phase phase,
-                        int root, char *work, size_t count, const shmemi_reducer *reducer)
+                        int root, char *work, size_t count, size_t whole_count,
+                        const shmemi_reducer *reducer)
 {
     const shmemi_level *level = &view->levels[phase.level];
     shmemi_step_flags *flags = &view->flags[0][phase.level];
@@ -83,10 +84,14 @@ void shmemi_run_pattern(const char *call, const shmemi_team_view *view, shmemi_p
         uint64_t number = ++flags->steps;
         int to = neighbour(level, step.to), from = neighbour(level, step.from);
         if (step.from)
-            notify(call, shmemi_flag_at(flags->ready, -step.from), number, from, false);
+            notify(call, shmemi_flag_at(flags->ready, -step.from),
+                   shmemi_ready_value(number, whole_count, root), from, false);
         if (step.to) {
             size_t at = step.sent.first * element;
-            await_flag(call, shmemi_flag_at(flags->ready, step.to), number, to);
+            const uint64_t *ready = shmemi_flag_at(flags->ready, step.to);
+            await_flag(call, ready, number << SHMEMI_DIGEST_BITS, to);
+            if (shmemi_load_relaxed(ready) != shmemi_ready_value(number, whole_count, root))
+                shmemi_misuse_disagreement(call, to);
             bool by_network = send_range(call, (step.action == SHMEMI_STORE ? work : scratch) + at,
                                          work + at, step.sent.count * element, to);
             notify(call, shmemi_flag_at(flags->landed, -step.to), number, to, by_network);

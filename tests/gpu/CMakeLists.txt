@@ -151,3 +151,10 @@ foreach(architecture 80 90)
                         ${CMAKE_CURRENT_SOURCE_DIR}/registers.cu)
 endforeach()
 add_subdirectory(kernels)
+
+shmem_add_test(gpu.host-collectives GPU COMMAND host_collectives 8 auto flat
+               ENV SHMEM_DEFAULT_HEAP=device PES 3 PATHS mapped)
+shmem_add_test(gpu.host-collectives GPU COMMAND host_collectives 16 auto rabenseifner
+               ENV SHMEM_DEFAULT_HEAP=device PES 4 PATHS tcp1 tcp2)
+shmem_add_test(gpu.host-collectives GPU COMMAND host_collectives 32 auto
+               ENV SHMEM_DEFAULT_HEAP=device PES 2 8 PATHS mapped)

@@ -143,3 +143,6 @@ refuses(slurm-task "no PMIx server answers" ENV SLURM_NTASKS=4 SLURM_PROCID=2)
 refuses(lost-server "no PMIx server answers" ENV PMIX_NAMESPACE=gone PMIX_RANK=1)
 shmem_add_run(misuse.sizes-differ.tcp1 PES 2 COMMAND host_misuse sizes-differ STATUS fails
               SAYS "the size is [12]000 here and [12]000" ENV SHMEM_PEER_GROUP=1 UCX_TLS=tcp,self)
+shmem_add_test(misuse.counts-differ-by-steps COMMAND host_misuse reduce-counts-differ STATUS fails
+               SAYS "shmem_int_sum_reduce: PE [01] has passed another size or root"
+               ENV SHMEM_REDUCE_ALGORITHM=doubling PES 2 PATHS tcp1)

@@ -26,6 +26,16 @@ typedef struct {
     uint64_t landed[2][SHMEMI_MAX_ROUNDS];
 } shmemi_step_flags;
 
+/* A ready flag also has a digest of the call's size and root, so a sender that disagrees stops
+ * before it overruns anything. */
+#define SHMEMI_DIGEST_BITS 16
+
+SHMEMI_INLINE uint64_t shmemi_ready_value(uint64_t number, size_t size, int root)
+{
+    return number << SHMEMI_DIGEST_BITS |
+           (size ^ (uint64_t)root << 40) * 0x9e3779b97f4a7c15ull >> (64 - SHMEMI_DIGEST_BITS);
+}
+
 SHMEMI_INLINE uint64_t *shmemi_flag_at(uint64_t flags[2][SHMEMI_MAX_ROUNDS], int distance)
 {
     return &flags[distance < 0][shmemi_round_count(distance < 0 ? -distance : distance)];

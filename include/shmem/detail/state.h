@@ -34,6 +34,7 @@ typedef enum {
     SHMEMI_FAULT_PACKET_HEAP,     /* the address */
     SHMEMI_FAULT_COLLECTIVE_HEAP, /* the address */
     SHMEMI_FAULT_CAPACITY,        /* the elements received, the capacity */
+    SHMEMI_FAULT_DISAGREEMENT,    /* the PE */
     SHMEMI_FAULT_RANK,            /* the rank, the number of threads */
     SHMEMI_FAULT_BARRIER_TIMEOUT, /* the PE waited for */
     SHMEMI_FAULT_RING_TIMEOUT,    /* none */

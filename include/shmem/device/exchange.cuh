@@ -83,6 +83,7 @@ SHMEMI_FAST void broadcast_by_tree(const char *call, const shmemi_team_view *vie
                  nullptr,
                  block.width,
                  1,
+                 block.width,
                  second_phase,
                  0,
                  {},

@@ -175,7 +175,7 @@ SHMEMI_FAST void store_sums(char *dest, const Reducer &reducer, const typename R
 // `count` vectors, at these places on every PE. One thread reads an element everywhere and then
 // writes it, so the buffers may be the same.
 template <int Count, class Reducer>
-SHMEMI_FAST void reduce_vectors(const shmemi_members members, shmemi_reduce_mode mode,
+SHMEMI_FAST void reduce_vectors(const shmemi_members &members, shmemi_reduce_mode mode,
                                 const Reducer reducer, char *dest, const char *source, size_t count,
                                 unsigned rank, unsigned size)
 {
@@ -276,6 +276,7 @@ SHMEMI_FAST void reduce_by_steps(const char *call, const shmemi_reduce_job &job,
                  work + job.view->chunk_bytes,
                  0,
                  sizeof(Sum),
+                 job.count,
                  0,
                  0,
                  {},

@@ -132,7 +132,7 @@ struct Walk {
     bool by_nodes;
     int lane, root;
     char *work, *scratch;
-    size_t count, element;
+    size_t count, element, whole_count;
     int phase, index;
     // Of the current step.
     shmemi_step step;
@@ -163,6 +163,14 @@ SHMEMI_RARE bool find_step(Walk &walk, bool leads)
     }
 }
 
+SHMEMI_FAST void await_room(const Walk &walk)
+{
+    const uint64_t *flag = shmemi_flag_at(walk.flags->ready, walk.step.to);
+    await_flag(walk.call, flag, walk.number << SHMEMI_DIGEST_BITS, walk.to);
+    if (shmemi_load_relaxed(flag) != shmemi_ready_value(walk.number, walk.whole_count, walk.root))
+        fault(walk.call, SHMEMI_FAULT_DISAGREEMENT, walk.to);
+}
+
 template <class Scope> SHMEMI_FAST void send_range(Walk &walk)
 {
     const shmemi_step &step = walk.step;
@@ -190,10 +198,10 @@ template <class Scope> SHMEMI_FAST bool walk_on(Walk &walk)
     const shmemi_step &step = walk.step;
     for (Scope::sync(); find_step(walk, Scope::rank() == 0);) {
         if (Scope::rank() == 0 && step.from)
-            notify(walk.call, shmemi_flag_at(walk.flags->ready, -step.from), walk.number,
-                   walk.from);
+            notify(walk.call, shmemi_flag_at(walk.flags->ready, -step.from),
+                   shmemi_ready_value(walk.number, walk.whole_count, walk.root), walk.from);
         if (Scope::rank() == 0 && step.to)
-            await_flag(walk.call, shmemi_flag_at(walk.flags->ready, step.to), walk.number, walk.to);
+            await_room(walk);
         Scope::sync();
         if (step.to)
             send_range<Scope>(walk);
