@@ -7,6 +7,7 @@
 #include "extensions/exchanges.h"
 #include "extensions/launch.h"
 #include "extensions/packets.h"
+#include "extensions/plans.h"
 #include "extensions/reductions.h"
 #include "extensions/registration.h"
 #include "extensions/scopes.h"
