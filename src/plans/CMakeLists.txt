@@ -1,0 +1,12 @@
+target_sources(shmem_core PRIVATE balance.c bind.c generate.c hops.c json.c plan.c run.c verify.c)
+if(SHMEM_HAVE_CUDA)
+  target_sources(shmem_core PRIVATE kernels.cu launch.c)
+else()
+  target_sources(shmem_core PRIVATE absent.c)
+endif()
+target_link_libraries(shmem_core PRIVATE PkgConfig::JANSSON)
+
+add_executable(shmem-plan tool/bandwidths.c tool/main.c)
+target_link_libraries(shmem-plan PRIVATE shmem_core)
+set_target_properties(shmem-plan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS shmem-plan RUNTIME DESTINATION bin)

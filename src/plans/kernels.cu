@@ -1,0 +1,115 @@
+// A run on a stream. run.c has the same three phases for the host.
+#define SHMEMI_INTERNAL_UNIT true
+#include <shmem/shmem.h>
+
+#include "plans/kernels.h"
+
+namespace shmemi
+{
+namespace
+{
+
+__global__ void __launch_bounds__(SHMEMI_PLAN_THREADS)
+    announce_kernel(const __grid_constant__ shmemi_plan_job job)
+{
+    for (int i = threadIdx.x; i < job.signal_count * SHMEMI_PLAN_BLOCKS; i += blockDim.x)
+        job.signals[i] = 0;
+    for (int column = threadIdx.x; column <= job.n_pes; column += blockDim.x)
+        job.own_row[column] = shmemi_plan_row_entry(&job, column);
+}
+
+SHMEMI_FAST bool is_met(const shmemi_plan_job &job, const shmemi_plan_demand &demand)
+{
+    return demand.short_rank < 0 && demand.longest <= job.most_elements;
+}
+
+SHMEMI_FAST void report(const shmemi_plan_job &job, const shmemi_plan_demand &demand, int *status)
+{
+    if (status)
+        *status = is_met(job, demand) ? 0 : -1;
+    else if (demand.short_rank >= 0)
+        fault("a plan on a stream", SHMEMI_FAULT_CAPACITY, demand.arriving, demand.capacity);
+    else if (!is_met(job, demand))
+        fault("a message in a plan's workspace", SHMEMI_FAULT_CAPACITY, demand.longest,
+              job.most_elements);
+}
+
+__global__ void __launch_bounds__(SHMEMI_PLAN_THREADS)
+    lay_out_kernel(const __grid_constant__ shmemi_plan_job job, int *status)
+{
+    __shared__ shmemi_plan_demand demand;
+    if (threadIdx.x == 0) {
+        demand = shmemi_plan_demand_of(&job, job.rows);
+        report(job, demand, status);
+    }
+    __syncthreads();
+    for (int source = threadIdx.x; source < job.n_pes; source += blockDim.x)
+        shmemi_plan_report_count(&job, job.rows, source);
+    for (int i = threadIdx.x; i < job.hop_count; i += blockDim.x)
+        job.moves[i] = is_met(job, demand)
+                           ? shmemi_plan_move_of(&job, job.rows, demand.longest, &job.hops[i])
+                           : shmemi_move{};
+}
+
+// It depends only on the length, so a block forwards just the bytes that its own signal covers.
+SHMEMI_FAST shmemi_move own_slice(const shmemi_move &move)
+{
+    const size_t least = 16 << 10;
+    size_t width = shmemi_plan_aligned(shmemi_plan_piece_length(move.nbytes, SHMEMI_PLAN_BLOCKS));
+    width = ::max(width, least);
+    size_t start = ::min(blockIdx.x * width, move.nbytes);
+    return {move.from + start, move.to + start, ::min(width, move.nbytes - start)};
+}
+
+SHMEMI_FAST uint64_t *own_signal(const shmemi_plan_job &job, int signal)
+{
+    return job.signals + signal * SHMEMI_PLAN_BLOCKS + blockIdx.x;
+}
+
+// Two blocks fit a multiprocessor, so that the kernels of PEs that share a GPU are resident
+// together.
+__global__ void __launch_bounds__(SHMEMI_PLAN_THREADS, 2)
+    move_kernel(const __grid_constant__ shmemi_plan_job job, int first_hop, int end_hop)
+{
+    const char *call = "a plan on a stream";
+#pragma unroll 1
+    for (int i = first_hop; i < end_hop; i++) {
+        const shmemi_hop &hop = job.hops[i];
+        shmemi_move slice = own_slice(job.moves[i]);
+        if (hop.from != job.rank || slice.nbytes == 0)
+            continue;
+        // The put starts with a sync, which passes this acquire on to the other threads.
+        if (threadIdx.x == 0 && hop.awaited != SHMEMI_NO_SIGNAL)
+            signal_wait_until<Thread>(call, own_signal(job, hop.awaited), SHMEM_CMP_NE, 0);
+        put_signal<Block>(call, slice.to, slice.from, slice.nbytes, 1, own_signal(job, hop.signal),
+                          1, SHMEM_SIGNAL_SET, hop.to_pe, true);
+    }
+#pragma unroll 1
+    for (int i = first_hop + threadIdx.x; i < end_hop; i += blockDim.x)
+        if (job.hops[i].to == job.rank && own_slice(job.moves[i]).nbytes > 0)
+            signal_wait_until<Thread>(call, own_signal(job, job.hops[i].signal), SHMEM_CMP_NE, 0);
+}
+
+} // namespace
+} // namespace shmemi
+
+const char *shmemi_plan_kernels_find(shmemi_plan_kernels *kernels)
+{
+    const struct {
+        cudaFunction_t *handle;
+        const void *kernel;
+    } entries[] = {
+        {&kernels->announce, (const void *)shmemi::announce_kernel},
+        {&kernels->lay_out, (const void *)shmemi::lay_out_kernel},
+        {&kernels->move, (const void *)shmemi::move_kernel},
+    };
+    for (const auto &entry : entries) {
+        cudaFuncAttributes attributes; // asking for them loads the kernel
+        cudaError_t error = cudaFuncGetAttributes(&attributes, entry.kernel);
+        if (error == cudaSuccess)
+            error = cudaGetFuncBySymbol(entry.handle, entry.kernel);
+        if (error != cudaSuccess)
+            return cudaGetErrorString(error);
+    }
+    return nullptr;
+}

@@ -1,0 +1,164 @@
+/* Where the pieces of a run lie, for host and device alike. */
+#ifndef SHMEMI_PLAN_LAYOUT_H
+#define SHMEMI_PLAN_LAYOUT_H
+
+#include <shmem/detail/words.h>
+
+/* On a stream, each block moves its own slice of every hop, and has its own signal for it. */
+#define SHMEMI_PLAN_BLOCKS 16
+#define SHMEMI_PLAN_ALIGNMENT 128
+
+/* A place is one of these, or counts the pieces before it in a PE's relay area. */
+#define SHMEMI_IN_SOURCE (-1)
+#define SHMEMI_IN_DEST (-2)
+
+#define SHMEMI_NO_SIGNAL (-1)
+#define SHMEMI_EVERY_RANK (-1)
+
+/* One transfer of some adjoining pieces of the message from rank `source` to rank `target`. */
+typedef struct {
+    int step, from, to;
+    int source, target, first_piece, pieces;
+    int from_place, to_place;
+    int awaited; /* the signal on `from` that says the pieces are there */
+    int signal;  /* on `to` */
+    int to_pe;   /* in the world, once bound */
+} shmemi_hop;
+
+/* A hop in one run. */
+typedef struct {
+    const char *from;
+    char *to;
+    size_t nbytes;
+} shmemi_move;
+
+typedef struct {
+    int n_pes, rank, chunks;
+    bool broadcast;
+    /* The one rank that sends, or receives, or SHMEMI_EVERY_RANK. */
+    int sender, receiver;
+
+    char *dest;
+    const char *source;
+    size_t capacity, element_size;
+    const size_t *send_counts; /* or NULL, and all are `nelems` */
+    size_t nelems;
+    size_t *recv_counts;
+
+    /* In the workspace. A rank's row has its count for each rank, and then its capacity. */
+    size_t *own_row, *rows;
+    uint64_t *signals;
+    int signal_count;
+    shmemi_hop *hops; /* those from or to this rank, by step */
+    shmemi_move *moves;
+    int hop_count;
+    char *relay;
+    size_t most_elements; /* the longest message whose pieces fit there */
+} shmemi_plan_job;
+
+/* What all ranks conclude from the rows. */
+typedef struct {
+    int short_rank; /* whose dest is too small, or -1 */
+    size_t arriving, capacity;
+    size_t longest; /* message between two ranks */
+} shmemi_plan_demand;
+
+SHMEMI_INLINE bool shmemi_plan_includes(int chosen, int rank)
+{
+    return chosen == SHMEMI_EVERY_RANK || chosen == rank;
+}
+
+SHMEMI_INLINE size_t shmemi_plan_row_entry(const shmemi_plan_job *job, int column)
+{
+    if (column == job->n_pes)
+        return job->capacity;
+    if (!shmemi_plan_includes(job->sender, job->rank) ||
+        !shmemi_plan_includes(job->receiver, column))
+        return 0;
+    if (!job->send_counts)
+        return job->nelems;
+    return job->send_counts[job->receiver == SHMEMI_EVERY_RANK ? column : 0];
+}
+
+SHMEMI_INLINE size_t shmemi_plan_count(const shmemi_plan_job *job, const size_t *rows, int source,
+                                       int target)
+{
+    return rows[source * (job->n_pes + 1) + target];
+}
+
+SHMEMI_INLINE void shmemi_plan_report_count(const shmemi_plan_job *job, const size_t *rows,
+                                            int source)
+{
+    if (job->recv_counts && shmemi_plan_includes(job->sender, source) &&
+        shmemi_plan_includes(job->receiver, job->rank))
+        job->recv_counts[job->sender == SHMEMI_EVERY_RANK ? source : 0] =
+            shmemi_plan_count(job, rows, source, job->rank);
+}
+
+SHMEMI_INLINE shmemi_plan_demand shmemi_plan_demand_of(const shmemi_plan_job *job,
+                                                       const size_t *rows)
+{
+    shmemi_plan_demand demand = {-1, 0, 0, 0};
+    for (int target = 0; target < job->n_pes && demand.short_rank < 0; target++) {
+        demand.arriving = 0;
+        demand.capacity = shmemi_plan_count(job, rows, target, job->n_pes);
+        for (int source = 0; source < job->n_pes; source++) {
+            size_t count = shmemi_plan_count(job, rows, source, target);
+            demand.arriving =
+                count > SIZE_MAX - demand.arriving ? SIZE_MAX : demand.arriving + count;
+            if (source != target && count > demand.longest)
+                demand.longest = count;
+        }
+        if (demand.arriving > demand.capacity)
+            demand.short_rank = target;
+    }
+    return demand;
+}
+
+SHMEMI_INLINE size_t shmemi_plan_piece_length(size_t count, int chunks)
+{
+    return count / chunks + (count % chunks != 0);
+}
+
+SHMEMI_INLINE size_t shmemi_plan_aligned(size_t nbytes)
+{
+    return (nbytes + SHMEMI_PLAN_ALIGNMENT - 1) / SHMEMI_PLAN_ALIGNMENT * SHMEMI_PLAN_ALIGNMENT;
+}
+
+SHMEMI_INLINE size_t shmemi_plan_piece_start(size_t count, int chunks, int piece)
+{
+    size_t start = shmemi_plan_piece_length(count, chunks) * piece;
+    return start < count ? start : count;
+}
+
+/* The demand must have been met. */
+SHMEMI_INLINE shmemi_move shmemi_plan_move_of(const shmemi_plan_job *job, const size_t *rows,
+                                              size_t longest, const shmemi_hop *hop)
+{
+    size_t count = shmemi_plan_count(job, rows, hop->source, hop->target);
+    size_t start = shmemi_plan_piece_start(count, job->chunks, hop->first_piece);
+    size_t end = shmemi_plan_piece_start(count, job->chunks, hop->first_piece + hop->pieces);
+    shmemi_move move = {NULL, NULL, (end - start) * job->element_size};
+    if (move.nbytes == 0)
+        return move;
+
+    size_t in_source = start, in_dest = start;
+    for (int target = 0; target < hop->target && !job->broadcast; target++)
+        in_source += shmemi_plan_count(job, rows, hop->source, target);
+    for (int source = 0; source < hop->source; source++)
+        in_dest += shmemi_plan_count(job, rows, source, hop->target);
+    char *dest = job->dest + in_dest * job->element_size;
+    size_t pitch =
+        shmemi_plan_aligned(shmemi_plan_piece_length(longest, job->chunks) * job->element_size);
+
+    move.to = hop->to_place == SHMEMI_IN_DEST ? dest : job->relay + hop->to_place * pitch;
+    if (hop->from != job->rank)
+        return move;
+    if (hop->from_place == SHMEMI_IN_SOURCE)
+        move.from = job->source + in_source * job->element_size;
+    else
+        move.from = hop->from_place == SHMEMI_IN_DEST ? dest : job->relay + hop->from_place * pitch;
+    return move;
+}
+
+#endif

@@ -1,0 +1,281 @@
+/* Running a bound plan, from the host and on a stream.
+ *
+ * Each rank clears its signals and announces its counts. Having everyone's counts also shows that
+ * everyone has left the last run. All then draw the same layout from them, and the pieces move. A
+ * rank waits for all that is sent to it, so no signal is late for the next run.
+ */
+#include "host/cores.h"
+#include "host/transfer.h"
+#include "plans/plan.h"
+
+#include <stdlib.h>
+
+static shmemi_plan_job job_for(const char *call, const shmemx_plan_t *plan, void *dest,
+                               size_t capacity, const void *source, size_t element_size)
+{
+    shmemi_check_initialized(call);
+    if (!plan->binding.hops)
+        shmemi_die(call, "the plan is not bound; call shmemx_plan_bind first");
+    if (element_size == 0)
+        shmemi_die(call, "the element size is 0");
+    shmemi_plan_job job = plan->binding.job;
+    job.dest = dest;
+    job.source = source;
+    job.capacity = shmemi_plan_includes(job.receiver, job.rank) ? capacity : 0;
+    job.element_size = element_size;
+    job.most_elements = shmemi_plan_most_elements(plan, element_size);
+    if (job.capacity > 0)
+        shmemi_checked_segment(call, dest, shmemi_checked_bytes(call, capacity, element_size));
+    return job;
+}
+
+static shmemi_plan_job uneven_job(const char *call, const shmemx_plan_t *plan,
+                                  shmemx_plan_type_t type, void *dest, size_t capacity,
+                                  size_t *recv_counts, const void *source,
+                                  const size_t *send_counts, size_t element_size)
+{
+    shmemi_plan_require(call, "plan", plan);
+    if (plan->info.type != type)
+        shmemi_die(call, "the plan's type is %s, and this call needs %s",
+                   shmemi_plan_type_names[plan->info.type], shmemi_plan_type_names[type]);
+    shmemi_plan_job job = job_for(call, plan, dest, capacity, source, element_size);
+    if (shmemi_plan_includes(job.sender, job.rank)) {
+        shmemi_plan_require(call, "send_counts", send_counts);
+        job.send_counts = send_counts;
+    }
+    job.recv_counts = shmemi_plan_includes(job.receiver, job.rank) ? recv_counts : NULL;
+    return job;
+}
+
+static shmemi_plan_job even_job(const char *call, const shmemx_plan_t *plan, void *dest,
+                                const void *source, size_t nelems, size_t element_size)
+{
+    shmemi_plan_require(call, "plan", plan);
+    size_t senders = shmemi_plan_sender(&plan->info) == SHMEMI_EVERY_RANK ? plan->info.n_pes : 1;
+    shmemi_plan_job job = job_for(call, plan, dest, shmemi_checked_bytes(call, nelems, senders),
+                                  source, element_size);
+    job.nelems = nelems;
+    return job;
+}
+
+static shmemi_status check_workspace(const shmemi_plan_job *job, size_t longest)
+{
+    if (longest <= job->most_elements)
+        return SHMEMI_OK;
+    return shmemi_fail(
+        "a message has %zu elements, but the workspace can relay only those of up to "
+        "%zu; see shmemx_plan_workspace_size",
+        longest, job->most_elements);
+}
+
+/* How many steps pass between meetings of the team. */
+static int stretch_of(const shmemx_plan_t *plan)
+{
+    return plan->binding.mode == SHMEMX_PLAN_ASYNC ? plan->info.steps : 1;
+}
+
+static size_t row_bytes(const shmemi_plan_job *job)
+{
+    return (job->n_pes + 1) * sizeof(size_t);
+}
+
+/* The host. Its workspace may be on the GPU, so it goes through puts and gets. */
+
+static void check_host_counts(const char *call, const char *name, const size_t *counts)
+{
+    if (counts && shmemi_local_kind(call, counts, sizeof *counts) >= SHMEMI_ON_GPU)
+        shmemi_die(call, "%s is in GPU memory; use host memory, or make the call on a stream",
+                   name);
+}
+
+static size_t *share_rows(const char *call, shmem_team_t team, const shmemi_plan_job *job)
+{
+    int me = shmemi_state.job.my_pe;
+    size_t *rows = shmemi_new(job->n_pes, row_bytes(job));
+    uint64_t *zeros = shmemi_new(job->signal_count, sizeof *zeros);
+    for (int column = 0; column <= job->n_pes; column++)
+        rows[column] = shmemi_plan_row_entry(job, column);
+    shmemi_put(call, SHMEMI_DEFAULT_CTX, job->signals, zeros, job->signal_count, sizeof *zeros, me);
+    shmemi_put(call, SHMEMI_DEFAULT_CTX, job->own_row, rows, 1, row_bytes(job), me);
+    shmemi_quiet(call, SHMEMI_DEFAULT_CTX);
+    free(zeros);
+    shmemi_fcollect(call, team, job->rows, job->own_row, row_bytes(job), 1);
+    shmemi_get(call, SHMEMI_DEFAULT_CTX, rows, job->rows, job->n_pes, row_bytes(job), me);
+    return rows;
+}
+
+static void move_pieces(const char *call, const shmemi_plan_job *job, const size_t *rows,
+                        size_t longest, const shmemi_hop *first, const shmemi_hop *end)
+{
+    for (const shmemi_hop *hop = first; hop < end; hop++) {
+        shmemi_move move = shmemi_plan_move_of(job, rows, longest, hop);
+        if (hop->from != job->rank || move.nbytes == 0)
+            continue;
+        if (hop->awaited != SHMEMI_NO_SIGNAL)
+            shmemi_signal_wait_until(call, &job->signals[hop->awaited], SHMEM_CMP_NE, 0);
+        shmemi_put_signal(call, SHMEMI_DEFAULT_CTX, move.to, move.from, move.nbytes, 1,
+                          &job->signals[hop->signal], 1, SHMEM_SIGNAL_SET, hop->to_pe, false);
+    }
+    for (const shmemi_hop *hop = first; hop < end; hop++)
+        if (hop->to == job->rank && shmemi_plan_move_of(job, rows, longest, hop).nbytes > 0)
+            shmemi_signal_wait_until(call, &job->signals[hop->signal], SHMEM_CMP_NE, 0);
+}
+
+static void check_source(const char *call, const shmemi_plan_job *job, const size_t *rows)
+{
+    size_t count = 0;
+    for (int target = 0; target < (job->broadcast ? 1 : job->n_pes); target++)
+        count += shmemi_plan_count(job, rows, job->rank, target);
+    if (count > 0)
+        shmemi_checked_segment(call, job->source,
+                               shmemi_checked_bytes(call, count, job->element_size));
+}
+
+static shmemi_status run_with_rows(const char *call, const shmemx_plan_t *plan,
+                                   const shmemi_plan_job *job, const size_t *rows)
+{
+    const shmemi_plan_binding *binding = &plan->binding;
+    for (int source = 0; source < job->n_pes; source++)
+        shmemi_plan_report_count(job, rows, source);
+    shmemi_plan_demand demand = shmemi_plan_demand_of(job, rows);
+    if (demand.short_rank >= 0)
+        return shmemi_fail("rank %d would receive %zu elements, but its dest has room for %zu",
+                           demand.short_rank, demand.arriving, demand.capacity);
+    if (check_workspace(job, demand.longest))
+        return SHMEMI_FAILED;
+    check_source(call, job, rows);
+
+    for (int step = 0; step < plan->info.steps; step += stretch_of(plan)) {
+        if (step > 0)
+            shmemi_team_sync(call, binding->team);
+        move_pieces(call, job, rows, demand.longest, binding->hops + binding->step_starts[step],
+                    binding->hops + binding->step_starts[step + stretch_of(plan)]);
+    }
+    shmemi_quiet(call, SHMEMI_DEFAULT_CTX);
+    return SHMEMI_OK;
+}
+
+static int run_on_host(const char *call, const shmemx_plan_t *plan, shmemi_plan_job job)
+{
+    check_host_counts(call, "send_counts", job.send_counts);
+    check_host_counts(call, "recv_counts", job.recv_counts);
+    size_t *rows = share_rows(call, plan->binding.team, &job);
+    shmemi_status status = run_with_rows(call, plan, &job, rows);
+    free(rows);
+    return shmemi_result_of(call, status);
+}
+
+/* A stream. The phases are kernels.cu's. */
+
+static void check_in_device_heap(const char *call, const char *name, const void *address)
+{
+    if (shmemi_segment_of(address, 1) != SHMEMI_DEVICE_HEAP)
+        shmemi_die(call, "%s, %p, is not in the device heap; allocate it with SHMEMX_MALLOC_DEVICE",
+                   name, address);
+}
+
+static void check_gpu_reaches(const char *call, const char *name, const void *address)
+{
+    shmemi_memory_kind kind = address ? shmemi_local_kind(call, address, 1) : SHMEMI_PINNED;
+    if (kind != SHMEMI_PINNED && kind != SHMEMI_ON_GPU)
+        shmemi_die(call, "%s, %p, must be in pinned memory or on this PE's GPU", name, address);
+}
+
+static int run_on_stream(const char *call, const shmemx_plan_t *plan, shmemi_plan_job job,
+                         int *status, void *stream)
+{
+    const shmemi_plan_binding *binding = &plan->binding;
+    const shmemi_plan_kernels *kernels = &binding->kernels;
+    shmemi_checked_gpu(call);
+    check_in_device_heap(call, "the workspace", job.own_row);
+    if (job.capacity > 0)
+        check_in_device_heap(call, "dest", job.dest);
+    if (job.send_counts || (job.nelems > 0 && shmemi_plan_includes(job.sender, job.rank)))
+        check_in_device_heap(call, "source", job.source);
+    check_gpu_reaches(call, "send_counts", job.send_counts);
+    check_gpu_reaches(call, "recv_counts", job.recv_counts);
+    check_gpu_reaches(call, "status", status);
+    if (check_workspace(&job, job.nelems))
+        return shmemi_result_of(call, SHMEMI_FAILED);
+
+    shmemi_require(call, shmemi_plan_launch(kernels->announce, 1, (void *[]){&job}, stream));
+    shmemi_fcollect_on_stream(call, stream, binding->team, job.rows, job.own_row, row_bytes(&job),
+                              1);
+    shmemi_require(call,
+                   shmemi_plan_launch(kernels->lay_out, 1, (void *[]){&job, &status}, stream));
+    for (int step = 0; step < plan->info.steps; step += stretch_of(plan)) {
+        int first = binding->step_starts[step], end = binding->step_starts[step + stretch_of(plan)];
+        if (step > 0)
+            shmemi_team_sync_on_stream(call, stream, binding->team);
+        shmemi_require(call, shmemi_plan_launch(kernels->move, SHMEMI_PLAN_BLOCKS,
+                                                (void *[]){&job, &first, &end}, stream));
+    }
+    return 0;
+}
+
+int shmemx_plan_run(shmemx_plan_t *plan, void *dest, const void *source, size_t nelems,
+                    size_t element_size)
+{
+    return run_on_host(__func__, plan,
+                       even_job(__func__, plan, dest, source, nelems, element_size));
+}
+
+int shmemx_plan_run_on_stream(shmemx_plan_t *plan, void *dest, const void *source, size_t nelems,
+                              size_t element_size, struct CUstream_st *stream)
+{
+    shmemi_plan_job job = even_job(__func__, plan, dest, source, nelems, element_size);
+    return run_on_stream(__func__, plan, job, NULL, stream);
+}
+
+int shmemx_plan_alltoallv(shmemx_plan_t *plan, void *dest, size_t capacity, size_t *recv_counts,
+                          const void *source, const size_t *send_counts, size_t element_size)
+{
+    shmemi_plan_job job = uneven_job(__func__, plan, SHMEMX_PLAN_ALL2ALL, dest, capacity,
+                                     recv_counts, source, send_counts, element_size);
+    return run_on_host(__func__, plan, job);
+}
+
+int shmemx_plan_alltoallv_on_stream(shmemx_plan_t *plan, void *dest, size_t capacity,
+                                    size_t *recv_counts, const void *source,
+                                    const size_t *send_counts, size_t element_size, int *status,
+                                    struct CUstream_st *stream)
+{
+    shmemi_plan_job job = uneven_job(__func__, plan, SHMEMX_PLAN_ALL2ALL, dest, capacity,
+                                     recv_counts, source, send_counts, element_size);
+    return run_on_stream(__func__, plan, job, status, stream);
+}
+
+int shmemx_plan_scatterv(shmemx_plan_t *plan, void *dest, size_t capacity, size_t *recv_count,
+                         const void *source, const size_t *send_counts, size_t element_size)
+{
+    shmemi_plan_job job = uneven_job(__func__, plan, SHMEMX_PLAN_SCATTER, dest, capacity,
+                                     recv_count, source, send_counts, element_size);
+    return run_on_host(__func__, plan, job);
+}
+
+int shmemx_plan_scatterv_on_stream(shmemx_plan_t *plan, void *dest, size_t capacity,
+                                   size_t *recv_count, const void *source,
+                                   const size_t *send_counts, size_t element_size, int *status,
+                                   struct CUstream_st *stream)
+{
+    shmemi_plan_job job = uneven_job(__func__, plan, SHMEMX_PLAN_SCATTER, dest, capacity,
+                                     recv_count, source, send_counts, element_size);
+    return run_on_stream(__func__, plan, job, status, stream);
+}
+
+int shmemx_plan_gatherv(shmemx_plan_t *plan, void *dest, size_t capacity, size_t *recv_counts,
+                        const void *source, const size_t *send_count, size_t element_size)
+{
+    shmemi_plan_job job = uneven_job(__func__, plan, SHMEMX_PLAN_GATHER, dest, capacity,
+                                     recv_counts, source, send_count, element_size);
+    return run_on_host(__func__, plan, job);
+}
+
+int shmemx_plan_gatherv_on_stream(shmemx_plan_t *plan, void *dest, size_t capacity,
+                                  size_t *recv_counts, const void *source, const size_t *send_count,
+                                  size_t element_size, int *status, struct CUstream_st *stream)
+{
+    shmemi_plan_job job = uneven_job(__func__, plan, SHMEMX_PLAN_GATHER, dest, capacity,
+                                     recv_counts, source, send_count, element_size);
+    return run_on_stream(__func__, plan, job, status, stream);
+}
