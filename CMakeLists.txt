@@ -21,6 +21,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(UCX REQUIRED IMPORTED_TARGET ucx>=1.13)
 pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET pmix>=4.2)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.10)
 
 add_subdirectory(src)
 include(cmake/package.cmake)

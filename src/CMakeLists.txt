@@ -99,3 +99,5 @@ set_target_properties(shmem shmem_core PROPERTIES
 add_executable(shmem-info tools/shmem-info.c)
 target_link_libraries(shmem-info PRIVATE shmem_core)
 set_target_properties(shmem-info PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_subdirectory(plans)

@@ -10,6 +10,7 @@ foreach(name allocator locality proxy ring schedule settings)
 endforeach()
 
 add_subdirectory(host)
+add_subdirectory(plans)
 add_subdirectory(tools)
 if(SHMEM_HAVE_CUDA)
   add_subdirectory(gpu)
