@@ -103,7 +103,7 @@ static shmemi_status read_route(const json_t *route, int index, shmemx_plan_t *p
         return refuse(name, route, wanted);
     }
     for (int i = 0, rank; i <= info->steps; i++) {
-        if (!is_within(json_array_get(route, i), 0, info->n_pes - 1, &rank)) {
+        if (!is_within(json_array_get(route, i), 0, UINT8_MAX, &rank)) {
             snprintf(name, sizeof name, "a rank of route %d", index);
             return refuse_number(name, json_array_get(route, i), 0, info->n_pes - 1);
         }

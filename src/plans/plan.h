@@ -61,7 +61,7 @@ extern const char *const shmemi_plan_type_names[SHMEMI_PLAN_TYPES];
 /* With room for its routes. The numbers are within the limits. */
 shmemx_plan_t *shmemi_plan_new(shmemx_plan_info_t info);
 /* Ends a call that makes a plan: verifies and compiles *plan, or destroys it and says why, after
- * `origin`. Its ranks and shares are each in range. */
+ * `origin`. Its shares are each in range. */
 int shmemi_plan_finish(const char *call, const char *origin, shmemi_status status,
                        shmemx_plan_t **plan);
 void shmemi_plan_require(const char *call, const char *name, const void *argument);

@@ -1,6 +1,7 @@
 /* Whether a plan's routes deliver every piece of every message, once. */
 #include "plans/plan.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static shmemi_status verify_root(shmemx_plan_t *plan)
@@ -47,6 +48,8 @@ static shmemi_status verify_pairs(const shmemx_plan_t *plan)
     int pieces[SHMEMX_PLAN_MAX_PES * SHMEMX_PLAN_MAX_PES] = {0};
     for (int route = 0; route < info->routes; route++) {
         const uint8_t *ranks = shmemi_plan_route(plan, route);
+        if (ranks[0] >= n || ranks[info->steps] >= n)
+            continue;
         pieces[ranks[0] * n + ranks[info->steps]] +=
             info->type == SHMEMX_PLAN_BROADCAST ? 1 : plan->shares[route];
     }
@@ -64,9 +67,25 @@ static shmemi_status verify_pairs(const shmemx_plan_t *plan)
                        first / n, first % n, pieces[first], info->chunks, wrong);
 }
 
+/* A stray rank often leaves a pair without its route, and that pair shows what was meant. */
+static shmemi_status verify_ranks(const shmemx_plan_t *plan)
+{
+    const shmemx_plan_info_t *info = &plan->info;
+    for (int i = 0; i < info->routes * (info->steps + 1); i++) {
+        if (plan->ranks[i] < info->n_pes)
+            continue;
+        char pairs[256] = "";
+        if (info->root != SHMEMI_NO_ROOT && verify_pairs(plan))
+            snprintf(pairs, sizeof pairs, "; also, %s", shmemi_failure());
+        return shmemi_fail("a rank of route %d is %d, but \"num_gpus\" is %d%s",
+                           i / (info->steps + 1), plan->ranks[i], info->n_pes, pairs);
+    }
+    return SHMEMI_OK;
+}
+
 shmemi_status shmemi_plan_verify(shmemx_plan_t *plan)
 {
-    if (verify_root(plan) ||
+    if (verify_ranks(plan) || verify_root(plan) ||
         (plan->info.type == SHMEMX_PLAN_BROADCAST && verify_distinct_pieces(plan)))
         return SHMEMI_FAILED;
     return verify_pairs(plan);

@@ -64,11 +64,21 @@ shmemi_status shmemi_bandwidths_from_file(const char *path, shmemi_bandwidths *m
     return status;
 }
 
+static bool has_switch(const struct hwloc_distances_s *links)
+{
+    for (unsigned i = 0; i < links->nbobjs; i++)
+        if (links->objs[i]->subtype && strcmp(links->objs[i]->subtype, "NVSwitch") == 0)
+            return true;
+    return false;
+}
+
 /* GPUs that reach one switch count as linked. The switches' ports and the processors drop out. */
 static shmemi_status read_links(hwloc_topology_t topology, struct hwloc_distances_s *links,
                                 shmemi_bandwidths *matrix)
 {
-    if (hwloc_distances_transform(topology, links, HWLOC_DISTANCES_TRANSFORM_TRANSITIVE_CLOSURE,
+    /* The closure would erase direct links, so it is only for machines with a switch. */
+    if (has_switch(links) &&
+        hwloc_distances_transform(topology, links, HWLOC_DISTANCES_TRANSFORM_TRANSITIVE_CLOSURE,
                                   NULL, 0))
         return shmemi_fail("cannot follow the links through switches: %s", strerror(errno));
     for (unsigned i = 0; i < links->nbobjs; i++)
