@@ -26,6 +26,7 @@ static inline bool has_pair(const shmemx_plan_info_t *info, int source, int targ
 
 static inline int pick(uint64_t *random, int bound)
 {
+    CHECK(bound > 0);
     return (int)random_below(random, bound);
 }
 

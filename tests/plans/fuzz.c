@@ -49,6 +49,7 @@ static void damage_value(draft *plan, uint64_t *random)
 static size_t damage_text(char *text, size_t nbytes, uint64_t *random)
 {
     static const char bytes[] = "0123456789-.e,:[]{}\"\\ \xff";
+    CHECK(nbytes > 2);
     for (int edits = 1 + pick(random, 2); edits > 0; edits--) {
         size_t at = random_below(random, nbytes);
         if (pick(random, 4))
@@ -76,7 +77,7 @@ static void play_hop(player *players, const size_t *rows, size_t longest, const 
         CHECK(in_range(from->signalled[hop->awaited], 1, hop->step + 1));
     CHECK_EQ(to->signalled[hop->signal], 0);
     to->signalled[hop->signal] = hop->step + 1;
-    if (sent.nbytes > 0)
+    if (sent.from && received.to)
         memcpy(received.to, sent.from, sent.nbytes);
 }
 
