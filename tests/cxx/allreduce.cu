@@ -1,0 +1,2 @@
+// The same test, compiled by nvcc.
+#include "allreduce.cpp"
