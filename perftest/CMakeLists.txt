@@ -22,6 +22,8 @@ foreach(name allocation allreduce atomics bandwidth barrier collectives grid_rat
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} DESTINATION libexec/shmem)
 endforeach()
 
+add_subdirectory(exchange)
+
 if(SHMEM_PERFTEST_NVSHMEM)
   find_package(MPI REQUIRED COMPONENTS C)
   find_library(NVSHMEM_HOST NAMES nvshmem_host libnvshmem_host.so.3

@@ -9,6 +9,7 @@ foreach(name allocator locality proxy ring schedule settings)
   shmem_add_run(unit.${name} COMMAND unit_${name})
 endforeach()
 
+add_subdirectory(cxx)
 add_subdirectory(host)
 add_subdirectory(tools)
 if(SHMEM_HAVE_CUDA)
