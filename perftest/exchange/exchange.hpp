@@ -11,19 +11,18 @@
 #include <string>
 #include <vector>
 
+#ifdef __CUDACC__
+#define HOST_DEVICE __host__ __device__
+#else
+#define HOST_DEVICE
+#endif
+
 using Key = uint64_t;
 
 struct OwnerOf {
     uint64_t pes;
 
-#ifdef __CUDACC__
-    __host__ __device__
-#endif
-        int
-        operator()(Key key) const
-    {
-        return static_cast<int>((key >> 32) * pes >> 32);
-    }
+    HOST_DEVICE int operator()(Key key) const { return static_cast<int>((key >> 32) * pes >> 32); }
 };
 
 enum class Pattern {

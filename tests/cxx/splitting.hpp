@@ -8,18 +8,17 @@
 #include <numeric>
 #include <vector>
 
+#ifdef __CUDACC__
+#define HOST_DEVICE __host__ __device__
+#else
+#define HOST_DEVICE
+#endif
+
 // The targets are `lowest` and the `spread` - 1 after it.
 struct Remainder {
     int spread, lowest;
 
-#ifdef __CUDACC__
-    __host__ __device__
-#endif
-        int
-        operator()(uint64_t key) const
-    {
-        return lowest + int(key % spread);
-    }
+    HOST_DEVICE int operator()(uint64_t key) const { return lowest + int(key % spread); }
 };
 
 inline std::vector<uint64_t> random_keys(size_t count, uint64_t salt)

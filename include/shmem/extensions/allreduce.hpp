@@ -146,17 +146,17 @@ template <class Dest, class Source, class Op,
 int shmemx_allreduce(shmem_team_t team, Dest &&dest, Source &&source, Op op,
                      shmemx_operand_order order = shmemx_rank_order)
 {
-    using namespace shmemi::containers;
+    namespace inner = shmemi::containers;
     using To = std::remove_reference_t<Dest>;
     using From = std::remove_reference_t<Source>;
-    static_assert(is_container<To> && is_container<From>,
+    static_assert(inner::is_container<To> && inner::is_container<From>,
                   "specialise shmemx_container_traits for this container");
-    static_assert(
-        std::is_same_v<typename Traits<To>::value_type, typename Traits<From>::value_type>,
-        "dest and source must have one element type");
+    static_assert(std::is_same_v<typename inner::Traits<To>::value_type,
+                                 typename inner::Traits<From>::value_type>,
+                  "dest and source must have one element type");
 
-    Contiguous<To> to(dest);
-    Contiguous<From> from(source);
+    inner::Contiguous<To> to(dest);
+    inner::Contiguous<From> from(source);
     if (to.size() != from.size()) {
         // A return would leave the other PEs waiting.
         std::fprintf(stderr,
@@ -166,7 +166,7 @@ int shmemx_allreduce(shmem_team_t team, Dest &&dest, Source &&source, Op op,
         shmem_global_exit(EXIT_FAILURE);
     }
     from.load();
-    int status = shmemi::containers::reduce(team, to.data(), from.data(), to.size(), op, order);
+    int status = inner::reduce(team, to.data(), from.data(), to.size(), op, order);
     if (status == 0)
         to.store();
     return status;

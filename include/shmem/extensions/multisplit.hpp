@@ -18,6 +18,12 @@
 #include <utility>
 #include <vector>
 
+#ifdef __CUDACC__
+#define SHMEMI_HOST_DEVICE __host__ __device__
+#else
+#define SHMEMI_HOST_DEVICE
+#endif
+
 namespace shmemi::multisplit
 {
 
@@ -69,12 +75,7 @@ template <class Key, class Value> const char *flaw_of(const Job<Key, Value> &job
 }
 
 // Run number `parts` takes the strays. A negative target converts to a huge one.
-template <class Target>
-#ifdef __CUDACC__
-__host__ __device__
-#endif
-    unsigned
-    run_of(Target target, int parts)
+template <class Target> SHMEMI_HOST_DEVICE unsigned run_of(Target target, int parts)
 {
     static_assert(std::is_integral_v<Target> || std::is_enum_v<Target>,
                   "a multisplit's function must return an integer");
@@ -118,18 +119,18 @@ template <class Key, class TargetOf>
 int shmemx_multisplit(Key *dest, size_t *counts, const Key *keys, size_t nelems, int parts,
                       TargetOf target_of)
 {
-    using namespace shmemi::multisplit;
-    Job<Key, NoValue> job = {dest, nullptr, counts, keys, nullptr, nelems, parts};
-    return on_host("shmemx_multisplit", job, target_of);
+    namespace inner = shmemi::multisplit;
+    inner::Job<Key, inner::NoValue> job = {dest, nullptr, counts, keys, nullptr, nelems, parts};
+    return inner::on_host("shmemx_multisplit", job, target_of);
 }
 
 template <class Key, class Value, class TargetOf>
 int shmemx_multisplit_pairs(Key *dest_keys, Value *dest_values, size_t *counts, const Key *keys,
                             const Value *values, size_t nelems, int parts, TargetOf target_of)
 {
-    using namespace shmemi::multisplit;
-    Job<Key, Value> job = {dest_keys, dest_values, counts, keys, values, nelems, parts};
-    return on_host("shmemx_multisplit_pairs", job, target_of);
+    namespace inner = shmemi::multisplit;
+    inner::Job<Key, Value> job = {dest_keys, dest_values, counts, keys, values, nelems, parts};
+    return inner::on_host("shmemx_multisplit_pairs", job, target_of);
 }
 
 #ifdef __CUDACC__
@@ -298,10 +299,10 @@ int shmemx_multisplit_on_stream(Key *dest, size_t *counts, const Key *keys, size
                                 int parts, TargetOf target_of, void *storage, size_t storage_bytes,
                                 int *status, cudaStream_t stream)
 {
-    using namespace shmemi::multisplit;
-    Job<Key, NoValue> job = {dest, nullptr, counts, keys, nullptr, nelems, parts};
-    return on_stream("shmemx_multisplit_on_stream", job, target_of, storage, storage_bytes, status,
-                     stream);
+    namespace inner = shmemi::multisplit;
+    inner::Job<Key, inner::NoValue> job = {dest, nullptr, counts, keys, nullptr, nelems, parts};
+    return inner::on_stream("shmemx_multisplit_on_stream", job, target_of, storage, storage_bytes,
+                            status, stream);
 }
 
 template <class Key, class Value, class TargetOf>
@@ -310,10 +311,10 @@ int shmemx_multisplit_pairs_on_stream(Key *dest_keys, Value *dest_values, size_t
                                       int parts, TargetOf target_of, void *storage,
                                       size_t storage_bytes, int *status, cudaStream_t stream)
 {
-    using namespace shmemi::multisplit;
-    Job<Key, Value> job = {dest_keys, dest_values, counts, keys, values, nelems, parts};
-    return on_stream("shmemx_multisplit_pairs_on_stream", job, target_of, storage, storage_bytes,
-                     status, stream);
+    namespace inner = shmemi::multisplit;
+    inner::Job<Key, Value> job = {dest_keys, dest_values, counts, keys, values, nelems, parts};
+    return inner::on_stream("shmemx_multisplit_pairs_on_stream", job, target_of, storage,
+                            storage_bytes, status, stream);
 }
 #endif
 
