@@ -11,18 +11,14 @@
 #ifndef SHMEMX_MULTISPLIT_HPP
 #define SHMEMX_MULTISPLIT_HPP
 
+#include "../detail/words.h"
+
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <type_traits>
 #include <utility>
 #include <vector>
-
-#ifdef __CUDACC__
-#define SHMEMI_HOST_DEVICE __host__ __device__
-#else
-#define SHMEMI_HOST_DEVICE
-#endif
 
 namespace shmemi::multisplit
 {
@@ -75,7 +71,7 @@ template <class Key, class Value> const char *flaw_of(const Job<Key, Value> &job
 }
 
 // Run number `parts` takes the strays. A negative target converts to a huge one.
-template <class Target> SHMEMI_HOST_DEVICE unsigned run_of(Target target, int parts)
+template <class Target> SHMEMI_INLINE unsigned run_of(Target target, int parts)
 {
     static_assert(std::is_integral_v<Target> || std::is_enum_v<Target>,
                   "a multisplit's function must return an integer");
