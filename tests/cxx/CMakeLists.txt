@@ -16,7 +16,7 @@ if(SHMEM_HAVE_CUDA)
   shmem_test_program(gpu_multisplit multisplit_on_stream.cu)
   shmem_add_test(gpu.multisplit GPU COMMAND gpu_multisplit PES 1 3 PATHS mapped tcp2)
   shmem_test_program(cxx_allreduce_nvcc allreduce.cu)
-  shmem_add_run(cxx.allreduce.nvcc PES 2 COMMAND cxx_allreduce_nvcc ENV SHMEM_DEFAULT_HEAP=host)
+  shmem_add_run(cxx.allreduce.nvcc PES 2 COMMAND cxx_allreduce_nvcc)
 endif()
 
 if(NOT SHMEM_PERFTEST)
