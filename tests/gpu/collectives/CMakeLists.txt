@@ -1,0 +1,35 @@
+shmem_test_program(gpu_collectives cases.cu in_kernels.cu users_type.cu)
+
+# A job's start costs more than most cases, so each job runs several. "algorithms" comes last, since
+# it leaves one forced.
+function(collective_test pes path)
+  shmem_add_test(gpu.collectives GPU PES ${pes} PATHS ${path} ENV SHMEM_TIMEOUT=10
+                 COMMAND gpu_collectives streams kernels same-bits ${ARGN})
+endfunction()
+
+set(graphs small-dest wide-graph)
+set(overlaps two-streams beside-host)
+collective_test(2 mapped roots ${graphs} ${overlaps})
+collective_test(3 mapped roots types teams ${graphs} algorithms)
+collective_test(4 mapped roots teams small-graph ${graphs} ${overlaps} algorithms)
+collective_test(8 mapped roots ${graphs})
+collective_test(2 tcp1 types small-graph ${overlaps})
+collective_test(3 tcp1 roots teams ${graphs} algorithms)
+collective_test(3 tcp2 roots ${graphs} ${overlaps})
+collective_test(4 tcp1 algorithms)
+collective_test(4 tcp2 roots teams algorithms)
+collective_test(8 tcp2)
+
+shmem_add_run(gpu.collectives.no-mps GPU PES 4 COMMAND gpu_collectives few ENV CAUSEWAY_MPS=off)
+shmem_add_run(gpu.collectives.full-gpu GPU PES 2 COMMAND gpu_collectives full-gpu ENV SHMEM_TIMEOUT=10)
+
+function(collective_refuses case message)
+  shmem_add_run(gpu.collectives.misuse.${case} GPU STATUS fails ONCE SAYS "${message}"
+                COMMAND gpu_collectives ${case})
+endfunction()
+
+collective_refuses(host-heap-on-stream "shmemx_broadcastmem_on_stream: .*device heap")
+collective_refuses(host-heap-in-kernel "shmemx_broadcastmem_block .GPU .*device heap")
+collective_refuses(root-on-stream "shmemx_broadcastmem_on_stream: .* 1 is out of range")
+collective_refuses(root-in-kernel "shmemx_broadcastmem_block .GPU .* 1 is out of range")
+collective_refuses(no-status "GPU block .*: .*9 .*8")
