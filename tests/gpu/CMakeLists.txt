@@ -158,3 +158,4 @@ shmem_add_test(gpu.host-collectives GPU COMMAND host_collectives 16 auto rabense
                ENV SHMEM_DEFAULT_HEAP=device PES 4 PATHS tcp1 tcp2)
 shmem_add_test(gpu.host-collectives GPU COMMAND host_collectives 32 auto
                ENV SHMEM_DEFAULT_HEAP=device PES 2 8 PATHS mapped)
+add_subdirectory(collectives)
