@@ -168,6 +168,12 @@ void shmemi_report_fault(const shmemi_fault *fault)
         shmemi_die(call, SHMEMI_TOO_SMALL_A_DEST, first, second);
     case SHMEMI_FAULT_DISAGREEMENT:
         shmemi_misuse_disagreement(call, (int)first);
+    case SHMEMI_FAULT_OVERLAP:
+        shmemi_die(call, "dest %#lx overlaps the source; a reduce-scatter needs two buffers",
+                   first);
+    case SHMEMI_FAULT_ELEMENT_SIZE:
+        shmemi_die(call, "the PEs give element sizes of %lu and %lu; give all the same", first,
+                   second);
     case SHMEMI_FAULT_RANK:
         shmemi_die(call, "rank %lu is not below the number of threads, %lu", first, second);
     case SHMEMI_FAULT_BARRIER_TIMEOUT:

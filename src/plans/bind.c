@@ -1,4 +1,5 @@
 /* Giving a plan its team, and dividing its workspace. */
+#include "host/barrier.h"
 #include "host/cores.h"
 #include "host/misuse.h"
 #include "plans/plan.h"
@@ -15,7 +16,7 @@ typedef struct {
 
 static workspace_map map_of(const shmemx_plan_t *plan)
 {
-    size_t row = (plan->info.n_pes + 1) * sizeof(size_t);
+    size_t row = shmemi_plan_row_length(plan->info.n_pes) * sizeof(size_t);
     workspace_map map = {.rows = shmemi_plan_aligned(row)};
     map.signals = shmemi_plan_aligned(map.rows + plan->info.n_pes * row);
     map.hops = map.signals + plan->most_signals * sizeof(uint64_t[SHMEMI_PLAN_BLOCKS]);
@@ -67,19 +68,15 @@ static void write_own(const char *call, void *dest, const void *source, size_t n
     shmemi_quiet(call, SHMEMI_DEFAULT_CTX);
 }
 
-/* Lowers *nbytes to the team's smallest. The maximum of a complement gives a minimum. */
-static shmemi_status agree(const char *call, shmem_team_t team, uint64_t fingerprint,
-                           void *workspace, size_t *nbytes)
+/* Lowers *nbytes to the team's smallest. */
+static shmemi_status agree(const char *call, shmemi_team *team, uint64_t fingerprint,
+                           size_t *nbytes)
 {
-    uint64_t words[] = {fingerprint, ~fingerprint, ~*nbytes};
-    if (*nbytes < sizeof words)
-        return SHMEMI_OK; /* no plan fits that, which the caller reports */
-    write_own(call, workspace, words, sizeof words);
-    shmemi_reduce(call, team, workspace, workspace, SHMEMI_COUNT_OF(words), SHMEMI_KIND(uint64_t),
-                  SHMEMI_MAX, SHMEMI_TO_ALL);
-    shmemi_get(call, SHMEMI_DEFAULT_CTX, words, workspace, sizeof words, 1, shmemi_state.job.my_pe);
-    *nbytes = ~words[2];
-    if (words[0] != ~words[1])
+    shmemi_purpose purpose = shmemi_purpose_of(call, 0, 0);
+    *nbytes = shmemi_team_least(team, &purpose, *nbytes);
+    uint64_t least = shmemi_team_least(team, &purpose, fingerprint);
+    uint64_t greatest = ~shmemi_team_least(team, &purpose, ~fingerprint);
+    if (least != greatest)
         return shmemi_fail("the PEs' plans or modes differ; give all the same");
     return SHMEMI_OK;
 }
@@ -124,7 +121,7 @@ static shmemi_status bind_plan(const char *call, shmemx_plan_t *plan, void *work
                                size_t nbytes)
 {
     shmemi_plan_binding *binding = &plan->binding;
-    const shmemi_team *team = shmemi_team_of(call, binding->team);
+    shmemi_team *team = shmemi_team_of(call, binding->team);
     if (!team)
         return shmemi_fail("the team is SHMEM_TEAM_INVALID");
     binding->on_gpu = shmemi_checked_segment(call, workspace, nbytes) == SHMEMI_DEVICE_HEAP;
@@ -133,7 +130,7 @@ static shmemi_status bind_plan(const char *call, shmemx_plan_t *plan, void *work
     if (binding->on_gpu)
         shmemi_require(call, shmemi_plan_kernels_load(&binding->kernels));
 
-    if (agree(call, binding->team, fingerprint_of(plan, binding->mode), workspace, &nbytes))
+    if (agree(call, team, fingerprint_of(plan, binding->mode), &nbytes))
         return SHMEMI_FAILED;
     if (team->size != plan->info.n_pes)
         return shmemi_fail("the plan's \"num_gpus\" is %d, but the team has %d PEs",

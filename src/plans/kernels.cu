@@ -14,19 +14,23 @@ __global__ void __launch_bounds__(SHMEMI_PLAN_THREADS)
 {
     for (int i = threadIdx.x; i < job.signal_count * SHMEMI_PLAN_BLOCKS; i += blockDim.x)
         job.signals[i] = 0;
-    for (int column = threadIdx.x; column <= job.n_pes; column += blockDim.x)
+    for (int column = threadIdx.x; column < shmemi_plan_row_length(job.n_pes); column += blockDim.x)
         job.own_row[column] = shmemi_plan_row_entry(&job, column);
 }
 
 SHMEMI_FAST bool is_met(const shmemi_plan_job &job, const shmemi_plan_demand &demand)
 {
-    return demand.short_rank < 0 && demand.longest <= job.most_elements;
+    return !demand.other_element_size && demand.short_rank < 0 &&
+           demand.longest <= job.most_elements;
 }
 
 SHMEMI_FAST void report(const shmemi_plan_job &job, const shmemi_plan_demand &demand, int *status)
 {
     if (status)
         *status = is_met(job, demand) ? 0 : -1;
+    else if (demand.other_element_size)
+        fault("a plan on a stream", SHMEMI_FAULT_ELEMENT_SIZE, job.element_size,
+              demand.other_element_size);
     else if (demand.short_rank >= 0)
         fault("a plan on a stream", SHMEMI_FAULT_CAPACITY, demand.arriving, demand.capacity);
     else if (!is_met(job, demand))

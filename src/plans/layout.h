@@ -45,7 +45,7 @@ typedef struct {
     size_t nelems;
     size_t *recv_counts;
 
-    /* In the workspace. A rank's row has its count for each rank, and then its capacity. */
+    /* In the workspace. A row has a rank's count for each rank, its capacity and element size. */
     size_t *own_row, *rows;
     uint64_t *signals;
     int signal_count;
@@ -60,8 +60,14 @@ typedef struct {
 typedef struct {
     int short_rank; /* whose dest is too small, or -1 */
     size_t arriving, capacity;
-    size_t longest; /* message between two ranks */
+    size_t longest;            /* message between two ranks */
+    size_t other_element_size; /* one that is not this rank's, or 0 */
 } shmemi_plan_demand;
+
+SHMEMI_INLINE int shmemi_plan_row_length(int n_pes)
+{
+    return n_pes + 2;
+}
 
 SHMEMI_INLINE bool shmemi_plan_includes(int chosen, int rank)
 {
@@ -72,6 +78,8 @@ SHMEMI_INLINE size_t shmemi_plan_row_entry(const shmemi_plan_job *job, int colum
 {
     if (column == job->n_pes)
         return job->capacity;
+    if (column == job->n_pes + 1)
+        return job->element_size;
     if (!shmemi_plan_includes(job->sender, job->rank) ||
         !shmemi_plan_includes(job->receiver, column))
         return 0;
@@ -83,7 +91,7 @@ SHMEMI_INLINE size_t shmemi_plan_row_entry(const shmemi_plan_job *job, int colum
 SHMEMI_INLINE size_t shmemi_plan_count(const shmemi_plan_job *job, const size_t *rows, int source,
                                        int target)
 {
-    return rows[source * (job->n_pes + 1) + target];
+    return rows[source * shmemi_plan_row_length(job->n_pes) + target];
 }
 
 SHMEMI_INLINE void shmemi_plan_report_count(const shmemi_plan_job *job, const size_t *rows,
@@ -98,7 +106,12 @@ SHMEMI_INLINE void shmemi_plan_report_count(const shmemi_plan_job *job, const si
 SHMEMI_INLINE shmemi_plan_demand shmemi_plan_demand_of(const shmemi_plan_job *job,
                                                        const size_t *rows)
 {
-    shmemi_plan_demand demand = {-1, 0, 0, 0};
+    shmemi_plan_demand demand = {-1, 0, 0, 0, 0};
+    for (int rank = 0; rank < job->n_pes; rank++) {
+        size_t element_size = shmemi_plan_count(job, rows, rank, job->n_pes + 1);
+        if (element_size != job->element_size)
+            demand.other_element_size = element_size;
+    }
     for (int target = 0; target < job->n_pes && demand.short_rank < 0; target++) {
         demand.arriving = 0;
         demand.capacity = shmemi_plan_count(job, rows, target, job->n_pes);

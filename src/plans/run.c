@@ -76,7 +76,7 @@ static int stretch_of(const shmemx_plan_t *plan)
 
 static size_t row_bytes(const shmemi_plan_job *job)
 {
-    return (job->n_pes + 1) * sizeof(size_t);
+    return shmemi_plan_row_length(job->n_pes) * sizeof(size_t);
 }
 
 /* The host. Its workspace may be on the GPU, so it goes through puts and gets. */
@@ -93,7 +93,7 @@ static size_t *share_rows(const char *call, shmem_team_t team, const shmemi_plan
     int me = shmemi_state.job.my_pe;
     size_t *rows = shmemi_new(job->n_pes, row_bytes(job));
     uint64_t *zeros = shmemi_new(job->signal_count, sizeof *zeros);
-    for (int column = 0; column <= job->n_pes; column++)
+    for (int column = 0; column < shmemi_plan_row_length(job->n_pes); column++)
         rows[column] = shmemi_plan_row_entry(job, column);
     shmemi_put(call, SHMEMI_DEFAULT_CTX, job->signals, zeros, job->signal_count, sizeof *zeros, me);
     shmemi_put(call, SHMEMI_DEFAULT_CTX, job->own_row, rows, 1, row_bytes(job), me);
@@ -126,9 +126,14 @@ static void check_source(const char *call, const shmemi_plan_job *job, const siz
     size_t count = 0;
     for (int target = 0; target < (job->broadcast ? 1 : job->n_pes); target++)
         count += shmemi_plan_count(job, rows, job->rank, target);
-    if (count > 0)
-        shmemi_checked_segment(call, job->source,
-                               shmemi_checked_bytes(call, count, job->element_size));
+    if (count == 0)
+        return;
+    size_t nbytes = shmemi_checked_bytes(call, count, job->element_size);
+    shmemi_checked_segment(call, job->source, nbytes);
+    if (job->capacity > 0 && (uintptr_t)job->dest < (uintptr_t)job->source + nbytes &&
+        (uintptr_t)job->source < (uintptr_t)job->dest + job->capacity * job->element_size)
+        shmemi_die(call, "dest %p overlaps the source; a plan needs two buffers",
+                   (void *)job->dest);
 }
 
 static shmemi_status run_with_rows(const char *call, const shmemx_plan_t *plan,
@@ -138,6 +143,9 @@ static shmemi_status run_with_rows(const char *call, const shmemx_plan_t *plan,
     for (int source = 0; source < job->n_pes; source++)
         shmemi_plan_report_count(job, rows, source);
     shmemi_plan_demand demand = shmemi_plan_demand_of(job, rows);
+    if (demand.other_element_size)
+        return shmemi_fail("the PEs give element sizes of %zu and %zu; give all the same",
+                           job->element_size, demand.other_element_size);
     if (demand.short_rank >= 0)
         return shmemi_fail("rank %d would receive %zu elements, but its dest has room for %zu",
                            demand.short_rank, demand.arriving, demand.capacity);

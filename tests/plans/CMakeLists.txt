@@ -20,6 +20,7 @@ endfunction()
 plan_misuse(unbound "the plan is not bound")
 plan_misuse(type "the plan's type is all2all, and this call needs gather")
 plan_misuse(dest "shmemx_plan_alltoallv: .* not symmetric")
+plan_misuse(overlap "overlaps the source")
 plan_misuse(counts "send_counts is NULL")
 
 if(SHMEM_HAVE_CUDA)

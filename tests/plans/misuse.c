@@ -15,6 +15,8 @@ int main(int argc, char **argv)
         shmemx_plan_bind(plan, SHMEM_TEAM_WORLD, SHMEMX_PLAN_ASYNC, workspace, sizeof workspace);
     if (strcmp(argv[1], "type") == 0)
         shmemx_plan_gatherv(plan, dest, 1, NULL, source, &count, 1);
+    if (strcmp(argv[1], "overlap") == 0)
+        shmemx_plan_alltoallv(plan, source, 1, NULL, source, &count, 1);
     shmemx_plan_alltoallv(plan, strcmp(argv[1], "dest") == 0 ? private : dest, 1, NULL, source,
                           strcmp(argv[1], "counts") == 0 ? NULL : &count, 1);
     shmem_finalize();

@@ -125,6 +125,11 @@ static void test_lack_of_room(uint64_t *random)
     overflowing.send_counts[1] = run.rank < 2 ? SIZE_MAX / 2 + 1 : 0;
     CHECK_REFUSED(run_uneven(plan, &overflowing, run.capacity, NULL), "rank 1 would receive");
 
+    trial wider = run;
+    wider.element_size += run.rank == 1;
+    CHECK_REFUSED(run_uneven(plan, &wider, run.capacity, NULL), "the PEs give element sizes of");
+    check_untouched(&run);
+
     CHECK_EQ(run_uneven(plan, &run, run.capacity, NULL), 0);
     check_buffers(&run);
     shmemx_plan_destroy(plan);
@@ -150,7 +155,7 @@ static void test_bind_refusals(void)
     check_bind_refused(n, 0, world, odd_one, MIB, "plans or modes differ");
     check_bind_refused(n, 0, world, 0, odd_one ? 100 : MIB,
                        "a workspace of 100 bytes is too small");
-    check_bind_refused(n, 0, world, 0, 8, "a workspace of 8 bytes is too small");
+    check_bind_refused(n, 0, world, 0, odd_one ? 8 : MIB, "a workspace of 8 bytes is too small");
     check_bind_refused(n, 0, SHMEM_TEAM_INVALID, 0, MIB, "SHMEM_TEAM_INVALID");
 }
 

@@ -35,6 +35,8 @@ typedef enum {
     SHMEMI_FAULT_COLLECTIVE_HEAP, /* the address */
     SHMEMI_FAULT_CAPACITY,        /* the elements received, the capacity */
     SHMEMI_FAULT_DISAGREEMENT,    /* the PE */
+    SHMEMI_FAULT_OVERLAP,         /* the dest */
+    SHMEMI_FAULT_ELEMENT_SIZE,    /* two PEs' sizes */
     SHMEMI_FAULT_RANK,            /* the rank, the number of threads */
     SHMEMI_FAULT_BARRIER_TIMEOUT, /* the PE waited for */
     SHMEMI_FAULT_RING_TIMEOUT,    /* none */

@@ -154,6 +154,7 @@ SHMEMI_FAST void reduce_by_packets(const char *call, const shmemi_team_view *vie
         Scope::sync();
         end_round<Scope>(view, flag);
     }
+    Scope::sync(); // any of these threads may make the next call alone
 }
 
 // Slices
@@ -336,10 +337,14 @@ SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t team, void *des
     size_t nbytes = checked_bytes(call, nelems, sizeof(Item));
     check_alignment(call, (uintptr_t)dest % alignof(Item) ? dest : source, alignof(Item));
     check_buffer(call, dest, nbytes);
-    check_buffer(call, source,
-                 mode == SHMEMI_SCATTERED
-                     ? checked_bytes(call, nbytes, view->levels[SHMEMI_WHOLE_TEAM].members.size)
-                     : nbytes);
+    size_t source_bytes =
+        mode == SHMEMI_SCATTERED
+            ? checked_bytes(call, nbytes, view->levels[SHMEMI_WHOLE_TEAM].members.size)
+            : nbytes;
+    check_buffer(call, source, source_bytes);
+    if (mode == SHMEMI_SCATTERED && (const char *)dest < (const char *)source + source_bytes &&
+        (const char *)source < (const char *)dest + nbytes)
+        fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)dest);
     if (8 % sizeof(Item) == 0 && mode == SHMEMI_TO_ALL &&
         (nbytes <= 8) & view->flat & (view->forced <= SHMEMI_BY_PACKETS) &
             (view->least_unpacked > 8)) {

@@ -90,6 +90,7 @@ template <class Scope> SHMEMI_FAST void sync_team(const char *call, const shmemi
     Scope::sync();
     if (Scope::rank() == 0)
         shmemi_store_relaxed(&view->head->syncs, epoch);
+    Scope::sync(); // any of these threads may make the next call alone
 }
 
 template <class Scope> SHMEMI_FAST void quiet_together(const char *call)

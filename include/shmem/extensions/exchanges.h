@@ -5,9 +5,9 @@
  *     int shmemx_gathermem, likewise             rank i's source becomes block i of the root's dest
  *
  * The calls below take runs of elements, packed in rank order in both buffers. Only the senders
- * need know the counts. The source is symmetric. dest may be any memory that the caller could get
- * into, and has room for `capacity` elements. The counts need not be symmetric, and recv_counts may
- * be NULL.
+ * need know the counts. The source is symmetric, even on a PE that sends nothing. dest may be any
+ * memory that the caller could get into, and has room for `capacity` elements. The counts need not
+ * be symmetric, and recv_counts may be NULL.
  *
  * A run that does not fit is left out, and so are those after it. The counts are still filled in,
  * and that PE's call prints the cause and returns -1.

@@ -36,8 +36,8 @@ SHMEMI_DECLARE(int shmemx_reduce(shmem_team_t team, void *dest, const void *sour
                                  const shmemx_reduction_t *reduction))
 
 #ifdef SHMEMI_DEVICE_API
-/* The same on the device heap, for a trivially copyable T and a functor with a __device__
- * T operator()(const T &left, const T &right) const. */
+/* The same on the device heap, for a trivially copyable, default-constructible T and a functor
+ * with a __device__ T operator()(const T &left, const T &right) const. */
 template <class T, class Op>
 static __device__ __forceinline__ int shmemx_reduce_with(shmem_team_t team, T *dest,
                                                          const T *source, size_t nelems, Op op,

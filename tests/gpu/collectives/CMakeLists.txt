@@ -32,4 +32,5 @@ collective_refuses(host-heap-on-stream "shmemx_broadcastmem_on_stream: .*device 
 collective_refuses(host-heap-in-kernel "shmemx_broadcastmem_block .GPU .*device heap")
 collective_refuses(root-on-stream "shmemx_broadcastmem_on_stream: .* 1 is out of range")
 collective_refuses(root-in-kernel "shmemx_broadcastmem_block .GPU .* 1 is out of range")
+collective_refuses(overlap-in-kernel "reduce_scatter .GPU .*overlaps the source")
 collective_refuses(no-status "GPU block .*: .*9 .*8")

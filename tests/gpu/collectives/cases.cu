@@ -364,6 +364,16 @@ template <bool InKernel> static void bad_root()
     trial.start(trial);
 }
 
+static __global__ void scatter_in_place(int *buffer)
+{
+    shmemx_int_sum_reduce_scatter(SHMEM_TEAM_WORLD, buffer, buffer, 1);
+}
+
+static void overlap_in_kernel()
+{
+    scatter_in_place<<<1, 1, 0, bench->stream>>>(zeroed<int>(shmem_n_pes()));
+}
+
 static void no_status()
 {
     size_t *count = reset<size_t>(zeroed<size_t>(1), 1, 9);
@@ -393,6 +403,7 @@ int main(int, char **argv)
                          {"host-heap-in-kernel", host_heap<true>},
                          {"root-on-stream", bad_root<false>},
                          {"root-in-kernel", bad_root<true>},
+                         {"overlap-in-kernel", overlap_in_kernel},
                          {"no-status", no_status}});
     close_job();
     return failures ? EXIT_FAILURE : 0;
