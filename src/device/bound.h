@@ -79,6 +79,9 @@ bool shmemi_host_copy_finished(uint64_t ticket);
 extern const shmemi_stream_collectives shmemi_collectives_on_streams;
 shmemi_status shmemi_launch_claimed_slice(shmemi_slice_job job, shmemi_claim claim,
                                           CUstream stream);
+/* Each slice kernel once, to no effect. A first launch can hold up the copy engine until the GPU
+ * has room, which would keep the host from taking the job back. */
+shmemi_status shmemi_launch_refused_slices(shmemi_claim refused, CUstream stream);
 
 /* launch.c */
 shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream stream);

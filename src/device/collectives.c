@@ -78,6 +78,17 @@ shmemi_status shmemi_launch_claimed_slice(shmemi_slice_job job, shmemi_claim cla
                          false);
 }
 
+shmemi_status shmemi_launch_refused_slices(shmemi_claim refused, CUstream stream)
+{
+    const shmemi_reduce_kernels *kernels = shmemi_bound.collectives.reductions;
+    void *arguments[] = {&(shmemi_reduce_job){0}, &(shmemi_operator){0}, &refused, &(bool){false}};
+    for (size_t i = 0; i < SHMEMI_COUNT_OF(shmemi_bound.collectives.reductions); i++)
+        if (kernels[i].slices &&
+            shmemi_launch(kernels[i].slices, (shape){1, WARP}, arguments, stream, false))
+            return SHMEMI_FAILED;
+    return SHMEMI_OK;
+}
+
 static shmemi_status even(shmemi_gpu_team team, shmemi_even_job job, bool by_tree, void *stream)
 {
     const shmemi_collective_kernels *kernels = &shmemi_bound.collectives;

@@ -12,6 +12,8 @@
 #include <stdatomic.h>
 
 #define WORK "copying GPU memory"
+/* As numbers wrap, this one lies before the first, and fresh claims refuse it. */
+#define LONG_CANCELLED UINT32_MAX
 #define MAX_PENDING 64
 #define PATIENCE_NS SHMEMI_MS
 /* The detour is slow, so a large copy waits about as long as that would take. */
@@ -228,6 +230,8 @@ shmemi_status shmemi_host_copy_open(void)
         shmemi_new_pinned(sizeof *copies.pinned, &copies.pinned) ||
         CU_FAILS(cuMemAlloc, &claims, sizeof *copies.claims) ||
         CU_FAILS(cuMemsetD8Async, claims, 0, sizeof *copies.claims, copies.streams[BY_KERNEL]) ||
+        shmemi_launch_refused_slices((shmemi_claim){(shmemi_claims *)claims, LONG_CANCELLED, NULL},
+                                     copies.streams[BY_KERNEL]) ||
         CU_FAILS(cuStreamSynchronize, copies.streams[BY_KERNEL]))
         return SHMEMI_FAILED;
     copies.claims = (shmemi_claims *)claims;
