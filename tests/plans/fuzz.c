@@ -87,7 +87,7 @@ static void play(const shmemx_plan_t *plan, size_t count)
     const shmemx_plan_info_t *info = &plan->info;
     int n = info->n_pes;
     bool broadcast = info->type == SHMEMX_PLAN_BROADCAST;
-    size_t *rows = shmemi_new(n * (n + 1), sizeof *rows);
+    size_t *rows = shmemi_new((size_t)n * shmemi_plan_row_length(n), sizeof *rows);
     size_t relayed =
         shmemx_plan_workspace_size(plan, count, 1) - shmemx_plan_workspace_size(plan, 0, 1);
     player *players = shmemi_new(n, sizeof *players);
@@ -96,7 +96,7 @@ static void play(const shmemx_plan_t *plan, size_t count)
         for (int target = 0, run = 0; target < n; target++) {
             if (!has_pair(info, rank, target))
                 continue;
-            rows[rank * (n + 1) + target] = count;
+            rows[rank * shmemi_plan_row_length(n) + target] = count;
             fill_pattern(source + run++ * count, count, rank * n + (broadcast ? 0 : target));
         }
         players[rank] = (player){{n, rank, info->chunks, broadcast, .dest = shmemi_new(n, count),

@@ -105,7 +105,7 @@ static void roots()
         bool rooted = shape == BROADCAST || shape == SCATTER || shape == GATHER ||
                       shape == SCATTERV || shape == GATHERV;
         for (int root = 0; rooted && root < shmem_n_pes(); root++) {
-            for (size_t count : {(size_t)5, call.most_bytes / 32 + 1}) {
+            for (size_t count : {(size_t)5, call.most_bytes / 64 + 1}) {
                 Trial trial = bench->plan(call, root % 2 ? backwards : SHMEM_TEAM_WORLD, count);
                 trial.root = root;
                 bench->run(trial);

@@ -126,6 +126,8 @@ static inline __device__ Bytes bytes_of(Type type, Number number)
         return {__half_as_ushort(__float2half_rn(number.real))};
     if (type.family == Type::BFLOAT16)
         return {__bfloat16_as_ushort(__float2bfloat16_rn(number.real))};
+    if (type.family != Type::COMPLEX)
+        number.imaginary = 0; // a product can leave -0 there
     if (type.size == (type.family == Type::COMPLEX ? 8 : 4))
         return {__float_as_uint(number.real) | (uint64_t)__float_as_uint(number.imaginary) << 32};
     return {(uint64_t)__double_as_longlong(number.real),
