@@ -230,6 +230,9 @@ int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *s
     bool readable = on_gpu ? run.party.team->gpu_view.flat && kind != SHMEMI_KIND_longdouble
                            : shmemi_holds(SHMEMI_HOST_HEAP, dest, 1) &&
                                  shmemi_holds(SHMEMI_HOST_HEAP, source, 1);
+    /* Packets need a copy from the GPU and one back, which take longer than one kernel. */
+    if (on_gpu && readable && run.job.view->flat && !run.job.view->forced)
+        run.job.algorithm = SHMEMI_BY_SLICES;
     if (run.job.algorithm == SHMEMI_BY_SLICES && readable)
         run_in_place(&run, on_gpu, kind, op);
     else
