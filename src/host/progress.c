@@ -21,8 +21,10 @@
 #define LEAST_DOZE_NS (500 * SHMEMI_US)
 #define MOST_DOZE_NS (2 * SHMEMI_MS)
 #define JUST_NOW_NS (100 * SHMEMI_US)
-/* Stores by a GPU wake nobody. */
+/* Stores by a GPU wake nobody, and each look costs up to 20 us of processor time. Looks get rarer
+ * after a whole sleep in which nothing came. */
 #define GPU_SLEEP_NS SHMEMI_MS
+#define IDLE_GPU_SLEEP_NS (2 * SHMEMI_MS)
 /* UCX does not signal everything that it has queued on behalf of a peer. */
 #define LONGEST_SLEEP_NS (50 * SHMEMI_MS)
 
@@ -177,7 +179,7 @@ static shmemi_channel_mood arm_all(struct pollfd *sources, int count)
 }
 
 /* Returns whether it was the GPU that ended the sleep. */
-static bool sleep_until_needed(void)
+static bool sleep_until_needed(uint64_t idle_ns)
 {
     struct pollfd sources[1 + SHMEMI_MAX_CHANNELS] = {{.fd = progress.alarm, .events = POLLIN}};
     const shmemi_gpu *gpu = shmemi_state.gpu;
@@ -188,7 +190,8 @@ static bool sleep_until_needed(void)
     int count = shmemi_state.channel_count;
     shmemi_channel_mood mood = arm_all(sources + 1, count);
     bool brief = mood == SHMEMI_CHANNEL_WAITING || (gpu && gpu->proxy_busy());
-    uint64_t slice = brief ? NAP_NS : gpu ? GPU_SLEEP_NS : LONGEST_SLEEP_NS;
+    uint64_t gpu_slice = idle_ns < LONGEST_SLEEP_NS ? GPU_SLEEP_NS : IDLE_GPU_SLEEP_NS;
+    uint64_t slice = brief ? NAP_NS : gpu ? gpu_slice : LONGEST_SLEEP_NS;
     struct timespec timeout = shmemi_timespec(slice);
     for (uint64_t slept = 0; slept < (brief ? NAP_NS : LONGEST_SLEEP_NS); slept += slice) {
         if (mood == SHMEMI_CHANNEL_ACTIVE || progress.program_active ||
@@ -229,7 +232,7 @@ static void *run(void *unused)
             nap();
         else if (program_active)
             doze(now);
-        else if (!moved && !spin && sleep_until_needed())
+        else if (!moved && !spin && sleep_until_needed(now - last_activity))
             last_activity = shmemi_now_ns();
         else if (!moved && !own_processor)
             sched_yield();
