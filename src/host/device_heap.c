@@ -109,7 +109,7 @@ static void describe_to_kernels(shmemi_device_control *control)
         .n_pes = job->n_pes,
         .run_first = first,
         .run_count = last - first + 1,
-        .heap_stride = mapping->stride,
+        .heap_stride = mapping->stride / SHMEMI_STRIDE_UNIT,
         .peer_distances = mapping->distances,
         .control = control,
         .mailbox = gpu->mailbox,
@@ -160,7 +160,7 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
     shmemi_own_control()->gpu_identity = gpu->info.identity;
     shmemi_device_control *control = map_controls(call);
 
-    int64_t stride = (int64_t)shmemi_round_up(limit(), SHMEMI_HEAP_ALIGNMENT);
+    int64_t stride = (int64_t)shmemi_round_up(limit(), SHMEMI_STRIDE_UNIT);
     shmemi_state.segments[SHMEMI_DEVICE_HEAP].base = reserve(call, stride, SHMEMI_HEAP_ALIGNMENT);
     shmemi_state.mappings[SHMEMI_DEVICE_HEAP] =
         (shmemi_mapping){shmemi_group_distances(reachable), stride};

@@ -11,10 +11,12 @@
 
 /* Raised whenever a layout or a protocol that inline device code depends on changes. A
  * module is known only by the name of its state, so that has the number too. */
-#define SHMEMI_DEVICE_ABI 4
-#define SHMEMI_STATE_SYMBOL shmemi_state_abi_4
+#define SHMEMI_DEVICE_ABI 5
+#define SHMEMI_STATE_SYMBOL shmemi_state_abi_5
 
 #define SHMEMI_DEVICE_CONTROL_STRIDE ((ptrdiff_t)2 << 20)
+/* Device heaps lie a multiple of this apart, so only an address's upper half is translated. */
+#define SHMEMI_STRIDE_UNIT ((int64_t)1 << 32)
 #define SHMEMI_UNMAPPED INT32_MIN
 #define SHMEMI_TICK_NS (1 << 20)
 
@@ -131,7 +133,7 @@ typedef struct {
     uint64_t segment_limits[SHMEMI_USER_SEGMENTS]; /* what they can grow to */
     /* A running kernel may see an old, smaller size; the mailbox has the current one. */
     uint64_t heap_size;
-    int64_t heap_stride;
+    uint32_t heap_stride; /* in SHMEMI_STRIDE_UNIT */
     /* Per PE: how many strides its heap lies from ours, or SHMEMI_UNMAPPED. */
     const int32_t *peer_distances;
     shmemi_device_control *control;

@@ -19,6 +19,12 @@ template <class T> SHMEMI_FAST T *as_global(T *address)
     return address;
 }
 
+// The bytes from our heap to the one that many places on.
+SHMEMI_FAST ptrdiff_t strides(int count)
+{
+    return (uint64_t)(count * state().heap_stride) * SHMEMI_STRIDE_UNIT;
+}
+
 SHMEMI_FAST bool is_mapped(int pe)
 {
     return state().peer_distances[pe] != SHMEMI_UNMAPPED;
@@ -90,7 +96,7 @@ SHMEMI_RARE char *look_up_mapping(const void *address, size_t nbytes, int pe, sh
     count_traffic(kind, rank, pe, nbytes);
     if (!is_mapped(pe) || !holds(SHMEMI_DEVICE_HEAP, address, nbytes))
         return nullptr;
-    return (char *)address + state().peer_distances[pe] * state().heap_stride;
+    return (char *)address + strides(state().peer_distances[pe]);
 }
 
 // The common case is known from constants alone. A lone thread pays dearly for each branch, so
@@ -101,19 +107,28 @@ SHMEMI_FAST bool in_heap(const void *address, size_t nbytes)
     return (offset < state().heap_size) & (nbytes <= state().heap_size - offset);
 }
 
+// Neither null nor across the heap's end. It may also be false of a good buffer.
+SHMEMI_FAST bool is_plainly_usable(const void *local, size_t nbytes)
+{
+    return (local != nullptr) &
+           (nbytes <= state().heap_size - offset_in(SHMEMI_DEVICE_HEAP, local));
+}
+
 SHMEMI_FAST bool in_run(int pe)
 {
     return (unsigned)(pe - state().run_first) < (unsigned)state().run_count;
 }
 
+// The heap's end is aligned too.
 template <class T> SHMEMI_FAST bool is_near_word(const T *word)
 {
-    return ((uintptr_t)word % sizeof(T) == 0) & in_heap(word, sizeof(T));
+    return ((uintptr_t)word % sizeof(T) == 0) &
+           (offset_in(SHMEMI_DEVICE_HEAP, word) < state().heap_size);
 }
 
 template <class T> SHMEMI_FAST T *copy_in_run(const T *address, int pe)
 {
-    return (T *)((char *)address + (pe - state().my_pe) * state().heap_stride);
+    return (T *)((char *)address + strides(pe - state().my_pe));
 }
 
 // That PE's copy of the range, or null if the GPU does not reach it or the arguments are bad.

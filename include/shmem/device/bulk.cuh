@@ -165,16 +165,16 @@ template <class Scope>
 SHMEMI_FAST void put_bulk(const char *call, void *dest, const void *source, size_t nbytes, int pe,
                           void *buffer, size_t buffer_bytes)
 {
-    transfer<Scope, SHMEMI_RING_PUT>(call, dest, source, nbytes, 1, pe, true,
-                                     checked_copier(call, buffer, buffer_bytes));
+    transfer_bytes<Scope, SHMEMI_RING_PUT>(call, dest, source, nbytes, pe, true,
+                                           checked_copier(call, buffer, buffer_bytes));
 }
 
 template <class Scope>
 SHMEMI_FAST void get_bulk(const char *call, void *dest, const void *source, size_t nbytes, int pe,
                           void *buffer, size_t buffer_bytes)
 {
-    transfer<Scope, SHMEMI_RING_GET>(call, source, dest, nbytes, 1, pe, true,
-                                     checked_copier(call, buffer, buffer_bytes));
+    transfer_bytes<Scope, SHMEMI_RING_GET>(call, source, dest, nbytes, pe, true,
+                                           checked_copier(call, buffer, buffer_bytes));
 }
 
 } // namespace shmemi

@@ -53,25 +53,55 @@ SHMEMI_FAST void copy_edge(char *dest, const char *source, unsigned nbytes, unsi
         copy_words<Source, uint8_t>(dest, source, nbytes, rank, size);
 }
 
-const unsigned FEW_VECTORS = 4;
-
-// At least one, and at most that many per thread. Every warp of a block runs each instruction, so
-// there are few.
-template <class Source>
-SHMEMI_FAST void copy_few(uint4 *dest, const uint4 *source, unsigned count, unsigned rank,
-                          unsigned size)
+// A thread's part in a copy of aligned vectors, in which each warp has one run of 2 KiB. A block
+// pays for an instruction once per warp, so there are few, and warps without a run skip them.
+class ShortCopy
 {
-    uint4 values[FEW_VECTORS];
+  public:
+    // A short warp takes no run.
+    SHMEMI_FAST bool suits(const void *dest, const void *source, size_t nbytes, unsigned size)
+    {
+        return (((uintptr_t)dest | (uintptr_t)source | nbytes) % 16 == 0) &
+               (nbytes - 1 < size / 32 * RUN * 16);
+    }
+
+    __device__ __forceinline__ ShortCopy(void *dest, const void *source, unsigned nbytes,
+                                         unsigned rank)
+    {
+        unsigned first = rank / 32 * RUN + rank % 32;
+        to = (uint4 *)dest + first;
+        from = (const uint4 *)source + first;
+        left = nbytes / 16 - first;
+    }
+
+    template <class Source> __device__ __forceinline__ void run() const
+    {
+        if (__builtin_expect(left > RUN - 32, true))
+            move<Source, DEPTH>(RUN);
+        else if (left > 0)
+            move<Source, DEPTH - 1>(left);
+    }
+
+  private:
+    static const int DEPTH = 4, RUN = 32 * DEPTH;
+
+    template <class Source, int Depth> __device__ __forceinline__ void move(int end) const
+    {
+        uint4 values[Depth] = {};
 #pragma unroll
-    for (unsigned k = 0; k < FEW_VECTORS; k++)
-        values[k] = Source::load(source + ::min(rank + k * size, count - 1));
-    // Otherwise the compiler works out the peer's address again for each store.
-    asm volatile("" : "+l"(dest));
+        for (int k = 0; k < Depth; k++)
+            if (k * 32 < end)
+                values[k] = Source::load(from + k * 32);
 #pragma unroll
-    for (unsigned k = 0; k < FEW_VECTORS; k++)
-        if (rank + k * size < count)
-            dest[rank + k * size] = values[k];
-}
+        for (int k = 0; k < Depth; k++)
+            if (k * 32 < end)
+                to[k * 32] = values[k];
+    }
+
+    uint4 *to;
+    const uint4 *from;
+    int left; // vectors from this thread's first on
+};
 
 // Bandwidth is the bytes in flight over the memory's latency, so each thread loads `Depth` vectors
 // before it stores any.
@@ -181,9 +211,8 @@ SHMEMI_FAST void copy(void *dest, const void *source, size_t nbytes, unsigned ra
 {
     unsigned bits = (unsigned)(uintptr_t)dest | (unsigned)(uintptr_t)source;
     bool in_vectors = ((bits | nbytes) % 16 == 0) & (size == Scope::full_size());
-    if (Scope::has_many_warps & in_vectors & (nbytes - 1 < FEW_VECTORS * 16 * Scope::full_size())) {
-        copy_few<Source>((uint4 *)dest, (const uint4 *)source, nbytes / 16, rank,
-                         Scope::full_size());
+    if (ShortCopy::suits(dest, source, nbytes, size)) {
+        ShortCopy(dest, source, nbytes, rank).run<Source>();
     } else if ((nbytes == 8) & (bits % 8 == 0)) {
         if (rank == 0)
             *(uint64_t *)dest = Source::load((const uint64_t *)source);

@@ -41,10 +41,9 @@ struct PlainCopier {
 };
 
 template <class Scope, shmemi_ring_verb Verb, class Copier = PlainCopier>
-SHMEMI_FAST void transfer(const char *call, const void *symmetric, const void *local, size_t nelems,
-                          size_t element, int pe, bool blocking, Copier copier = {})
+SHMEMI_FAST void transfer_bytes(const char *call, const void *symmetric, const void *local,
+                                size_t nbytes, int pe, bool blocking, Copier copier = {})
 {
-    size_t nbytes = checked_bytes(call, nelems, element);
     Share share = share_of(local, Verb == SHMEMI_RING_PUT, Scope::rank(), Scope::size());
     Scope::sync();
     if (!share.idle) {
@@ -60,6 +59,46 @@ SHMEMI_FAST void transfer(const char *call, const void *symmetric, const void *l
             copier.template run<Scope, PeerSource>((char *)local, as_global(remote), nbytes, share);
     }
     Scope::sync();
+}
+
+// Whether a block's transfer is valid, is to the run and suits a ShortCopy. Only that case is
+// inline, which leaves the caller the registers to work out all of this ahead of its loop.
+SHMEMI_FAST bool is_short_for_block(const void *symmetric, const void *local, size_t nbytes, int pe)
+{
+    return in_run(pe) & in_heap(symmetric, nbytes) & is_plainly_usable(local, nbytes) &
+           !__isLocal(local) & ShortCopy::suits(symmetric, local, nbytes, Block::size());
+}
+
+// With a sync on each side.
+template <shmemi_ring_verb Verb>
+SHMEMI_FAST void transfer_short(const void *symmetric, const void *local, size_t nbytes, int pe)
+{
+    const bool puts = Verb == SHMEMI_RING_PUT;
+    char *remote = as_global(copy_in_run((char *)symmetric, pe));
+    ShortCopy part(puts ? remote : (char *)local, puts ? local : remote, nbytes, Block::rank());
+    Block::sync();
+    puts ? part.run<OwnSource>() : part.run<PeerSource>();
+    Block::sync();
+}
+
+template <shmemi_ring_verb Verb>
+SHMEMI_RARE void transfer_by_block(const char *call, const void *symmetric, const void *local,
+                                   size_t nbytes, int pe, bool blocking)
+{
+    transfer_bytes<Block, Verb>(call, symmetric, local, nbytes, pe, blocking);
+}
+
+template <class Scope, shmemi_ring_verb Verb>
+SHMEMI_FAST void transfer(const char *call, const void *symmetric, const void *local, size_t nelems,
+                          size_t element, int pe, bool blocking)
+{
+    size_t nbytes = checked_bytes(call, nelems, element);
+    if (!Scope::has_many_warps)
+        transfer_bytes<Scope, Verb>(call, symmetric, local, nbytes, pe, blocking);
+    else if (__builtin_expect(is_short_for_block(symmetric, local, nbytes, pe), true))
+        transfer_short<Verb>(symmetric, local, nbytes, pe);
+    else
+        transfer_by_block<Verb>(call, symmetric, local, nbytes, pe, blocking);
 }
 
 template <class Scope>

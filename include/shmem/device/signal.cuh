@@ -80,16 +80,18 @@ SHMEMI_FAST void put_signal_slowly(const char *call, void *dest, const void *sou
         far_put_signal(call, nullptr, nullptr, 0, sig_addr, signal, op, pe, false, 0, 1);
 }
 
-template <class Scope>
-SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, size_t nelems,
-                            size_t element, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe,
-                            bool blocking)
+SHMEMI_FAST bool is_near_signal(const uint64_t *sig_addr)
 {
-    shmemi_atomic_op op = checked_signal_op(call, sig_op);
-    size_t nbytes = checked_bytes(call, nelems, element);
-    bool common = in_run(pe) & in_heap(dest, nbytes) & (source != nullptr) &
-                  !seems_to_overrun(source, nbytes) & is_near_word(sig_addr) &
-                  (state().peer_atomics != 0) & (Scope::size() == 1 || !__isLocal(source));
+    return is_near_word(sig_addr) & (state().peer_atomics != 0);
+}
+
+template <class Scope>
+SHMEMI_FAST void put_bytes_and_signal(const char *call, void *dest, const void *source,
+                                      size_t nbytes, uint64_t *sig_addr, uint64_t signal,
+                                      shmemi_atomic_op op, int pe, bool blocking)
+{
+    bool common = in_run(pe) & in_heap(dest, nbytes) & is_plainly_usable(source, nbytes) &
+                  is_near_signal(sig_addr) & (Scope::size() == 1 || !__isLocal(source));
     Scope::sync();
     if (__builtin_expect(common, true)) {
         copy<Scope, OwnSource>(as_global(copy_in_run((char *)dest, pe)), source, nbytes,
@@ -101,6 +103,34 @@ SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, si
         put_signal_slowly<Scope>(call, dest, source, nbytes, sig_addr, signal, op, pe, blocking);
     }
     Scope::sync();
+}
+
+SHMEMI_RARE void put_signal_by_block(const char *call, void *dest, const void *source,
+                                     size_t nbytes, uint64_t *sig_addr, uint64_t signal,
+                                     shmemi_atomic_op op, int pe, bool blocking)
+{
+    put_bytes_and_signal<Block>(call, dest, source, nbytes, sig_addr, signal, op, pe, blocking);
+}
+
+template <class Scope>
+SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, size_t nelems,
+                            size_t element, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe,
+                            bool blocking)
+{
+    shmemi_atomic_op op = checked_signal_op(call, sig_op);
+    size_t nbytes = checked_bytes(call, nelems, element);
+    if (!Scope::has_many_warps) {
+        put_bytes_and_signal<Scope>(call, dest, source, nbytes, sig_addr, signal, op, pe, blocking);
+    } else if (__builtin_expect(
+                   is_short_for_block(dest, source, nbytes, pe) & is_near_signal(sig_addr), true)) {
+        uint64_t *word = copy_in_run(sig_addr, pe);
+        transfer_short<SHMEMI_RING_PUT>(dest, source, nbytes, pe);
+        if (Block::rank() == 0)
+            release_signal(word, signal, op);
+        Block::sync();
+    } else {
+        put_signal_by_block(call, dest, source, nbytes, sig_addr, signal, op, pe, blocking);
+    }
 }
 
 } // namespace shmemi

@@ -157,7 +157,7 @@ SHMEMI_RARE bool locate_rows(const char *call, shmemi_copy &rows, bool sends, in
                             rows.width, pe);
     if (far.first.segment != SHMEMI_DEVICE_HEAP || !is_mapped(pe))
         return false;
-    ptrdiff_t distance = state().peer_distances[pe] * state().heap_stride;
+    ptrdiff_t distance = strides(state().peer_distances[pe]);
     if (sends)
         rows.dest += distance;
     else

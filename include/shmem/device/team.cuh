@@ -12,7 +12,7 @@ namespace shmemi
 // How far that mapped PE's heap lies from ours.
 SHMEMI_FAST ptrdiff_t distance_to(int pe)
 {
-    return (in_run(pe) ? pe - state().my_pe : state().peer_distances[pe]) * state().heap_stride;
+    return strides(in_run(pe) ? pe - state().my_pe : state().peer_distances[pe]);
 }
 
 SHMEMI_FAST int neighbour(const shmemi_level &level, int distance)

@@ -1,8 +1,8 @@
 foreach(name crowded litmus names ping_pong teams)
   shmem_test_program(gpu_${name} ${name}.cu)
 endforeach()
-shmem_test_program(gpu_calls calls.cu atomics.cu bulk.cu completion.cu packets.cu signals.cu
-                   strided.cu waits.cu)
+shmem_test_program(gpu_calls calls.cu atomics.cu bulk.cu completion.cu packets.cu short.cu
+                   signals.cu strided.cu waits.cu)
 
 # A program's arguments name its cases, so one of them can be run alone.
 function(kernel_test name pes)
@@ -31,7 +31,7 @@ shmem_add_test(gpu.litmus.packets GPU COMMAND gpu_litmus packets PES 2 PATHS tcp
 
 kernel_test(kernel.words 2 gpu_calls atomics comparisons wake-ups signal-ops zero-bytes put-signal)
 kernel_test(kernel.shapes 2 gpu_calls strided packet-put packet-pack packet-threads flush pe-quiet)
-kernel_test(kernel.bulk 2 gpu_calls bulk)
+kernel_test(kernel.bulk 2 gpu_calls bulk short)
 kernel_test(kernel.names 3 gpu_names thread warp block generic atomics waits)
 shmem_add_test(gpu.kernel.contention GPU COMMAND gpu_calls counter lock
                PES 4 PATHS mapped tcp1 tcp2)

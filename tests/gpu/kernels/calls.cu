@@ -13,6 +13,7 @@ int main(int, char **argv)
                          {"wake-ups", check_wake_ups},
                          {"signal-ops", check_signal_ops},
                          {"put-signal", check_put_signal},
+                         {"short", check_short_transfers},
                          {"zero-bytes", check_zero_bytes},
                          {"strided", check_strided},
                          {"packet-put", check_packet_put},

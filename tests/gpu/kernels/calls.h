@@ -16,6 +16,9 @@ void check_signal_ops();
 void check_put_signal();
 void check_zero_bytes();
 
+// short.cu
+void check_short_transfers();
+
 // strided.cu
 void check_strided();
 
