@@ -10,6 +10,7 @@ typedef struct {
     CUdevice device;
     CUcontext context;
     int multiprocessors, under_mps;
+    bool overlaps; /* a launch on a stream may overlap the kernel before it */
     CUstream setup;
     shmemi_kernels kernels;
     shmemi_collective_kernels collectives;
@@ -99,6 +100,7 @@ shmemi_status shmemi_launch_copy(shmemi_copy copy, void *stream);
 shmemi_status shmemi_launch_post(shmemi_post_job job, void *stream);
 shmemi_status shmemi_launch_p(shmemi_p_job job, void *stream);
 shmemi_status shmemi_launch_signal(shmemi_signal_job job, void *stream);
+shmemi_status shmemi_launch_put_signal(shmemi_put_signal_job job, void *stream);
 shmemi_status shmemi_launch_wait(shmemi_wait_job job, void *stream);
 shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream);
 shmemi_status shmemi_count_resident(const shmemi_user_launch *user, int pes, int *blocks);

@@ -136,6 +136,7 @@ typedef struct {
     shmemi_status (*stream_post)(shmemi_post_job job, void *stream);
     shmemi_status (*stream_p)(shmemi_p_job job, void *stream);
     shmemi_status (*stream_signal)(shmemi_signal_job job, void *stream);
+    shmemi_status (*stream_put_signal)(shmemi_put_signal_job job, void *stream);
     shmemi_status (*stream_wait)(shmemi_wait_job job, void *stream);
     shmemi_status (*stream_sync)(shmemi_stream_sync kind, void *stream);
 

@@ -16,7 +16,7 @@
     X(cuCtxGetStreamPriorityRange) X(cuCtxCreate) X(cuCtxDestroy) X(cuCtxPopCurrent)              \
     X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuMemHostRegister) X(cuMemHostUnregister)              \
     X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamQuery) X(cuStreamSynchronize)      \
-    X(cuStreamIsCapturing) X(cuStreamWriteValue32) X(cuStreamWriteValue64) X(cuStreamBatchMemOp)  \
+    X(cuDriverGetVersion) X(cuStreamWriteValue32) X(cuStreamWriteValue64) X(cuStreamBatchMemOp)   \
     X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)                                 \
     X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async)                                        \
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)         \

@@ -7,6 +7,9 @@
 
 #include <sys/mman.h>
 
+/* Before CUDA 12.3, a graph cannot hold a launch that overlaps the kernel before it. */
+#define FIRST_TO_CAPTURE_OVERLAP 12030
+
 bound_gpu shmemi_bound;
 
 static shmemi_device_state published;
@@ -161,6 +164,7 @@ static shmemi_gpu gpu = {
     .stream_post = shmemi_launch_post,
     .stream_p = shmemi_launch_p,
     .stream_signal = shmemi_launch_signal,
+    .stream_put_signal = shmemi_launch_put_signal,
     .stream_wait = shmemi_launch_wait,
     .stream_sync = shmemi_launch_sync,
     .count_resident = shmemi_count_resident,
@@ -219,12 +223,15 @@ static bool may_be_under_mps(CUdevice device)
 shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
 {
     bound_gpu *bound = &shmemi_bound;
-    if (choosing_fails(ordinal, bound) || shmemi_gpu_describe(bound->device, &gpu.info) ||
+    int version;
+    if (CU_FAILS(cuDriverGetVersion, &version) || choosing_fails(ordinal, bound) ||
+        shmemi_gpu_describe(bound->device, &gpu.info) ||
         CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
                  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
         load_kernels() || shmemi_new_stream(&bound->setup) || open_mailbox() ||
         shmemi_host_copy_open() || shmemi_courier_open())
         return SHMEMI_FAILED;
+    bound->overlaps = bound->kernels.overlap && version >= FIRST_TO_CAPTURE_OVERLAP;
     bound->under_mps = may_be_under_mps(bound->device);
     shmemi_proxy_open(&bound->mailbox->ring);
     gpu.mailbox = bound->mailbox;

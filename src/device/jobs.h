@@ -2,6 +2,7 @@
 #ifndef SHMEMI_JOBS_H
 #define SHMEMI_JOBS_H
 
+#include <shmem/detail/atomic.h>
 #include <shmem/detail/ring.h>
 
 /* A transfer through the ring, of one row or more. Its place is the host if the GPU need not touch
@@ -10,6 +11,18 @@ typedef struct {
     shmemi_ring_rows rows;
     bool blocking;
 } shmemi_post_job;
+
+/* One block puts up to this much before a signal. */
+#define SHMEMI_MOST_FUSED_BYTES ((size_t)32 << 10)
+
+/* A put and its signal, at the addresses where the peer's are mapped. */
+typedef struct {
+    void *dest;
+    const void *source;
+    uint64_t *word, signal;
+    uint32_t nbytes;
+    shmemi_atomic_op op;
+} shmemi_put_signal_job;
 
 /* The addresses of the rest are symmetric. */
 
@@ -20,18 +33,11 @@ typedef struct {
     int pe;
 } shmemi_p_job;
 
-/* After a fence if `fenced`, and after a put to a mapped peer if there are bytes. */
+/* After a fence. */
 typedef struct {
-    void *dest;
-    const void *source;
-    size_t nbytes;
     uint64_t *sig_addr, signal;
     int sig_op, pe;
-    bool fenced;
 } shmemi_signal_job;
-
-/* One block puts up to this much before a signal. */
-#define SHMEMI_MOST_FUSED_BYTES ((size_t)32 << 10)
 
 typedef struct {
     const char *start; /* or NULL */

@@ -34,6 +34,7 @@ __global__ void __launch_bounds__(1024)
 __global__ void __launch_bounds__(1024) copy_kernel(shmemi_tiled_copy job)
 {
     await_previous_kernel();
+    admit_next_kernel();
     copy_tile(job);
 }
 
@@ -81,23 +82,28 @@ __global__ void p_kernel(shmemi_p_job job)
     put<Thread>(call, job.dest, job.value, job.nbytes, 1, job.pe);
 }
 
-__global__ void __launch_bounds__(1024, 1) signal_kernel(shmemi_signal_job job)
+__global__ void signal_kernel(shmemi_signal_job job)
 {
     const char *call = "a signal on a stream";
     await_previous_kernel();
-    if (!job.fenced) {
-        put_signal<Block>(call, job.dest, job.source, job.nbytes, 1, job.sig_addr, job.signal,
-                          job.sig_op, job.pe, true);
-    } else if (threadIdx.x == 0) {
-        fence<Thread>(call);
-        signal_op<Thread>(call, job.sig_addr, job.signal, job.sig_op, job.pe);
-    }
+    fence<Thread>(call);
+    signal_op<Thread>(call, job.sig_addr, job.signal, job.sig_op, job.pe);
 }
 
-SHMEMI_RARE uint64_t read_element(const char *call, shmemi_job_array array, size_t index,
-                                  unsigned width)
+// A kernel runs each instruction once, from a cold cache, so this one has few.
+__global__ void __launch_bounds__(1024, 1) put_signal_kernel(shmemi_put_signal_job job)
 {
-    const char *element = array.start + index * width;
+    await_previous_kernel();
+    admit_next_kernel();
+    copy<Block, OwnSource>(as_global(job.dest), as_global(job.source), job.nbytes, threadIdx.x,
+                           blockDim.x);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        release_signal(job.word, job.signal, job.op);
+}
+
+SHMEMI_RARE uint64_t read_pageable(const char *call, const void *element, unsigned width)
+{
     uint64_t value = 0;
     shmemi_ring_request request = {(uintptr_t)element,
                                    width,
@@ -109,21 +115,24 @@ SHMEMI_RARE uint64_t read_element(const char *call, shmemi_job_array array, size
                                    false,
                                    0,
                                    {}};
-    if (array.pageable)
-        post(call, request, Contiguous(), true);
-    else
-        memcpy(&value, element, width);
+    post(call, request, Contiguous(), true);
     return value;
+}
+
+template <class T>
+SHMEMI_FAST T read_element(const char *call, shmemi_job_array array, size_t index)
+{
+    const T *element = (const T *)array.start + index;
+    return array.pageable ? read_pageable(call, element, sizeof(T)) : *element;
 }
 
 template <class T> SHMEMI_FAST void await_elements(const shmemi_wait_job &job)
 {
-    Watch<T> watch(job.call, (const T *)job.ivars, job.nelems, job.cmp);
+#pragma unroll 1
     for (size_t i = threadIdx.x; i < job.nelems; i += blockDim.x)
-        if (!job.status.start || !read_element(job.call, job.status, i, sizeof(int)))
-            watch.await(true, i,
-                        job.values.start ? read_element(job.call, job.values, i, sizeof(T))
-                                         : job.value);
+        if (!job.status.start || !read_element<int>(job.call, job.status, i))
+            await_value(job.call, (const T *)job.ivars + i, job.cmp,
+                        job.values.start ? read_element<T>(job.call, job.values, i) : (T)job.value);
 }
 
 __global__ void wait_kernel(const __grid_constant__ shmemi_wait_job job)
@@ -216,6 +225,7 @@ const char *shmemi_kernels_load(shmemi_kernels *kernels)
     kernels->copy_rows = loader.load(copy_rows_kernel);
     kernels->p = loader.load(p_kernel);
     kernels->signal = loader.load(signal_kernel);
+    kernels->put_signal = loader.load(put_signal_kernel);
     kernels->wait = loader.load(wait_kernel);
     kernels->flush = loader.load(flush_kernel);
     kernels->quiet = loader.load(quiet_kernel);

@@ -29,11 +29,11 @@ typedef struct {
 } shmemi_claimed_copy;
 
 typedef struct {
-    CUfunction copy, copy_rows;             /* (shmemi_tiled_copy) */
-    CUfunction claimed_copy;                /* (shmemi_claimed_copy) */
-    CUfunction post, p, signal, wait;       /* their job of jobs.h, and one block */
-    CUfunction flush, quiet, sync, barrier; /* one warp */
-    CUfunction inbox_helper;                /* (shmemi_inbox_job), one warp */
+    CUfunction copy, copy_rows;                   /* (shmemi_tiled_copy) */
+    CUfunction claimed_copy;                      /* (shmemi_claimed_copy) */
+    CUfunction post, p, signal, put_signal, wait; /* their job of jobs.h, and one block */
+    CUfunction flush, quiet, sync, barrier;       /* one warp */
+    CUfunction inbox_helper;                      /* (shmemi_inbox_job), one warp */
     /* They wait for the kernel before them by themselves, so their launch may overlap its end. */
     bool overlap;
 } shmemi_kernels;

@@ -45,17 +45,11 @@ shmemi_status shmemi_launch(CUfunction kernel, shape grid, void **arguments, CUs
     return CU_FAILS(cuLaunchKernelEx, &config, kernel, arguments, NULL) ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
-/* A graph gains nothing from overlap, and older drivers cannot capture it. */
 shmemi_status shmemi_launch_on_stream(CUfunction kernel, shape grid, void **arguments,
                                       CUstream stream)
 {
-    CUstreamCaptureStatus capture;
     gpu_visit visit = shmemi_enter_gpu();
-    shmemi_status status = CU_FAILS(cuStreamIsCapturing, stream, &capture)
-                               ? SHMEMI_FAILED
-                               : shmemi_launch(kernel, grid, arguments, stream,
-                                               shmemi_bound.kernels.overlap &&
-                                                   capture == CU_STREAM_CAPTURE_STATUS_NONE);
+    shmemi_status status = shmemi_launch(kernel, grid, arguments, stream, shmemi_bound.overlaps);
     shmemi_leave_context(visit);
     return status;
 }
@@ -103,8 +97,14 @@ shmemi_status shmemi_launch_p(shmemi_p_job job, void *stream)
 
 shmemi_status shmemi_launch_signal(shmemi_signal_job job, void *stream)
 {
+    return shmemi_launch_on_stream(shmemi_bound.kernels.signal, (shape){1, 1}, (void *[]){&job},
+                                   stream);
+}
+
+shmemi_status shmemi_launch_put_signal(shmemi_put_signal_job job, void *stream)
+{
     shape grid = shmemi_block_for(shmemi_max(job.nbytes, 1), LEAST_BYTES_PER_THREAD);
-    return shmemi_launch_on_stream(shmemi_bound.kernels.signal, grid, (void *[]){&job}, stream);
+    return shmemi_launch_on_stream(shmemi_bound.kernels.put_signal, grid, (void *[]){&job}, stream);
 }
 
 /* It may stay long, so it takes little room. */

@@ -140,12 +140,21 @@ static shmemi_signal_job signal_job_for(const char *call, uint64_t *sig_addr, ui
     return (shmemi_signal_job){.sig_addr = sig_addr, .signal = signal, .sig_op = sig_op, .pe = pe};
 }
 
+/* That PE's copy of the word, if our GPU's atomics reach it. */
+static uint64_t *mapped_signal(const uint64_t *sig_addr, int pe)
+{
+    return shmemi_state.peer_atomics && shmemi_holds(SHMEMI_DEVICE_HEAP, sig_addr, sizeof *sig_addr)
+               ? (uint64_t *)shmemi_mapped(SHMEMI_DEVICE_HEAP, sig_addr, pe)
+               : NULL;
+}
+
 void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, const void *source,
                                  size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
                                  int sig_op, int pe, bool blocking)
 {
     const shmemi_gpu *gpu = shmemi_checked_gpu(call);
     shmemi_signal_job job = signal_job_for(call, sig_addr, signal, sig_op, pe);
+    shmemi_atomic_op op = shmemi_checked_signal_op(call, sig_op);
     shmemi_strided data;
     bool has_data = describe_bulk(call, SHMEMI_PUT, dest, source, nelems, element, pe, &data);
     if (has_data && !target_for_gpu(call, &data)) {
@@ -153,29 +162,31 @@ void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, con
         shmemi_post_job both = post_job_for(&data, blocking);
         both.rows.first.verb = SHMEMI_RING_PUT_SIGNAL;
         both.rows.first.detail.signal =
-            (shmemi_ring_signal){shmemi_offset_in(segment, sig_addr), signal, segment,
-                                 shmemi_checked_signal_op(call, sig_op)};
+            (shmemi_ring_signal){shmemi_offset_in(segment, sig_addr), signal, segment, op};
         shmemi_require(call, gpu->stream_post(both, stream));
         return;
     }
+    uint64_t *word = mapped_signal(sig_addr, pe);
     /* Many blocks would need a counter to find the last, and a graph could not have its own. */
-    if (has_data && data.first.nbytes > SHMEMI_MOST_FUSED_BYTES) {
+    bool fused = has_data && word && data.first.nbytes <= SHMEMI_MOST_FUSED_BYTES;
+    if (has_data && !fused)
         start(call, gpu, stream, &data, true);
-    } else if (has_data) {
-        job.dest = dest;
-        job.source = source;
-        job.nbytes = data.first.nbytes;
+    shmemi_put_signal_job mapped = {.word = word, .signal = signal, .op = op};
+    if (fused) {
+        mapped.dest = shmemi_mapped_target(&data.first);
+        mapped.source = source;
+        mapped.nbytes = data.first.nbytes;
     }
-    shmemi_require(call, gpu->stream_signal(job, stream));
+    shmemi_require(call,
+                   word ? gpu->stream_put_signal(mapped, stream) : gpu->stream_signal(job, stream));
 }
 
 void shmemi_signal_op_on_stream(const char *call, void *stream, uint64_t *sig_addr, uint64_t signal,
                                 int sig_op, int pe)
 {
     const shmemi_gpu *gpu = shmemi_checked_gpu(call);
-    shmemi_signal_job job = signal_job_for(call, sig_addr, signal, sig_op, pe);
-    job.fenced = true;
-    shmemi_require(call, gpu->stream_signal(job, stream));
+    shmemi_require(call,
+                   gpu->stream_signal(signal_job_for(call, sig_addr, signal, sig_op, pe), stream));
 }
 
 void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op,

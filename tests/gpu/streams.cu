@@ -391,6 +391,46 @@ static void check_words()
                              shmemx_size_wait_until_all_vector_on_stream});
 }
 
+// Each hop reads what the one before it wrote, though their launches overlap. Some follow work that
+// is no kernel, or the join of two streams.
+static void check_relay()
+{
+    const int hops = 12;
+    const size_t pitch = 256 * KIB;
+    static cudaStream_t side = new_stream();
+    cudaEvent_t event;
+    CUDA(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    auto follow = [&](cudaStream_t later, cudaStream_t earlier) {
+        CUDA(cudaEventRecord(event, earlier));
+        CUDA(cudaStreamWaitEvent(later, event));
+    };
+    const Memory &first = heaps[0].data, last = {first.name, first.bytes + hops * pitch, false};
+    for (size_t n : {KIB, 32 * KIB, 200 * KIB}) {
+        run(name_of("a relay", first, last, n), [&] {
+            paint(first, plain(n));
+            spoil(last, plain(n));
+            for (int hop = 0; hop < hops; hop++) {
+                byte *from = first.bytes + hop * pitch, *to = from + pitch;
+                if (hop == 4) {
+                    CUDA(cudaMemcpyAsync(to, from, n, cudaMemcpyDeviceToDevice, stream));
+                } else if (hop == 8) {
+                    follow(side, stream);
+                    shmemx_putmem_on_stream(to, from, n / 2, me, side);
+                    shmemx_getmem_on_stream(to + n / 2, from + n / 2, n / 2, me, stream);
+                    follow(stream, side);
+                } else if (hop % 4 < 2) {
+                    shmemx_putmem_on_stream(to, from, n, me, stream);
+                } else {
+                    shmemx_putmem_signal_on_stream(to, from, n, heaps[0].signal(), 1,
+                                                   SHMEM_SIGNAL_SET, me, stream);
+                }
+            }
+            expect(last, plain(n), me);
+        });
+    }
+    CUDA(cudaEventDestroy(event));
+}
+
 const int EDGE = 1000;
 
 // Steps alternate between two halos, so a neighbour's reply shows that the other one is free.
@@ -483,6 +523,7 @@ int main()
             check_signals_after_put(locals[0], heap.data, signals);
     }
     check_words();
+    check_relay();
     check_halo_exchange();
     shmem_finalize();
     return 0;

@@ -7,13 +7,20 @@
 namespace shmemi
 {
 
-// Nothing may touch memory before this, as the launch can overlap the previous kernel. Ours never
-// let the next one start early: its waiting blocks could keep out the kernel of a PE that shares
-// the GPU.
+// Nothing may touch memory before this, as the launch can overlap the previous kernel.
 SHMEMI_FAST void await_previous_kernel()
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Only once this kernel waits for nothing more. The next one's blocks could otherwise keep out the
+// kernel of a PE that shares the GPU.
+SHMEMI_FAST void admit_next_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
