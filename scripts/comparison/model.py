@@ -12,7 +12,7 @@ class Unit(Enum):
     TIME = "time"
     ROUND_TRIP = "time, of which the benchmark gives half"
     EXTRA_TIME = "time, whose target is the most microseconds above the peer's"
-    WORST_EXTRA_TIME = "the same, for the slowest repeat of each job"
+    WORST_EXTRA_TIME = "the same, for the slowest repeat of all jobs"
     BYTES = "bytes per second"
     MESSAGES = "messages per second"
 
@@ -80,7 +80,11 @@ class Results:
 
     def of(self, suite: str, row: Row, role: Role) -> dict[Case, float]:
         cases = self.samples.get((label_of(suite, row), role.value), {})
-        return {case: statistics.median(values) for case, values in cases.items()}
+        worst = row.unit is Unit.WORST_EXTRA_TIME
+        return {
+            case: max(values) if worst else statistics.median(values)
+            for case, values in cases.items()
+        }
 
     def release(self, role: Role) -> str:
         """As NVSHMEM names itself."""

@@ -145,8 +145,7 @@ SUITES = {
                 peer=BARE,
             ),
             Row("G14 after a kernel", 1.15, f"stream_latency -o stream --call put_signal {WORD}"),
-            Row("G15 1 element", 4, f"{SUM} -o thread -s 4 -S 4"),
-            Row("G15 1 element", 0, f"{SUM} -o warp,block -s 4 -S 4"),
+            Row("G15 1 element", 4, f"{SUM} -o thread,warp,block -s 4 -S 4"),
             Row("G15 1,024 elements, 256 threads", 2.5, f"{SUM} -o block -t 256 -s 4k -S 4k"),
             Row("G15 1,024 elements, 1,024 threads", 2.5, f"{SUM} -o block -t 1024 -s 4k -S 4k"),
             Row("G16 1 element", 1.5, f"{SUM} -o stream -s 4 -S 4"),
@@ -166,7 +165,7 @@ SUITES = {
             Row("B2 a lone call", 0, f"{FETCH_ADD} --idle 200 -n 30 -r 3", peer=WITHOUT_COURIER),
             Row("B3 typical", 0, f"intrusion {WORD} -r 200", Unit.EXTRA_TIME, peer=WITHOUT_COURIER),
             Row(
-                "B3 the longest of 200",
+                "B3 the longest",
                 100,
                 f"intrusion {WORD} -r 200",
                 Unit.WORST_EXTRA_TIME,
@@ -206,9 +205,15 @@ SUITES = {
             ),
             Row("N2 put + quiet, warm", 20, f"{WORD_PUT} {FEW}", Unit.EXTRA_TIME),
             Row(
-                "N2 put + quiet, cold",
+                "N2 put + quiet, after 3 to 6 ms",
                 0,
                 f"{WORD_PUT} --idle 3000 -n 16 -w 2 -r 3",
+                Unit.EXTRA_TIME,
+            ),
+            Row(
+                "N2 put + quiet, after 60 to 120 ms",
+                0,
+                f"{WORD_PUT} --idle 60000 -n 12 -w 1 -r 1",
                 Unit.EXTRA_TIME,
             ),
             Row(
