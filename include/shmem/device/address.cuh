@@ -73,11 +73,17 @@ SHMEMI_FAST int checked_segment(const char *call, const void *address, size_t nb
     fault(call, SHMEMI_FAULT_ADDRESS, (uintptr_t)address, nbytes);
 }
 
+// All threads agree on this, also if some still see the heap's old size.
+SHMEMI_FAST bool overruns(const void *local, size_t nbytes)
+{
+    return seems_to_overrun(local, nbytes) && !holds(SHMEMI_DEVICE_HEAP, local, nbytes);
+}
+
 SHMEMI_FAST void check_local(const char *call, const void *local, size_t nbytes)
 {
     if (!local)
         fault(call, SHMEMI_FAULT_NULL_BUFFER, nbytes);
-    if (seems_to_overrun(local, nbytes) && !holds(SHMEMI_DEVICE_HEAP, local, nbytes))
+    if (overruns(local, nbytes))
         fault(call, SHMEMI_FAULT_ADDRESS, (uintptr_t)local, nbytes);
 }
 

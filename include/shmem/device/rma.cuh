@@ -26,7 +26,7 @@ SHMEMI_RARE void far_transfer(const char *call, shmemi_ring_verb verb, const voi
 SHMEMI_FAST char *near_side(const void *symmetric, size_t extent, const void *local, size_t nbytes,
                             int pe, shmemi_traffic kind, unsigned rank)
 {
-    return local && !seems_to_overrun(local, nbytes)
+    return local && !overruns(local, nbytes)
                ? mapped_address(symmetric, extent, pe, kind, rank)
                : nullptr;
 }

@@ -64,7 +64,10 @@ SHMEMI_FAST void put_signal_slowly(const char *call, void *dest, const void *sou
     char *remote =
         nbytes ? near_side(dest, nbytes, source, nbytes, pe, SHMEMI_PUTS, Scope::rank()) : nullptr;
     bool posted = !remote && nbytes > 0, signalled = false;
-    if (remote && !share.idle)
+    // While the heap grows, some warps may be on the quick path, so the shares must be the same.
+    if (Scope::has_many_warps && remote && ShortCopy::suits(remote, source, nbytes, share.size))
+        ShortCopy(remote, source, nbytes, share.rank).run<OwnSource>();
+    else if (remote && !share.idle)
         copy_ragged<OwnSource>(remote, (const char *)source, nbytes, share.rank, share.size);
     else if (posted && !share.idle)
         signalled = far_put_signal(call, dest, source, nbytes, sig_addr, signal, op, pe, blocking,
