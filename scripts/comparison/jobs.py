@@ -161,12 +161,13 @@ def measure(chosen: Namespace, name: str, suite: Suite, results: Results) -> boo
     runner = {Format.PERFTEST: run_perftest, Format.EXAMPLE: run_example, Format.COSTS: run_costs}
     rows, complete = runnable_rows(chosen, suite)
     jobs = plan(chosen, name, suite, rows)
-    for _ in range(chosen.repeats):
+    for repeat in range(1, chosen.repeats + 1):
         for job in list(jobs):
             try:
                 runner[suite.format](chosen, job, results)
             except JobFailed as failure:
                 print(f"compare: {job.program} failed in suite {name}: {failure}", file=sys.stderr)
+                results.note_failure(name, job.program.name, repeat)
                 jobs.remove(job)
                 complete = False
     return complete

@@ -91,6 +91,14 @@ class Results:
         cases = self.samples.get((RELEASE, role.value), {("NVSHMEM", 0): []})
         return next(iter(cases))[0].replace(" v", " ")
 
+    def note_failure(self, suite: str, program: str, repeat: int) -> None:
+        self.add(f"{suite}: {FAILED}", Role.OURS, (program, 0), repeat)
+
+    def failures(self, suite: str) -> list[tuple[str, int]]:
+        """Each program whose job failed, and in which repeat."""
+        cases = self.samples.get((f"{suite}: {FAILED}", Role.OURS.value), {})
+        return [(case[0], int(repeat)) for case, repeats in cases.items() for repeat in repeats]
+
     def save(self, path: Path) -> None:
         with path.open("w", newline="") as file:
             csv.writer(file).writerows(
@@ -107,6 +115,7 @@ class Results:
 
 
 RELEASE = "release"
+FAILED = "failed"
 
 
 def label_of(suite: str, row: Row) -> str:

@@ -123,4 +123,7 @@ def cost_table(name: str, suite: Suite, results: Results) -> str:
 
 
 def table(name: str, suite: Suite, results: Results) -> str:
-    return (cost_table if suite.format is Format.COSTS else ratio_table)(name, suite, results)
+    text = (cost_table if suite.format is Format.COSTS else ratio_table)(name, suite, results)
+    for program, repeat in results.failures(name):
+        text += f"**A job of {program} failed in repeat {repeat}, and was not run again.**\n\n"
+    return text
