@@ -23,7 +23,8 @@ typedef enum {
 typedef struct {
     CUstream stream;
     CUfunction kernel;
-    atomic_uint_fast64_t goal; /* of its last launch */
+    atomic_uint_fast64_t launches;
+    atomic_uint_fast64_t goal; /* of the last */
 } helper;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,7 +33,7 @@ static struct {
     uint64_t announced; /* and counted there */
     atomic_uint_fast64_t collected;
     atomic_uint_fast64_t last_atomic;
-    atomic_uint_fast64_t blocked_goal; /* of a helper that could not start in time */
+    atomic_uint_fast64_t blocked_launch; /* of a helper that could not start in time */
     shmemi_inbox_entry entries[SHMEMI_INBOX_ENTRIES];
     uint64_t *results[SHMEMI_INBOX_ENTRIES];
     uint64_t write_ticket, waiting_since;
@@ -57,7 +58,7 @@ static void launch(helper_place place)
         shmemi_require(WORK, shmemi_new_stream(&chosen->stream));
     }
     shmemi_inbox_job job = {&shmemi_bound.control->inbox, &mailbox->replies, chosen->goal,
-                            &mailbox->helper_goals[place]};
+                            chosen->launches, &mailbox->helpers_ended[place]};
     shmemi_require(WORK, shmemi_launch_inbox_helper(chosen->kernel, job, chosen->stream));
     shmemi_leave_context(visit);
 }
@@ -79,14 +80,16 @@ static void wake_launcher(void)
     sem_post(&inbox.launches);
 }
 
-/* One at a time, so that helpers do not pile up behind a full GPU. */
-static bool is_due(helper_place place)
+/* One at a time, so that helpers do not pile up behind a full GPU. Entries that are overdue get
+ * another, since the last may have found the inbox barred. */
+static bool is_due(helper_place place, bool overdue)
 {
-    uint64_t goal = inbox.helpers[place].goal;
-    if (goal == inbox.announced ||
-        shmemi_load_acquire(&shmemi_bound.mailbox->helper_goals[place]) != goal)
+    helper *chosen = &inbox.helpers[place];
+    if ((chosen->goal == inbox.announced && !overdue) ||
+        shmemi_load_acquire(&shmemi_bound.mailbox->helpers_ended[place]) != chosen->launches)
         return false;
-    inbox.helpers[place].goal = inbox.announced;
+    chosen->goal = inbox.announced;
+    chosen->launches++;
     return true;
 }
 
@@ -123,7 +126,7 @@ static void rescue_stores(void)
              (entry = &inbox.entries[next % SHMEMI_INBOX_ENTRIES])->stores;
              next++)
             write_now(entry->word, &entry->operand, entry->width);
-        inbox.blocked_goal = inbox.helpers[IN_STAGING].goal;
+        inbox.blocked_launch = inbox.helpers[IN_STAGING].launches;
         write_now(&on_gpu->applied, &next, sizeof next);
         write_now(&shmemi_bound.mailbox->replies.applied, &next, sizeof next);
     }
@@ -138,9 +141,9 @@ static void summon_help(void)
     if (inbox.waiting_since == 0)
         inbox.waiting_since = now;
     bool overdue = now - inbox.waiting_since > PATIENCE_NS;
-    if (!shmemi_bound.under_mps && is_due(IN_PROGRAM))
+    if (!shmemi_bound.under_mps && is_due(IN_PROGRAM, overdue))
         wake_launcher();
-    if ((shmemi_bound.under_mps || overdue) && is_due(IN_STAGING))
+    if ((shmemi_bound.under_mps || overdue) && is_due(IN_STAGING, overdue))
         launch(IN_STAGING);
     if (overdue && inbox.entries[inbox.collected % SHMEMI_INBOX_ENTRIES].stores)
         rescue_stores();
@@ -162,8 +165,8 @@ static void advance(void)
 bool shmemi_inbox_takes_stores(void)
 {
     return inbox.last_atomic <= inbox.collected &&
-           shmemi_load_relaxed(&shmemi_bound.mailbox->helper_goals[IN_STAGING]) >=
-               inbox.blocked_goal;
+           shmemi_load_relaxed(&shmemi_bound.mailbox->helpers_ended[IN_STAGING]) >=
+               inbox.blocked_launch;
 }
 
 bool shmemi_inbox_post(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket)

@@ -166,11 +166,18 @@ SHMEMI_FAST void load_entries(const shmemi_inbox *inbox, uint64_t next, unsigned
         __trap();
 }
 
+// The helper must not wait out a bar: the write that lifts it may be behind it in a hardware queue.
+SHMEMI_FAST bool has_work(const shmemi_inbox_job &job)
+{
+    return (shmemi_load_relaxed(&job.inbox->applied) < job.goal) &
+           !*(volatile uint32_t *)&job.inbox->barred;
+}
+
 // It also runs in the staging context, where the state is not filled in.
 __global__ void inbox_helper_kernel(shmemi_inbox_job job)
 {
     bool leads = threadIdx.x == 0;
-    while (__any_sync(~0u, leads && shmemi_load_relaxed(&job.inbox->applied) < job.goal)) {
+    while (__any_sync(~0u, leads && has_work(job))) {
         uint64_t next = 0;
         unsigned count = 0;
         if (!__any_sync(~0u,
@@ -183,7 +190,7 @@ __global__ void inbox_helper_kernel(shmemi_inbox_job job)
             apply_entries(job.inbox, job.replies, next, count);
     }
     if (leads)
-        shmemi_store_relaxed(job.finished, job.goal);
+        shmemi_store_relaxed(job.finished, job.number);
 }
 
 __global__ void flush_kernel()

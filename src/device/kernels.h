@@ -15,11 +15,12 @@ typedef struct {
     size_t tile;
 } shmemi_tiled_copy;
 
-/* The helper ends when `goal` entries have been applied, and then stores that in `finished`. */
+/* The helper ends when `goal` entries have been applied or the inbox is barred, and then stores
+ * `number` in `finished`. */
 typedef struct {
     shmemi_inbox *inbox;
     shmemi_inbox_replies *replies;
-    uint64_t goal;
+    uint64_t goal, number;
     uint64_t *finished;
 } shmemi_inbox_job;
 

@@ -14,6 +14,11 @@ foreach(first 1 2 3)
 endforeach()
 shmem_add_test(gpu.blocked-host.one-queue GPU COMMAND gpu_blocked_host PES 2 PATHS tcp1
                ENV CUDA_DEVICE_MAX_CONNECTIONS=1)
+add_executable(gpu_inbox_helper inbox_helper.c)
+target_include_directories(gpu_inbox_helper PRIVATE ..)
+target_include_directories(gpu_inbox_helper SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+target_link_libraries(gpu_inbox_helper PRIVATE shmem_core)
+shmem_add_run(gpu.inbox-helper GPU COMMAND gpu_inbox_helper)
 shmem_add_test(gpu.flood GPU COMMAND gpu_flood PES 2 PATHS tcp1)
 shmem_add_test(gpu.heap GPU COMMAND host_heap ENV SHMEM_DEFAULT_HEAP=device PES 3 PATHS mapped tcp2)
 shmem_add_test(gpu.exhaustion GPU COMMAND host_exhaustion ENV SHMEM_DEFAULT_HEAP=device

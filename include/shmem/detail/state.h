@@ -67,7 +67,7 @@ typedef struct {
     shmemi_ring ring;
     SHMEMI_ALIGNED(128) shmemi_doorbells doorbells;
     SHMEMI_ALIGNED(128) shmemi_inbox_replies replies;
-    uint64_t helper_goals[2]; /* what each of the inbox's helper kernels last finished with */
+    uint64_t helpers_ended[2]; /* the number of the last, for each of the inbox's contexts */
     SHMEMI_ALIGNED(128) shmemi_fault fault;
     uint64_t network_moving; /* lately, so a long wait for the ring is no hang */
     uint64_t segment_sizes[SHMEMI_USER_SEGMENTS];
