@@ -26,9 +26,8 @@ SHMEMI_RARE void far_transfer(const char *call, shmemi_ring_verb verb, const voi
 SHMEMI_FAST char *near_side(const void *symmetric, size_t extent, const void *local, size_t nbytes,
                             int pe, shmemi_traffic kind, unsigned rank)
 {
-    return local && !overruns(local, nbytes)
-               ? mapped_address(symmetric, extent, pe, kind, rank)
-               : nullptr;
+    return local && !overruns(local, nbytes) ? mapped_address(symmetric, extent, pe, kind, rank)
+                                             : nullptr;
 }
 
 // How the bytes move to or from a mapped peer.
