@@ -81,14 +81,14 @@ void shmemi_abort(int status)
 void shmemi_die(const char *call, const char *format, ...)
 {
     static atomic_flag dying = ATOMIC_FLAG_INIT;
-    const unsigned reporter_grace_s = 5;
+    const unsigned reporter_grace_s = 5, others_grace_s = 1;
 
     if (atomic_flag_test_and_set(&dying)) {
         for (;;)
             pause();
     }
     fflush(stdout);
-    if (current.claim_report && !current.claim_report())
+    if (!current.debug && current.claim_report && !current.claim_report())
         sleep(reporter_grace_s); /* the reporter ends the job; if it does not, speak after all */
 
     va_list arguments;
@@ -96,6 +96,8 @@ void shmemi_die(const char *call, const char *format, ...)
     print(call, format, arguments);
     va_end(arguments);
     fflush(stderr);
+    if (current.debug)
+        sleep(others_grace_s); /* in a hang, what each PE waits for shows the cycle */
     shmemi_abort(EXIT_FAILURE);
 }
 

@@ -112,6 +112,9 @@ refuses(bad-signal-op "shmemx_signal_op: 1 is not a signal operation")
 refuses(misaligned-float "shmemx_double_atomic_add: .*is not aligned to its 8 bytes")
 refuses(endless-wait "shmem_long_wait_until: no progress for 1 s .* holds 0 and should be == 1$"
         ENV SHMEM_TIMEOUT=1)
+shmem_add_run(misuse.endless-wait.every-pe SAYS "^3$" ENV SHMEM_TIMEOUT=0.5 SHMEM_DEBUG=1
+              COMMAND sh -c "oshrun -n 3 \"$0\" endless-wait 2>&1 | grep -c 'no progress for'"
+                      $<TARGET_FILE:host_misuse>)
 refuses(negative-wait "shmem_int_wait_until_all: .* at 0x[0-9a-f]+4, which holds -5 and should be < -7$"
         ENV SHMEM_TIMEOUT=0.5)
 refuses(unsigned-wait "shmem_signal_wait_until: .* holds 0 and should be >= 18446744073709551615$"
