@@ -11,6 +11,7 @@ typedef struct {
     CUcontext context;
     int multiprocessors, under_mps;
     bool overlaps; /* a launch on a stream may overlap the kernel before it */
+    uint64_t timeout_ns;
     CUstream setup;
     shmemi_kernels kernels;
     shmemi_collective_kernels collectives;

@@ -220,7 +220,7 @@ static bool may_be_under_mps(CUdevice device)
            enabled;
 }
 
-shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
+shmemi_status shmemi_gpu_open(int ordinal, uint64_t timeout_ns, const shmemi_gpu **opened)
 {
     bound_gpu *bound = &shmemi_bound;
     int version;
@@ -233,6 +233,7 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
         return SHMEMI_FAILED;
     bound->overlaps = bound->kernels.overlap && version >= FIRST_TO_CAPTURE_OVERLAP;
     bound->under_mps = may_be_under_mps(bound->device);
+    bound->timeout_ns = timeout_ns;
     shmemi_proxy_open(&bound->mailbox->ring);
     gpu.mailbox = bound->mailbox;
     *opened = &gpu;

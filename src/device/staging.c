@@ -48,7 +48,8 @@ static struct {
     uint64_t tickets;   /* handed out */
     uint64_t announced; /* the highest that the stream will write */
     uint64_t checked_at;
-    uint64_t used_units; /* a bit each */
+    uint64_t stalled_ticket, stalled_since; /* the first that a check found unfinished */
+    uint64_t used_units;                    /* a bit each */
     landing_write writes[MAX_WRITES];
     uint64_t first_write, end_write;
     CUstreamBatchMemOpParams words[BATCH_WORDS]; /* stream writes that are not started */
@@ -170,6 +171,21 @@ static void announce(void)
     staging.checked_at = shmemi_now_ns();
 }
 
+/* The inbox waits for the stream with its locks held, so no other wait of this PE could report. */
+static void check_timeout(uint64_t now)
+{
+    uint64_t next = shmemi_load_acquire(&staging.pinned->finished) + 1;
+    if (next > staging.announced || !shmemi_bound.timeout_ns)
+        return;
+    if (next != staging.stalled_ticket) {
+        staging.stalled_ticket = next;
+        staging.stalled_since = now;
+    }
+    if (now - staging.stalled_since > shmemi_bound.timeout_ns)
+        shmemi_die(WORK, "no progress for %g s (SHMEM_TIMEOUT) while waiting for a copy on the GPU",
+                   (double)shmemi_bound.timeout_ns / SHMEMI_SECOND);
+}
+
 /* After a kernel has crashed, the announcement never comes. */
 static void check_health(void)
 {
@@ -182,6 +198,7 @@ static void check_health(void)
     shmemi_leave_context(visit);
     if (result != CUDA_ERROR_NOT_READY)
         shmemi_require(WORK, shmemi_driver_check(result, "cuStreamQuery"));
+    check_timeout(now);
 }
 
 static bool finished(uint64_t ticket)

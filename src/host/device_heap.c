@@ -81,7 +81,7 @@ static void open_gpu(const char *call)
                    shmemi_failure());
     if (!shmemi_gpu_has_current())
         shmemi_require(call, shmemi_placement_choose_gpu(count, &ordinal));
-    shmemi_require(call, shmemi_gpu_open(ordinal, &gpu));
+    shmemi_require(call, shmemi_gpu_open(ordinal, shmemi_state.settings.timeout_ns, &gpu));
     if (shmemi_state.settings.stats)
         shmemi_require(call, gpu->start_tallies(shmemi_state.job.n_pes));
 }
