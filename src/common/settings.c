@@ -138,7 +138,8 @@ static const setting table[] = {
      "Print the library's version at start-up."},
     {"SHMEM_INFO", "SMA_INFO", &flag, FIELD(info), "off", "Print these settings at start-up."},
     {"SHMEM_DEBUG", "SMA_DEBUG", &flag, FIELD(debug), "off",
-     "Print each PE's GPU, cores and paths to its peers, and why a heap could not grow."},
+     "Print each PE's GPU, cores and paths to its peers, and why a heap could not grow. Every PE "
+     "that fails prints its own error."},
     {"SHMEM_STATS", NULL, &flag, FIELD(stats), "off",
      "At finalize, print how often each call was made, and the operations and bytes per peer."},
     {"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", &size, FIELD(symmetric_size), "0",
