@@ -7,6 +7,8 @@
 #define LEAST_BYTES_PER_THREAD 32
 #define LEAST_TILE (4 * SHMEMI_KIB)
 #define MOST_TILE (32 * SHMEMI_KIB)
+/* Each block of a host call claims the job and counts itself out, so larger ones pay. */
+#define MOST_CLAIMED_TILE (128 * SHMEMI_KIB)
 /* Up to here, counting finished blocks costs a host call more than several blocks gain. */
 #define MOST_FOR_ONE_BLOCK (32 * SHMEMI_KIB)
 /* Beyond this the driver's copy is as fast, and between GPUs it leaves the multiprocessors free. */
@@ -17,11 +19,12 @@ static size_t bytes_in(const shmemi_tiled_copy *job)
     return job->copy.width * job->copy.rows;
 }
 
-static shape spread(shmemi_tiled_copy *job)
+static shape spread(shmemi_tiled_copy *job, size_t most_tile)
 {
     size_t share = shmemi_round_up(bytes_in(job) / shmemi_bound.multiprocessors, LEAST_TILE);
-    job->tile = shmemi_max(LEAST_TILE, shmemi_min(share, MOST_TILE));
-    return (shape){(bytes_in(job) + job->tile - 1) / job->tile, COPY_THREADS};
+    job->tile = shmemi_max(LEAST_TILE, shmemi_min(share, most_tile));
+    return (shape){(bytes_in(job) + job->tile - 1) / job->tile,
+                   job->tile > MOST_TILE ? 2 * COPY_THREADS : COPY_THREADS};
 }
 
 shape shmemi_block_for(size_t nbytes, size_t per_thread)
@@ -56,8 +59,9 @@ shmemi_status shmemi_launch_on_stream(CUfunction kernel, shape grid, void **argu
 
 shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy job, CUstream stream)
 {
-    shape grid =
-        bytes_in(&job.tiled) <= MOST_FOR_ONE_BLOCK ? one_block(&job.tiled) : spread(&job.tiled);
+    size_t most_tile = job.tiled.copy.rows == 1 ? MOST_CLAIMED_TILE : MOST_TILE;
+    shape grid = bytes_in(&job.tiled) <= MOST_FOR_ONE_BLOCK ? one_block(&job.tiled)
+                                                            : spread(&job.tiled, most_tile);
     return shmemi_launch(shmemi_bound.kernels.claimed_copy, grid, (void *[]){&job}, stream, false);
 }
 
@@ -71,7 +75,7 @@ shmemi_status shmemi_launch_copy(shmemi_copy copy, void *stream)
     const shmemi_kernels *kernels = &shmemi_bound.kernels;
     if (copy.rows > 1 || copy.width <= MOST_FOR_STREAM_KERNEL) {
         shmemi_tiled_copy job = {copy, 0};
-        shape grid = bytes_in(&job) <= LEAST_TILE ? one_block(&job) : spread(&job);
+        shape grid = bytes_in(&job) <= LEAST_TILE ? one_block(&job) : spread(&job, MOST_TILE);
         return shmemi_launch_on_stream(copy.rows > 1 ? kernels->copy_rows : kernels->copy, grid,
                                        (void *[]){&job}, stream);
     }
