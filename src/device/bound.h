@@ -66,6 +66,7 @@ gpu_visit shmemi_enter_staging(void);
 void shmemi_staging_close(void);
 
 /* inbox.c */
+shmemi_status shmemi_inbox_warm_up(void);
 bool shmemi_inbox_post(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket);
 bool shmemi_inbox_takes_stores(void);
 bool shmemi_inbox_applied(uint64_t ticket);

@@ -142,6 +142,7 @@ static shmemi_gpu gpu = {
     .stager = &shmemi_staging,
     .collectives = &shmemi_collectives_on_streams,
     .prepare_staging = shmemi_staging_prepare,
+    .warm_up_staging = shmemi_inbox_warm_up,
     .reserve = shmemi_chunks_reserve,
     .create_chunk = shmemi_chunks_create,
     .import_chunk = shmemi_chunks_import,

@@ -3,6 +3,9 @@
  * Under MPS the helper kernel runs in the staging context, which the program cannot hold up.
  * Without MPS that context would wait for a time slice, so a thread that can afford to block first
  * tries the program's context. If no thread comes, the host takes the stores back.
+ *
+ * Under MPS, the first launch in the staging context can stop its copies, and every launch on the
+ * GPU, for as long as running kernels wait for those copies. So it is made at the end of binding.
  */
 #include "device/bound.h"
 
@@ -14,6 +17,10 @@
 
 #define WORK "an atomic on GPU memory"
 #define PATIENCE_NS SHMEMI_MS
+/* CUDA does not say what makes a launch a first one, and the context may have been made later. So
+ * after a pause, waiting kernels get time to serve the inbox without a helper. */
+#define PAUSE_NS (100 * SHMEMI_MS)
+#define GRACE_NS (250 * SHMEMI_US)
 
 typedef enum {
     IN_STAGING,
@@ -36,7 +43,7 @@ static struct {
     atomic_uint_fast64_t blocked_launch; /* of a helper that could not start in time */
     shmemi_inbox_entry entries[SHMEMI_INBOX_ENTRIES];
     uint64_t *results[SHMEMI_INBOX_ENTRIES];
-    uint64_t write_ticket, waiting_since;
+    uint64_t write_ticket, waiting_since, launched_at;
     helper helpers[2];
     pthread_t launcher;
     sem_t launches;
@@ -143,8 +150,11 @@ static void summon_help(void)
     bool overdue = now - inbox.waiting_since > PATIENCE_NS;
     if (!shmemi_bound.under_mps && is_due(IN_PROGRAM, overdue))
         wake_launcher();
-    if ((shmemi_bound.under_mps || overdue) && is_due(IN_STAGING, overdue))
+    bool ripe = now - inbox.launched_at < PAUSE_NS || now - inbox.waiting_since > GRACE_NS;
+    if ((shmemi_bound.under_mps ? ripe : overdue) && is_due(IN_STAGING, overdue)) {
         launch(IN_STAGING);
+        inbox.launched_at = now;
+    }
     if (overdue && inbox.entries[inbox.collected % SHMEMI_INBOX_ENTRIES].stores)
         rescue_stores();
 }
@@ -160,6 +170,18 @@ static void advance(void)
         shmemi_staging.finished(inbox.write_ticket); /* which starts the copy */
         summon_help();
     }
+}
+
+shmemi_status shmemi_inbox_warm_up(void)
+{
+    pthread_mutex_lock(&lock);
+    if (is_due(IN_STAGING, true))
+        launch(IN_STAGING);
+    pthread_mutex_unlock(&lock);
+    gpu_visit visit = shmemi_enter_staging();
+    bool failed = CU_FAILS(cuStreamSynchronize, inbox.helpers[IN_STAGING].stream);
+    shmemi_leave_context(visit);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
 bool shmemi_inbox_takes_stores(void)

@@ -152,6 +152,11 @@ static bool wants_direct(const char *call)
            (wish == SHMEMI_AUTO && status == SHMEMI_OK && shmemi_transport_has_rdma());
 }
 
+static bool stages_from_the_start(void)
+{
+    return kernels_view.run_count != kernels_view.n_pes || !kernels_view.peer_atomics;
+}
+
 void shmemi_device_heap_open(const shmemi_purpose *purpose)
 {
     const char *call = purpose->call;
@@ -173,7 +178,7 @@ void shmemi_device_heap_open(const shmemi_purpose *purpose)
     meet_the_nodes_gpus(call);
     gpu->allow_lingering(shmemi_state.settings.linger_ns, shmemi_state.gpu_sharers);
     shmemi_state.peer_atomics = kernels_view.peer_atomics;
-    if (!all_mapped || !kernels_view.peer_atomics)
+    if (stages_from_the_start())
         gpu->prepare_staging();
     shmemi_transport_use_gpu(gpu->stager, shmemi_state.gpu_direct);
     kernels_view.flat = shmemi_agree(purpose, all_mapped && kernels_view.n_pes > 1 &&
@@ -199,6 +204,8 @@ void shmemi_device_heap_start_teams(const shmemi_purpose *purpose)
     shmemi_teams_show_to_kernels(call);
     kernels_view.world = shmemi_world()->gpu_view;
     shmemi_require(call, gpu->publish(&kernels_view));
+    if (stages_from_the_start())
+        shmemi_require(call, gpu->warm_up_staging());
     /* Only now may a peer write to our areas. */
     shmemi_agree(purpose, true);
 }
