@@ -90,9 +90,9 @@ static bool may_answer(const shmemi_link *link)
     return !oldest || link->submitted - oldest->number + 1 < MOST_QUEUED_ANSWERS;
 }
 
-static link_op *new_answer(wire_kind kind, shmemi_transfer transfer)
+static link_op *new_answer(shmemi_link *link, wire_kind kind, shmemi_transfer transfer)
 {
-    link_op *op = shmemi_new(1, sizeof *op);
+    link_op *op = shmemi_link_new_op(link);
     *op = (link_op){.kind = kind, .transfer = transfer};
     return op;
 }
@@ -116,7 +116,7 @@ static bool apply_get(shmemi_link *link, const wire_record *record, const char *
                       : checked_address(link, record, reply.nbytes);
     if (!may_answer(link) || !shmemi_landing_is_next(link, record))
         return false;
-    answer(link, new_answer(WIRE_REPLY, reply));
+    answer(link, new_answer(link, WIRE_REPLY, reply));
     return true;
 }
 
@@ -137,7 +137,7 @@ static bool apply_atomic(shmemi_link *link, const wire_record *record, const cha
 
     uint64_t unused;
     link_op *reply = record->kind == WIRE_FETCH
-                         ? new_answer(WIRE_REPLY, (shmemi_transfer){.nbytes = request.width})
+                         ? new_answer(link, WIRE_REPLY, (shmemi_transfer){.nbytes = request.width})
                          : NULL;
     uint64_t *old = reply ? &reply->fetched : NULL;
     if (!on_gpu) {
@@ -186,7 +186,7 @@ static bool apply_key_request(shmemi_link *link, const wire_record *record)
         return false;
     shmemi_transfer key = {.segment = record->segment};
     key.local = shmemi_registry_key(record->segment, record->offset, &key.nbytes);
-    answer(link, new_answer(WIRE_KEY, key));
+    answer(link, new_answer(link, WIRE_KEY, key));
     return true;
 }
 

@@ -64,6 +64,7 @@ void shmemi_channel_close(shmemi_channel *channel)
         free(message);
     }
     pthread_mutex_destroy(&channel->lock);
+    free(channel->spare_op);
     free(channel->links_by_pe);
     free(channel);
 }
@@ -112,7 +113,7 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
 
     bool released = shmemi_outbound_batch(link, &op);
     if (!released)
-        shmemi_link_enqueue(link, memcpy(shmemi_new(1, sizeof op), &op, sizeof op));
+        shmemi_link_enqueue(link, memcpy(shmemi_link_new_op(link), &op, sizeof op));
     *receipt = (shmemi_receipt){link, op.number};
     pthread_mutex_unlock(&channel->lock);
     return released;

@@ -86,6 +86,13 @@ void shmemi_link_mark_busy(shmemi_link *link)
     SLIST_INSERT_HEAD(&link->channel->busy, link, next_busy);
 }
 
+link_op *shmemi_link_new_op(shmemi_link *link)
+{
+    link_op *op = link->channel->spare_op;
+    link->channel->spare_op = NULL;
+    return op ? op : shmemi_new(1, sizeof *op);
+}
+
 void shmemi_link_enqueue(shmemi_link *link, link_op *op)
 {
     STAILQ_INSERT_TAIL(&link->out.queue, op, next);
@@ -97,7 +104,8 @@ void shmemi_link_retire(shmemi_link *link, link_op_queue *queue)
 {
     link_op *op = STAILQ_FIRST(queue);
     STAILQ_REMOVE_HEAD(queue, next);
-    free(op);
+    free(link->channel->spare_op);
+    link->channel->spare_op = op;
     if (link->opened_here)
         link->channel->op_count--;
     link->channel->moved = true;

@@ -130,6 +130,7 @@ struct shmemi_channel {
     link_list busy;      /* links with something to do at the next poll */
     link_list unsettled; /* links with transfers that no quiet covers yet */
     link_message_list spare_messages;
+    link_op *spare_op; /* keeps the allocator out of a round trip */
     unsigned spare_count, sends_running;
     bool moved;
     atomic_uint_fast64_t fences, quiets_started, quiets_done;
@@ -154,6 +155,8 @@ shmemi_link *shmemi_link_if_open(shmemi_channel *channel, int pe);
 shmemi_link *shmemi_link_from(shmemi_channel *channel, const wire_header *header);
 void shmemi_link_close(shmemi_link *link);
 void shmemi_link_mark_busy(shmemi_link *link);
+/* Its contents are undefined. */
+link_op *shmemi_link_new_op(shmemi_link *link);
 /* The link frees the op when it retires it. */
 void shmemi_link_enqueue(shmemi_link *link, link_op *op);
 /* Frees the first of the queue. */
