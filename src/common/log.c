@@ -11,6 +11,7 @@
 #define MESSAGE_BYTES 1024
 
 static shmemi_log_config current = {.pe = -1};
+static atomic_bool dying;
 static _Thread_local char failure[MESSAGE_BYTES];
 
 void shmemi_log_configure(shmemi_log_config config)
@@ -78,15 +79,18 @@ void shmemi_abort(int status)
     _exit(status);
 }
 
+void shmemi_park_if_dying(void)
+{
+    while (dying)
+        pause();
+}
+
 void shmemi_die(const char *call, const char *format, ...)
 {
-    static atomic_flag dying = ATOMIC_FLAG_INIT;
     const unsigned reporter_grace_s = 5, others_grace_s = 1;
 
-    if (atomic_flag_test_and_set(&dying)) {
-        for (;;)
-            pause();
-    }
+    if (atomic_exchange(&dying, true))
+        shmemi_park_if_dying();
     fflush(stdout);
     if (!current.debug && current.claim_report && !current.claim_report())
         sleep(reporter_grace_s); /* the reporter ends the job; if it does not, speak after all */

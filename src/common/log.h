@@ -40,6 +40,9 @@ _Noreturn void shmemi_abort(int status);
 /* Ends the job. `call` is the user's call, or names the background work that failed. */
 _Noreturn void shmemi_die(const char *call, const char *format, ...) SHMEMI_PRINTF(2);
 
+/* Does not return while another thread is in shmemi_die, whose status the job must end with. */
+void shmemi_park_if_dying(void);
+
 static inline void shmemi_require(const char *call, shmemi_status status)
 {
     if (status != SHMEMI_OK)

@@ -97,8 +97,7 @@ typedef struct {
     const shmemi_stream_collectives *collectives;
     /* Takes the time and the GPU memory that the stager's first use would. */
     void (*prepare_staging)(void);
-    /* Makes the stager's first launch. It must come after publish(), or it does not count as
-     * that, and before any PE's kernels wait. */
+    /* Makes the stager's first launch. After publish(), and before any PE's kernels wait. */
     shmemi_status (*warm_up_staging)(void);
 
     /* An address range, and memory in it that other processes can map through a descriptor. */

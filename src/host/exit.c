@@ -34,6 +34,7 @@ bool shmemi_exit_is_mine(void)
 /* Launchers kill the rest of a job when one PE fails, so none may end before all have flushed. */
 static void leave_together(int status)
 {
+    shmemi_park_if_dying();
     /* This flushes as exit() does. fflush(NULL) would wait for a thread that is reading. */
     fcloseall();
     shmemi_state.job.bootstrap->leave(status, role == TELLING);

@@ -190,6 +190,7 @@ __attribute__((destructor)) static void after_exit_handlers(void)
 {
     if (!exit_is_ours())
         return;
+    shmemi_park_if_dying();
     if (init_count > 0 && exiting != SUCCEEDING) {
         shmemi_progress_stop();
         return;

@@ -2,6 +2,7 @@ foreach(name atomics contexts deprecated exhaustion extensions generic heap huge
              locks misuse ordering profiling setup signals strided teams threads transfers typed waits)
   shmem_test_program(host_${name} ${name}.c)
 endforeach()
+target_link_libraries(host_misuse PRIVATE Threads::Threads)
 target_link_libraries(host_threads PRIVATE Threads::Threads)
 set(parts active_sets main moving operators sums trial uneven user_types)
 list(TRANSFORM parts REPLACE .+ collectives/\\0.c)
@@ -115,6 +116,10 @@ refuses(endless-wait "shmem_long_wait_until: no progress for 1 s .* holds 0 and 
 shmem_add_run(misuse.endless-wait.every-pe SAYS "^3$" ENV SHMEM_TIMEOUT=0.5 SHMEM_DEBUG=1
               COMMAND sh -c "oshrun -n 3 \"$0\" endless-wait 2>&1 | grep -c 'no progress for'"
                       $<TARGET_FILE:host_misuse>)
+foreach(ending return global-exit)
+  shmem_add_run(misuse.beside-${ending} STATUS fails SAYS "shmem_long_g: PE -1" ENV SHMEM_DEBUG=1
+                COMMAND host_misuse beside-${ending})
+endforeach()
 refuses(negative-wait "shmem_int_wait_until_all: .* at 0x[0-9a-f]+4, which holds -5 and should be < -7$"
         ENV SHMEM_TIMEOUT=0.5)
 refuses(unsigned-wait "shmem_signal_wait_until: .* holds 0 and should be >= 18446744073709551615$"

@@ -1,6 +1,7 @@
 /* Each case must end the job; CMakeLists.txt has the message. */
 #include "job.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 static const char *chosen;
@@ -182,6 +183,23 @@ static void misuse_exchanges(char *block)
         shmemx_alltoallv(world, on_stack, 8, NULL, block, &(size_t){GIB}, 1);
 }
 
+static void *misuse_in_thread(void *block)
+{
+    shmem_long_g(block, -1);
+    return NULL;
+}
+
+/* The job must fail, although this thread ends it well while the other has yet to. */
+static void leave_beside_misuse(char *block)
+{
+    if (!is("beside-return") && !is("beside-global-exit"))
+        return;
+    CHECK_EQ(pthread_create(&(pthread_t){0}, NULL, misuse_in_thread, block), 0);
+    usleep(500000);
+    if (is("beside-global-exit"))
+        shmem_global_exit(0);
+}
+
 int main(int argc, char **argv)
 {
     CHECK_EQ(argc, 2);
@@ -204,6 +222,7 @@ int main(int argc, char **argv)
     misuse_collectives(block);
     misuse_reductions((int *)block);
     misuse_exchanges(block);
+    leave_beside_misuse(block);
     shmem_barrier_all();
     shmem_finalize();
     if (is("after-finalize"))
