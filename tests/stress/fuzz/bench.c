@@ -252,6 +252,7 @@ void bench_close(void)
     }
     free_messages(&SLIST_FIRST(&bench.channel->spare_messages));
     free_messages(&SLIST_FIRST(&pieces));
+    free(bench.channel->spare_op);
     free(bench.channel->links_by_pe);
     free(bench.channel);
 }
