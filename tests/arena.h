@@ -13,6 +13,10 @@ static inline void on_each_memory(void (*check)(void *arena), size_t nbytes)
     static unsigned char global[ARENA_MOST] __attribute__((aligned(64)));
     CHECK(nbytes <= sizeof global);
     memset(global, 0, nbytes);
+    /* ThreadSanitizer cannot follow a barrier through other processes. This get takes the progress
+     * thread's lock, which shows it that the zeros come before the peers' puts. */
+    static int untouched;
+    CHECK_EQ(shmem_int_g(&untouched, pe_after(1)), 0);
     void *heap = shmem_calloc(nbytes, 1);
     CHECK(heap);
     check(global);
