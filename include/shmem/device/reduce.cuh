@@ -10,6 +10,15 @@
 namespace shmemi
 {
 
+template <class Item>
+SHMEMI_FAST void check_items(const char *call, const void *dest, size_t dest_bytes,
+                             const void *source, size_t source_bytes)
+{
+    if (!((((uintptr_t)dest | (uintptr_t)source) % alignof(Item) == 0) & in_heap(dest, dest_bytes) &
+          in_heap(source, source_bytes)))
+        check_buffers(call, dest, dest_bytes, source, source_bytes, alignof(Item));
+}
+
 // Packets
 
 // Flags repeat after 2^31 rounds, so both parities are wiped long before. No peer writes these
@@ -23,18 +32,20 @@ SHMEMI_RARE void wipe_packets(char *places, size_t nbytes, unsigned rank, unsign
     fence_release();
 }
 
-// One unit of every rank's, of which `left` bytes or more exist, from element `first` on. If a
-// packet is slow to come, it returns its place with nothing done, so that the wait holds no sums.
-template <class Reducer>
+// One unit of every rank's, of which `left` bytes or more exist, from element `first` on. This PE's
+// is `own_word(k)` for each k. If a packet is slow to come, it returns its place with nothing done,
+// so that the wait holds no sums.
+template <class Reducer, class OwnWord>
 SHMEMI_FAST const shmemi_packet *
 combine_packets(const shmemi_team_view *view, const shmemi_reduce_job &job, const Reducer &reducer,
-                const char *packets, uint32_t flag, size_t first, size_t left)
+                OwnWord own_word, const char *packets, uint32_t flag, size_t first, unsigned left)
 {
     typedef typename Reducer::Item Item;
     const int items = sizeof(Item) % 8 == 0   ? 1
                       : sizeof(Item) % 4 == 0 ? 2
                       : sizeof(Item) % 2 == 0 ? 4
                                               : 8;
+    const unsigned item = sizeof(Item);
     const int words = items * sizeof(Item) / 8;
     const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
     int end =
@@ -43,7 +54,7 @@ combine_packets(const shmemi_team_view *view, const shmemi_reduce_job &job, cons
 #pragma unroll
     for (int k = 0; k < words; k++)
         if (8 * k < left)
-            own[k] = read_data(job.source + first * sizeof(Item) + 8 * k, left - 8 * k);
+            own[k] = own_word(k);
 
     typename Reducer::Sum sums[items] = {};
     if (items > 4) {
@@ -65,13 +76,13 @@ combine_packets(const shmemi_team_view *view, const shmemi_reduce_job &job, cons
         memcpy((void *)values, data, sizeof data);
 #pragma unroll
         for (int i = 0; i < items; i++)
-            if (rank < end && i * sizeof(Item) < left)
+            if (rank < end && i * item < left)
                 sums[i] = rank == 0 ? reducer.widen(values[i])
                                     : reducer(sums[i], reducer.widen(values[i]));
     }
 #pragma unroll
     for (int i = 0; i < items; i++)
-        if (i * sizeof(Item) < left && first + i - job.kept.first < job.kept.count)
+        if (i * item < left && first + i - job.kept.first < job.kept.count)
             ((Item *)job.dest)[first + i - job.kept.first] = reducer.narrow(sums[i]);
     return nullptr;
 }
@@ -98,6 +109,19 @@ template <class Scope> SHMEMI_FAST void end_round(const shmemi_team_view *view, 
                      Scope::rank(), Scope::size());
 }
 
+// Up to 8 bytes of aligned elements, as a packet's data.
+template <class Item> SHMEMI_FAST uint64_t read_items(const void *source, unsigned nelems)
+{
+    uint64_t data = 0;
+#pragma unroll
+    for (unsigned i = 0; i < 8 / sizeof(Item); i++)
+        if (i == 0 || i < nelems) {
+            Item item = ((const Item *)source)[i]; // memcpy would load it byte by byte
+            memcpy((char *)&data + i * sizeof item, (const void *)&item, sizeof item);
+        }
+    return data;
+}
+
 // One thread's round for what fits into one packet, such as a norm, in a mapped team.
 template <class Reducer>
 SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_view *view, void *dest,
@@ -105,16 +129,18 @@ SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_view *view, voi
 {
     const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
     unsigned nbytes = nelems * sizeof(typename Reducer::Item);
-    uint64_t data = read_data((const char *)source, nbytes);
+    check_items<typename Reducer::Item>(call, dest, nbytes, source, nbytes);
     uint32_t flag = next_flag(view);
+    uint64_t data = read_items<typename Reducer::Item>(as_global(source), nelems);
     char *mine = places_for(view, flag) + team.rank * view->packet_bytes;
 #pragma unroll 1
     for (int step = 1; step < team.members.size; step++)
         store_packet((shmemi_packet *)(mine + distance_to(neighbour(team, step))), data, flag);
     const shmemi_reduce_job job = {view,        (char *)dest,  (const char *)source, nelems,
                                    {0, nelems}, SHMEMI_TO_ALL, SHMEMI_BY_PACKETS,    false};
-    while (const shmemi_packet *late =
-               combine_packets(view, job, reducer, places_for(view, flag), flag, 0, nbytes))
+    auto own_word = [&](int) { return data; };
+    while (const shmemi_packet *late = combine_packets(view, job, reducer, own_word,
+                                                       places_for(view, flag), flag, 0, nbytes))
         spin_for_packet(call, late, flag);
     end_round<Thread>(view, flag);
 }
@@ -148,9 +174,12 @@ SHMEMI_LARGE void reduce_by_packets(const char *call, const shmemi_team_view *vi
         Scope::sync();
 #pragma unroll 1
         for (unsigned byte = Scope::rank() * unit; byte < nbytes;) {
+            auto own_word = [&](int k) {
+                return read_data(job.source + at + byte + 8 * k, nbytes - byte - 8 * k);
+            };
             const shmemi_packet *late =
-                combine_packets(view, job, reducer, places_for(view, flag) + 2 * byte, flag,
-                                (at + byte) / item, nbytes - byte);
+                combine_packets(view, job, reducer, own_word, places_for(view, flag) + 2 * byte,
+                                flag, (at + byte) / item, nbytes - byte);
             if (late)
                 spin_for_packet(call, late, flag);
             else
@@ -319,15 +348,6 @@ SHMEMI_FAST void run_reduction(const char *call, shmemi_reduce_job job, const Re
     }
 }
 
-template <class Item>
-SHMEMI_FAST void check_items(const char *call, const void *dest, size_t dest_bytes,
-                             const void *source, size_t source_bytes)
-{
-    if (!((((uintptr_t)dest | (uintptr_t)source) % alignof(Item) == 0) & in_heap(dest, dest_bytes) &
-          in_heap(source, source_bytes)))
-        check_buffers(call, dest, dest_bytes, source, source_bytes, alignof(Item));
-}
-
 template <class Scope, class Reducer>
 SHMEMI_LARGE void reduce_any(const char *call, const shmemi_team_view *view, void *dest,
                              const void *source, size_t nelems, Reducer reducer,
@@ -371,12 +391,9 @@ SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t team, void *des
         reduce_any<Scope>(call, view, dest, source, nelems, reducer, mode, commutative);
         return 0;
     }
-    size_t nbytes = nelems * sizeof(typename Reducer::Item);
     Scope::sync();
-    if (Scope::rank() == 0) {
-        check_items<typename Reducer::Item>(call, dest, nbytes, source, nbytes);
+    if (Scope::rank() == 0)
         reduce_word(call, view, dest, source, nelems, reducer);
-    }
     Scope::sync();
     return 0;
 }
