@@ -27,7 +27,7 @@ class BulkRing
         unsigned start = __cvta_generic_to_shared(buffer);
         barriers = (start + 7) & ~7u;
         pieces = (barriers + 8 * MOST_PIECES + LINE - 1) & ~(LINE - 1);
-        count = ::max(LEAST_PIECES, ::min(buffer_bytes / GOOD_PIECE_BYTES, MOST_PIECES));
+        count = ::max(LEAST_PIECES, ::min(2 + buffer_bytes / BYTES_PER_EXTRA_PIECE, MOST_PIECES));
         piece_bytes = (start + buffer_bytes - pieces) / count & ~(LINE - 1);
     }
 
@@ -62,8 +62,8 @@ class BulkRing
     }
 
   private:
-    // A piece takes the thread about 0.17 us, so smaller ones cannot keep the engine busy.
-    static const unsigned GOOD_PIECE_BYTES = 9 * 1024;
+    // More pieces keep more of the buffer in flight, but each takes the thread about 0.2 us.
+    static const unsigned BYTES_PER_EXTRA_PIECE = 16 * 1024;
     static const unsigned LEAST_PIECES = 3, MOST_PIECES = 8, LINE = 128;
     unsigned barriers, pieces, count, piece_bytes;
 

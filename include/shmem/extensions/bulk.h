@@ -7,7 +7,7 @@
  *
  * Caller: one thread, or with _warp a whole warp; see scopes.h.
  * Buffer: the data passes through `buffer`, which is in shared memory, holds at least 1 KiB, and is
- *     the caller's alone during the call. Its contents are lost. 96 KiB gives the full rate.
+ *     the caller's alone during the call. Its contents are lost. 80 KiB gives the full rate.
  * Order: as for shmem_putmem and shmem_getmem. The call also waits for the bulk copies that its
  *     first thread has started itself.
  *
