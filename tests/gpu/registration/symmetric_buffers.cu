@@ -95,7 +95,9 @@ static void check_transfers(Buffer buffer)
     shmem_getmem(shared + PIECE, source, PIECE, next);
     shmem_uint64_atomic_add((uint64_t *)buffer.shared, 1, next);
     shmemx_putmem_on_stream(shared + 2 * PIECE, source, PIECE, next, 0);
+    finish_kernels(); // a copy that UCX makes for GPUDirect can land behind queued work
     shmemx_getmem_on_stream(shared + 3 * PIECE, source, PIECE, next, 0);
+    finish_kernels();
     transfer<<<1, 256>>>(shared + 4 * PIECE, shared + 5 * PIECE, source, (uint64_t *)buffer.shared);
     finish_kernels();
     shmem_barrier_all();
