@@ -49,6 +49,17 @@ SHMEMI_FAST size_t checked_bytes(const char *call, size_t nelems, size_t element
     return nelems * element;
 }
 
+// For an element whose size is a constant. All warps of a block run it, so it is one comparison.
+template <class Scope>
+SHMEMI_FAST size_t checked_typed_bytes(const char *call, size_t nelems, size_t element)
+{
+    if (!Scope::has_many_warps)
+        return checked_bytes(call, nelems, element);
+    if (nelems > ~(size_t)0 / element)
+        fault(call, SHMEMI_FAULT_COUNT, nelems, element);
+    return nelems * element;
+}
+
 SHMEMI_FAST bool seems_to_overrun(const void *local, size_t nbytes)
 {
     uint64_t offset = offset_in(SHMEMI_DEVICE_HEAP, local);

@@ -1,5 +1,6 @@
 // The copy behind every put and get to a mapped peer. `size` threads share it, and each passes its
-// `rank`. It touches no byte outside either buffer.
+// `rank`. It touches no byte outside either buffer, and gives a warp work only once those before it
+// have 16 bytes a thread.
 #ifndef SHMEMI_COPY_CUH
 #define SHMEMI_COPY_CUH
 
@@ -42,11 +43,14 @@ SHMEMI_FAST void copy_words(char *dest, const char *source, unsigned nbytes, uns
         ((Word *)dest)[i] = Source::load((const Word *)source + i);
 }
 
-// A few bytes, in the widest words that fit, so that an aligned word is never torn.
+// The first warp copies a few bytes, in the widest words that fit, so no aligned word is torn.
 template <class Source>
 SHMEMI_FAST void copy_edge(char *dest, const char *source, unsigned nbytes, unsigned rank,
                            unsigned size)
 {
+    if (rank >= 32)
+        return;
+    size = ::min(size, 32u);
     unsigned bits = low_bits(dest, source, nbytes);
     if (bits % 8 == 0)
         copy_words<Source, uint64_t>(dest, source, nbytes, rank, size);
@@ -100,11 +104,18 @@ SHMEMI_FAST bool has_few(unsigned word, unsigned each, const void *dest, const v
            (size % Scope::lanes == 0);
 }
 
-// A call costs a block the most, since every warp pays for each instruction, so it takes two runs.
+// More threads than this have enough in flight with two vectors each.
+const unsigned MOST_FEW_THREADS = 256;
+
+// A call costs a block the most, since every warp pays for each instruction. So it takes two runs
+// inline, and a large block nearly any number.
 template <class Scope>
 SHMEMI_FAST bool is_short(const void *dest, const void *source, size_t nbytes, unsigned size)
 {
-    return has_few<Scope>(16, Scope::has_many_warps ? 64 : 32, dest, source, nbytes, size);
+    unsigned each = !Scope::has_many_warps                       ? 32
+                    : !Scope::is_deep && size > MOST_FEW_THREADS ? 1 << 20
+                                                                 : 64;
+    return has_few<Scope>(16, each, dest, source, nbytes, size);
 }
 
 template <class Scope, class Source>
@@ -200,8 +211,7 @@ template <class Source, int Lanes, bool InDeepRuns = false>
 SHMEMI_FAST void copy_aligned(uint4 *dest, const uint4 *source, size_t count, unsigned rank,
                               unsigned size)
 {
-    const unsigned most_few = 256;
-    if (!InDeepRuns && Lanes > 1 && size > most_few) {
+    if (!InDeepRuns && Lanes > 1 && size > MOST_FEW_THREADS) {
         copy_by_many<Source>(dest, source, count, rank, size);
     } else {
         Source::drop_stale_lines();

@@ -85,6 +85,14 @@ SHMEMI_FAST bool is_near(const void *symmetric, const void *local, size_t nbytes
            (Scope::lanes == 1 || !__isLocal(local));
 }
 
+// Whether the thread's warp may have bytes to move, by a copy or through the ring. The others skip
+// a block's tests, at each of which all its warps would take turns. The first always takes part.
+// The vote tells the compiler that no warp diverges, which saves registers.
+SHMEMI_FAST bool has_part(size_t nbytes, unsigned rank, bool anyway = false)
+{
+    return __any_sync(~0u, (rank * 16 <= nbytes - 1) | anyway);
+}
+
 template <class Scope, shmemi_ring_verb Verb>
 SHMEMI_FAST void transfer(const char *call, const void *symmetric, const void *local, size_t nelems,
                           size_t element, int pe, bool blocking)
@@ -93,20 +101,23 @@ SHMEMI_FAST void transfer(const char *call, const void *symmetric, const void *l
     typedef typename Either<puts, OwnSource, PeerSource>::Type Source;
     set_apart();
     Scope::sync();
-    size_t nbytes = checked_bytes(call, pinned_size<Scope>(nelems), element);
-    symmetric = pinned(symmetric), local = pinned(local), pe = pinned(pe);
-    unsigned rank = Scope::rank(), size = Scope::size();
-    bool near = is_near<Scope>(symmetric, local, nbytes, pe);
-    bool common = near & is_short<Scope>(symmetric, local, nbytes, size);
-    char *remote = copy_in_run((const char *)symmetric, pe);
-    if (__builtin_expect(common, true))
-        copy_short<Scope, Source>(puts ? as_global(remote) : (void *)local,
-                                  puts ? local : as_global(remote), nbytes, rank, size);
-    else if (near)
-        copy_otherwise<Scope, Source>(puts ? as_global(remote) : (void *)local,
+    size_t nbytes = checked_typed_bytes<Scope>(call, pinned_size<Scope>(nelems), element);
+    unsigned rank = Scope::rank();
+    if (!Scope::has_many_warps || has_part(nbytes, rank, !puts && __isLocal(local))) {
+        symmetric = pinned(symmetric), local = pinned(local), pe = pinned(pe);
+        unsigned size = Scope::size();
+        bool near = is_near<Scope>(symmetric, local, nbytes, pe);
+        bool common = near & is_short<Scope>(symmetric, local, nbytes, size);
+        char *remote = copy_in_run((const char *)symmetric, pe);
+        if (__builtin_expect(common, true))
+            copy_short<Scope, Source>(puts ? as_global(remote) : (void *)local,
                                       puts ? local : as_global(remote), nbytes, rank, size);
-    else
-        transfer_slowly<Scope, Verb>(call, symmetric, local, nbytes, pe, blocking);
+        else if (near)
+            copy_otherwise<Scope, Source>(puts ? as_global(remote) : (void *)local,
+                                          puts ? local : as_global(remote), nbytes, rank, size);
+        else
+            transfer_slowly<Scope, Verb>(call, symmetric, local, nbytes, pe, blocking);
+    }
     Scope::sync();
 }
 

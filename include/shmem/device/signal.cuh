@@ -74,7 +74,8 @@ SHMEMI_RARE bool far_put_signal(OnStack<const PutSignal> put_at, size_t nbytes, 
     return request.verb == SHMEMI_RING_PUT_SIGNAL;
 }
 
-// Any arguments, on any path. It has one sync, as the common case does.
+// Any arguments, on any path. It has one sync, as the common case does: a block's barrier counts
+// warps, wherever in the code they are.
 template <class Scope> SHMEMI_RARE void put_signal_slowly(OnStack<const PutSignal> put_at)
 {
     SHMEMI_USE_ABI(put_signal_slowly<Scope>);
@@ -109,31 +110,34 @@ SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, si
 {
     set_apart();
     Scope::sync();
-    size_t nbytes = checked_bytes(call, nelems, element);
+    size_t nbytes = checked_typed_bytes<Scope>(call, nelems, element);
     auto pin = [&] {
         nbytes = pinned_size<Scope>(nbytes);
         dest = pinned(dest), source = pinned(source), sig_addr = pinned(sig_addr), pe = pinned(pe);
     };
-    // Every warp of a block pays for the tests, so there they may leave the caller's loop.
-    if (!Scope::has_many_warps)
-        pin();
-    bool near = is_near<Scope>(dest, source, nbytes, pe) & is_near_word(sig_addr) &
-                has_atomics_on(pe) & is_signal_op(sig_op);
-    bool common = near & is_short<Scope>(dest, source, nbytes, Scope::size());
-    if (Scope::has_many_warps)
-        pin();
-    char *remote = copy_in_run((char *)dest, pe);
-    if (__builtin_expect(common, true)) {
-        copy_short<Scope, OwnSource>(as_global(remote), source, nbytes, Scope::rank(),
-                                     Scope::size());
-    } else if (near) {
-        copy_otherwise<Scope, OwnSource>(as_global(remote), source, nbytes, Scope::rank(),
+    if (!Scope::has_many_warps || has_part(pinned(nbytes), Scope::rank())) {
+        // All warps of a large put pay for the tests, so a block's may leave the caller's loop.
+        if (!Scope::has_many_warps)
+            pin();
+        bool near = is_near<Scope>(dest, source, nbytes, pe) & is_near_word(sig_addr) &
+                    has_atomics_on(pe) & is_signal_op(sig_op);
+        bool common = near & is_short<Scope>(dest, source, nbytes, Scope::size());
+        if (Scope::has_many_warps)
+            pin();
+        char *remote = copy_in_run((char *)dest, pe);
+        if (__builtin_expect(common, true)) {
+            copy_short<Scope, OwnSource>(as_global(remote), source, nbytes, Scope::rank(),
                                          Scope::size());
-    } else {
-        const PutSignal put = {call, dest, source, nbytes, sig_addr, signal, sig_op, pe, blocking};
-        put_signal_slowly<Scope>(put);
-        Scope::sync();
-        return;
+        } else if (near) {
+            copy_otherwise<Scope, OwnSource>(as_global(remote), source, nbytes, Scope::rank(),
+                                             Scope::size());
+        } else {
+            const PutSignal put = {call,   dest,   source, nbytes,  sig_addr,
+                                   signal, sig_op, pe,     blocking};
+            put_signal_slowly<Scope>(put);
+            Scope::sync();
+            return;
+        }
     }
     Scope::sync();
     if (Scope::rank() == 0)

@@ -53,6 +53,15 @@ static void move_around_borders(int threads, const byte *source, byte *dest, uin
     }
 }
 
+// Most warps of the block have no part in these.
+static void move_little(int threads, const byte *source, byte *dest, uint64_t *signal)
+{
+    for (size_t nbytes : {1, 33, 63, 511, 512, 513, 516, 520, 528, 1024, 1025, 2064, 4099}) {
+        move_short<ByBlock, false><<<1, threads>>>(source, dest, signal, nbytes);
+        move_short<ByBlock, true><<<1, threads>>>(source, dest, signal, nbytes);
+    }
+}
+
 void check_short_transfers()
 {
     byte *source = zeroed<byte>(ROOM), *dest = zeroed<byte>(ROOM);
@@ -65,6 +74,8 @@ void check_short_transfers()
             move_around_borders<ByWarp>(threads, source, dest + offset, signal);
         for (int threads : {31, 32, 40, 96, 256, 288, 1000, 1024})
             move_around_borders<ByBlock>(threads, source, dest + offset, signal);
+        for (int threads : {40, 1024})
+            move_little(threads, source, dest + offset, signal);
     }
     finish_everywhere();
 }
