@@ -114,7 +114,7 @@ template <class Item> SHMEMI_FAST uint64_t read_items(const void *source, unsign
 {
     uint64_t data = 0;
 #pragma unroll
-    for (unsigned i = 0; i < 8 / sizeof(Item); i++)
+    for (unsigned i = 0; (i + 1) * sizeof(Item) <= 8; i++)
         if (i == 0 || i < nelems) {
             Item item = ((const Item *)source)[i]; // memcpy would load it byte by byte
             memcpy((char *)&data + i * sizeof item, (const void *)&item, sizeof item);
