@@ -195,6 +195,7 @@ SUITES = {
             by_bulk_engine(16, 0),
             by_bulk_engine(48, 0),
             by_bulk_engine(64, 0),
+            by_bulk_engine(80, 0),
             by_bulk_engine(96, 1),
             Row("K1 round trip", 0, f"{THREAD_TRIP} --call p,signal", Unit.ROUND_TRIP),
             Row("K2 p and g rate", 0, f"{FULL_GRID} --call p,g {SPREAD} -n 1k", Unit.MESSAGES),
