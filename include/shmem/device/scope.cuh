@@ -54,6 +54,7 @@ struct Thread {
     SHMEMI_FAST unsigned rank() { return 0; }
     SHMEMI_FAST unsigned size() { return 1; }
     SHMEMI_FAST void sync() { compiler_barrier(); }
+    SHMEMI_FAST void sync_anywhere() { sync(); }
 };
 
 // Any threads, which the caller numbers. They never wait for each other.
@@ -75,6 +76,8 @@ struct Block {
     }
     SHMEMI_FAST unsigned size() { return pinned((int)(blockDim.x * blockDim.y * blockDim.z)); }
     SHMEMI_FAST void sync() { __syncthreads(); }
+    // The threads may meet from different places in the code.
+    SHMEMI_FAST void sync_anywhere() { asm volatile("barrier.sync 0;" ::: "memory"); }
 };
 
 // The last warp of a block may be short.
@@ -90,6 +93,7 @@ struct Warp {
     }
     SHMEMI_FAST unsigned size() { return ::min(32u, Block::size() - Block::rank() / 32 * 32); }
     SHMEMI_FAST void sync() { __syncwarp(); }
+    SHMEMI_FAST void sync_anywhere() { sync(); }
 };
 
 // For a kernel that does little but copy, and can spare 64 registers.

@@ -74,8 +74,7 @@ SHMEMI_RARE bool far_put_signal(OnStack<const PutSignal> put_at, size_t nbytes, 
     return request.verb == SHMEMI_RING_PUT_SIGNAL;
 }
 
-// Any arguments, on any path. It has one sync, as the common case does: a block's barrier counts
-// warps, wherever in the code they are.
+// Any arguments, on any path. It has one sync, as the common case does.
 template <class Scope> SHMEMI_RARE void put_signal_slowly(OnStack<const PutSignal> put_at)
 {
     SHMEMI_USE_ABI(put_signal_slowly<Scope>);
@@ -92,7 +91,7 @@ template <class Scope> SHMEMI_RARE void put_signal_slowly(OnStack<const PutSigna
         copy_share<Scope, OwnSource>(remote, (const char *)put.source, put.nbytes, share);
     else if (posted && !share.idle)
         signalled = far_put_signal(put, put.nbytes, share.rank, share.size);
-    Scope::sync();
+    Scope::sync_anywhere();
     if (Scope::rank() != 0)
         return;
     void *word = mapped_word(put.sig_addr, sizeof put.signal, put.pe);
@@ -103,14 +102,12 @@ template <class Scope> SHMEMI_RARE void put_signal_slowly(OnStack<const PutSigna
         far_put_signal(put, 0, 0, 1);
 }
 
+// What lies between the call's first sync and its last.
 template <class Scope>
-SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, size_t nelems,
-                            size_t element, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe,
-                            bool blocking)
+SHMEMI_FAST void put_then_signal(const char *call, void *dest, const void *source, size_t nbytes,
+                                 uint64_t *sig_addr, uint64_t signal, int sig_op, int pe,
+                                 bool blocking)
 {
-    set_apart();
-    Scope::sync();
-    size_t nbytes = checked_typed_bytes<Scope>(call, nelems, element);
     auto pin = [&] {
         nbytes = pinned_size<Scope>(nbytes);
         dest = pinned(dest), source = pinned(source), sig_addr = pinned(sig_addr), pe = pinned(pe);
@@ -134,14 +131,25 @@ SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, si
         } else {
             const PutSignal put = {call,   dest,   source, nbytes,  sig_addr,
                                    signal, sig_op, pe,     blocking};
-            put_signal_slowly<Scope>(put);
-            Scope::sync();
-            return;
+            return put_signal_slowly<Scope>(put);
         }
     }
-    Scope::sync();
-    if (Scope::rank() == 0)
+    // The peer waits for all that follows the sync, and a block's ranks are slow to read.
+    bool first_of_block = Scope::has_many_warps && Scope::rank() == 0;
+    Scope::sync_anywhere();
+    if (Scope::has_many_warps ? first_of_block : Scope::rank() == 0)
         release_signal(copy_in_run(sig_addr, pe), signal, sig_op == SHMEM_SIGNAL_ADD);
+}
+
+template <class Scope>
+SHMEMI_FAST void put_signal(const char *call, void *dest, const void *source, size_t nelems,
+                            size_t element, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe,
+                            bool blocking)
+{
+    set_apart();
+    Scope::sync();
+    put_then_signal<Scope>(call, dest, source, checked_typed_bytes<Scope>(call, nelems, element),
+                           sig_addr, signal, sig_op, pe, blocking);
     Scope::sync();
 }
 
