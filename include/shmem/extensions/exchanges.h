@@ -24,10 +24,12 @@
 SHMEMI_SCATTER_ROWS(SHMEMI_HOST_EXTENSION)
 
 #ifndef __CUDACC_RTC__
-/* Both arrays have a count for each rank. */
+/* Both arrays have a count for each rank. The symbol has another name, because configure scripts
+ * take a library that exports this one for another vendor's, whose arguments differ. */
 SHMEMI_EXTERN_C int shmemx_alltoallv(shmem_team_t team, void *dest, size_t capacity,
                                      size_t *recv_counts, const void *source,
-                                     const size_t *send_counts, size_t element_size);
+                                     const size_t *send_counts,
+                                     size_t element_size) __asm__("shmemx_uneven_alltoall");
 SHMEMI_EXTERN_C int shmemx_alltoallv_on_stream(shmem_team_t team, void *dest, size_t capacity,
                                                size_t *recv_counts, const void *source,
                                                const size_t *send_counts, size_t element_size,
