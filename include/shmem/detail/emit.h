@@ -5,9 +5,9 @@
 #include "signatures.h"
 
 #ifdef __cplusplus
-#define SHMEMI_EXTERN_C extern "C" __attribute__((visibility("default")))
+#define SHMEMI_EXTERN_C extern "C" __attribute__((__visibility__("default")))
 #else
-#define SHMEMI_EXTERN_C __attribute__((visibility("default")))
+#define SHMEMI_EXTERN_C __attribute__((__visibility__("default")))
 #endif
 
 /* cudaStream_t points to this, so plain C needs no CUDA header. */

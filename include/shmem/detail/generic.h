@@ -10,7 +10,7 @@
 
 /* Each overload is the typed function itself, under another name. */
 #define SHMEMI_REDECLARE(declaration, symbol) \
-    extern "C++" __attribute__((visibility("default"))) declaration __asm__(#symbol);
+    extern "C++" __attribute__((__visibility__("default"))) declaration __asm__(#symbol);
 #define SHMEMI_OVERLOAD(generic, typed) SHMEMI_REDECLARE(__typeof__(typed) generic, typed)
 #define SHMEMI_HOST_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_##N##name)
 #define SHMEMI_CTX_OVERLOAD(N, T, name) SHMEMI_OVERLOAD(shmem##name, shmem_ctx_##N##name)

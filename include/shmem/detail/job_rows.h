@@ -14,7 +14,7 @@
     ROW(RETURN, int, init_thread, (, int requested, int *provided),              \
         init_thread, (, requested, provided))                                    \
     ROW(VOID, void, finalize, (), finalize, ())                                  \
-    ROW(VOID, __attribute__((noreturn)) void, global_exit, (, int status),       \
+    ROW(VOID, __attribute__((__noreturn__)) void, global_exit, (, int status),   \
         global_exit, (, status))                                                 \
     ROW(VOID, void, query_initialized, (, int *initialized),                     \
         query_initialized, (, initialized))                                      \

@@ -2,6 +2,7 @@
 #ifndef SHMEMI_SHAPES_H
 #define SHMEMI_SHAPES_H
 
+#include "packet.h"
 #include "words.h"
 
 /* Strided bytes in symmetric memory. They are contiguous if `width` is 0. */
@@ -22,14 +23,6 @@ SHMEMI_INLINE bool shmemi_overlap(const void *one, size_t its_bytes, const void 
     return (uintptr_t)one < (uintptr_t)other + other_bytes &&
            (uintptr_t)other < (uintptr_t)one + its_bytes;
 }
-
-/* Eight bytes of data. Only a store of 8 bytes is atomic on every link, so each word has half of
- * them, below its own copy of the flag. */
-typedef struct SHMEMI_ALIGNED(16) {
-    uint64_t words[2];
-} shmemi_packet;
-
-#define SHMEMI_PACKET_DATA 8
 
 SHMEMI_INLINE size_t shmemi_packet_count(size_t nbytes)
 {

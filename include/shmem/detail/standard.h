@@ -1,4 +1,4 @@
-/* The standard types. NVRTC has no C library. */
+/* The standard types, but not bool, which a C program may define itself. NVRTC has no C library. */
 #ifndef SHMEMI_STANDARD_H
 #define SHMEMI_STANDARD_H
 
@@ -6,7 +6,6 @@
 #include <cuda/std/cstddef>
 #include <cuda/std/cstdint>
 #else
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #endif

@@ -1,9 +1,13 @@
 /* Ordered access to 64-bit words that CPUs and GPUs share, in the common subset of C and CUDA. On
- * the GPU everything is at system scope. */
+ * the GPU everything is at system scope. It brings in bool, so shmemx.h must not include it in C. */
 #ifndef SHMEMI_WORDS_H
 #define SHMEMI_WORDS_H
 
 #include "standard.h"
+
+#ifndef __cplusplus
+#include <stdbool.h>
+#endif
 
 #ifdef __CUDACC__
 #define SHMEMI_INLINE static __host__ __device__ __forceinline__

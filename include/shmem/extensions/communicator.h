@@ -1,11 +1,11 @@
-/* Starting on an MPI communicator. The program links MPI; the library does not. */
+/* Starting on an MPI communicator. The program links MPI; the library does not. The builtins keep
+ * the names of stdlib.h out of the program. */
 #ifndef SHMEMX_COMMUNICATOR_H
 #define SHMEMX_COMMUNICATOR_H
 
 #include "embedding.h"
 
 #include <mpi.h>
-#include <stdlib.h>
 
 static inline int shmemi_mpi_is_over(void)
 {
@@ -35,18 +35,18 @@ static inline void shmemi_mpi_release(void *comm)
 {
     if (!shmemi_mpi_is_over())
         MPI_Comm_free((MPI_Comm *)comm);
-    free(comm);
+    __builtin_free(comm);
 }
 
 /* Collective over `comm`, whose ranks become the PEs. It is duplicated, so the caller may free it.
  * Call shmem_finalize before MPI_Finalize. */
 static inline void shmemx_init_mpi(MPI_Comm comm)
 {
-    MPI_Comm *own = (MPI_Comm *)malloc(sizeof(MPI_Comm));
+    MPI_Comm *own = (MPI_Comm *)__builtin_malloc(sizeof(MPI_Comm));
     shmemx_bootstrap_t bootstrap = {
         0, 0, shmemi_mpi_allgather, shmemi_mpi_barrier, shmemi_mpi_abort, shmemi_mpi_release, own};
     if (!own || MPI_Comm_dup(comm, own) != MPI_SUCCESS)
-        MPI_Abort(comm, EXIT_FAILURE);
+        MPI_Abort(comm, 1);
     MPI_Comm_rank(comm, &bootstrap.my_pe);
     MPI_Comm_size(comm, &bootstrap.n_pes);
     shmemx_init_with(&bootstrap);

@@ -27,7 +27,7 @@
 #define SHMEMX_PACKETS_H
 
 #include "../detail/emit.h"
-#include "../detail/shapes.h"
+#include "../detail/packet.h"
 
 typedef shmemi_packet shmemx_packet_t;
 

@@ -18,7 +18,7 @@ SHMEMI_NV_OWN(int, nvshmemx_init_status, (void))
 SHMEMI_NV_ALIAS(void, nvshmem_query_thread, (int *provided), shmem_query_thread)
 SHMEMI_NV_ALIAS(void, nvshmem_finalize, (void), shmem_finalize)
 SHMEMI_NV_ALIAS(void, nvshmemx_hostlib_finalize, (void), shmem_finalize)
-SHMEMI_NV_PLAIN(VOID, __attribute__((noreturn)) void, global_exit, (, int status),
+SHMEMI_NV_PLAIN(VOID, __attribute__((__noreturn__)) void, global_exit, (, int status),
                 global_exit, (, status))
 SHMEMI_JOB_ROWS(SHMEMI_NV_PLAIN)
 
@@ -66,7 +66,7 @@ SHMEMI_NV_TEAM_BARRIER(team_sync, team_sync)
 /* clang-format on */
 
 /* For runtime.h. The last is collective, unless a GPU is bound. */
-SHMEMI_DECLARE(__attribute__((noreturn)) void shmemi_nvshmem_stream_failed(const char *call,
+SHMEMI_DECLARE(__attribute__((__noreturn__)) void shmemi_nvshmem_stream_failed(const char *call,
                                                                            const char *reason))
 SHMEMI_DECLARE(void shmemi_nvshmem_bind(const char *call))
 
