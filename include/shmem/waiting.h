@@ -8,6 +8,7 @@
  *     their _vector forms, with a value per element
  *     shmem_TYPENAME_test and its forms, which return at once
  *
+ * TYPE is a standard AMO type, short or unsigned short.
  * A non-zero `status` leaves its element out. On the host, any of the arrays may be on the GPU.
  *
  * Caller: any one thread. A kernel looks at host memory through the progress thread, slowly.

@@ -81,14 +81,14 @@ static unsigned as_bits(size_t count, const size_t *indices)
     }
 
 WAIT_TYPES(DEFINE_SINGLE)
-AMO_TYPES(DEFINE_SETS)
+WAIT_TYPES(DEFINE_SETS)
 #define CALL_SINGLE(name, type) check_single_##name(arena);
 #define CALL_SETS(name, type) check_sets_##name(arena);
 
 static void check_types(void *arena)
 {
     WAIT_TYPES(CALL_SINGLE)
-    AMO_TYPES(CALL_SETS)
+    WAIT_TYPES(CALL_SETS)
 }
 
 /* No element could ever satisfy these. */

@@ -87,7 +87,7 @@
 
 #define SHMEMI_WAIT_ROWS(ROW)                    \
     SHMEMI_WAIT_TYPES(SHMEMI_ONE_WAIT_ROWS, ROW) \
-    SHMEMI_AMO_TYPES(SHMEMI_MANY_WAIT_ROWS, ROW)
+    SHMEMI_WAIT_TYPES(SHMEMI_MANY_WAIT_ROWS, ROW)
 
 /* The waits that give no result, which is what a stream can have. */
 #define SHMEMI_STREAMED_ONE_WAIT_ROW(N, T, ROW) \

@@ -67,7 +67,6 @@
 #define SHMEMI_BITWISE_AMO_TYPES(X, ...) \
     SHMEMI_DISTINCT_BITWISE_AMO_TYPES(X, __VA_ARGS__) SHMEMI_EXACT_UNSIGNED_WORDS(X, __VA_ARGS__)
 
-/* The shorts are deprecated, and have only the forms for one variable. */
 #define SHMEMI_DISTINCT_WAIT_TYPES(X, ...) \
     SHMEMI_SHORTS(X, __VA_ARGS__) SHMEMI_DISTINCT_AMO_TYPES(X, __VA_ARGS__)
 #define SHMEMI_WAIT_TYPES(X, ...) \

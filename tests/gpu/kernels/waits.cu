@@ -105,13 +105,11 @@ template <class T> __global__ void compare(T *ivars, Values<T> values)
     if (holds)
         shmem_wait_until(ivars + threadIdx.y, cmp, value);
 
-    if constexpr (sizeof(T) > sizeof(short)) {
-        bool none = threadIdx.y == MASKS - 1;
-        const int *mask = none || threadIdx.y == 0 ? nullptr : status;
-        check_set(none ? nullptr : ivars, none ? 0 : COUNT, mask, cmp, value, set, holding & set);
-        check_vector(none ? nullptr : ivars, none ? 0 : COUNT, mask, cmp, none ? nullptr : vector,
-                     set, vector_holding & set);
-    }
+    bool none = threadIdx.y == MASKS - 1;
+    const int *mask = none || threadIdx.y == 0 ? nullptr : status;
+    check_set(none ? nullptr : ivars, none ? 0 : COUNT, mask, cmp, value, set, holding & set);
+    check_vector(none ? nullptr : ivars, none ? 0 : COUNT, mask, cmp, none ? nullptr : vector,
+                 set, vector_holding & set);
 }
 
 template <class T> static void compare_type(void *memory)
@@ -206,7 +204,7 @@ template <class T> __device__ void await_change(int form, T *ivars, T value)
         shmem_wait_until(ivars + 3, SHMEM_CMP_LE, value);
     else if (form == TEST)
         KERNEL_CHECK(eventually([&] { return shmem_test(ivars + 3, SHMEM_CMP_LE, value); }));
-    else if constexpr (sizeof(T) > sizeof(short))
+    else
         index = await_set(form, ivars, value);
     KERNEL_CHECK((index == 1 || index == 3) && shmem_g(ivars + index, shmem_my_pe()) == value);
 }
@@ -232,7 +230,7 @@ void check_wake_ups()
 {
     CHECK_EQ(shmem_n_pes(), 2);
     for (long heap : HEAPS) {
-        wake_up<<<1, 1>>>(zeroed<short>(4, heap), WAIT_ALL);
+        wake_up<<<1, 1>>>(zeroed<short>(4, heap), FORMS);
         finish_everywhere();
         wake_up<<<1, 1>>>(zeroed<int>(4, heap), FORMS);
         finish_everywhere();

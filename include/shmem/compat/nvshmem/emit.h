@@ -52,9 +52,6 @@
 #define SHMEMI_NV_DEVICE(...)
 #endif
 
-#define SHMEMI_NV_THREAD(shape, ret, name, ...) \
-    SHMEMI_NV_DEVICE(SHMEMI_DEFINE(Thread, shape, ret, nvshmem_##name, __VA_ARGS__))
-
 #define SHMEMI_NV_SCOPES(shape, ret, name, ...)                                            \
     SHMEMI_NV_DEVICE(SHMEMI_DEFINE(Warp, shape, ret, nvshmemx_##name##_warp, __VA_ARGS__) \
                      SHMEMI_DEFINE(Block, shape, ret, nvshmemx_##name##_block, __VA_ARGS__))
