@@ -1,5 +1,5 @@
 /* Ordered access to 64-bit words that CPUs and GPUs share, in the common subset of C and CUDA. On
- * the GPU everything is at system scope. It brings in bool, so shmemx.h must not include it in C. */
+ * the GPU everything is at system scope. It brings in bool, so shmemx.h leaves it out in C. */
 #ifndef SHMEMI_WORDS_H
 #define SHMEMI_WORDS_H
 

@@ -108,8 +108,8 @@ template <class T> __global__ void compare(T *ivars, Values<T> values)
     bool none = threadIdx.y == MASKS - 1;
     const int *mask = none || threadIdx.y == 0 ? nullptr : status;
     check_set(none ? nullptr : ivars, none ? 0 : COUNT, mask, cmp, value, set, holding & set);
-    check_vector(none ? nullptr : ivars, none ? 0 : COUNT, mask, cmp, none ? nullptr : vector,
-                 set, vector_holding & set);
+    check_vector(none ? nullptr : ivars, none ? 0 : COUNT, mask, cmp, none ? nullptr : vector, set,
+                 vector_holding & set);
 }
 
 template <class T> static void compare_type(void *memory)

@@ -67,7 +67,7 @@ SHMEMI_NV_TEAM_BARRIER(team_sync, team_sync)
 
 /* For runtime.h. The last is collective, unless a GPU is bound. */
 SHMEMI_DECLARE(__attribute__((__noreturn__)) void shmemi_nvshmem_stream_failed(const char *call,
-                                                                           const char *reason))
+                                                                               const char *reason))
 SHMEMI_DECLARE(void shmemi_nvshmem_bind(const char *call))
 
 /* The answer for a team that has no multicast, as none has. */
