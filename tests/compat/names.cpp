@@ -155,6 +155,7 @@ void on_host(ARGUMENTS, nvshmem_team_config_t *config, struct CUmod_st *module,
     GIVES(void, nvshmem_team_destroy(NVSHMEM_TEAM_INVALID))
     GIVES(void, nvshmemx_hostlib_finalize())
     GIVES(void, nvshmem_finalize())
+    WAIT_TYPES(OTHER_WAITS)
     OF_HOST_AND_THREAD
 }
 
