@@ -1,4 +1,5 @@
-target_sources(shmem_core PRIVATE balance.c bind.c generate.c hops.c json.c plan.c run.c verify.c)
+target_sources(shmem_core PRIVATE balance.c bind.c generate.c hops.c json.c plan.c run.c text.c
+                                  verify.c)
 if(SHMEM_HAVE_CUDA)
   target_sources(shmem_core PRIVATE kernels.cu launch.c)
 else()
@@ -6,7 +7,9 @@ else()
 endif()
 target_link_libraries(shmem_core PRIVATE PkgConfig::SHMEM_JANSSON)
 
-add_executable(shmem-plan tool/bandwidths.c tool/main.c)
-target_link_libraries(shmem-plan PRIVATE shmem_core)
+add_library(shmem_bandwidths STATIC tool/bandwidths.c tool/table.c tool/topo.c)
+target_link_libraries(shmem_bandwidths PUBLIC shmem_core)
+add_executable(shmem-plan tool/main.c)
+target_link_libraries(shmem-plan PRIVATE shmem_bandwidths)
 set_target_properties(shmem-plan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS shmem-plan RUNTIME DESTINATION bin)

@@ -137,10 +137,15 @@ static shmemi_status generate(const shmemx_plan_recipe_t *recipe, shmemx_plan_t 
     return status;
 }
 
+shmemi_status shmemi_plan_generate(const shmemx_plan_recipe_t *recipe, shmemx_plan_t **plan)
+{
+    *plan = NULL;
+    return shmemi_plan_finish(generate(recipe, plan), plan);
+}
+
 int shmemx_plan_generate(const shmemx_plan_recipe_t *recipe, shmemx_plan_t **plan)
 {
     shmemi_plan_require(__func__, "recipe", recipe);
     shmemi_plan_require(__func__, "plan", plan);
-    *plan = NULL;
-    return shmemi_plan_finish(__func__, "the recipe", generate(recipe, plan), plan);
+    return shmemi_plan_result(__func__, "the recipe", shmemi_plan_generate(recipe, plan));
 }

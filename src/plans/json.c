@@ -146,24 +146,26 @@ static shmemi_status read_plan(const json_t *document, shmemx_plan_t **plan)
 
 static shmemi_status decode(const char *text, size_t nbytes, json_t **document)
 {
-    if (nbytes > SHMEMX_PLAN_MAX_BYTES)
-        return shmemi_fail("it is longer than the limit of %d bytes", SHMEMX_PLAN_MAX_BYTES);
+    size_t start;
+    if (shmemi_plan_check_text(text, nbytes, &start))
+        return SHMEMI_FAILED;
     json_error_t error;
-    *document = json_loadb(text, nbytes, JSON_REJECT_DUPLICATES, &error);
+    *document = json_loadb(text + start, nbytes - start, JSON_REJECT_DUPLICATES, &error);
     if (*document)
         return SHMEMI_OK;
-    return shmemi_fail("line %d, column %d: %s; a plan is JSON, in UTF-8 with no byte-order mark",
-                       error.line, error.column, error.text);
+    return shmemi_fail("line %d, column %d: %s; a plan is JSON, in UTF-8", error.line, error.column,
+                       error.text);
 }
 
-static int parse(const char *call, const char *origin, const char *text, size_t nbytes,
-                 shmemx_plan_t **plan)
+static shmemi_status parse(const char *call, const char *origin, const char *text, size_t nbytes,
+                           shmemx_plan_t **plan)
 {
     json_t *document = NULL;
     shmemi_status status = decode(text, nbytes, &document);
     if (status == SHMEMI_OK)
         status = read_plan(document, plan);
-    int result = shmemi_plan_finish(call, origin, status, plan), steps;
+    status = shmemi_plan_finish(status, plan);
+    int steps;
     const json_t *stated = json_object_get(document, "num_steps");
     if (*plan && stated && !is_within(stated, (*plan)->info.steps, (*plan)->info.steps, &steps)) {
         char wanted[64];
@@ -173,7 +175,7 @@ static int parse(const char *call, const char *origin, const char *text, size_t 
         shmemi_warn("%s: %s: %s", call, origin, shmemi_failure());
     }
     json_decref(document);
-    return result;
+    return status;
 }
 
 int shmemx_plan_parse(const char *json, size_t nbytes, shmemx_plan_t **plan)
@@ -181,24 +183,27 @@ int shmemx_plan_parse(const char *json, size_t nbytes, shmemx_plan_t **plan)
     shmemi_plan_require(__func__, "json", json);
     shmemi_plan_require(__func__, "plan", plan);
     *plan = NULL;
-    return parse(__func__, "the text", json, nbytes, plan);
+    return shmemi_plan_result(__func__, "the text",
+                              parse(__func__, "the text", json, nbytes, plan));
+}
+
+shmemi_status shmemi_plan_load(const char *call, const char *path, shmemx_plan_t **plan)
+{
+    char *text;
+    size_t nbytes;
+    *plan = NULL;
+    shmemi_status status = shmemi_plan_read_file(path, &text, &nbytes);
+    if (status == SHMEMI_OK)
+        status = parse(call, path, text, nbytes, plan);
+    free(text);
+    return status;
 }
 
 int shmemx_plan_load(const char *path, shmemx_plan_t **plan)
 {
     shmemi_plan_require(__func__, "path", path);
     shmemi_plan_require(__func__, "plan", plan);
-    *plan = NULL;
-    char *text = shmemi_new(SHMEMX_PLAN_MAX_BYTES + 1, 1);
-    FILE *file = fopen(path, "rbe");
-    size_t nbytes = file ? fread(text, 1, SHMEMX_PLAN_MAX_BYTES + 1, file) : 0;
-    int result = file && !ferror(file)
-                     ? parse(__func__, path, text, nbytes, plan)
-                     : shmemi_plan_finish(__func__, path, shmemi_fail("%s", strerror(errno)), plan);
-    if (file)
-        fclose(file);
-    free(text);
-    return result;
+    return shmemi_plan_result(__func__, path, shmemi_plan_load(__func__, path, plan));
 }
 
 static json_t *encode(const shmemx_plan_t *plan)
@@ -226,15 +231,17 @@ static shmemi_status write_document(const json_t *document, const char *path)
     return SHMEMI_OK;
 }
 
+shmemi_status shmemi_plan_save(const shmemx_plan_t *plan, const char *path)
+{
+    json_t *document = encode(plan);
+    shmemi_status status = write_document(document, path);
+    json_decref(document);
+    return status;
+}
+
 int shmemx_plan_save(const shmemx_plan_t *plan, const char *path)
 {
     shmemi_plan_require(__func__, "plan", plan);
     shmemi_plan_require(__func__, "path", path);
-    json_t *document = encode(plan);
-    shmemi_status status = write_document(document, path);
-    json_decref(document);
-    if (status == SHMEMI_OK)
-        return 0;
-    shmemi_warn("%s: %s: %s", __func__, path, shmemi_failure());
-    return -1;
+    return shmemi_plan_result(__func__, path, shmemi_plan_save(plan, path));
 }

@@ -25,16 +25,22 @@ shmemx_plan_t *shmemi_plan_new(shmemx_plan_info_t info)
     return plan;
 }
 
-int shmemi_plan_finish(const char *call, const char *origin, shmemi_status status,
-                       shmemx_plan_t **plan)
+shmemi_status shmemi_plan_finish(shmemi_status status, shmemx_plan_t **plan)
 {
     if (status == SHMEMI_OK && shmemi_plan_verify(*plan) == SHMEMI_OK) {
         shmemi_plan_compile(*plan);
-        return 0;
+        return SHMEMI_OK;
     }
-    shmemi_warn("%s: %s: %s", call, origin, shmemi_failure());
     shmemx_plan_destroy(*plan);
     *plan = NULL;
+    return SHMEMI_FAILED;
+}
+
+int shmemi_plan_result(const char *call, const char *origin, shmemi_status status)
+{
+    if (status == SHMEMI_OK)
+        return 0;
+    shmemi_warn("%s: %s: %s", call, origin, shmemi_failure());
     return -1;
 }
 

@@ -60,11 +60,22 @@ static inline bool shmemi_plan_has_pair(const shmemx_plan_info_t *info, int sour
 extern const char *const shmemi_plan_type_names[SHMEMI_PLAN_TYPES];
 /* With room for its routes. The numbers are within the limits. */
 shmemx_plan_t *shmemi_plan_new(shmemx_plan_info_t info);
-/* Ends a call that makes a plan: verifies and compiles *plan, or destroys it and says why, after
- * `origin`. Its shares are each in range. */
-int shmemi_plan_finish(const char *call, const char *origin, shmemi_status status,
-                       shmemx_plan_t **plan);
+/* Ends the making of a plan: verifies and compiles *plan, or destroys it. Its shares are each in
+ * range. */
+shmemi_status shmemi_plan_finish(shmemi_status status, shmemx_plan_t **plan);
+/* A public call's result. A failure is printed, after `origin`. */
+int shmemi_plan_result(const char *call, const char *origin, shmemi_status status);
 void shmemi_plan_require(const char *call, const char *name, const void *argument);
+
+/* text.c. The caller frees *text, after a failure too. It ends in a NUL, and may be too long. */
+shmemi_status shmemi_plan_read_file(const char *path, char **text, size_t *nbytes);
+/* Checks the length and the encoding. *start is past any byte-order mark. */
+shmemi_status shmemi_plan_check_text(const char *text, size_t nbytes, size_t *start);
+
+/* json.c and generate.c. The public calls, for a caller that reports a failure itself. */
+shmemi_status shmemi_plan_load(const char *call, const char *path, shmemx_plan_t **plan);
+shmemi_status shmemi_plan_save(const shmemx_plan_t *plan, const char *path);
+shmemi_status shmemi_plan_generate(const shmemx_plan_recipe_t *recipe, shmemx_plan_t **plan);
 
 /* verify.c. Also finds the root, if that is SHMEMI_NO_ROOT. */
 shmemi_status shmemi_plan_verify(shmemx_plan_t *plan);

@@ -15,7 +15,9 @@ static const struct {
 } refused[] = {
     {"", "line 1, column 0"},
     {SCATTER "\n" ROUTES, "line 2, column 20"},
-    {"\xef\xbb\xbf" SCATTER ROUTES "}", "byte-order mark"},
+    {"\xff\xfe{", "UTF-16"},
+    {"\xfe\xff", "UTF-16"},
+    {"\xef\xbb\xbf", "line 1, column 0"},
     {SCATTER "'num_gpus':2," ROUTES "}", "duplicate object key"},
     {"[1]", "the document is [1]; it must be an object"},
     {"{}", "\"type\" is missing"},
@@ -74,6 +76,7 @@ static void test_accepted(void)
         parse("{\r\n'note':{},'type':'gather','num_gpus':2.0,'plan':[[0,1],[1,1]]}\r\n", &info), 0);
     CHECK(info.type == SHMEMX_PLAN_GATHER && info.root == 1 && info.chunks == 1);
     CHECK_EQ(parse("{'type':'all2all','num_gpus':1,'main_gpu':-1,'plan':[[0,0]]}", &info), 0);
+    CHECK_EQ(parse("\xef\xbb\xbf" SCATTER ROUTES "}", &info), 0);
     CHECK_REFUSED(parse(SCATTER "'num_steps':3," ROUTES "}", &info) == 0, "\"num_steps\" is 3");
     CHECK(info.steps == 1 && info.routes == 2);
 }

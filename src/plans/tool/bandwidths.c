@@ -1,66 +1,84 @@
 #include "plans/tool/bandwidths.h"
 
+#include "plans/tool/matrix.h"
+
 #include <errno.h>
 #include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t\r\n"
-#define LINE_BYTES 4096
+#define MOST_LINES 1024
 
-/* The first row sets the size. A line with no numbers is no row. */
-static shmemi_status read_row(char *text, int line, shmemi_bandwidths *matrix, int *rows)
+/* Of a terminal's code for a text style, or 0. Pasting one often loses its escape character. */
+static size_t style_length(const char *text)
 {
-    double row[SHMEMX_PLAN_MAX_PES];
-    int count = 0;
-    char *rest, *end;
-    text[strcspn(text, "#")] = '\0';
-    for (char *word = strtok_r(text, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
-        if (count == SHMEMX_PLAN_MAX_PES)
-            return shmemi_fail("line %d has more numbers than the limit of %d", line, count);
-        row[count++] = strtod(word, &end);
-        if (*end)
-            return shmemi_fail("line %d: \"%.40s\" is not a number; a matrix is plain text with no "
-                               "byte-order mark, and blanks between its numbers",
-                               line, word);
-    }
-    if (count == 0)
-        return SHMEMI_OK;
-    if (*rows == 0)
-        matrix->n_pes = count;
-    if (count != matrix->n_pes || *rows == count)
-        return shmemi_fail("line %d does not fit a square matrix of %d columns", line,
-                           matrix->n_pes);
-    memcpy(&matrix->values[(*rows)++ * count], row, count * sizeof *row);
-    return SHMEMI_OK;
+    size_t length = *text == '\033';
+    if (text[length] != '[')
+        return 0;
+    size_t parameters = strspn(text + length + 1, "0123456789;");
+    return (length || parameters) && text[length + 1 + parameters] == 'm' ? length + parameters + 2
+                                                                          : 0;
 }
 
-static shmemi_status read_rows(FILE *file, shmemi_bandwidths *matrix)
+/* Removes styles and the comment, and makes no-break spaces plain. */
+static void clean(char *line)
 {
-    char text[LINE_BYTES];
-    int rows = 0;
-    for (int line = 1; fgets(text, sizeof text, file); line++) {
-        if (!strchr(text, '\n') && !feof(file))
-            return shmemi_fail("line %d is not plain text of under %d bytes", line, LINE_BYTES);
-        if (read_row(text, line, matrix, &rows))
-            return SHMEMI_FAILED;
+    char *kept = line;
+    for (bool quoted = false; *line && (quoted || *line != '#');) {
+        quoted ^= *line == '"';
+        if (style_length(line)) {
+            line += style_length(line);
+        } else if (strncmp(line, "\xc2\xa0", 2) == 0) {
+            *kept++ = ' ';
+            line += 2;
+        } else {
+            *kept++ = *line++;
+        }
     }
-    if (ferror(file))
-        return shmemi_fail("%s", strerror(errno));
-    if (rows == 0)
-        return shmemi_fail("it has no numbers");
-    if (rows < matrix->n_pes)
-        return shmemi_fail("it has %d rows of %d numbers, and must be square", rows, matrix->n_pes);
-    return SHMEMI_OK;
+    *kept = '\0';
+}
+
+static shmemi_status split_lines(char *text, const char *end, shmemi_line *lines, int *count)
+{
+    for (int number = 1; text < end; number++) {
+        char *line = text, *stop = text + strcspn(text, "\r\n");
+        if (stop < end && !*stop)
+            return shmemi_fail("line %d has a NUL byte; a matrix is text, in UTF-8", number);
+        text = stop + (strncmp(stop, "\r\n", 2) == 0 ? 2 : 1);
+        *stop = '\0';
+        clean(line);
+        if (!line[strspn(line, " \t,;\"")])
+            continue;
+        if (*count == MOST_LINES)
+            return shmemi_fail("line %d is beyond the limit of %d lines of text", number,
+                               MOST_LINES);
+        lines[(*count)++] = (shmemi_line){line, number};
+    }
+    return *count ? SHMEMI_OK : shmemi_fail("it has no numbers");
+}
+
+static shmemi_status read_matrix(char *text, size_t nbytes, shmemi_bandwidths *matrix)
+{
+    shmemi_line lines[MOST_LINES];
+    size_t start;
+    int count = 0;
+    if (shmemi_plan_check_text(text, nbytes, &start) ||
+        split_lines(text + start, text + nbytes, lines, &count))
+        return SHMEMI_FAILED;
+    for (int i = 0; i < count; i++)
+        if (shmemi_starts_topo(lines + i, count - i))
+            return shmemi_read_topo(lines + i, count - i, matrix);
+    return shmemi_read_table(lines, count, matrix);
 }
 
 shmemi_status shmemi_bandwidths_from_file(const char *path, shmemi_bandwidths *matrix)
 {
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return shmemi_fail("%s", strerror(errno));
-    shmemi_status status = read_rows(file, matrix);
-    fclose(file);
+    char *text;
+    size_t nbytes;
+    shmemi_status status = shmemi_plan_read_file(path, &text, &nbytes);
+    if (status == SHMEMI_OK)
+        status = read_matrix(text, nbytes, matrix);
+    free(text);
     return status;
 }
 

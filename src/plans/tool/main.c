@@ -21,7 +21,8 @@ static const char usage[] =
     "  --pes N              the team's size\n"
     "  --root RANK          the root of a scatter, gather or broadcast (default 0)\n"
     "  --chunks N           pieces per message\n"
-    "  --bandwidths MATRIX  a text file with a row of numbers per rank, and 0 for no link\n"
+    "  --bandwidths MATRIX  a text or CSV file with a row of numbers per rank, and 0 for no\n"
+    "                       link; or the output of nvidia-smi topo -m\n"
     "  --hwloc              the NVLinks of this machine, or of HWLOC_XMLFILE\n";
 
 static const char *const routing_names[] = {[SHMEMX_PLAN_DIRECT] = "direct",
@@ -118,7 +119,7 @@ static void describe(const shmemx_plan_t *plan, const shmemx_plan_recipe_t *reci
         print_busiest_link(plan, recipe->bandwidths);
 }
 
-static int generate(char **words, shmemx_plan_recipe_t *recipe, shmemx_plan_t **plan)
+static void generate(char **words, shmemx_plan_recipe_t *recipe, shmemx_plan_t **plan)
 {
     recipe->routing = index_of(words[0], routing_names, SHMEMI_COUNT_OF(routing_names), "routing");
     recipe->type = index_of(words[1], shmemi_plan_type_names, SHMEMI_PLAN_TYPES, "type");
@@ -126,7 +127,8 @@ static int generate(char **words, shmemx_plan_recipe_t *recipe, shmemx_plan_t **
         shmemi_die(TOOL, "a balanced plan needs --bandwidths or --hwloc");
     if (recipe->n_pes == 0)
         shmemi_die(TOOL, "give the team's size with --pes");
-    return shmemx_plan_generate(recipe, plan) || shmemx_plan_save(*plan, words[2]);
+    shmemi_require(TOOL, shmemi_plan_generate(recipe, plan));
+    shmemi_require(words[2], shmemi_plan_save(*plan, words[2]));
 }
 
 int main(int argc, char **argv)
@@ -140,9 +142,11 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     shmemx_plan_t *plan;
-    int failed = checks ? shmemx_plan_load(words[1], &plan) : generate(words, &recipe, &plan);
-    if (!failed)
-        describe(plan, &recipe);
+    if (checks)
+        shmemi_require(words[1], shmemi_plan_load(TOOL, words[1], &plan));
+    else
+        generate(words, &recipe, &plan);
+    describe(plan, &recipe);
     shmemx_plan_destroy(plan);
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return EXIT_SUCCESS;
 }
