@@ -1,5 +1,6 @@
 # The library's code, also for shmem-info and the unit tests, which reach its hidden functions.
 add_library(shmem_core STATIC
+  common/clock.c
   common/log.c
   common/settings.c
   device/constructors.c
@@ -12,6 +13,7 @@ add_library(shmem_core STATIC
   host/buffers.c
   host/card.c
   host/context.c
+  host/control.c
   host/device_heap.c
   host/exchange.c
   host/exit.c
@@ -24,6 +26,8 @@ add_library(shmem_core STATIC
   host/locality.c
   host/lock.c
   host/malloc.c
+  host/matching.c
+  host/memory_limit.c
   host/misuse.c
   host/nvshmem.c
   host/observe.c
@@ -32,6 +36,7 @@ add_library(shmem_core STATIC
   host/placement.c
   host/progress.c
   host/query.c
+  host/reclaim.c
   host/reduce.c
   host/reducers.c
   host/rma.c
@@ -59,7 +64,8 @@ add_library(shmem_core STATIC
   transport/ucx/link.c
   transport/ucx/message.c
   transport/ucx/outbound.c
-  transport/ucx/registry.c)
+  transport/ucx/registry.c
+  transport/ucx/signals.c)
 
 if(SHMEM_HAVE_CUDA)
   target_sources(shmem_core PRIVATE
@@ -78,7 +84,8 @@ if(SHMEM_HAVE_CUDA)
     device/launch.c
     device/modules.c
     device/nvtx.c
-    device/staging.c)
+    device/staging.c
+    device/turns.c)
   target_include_directories(shmem_core SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 else()
   target_sources(shmem_core PRIVATE device/absent.c)

@@ -27,6 +27,7 @@ typedef struct {
     int node_pe, node_size;
     int *node_pes; /* ascending; owned by the bootstrap */
     const shmemi_bootstrap *bootstrap;
+    bool in_containers; /* some of the node's PEs cannot share System V memory with this one */
 } shmemi_job;
 
 /* Each way may be repeated after a close. Adopting talks to nobody, and comes first. */

@@ -1,7 +1,7 @@
 /* Starting from a framework's allgather and barrier. */
 #include "bootstrap/bootstrap.h"
 
-#include "common/basics.h"
+#include "common/clock.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Where the framework may be gone, or may not be called from this thread, PEs cannot meet through
@@ -22,13 +23,14 @@ static struct {
     uint64_t *sizes; /* of each PE's blob */
     char *blobs;
     size_t stride;
-    _Atomic uint64_t timeout_ns;
+    _Atomic uint64_t timeout_ns, deadline;
 } boot;
 
-static void give_up(union sigval phase)
+static void give_up_if_late(union sigval phase)
 {
-    shmemi_die("a bootstrap callback", "%s was incomplete after %g s: some PE never got there",
-               (const char *)phase.sival_ptr, (double)boot.timeout_ns / SHMEMI_SECOND);
+    if (shmemi_has_passed(boot.deadline))
+        shmemi_die("a bootstrap callback", "%s was incomplete after %g s: some PE never got there",
+                   (const char *)phase.sival_ptr, (double)boot.timeout_ns / SHMEMI_SECOND);
 }
 
 /* A callback cannot be interrupted, so another thread ends the job. */
@@ -36,12 +38,20 @@ static shmemi_status start_watch(const char *phase, uint64_t timeout_ns, timer_t
 {
     struct sigevent event = {.sigev_notify = timeout_ns ? SIGEV_THREAD : SIGEV_NONE,
                              .sigev_value.sival_ptr = (void *)phase};
-    event.sigev_notify_function = give_up;
+    event.sigev_notify_function = give_up_if_late;
     boot.timeout_ns = timeout_ns;
+    boot.deadline = shmemi_deadline_after(timeout_ns);
     if (timer_create(CLOCK_MONOTONIC, &event, watch) != 0)
         return shmemi_fail("cannot create a timer: %s", strerror(errno));
-    timer_settime(*watch, 0, &(struct itimerspec){.it_value = shmemi_timespec(timeout_ns)}, NULL);
+    struct timespec period = shmemi_timespec(SHMEMI_CLOCK_PERIOD_NS);
+    timer_settime(*watch, 0, &(struct itimerspec){period, period}, NULL);
     return SHMEMI_OK;
+}
+
+static void end_watch(timer_t watch)
+{
+    boot.deadline = 0;
+    timer_delete(watch);
 }
 
 /* The caller frees the result, which is NULL after a failure. */
@@ -52,7 +62,7 @@ static void *allgather(const void *mine, size_t nbytes, uint64_t timeout_ns)
         return NULL;
     void *all = shmemi_new(boot.framework.n_pes, nbytes);
     int result = boot.framework.allgather(all, mine, nbytes, boot.framework.context);
-    timer_delete(watch);
+    end_watch(watch);
     if (result == 0)
         return all;
     shmemi_set_failure("the allgather callback returned %d", result);
@@ -96,7 +106,7 @@ static shmemi_status last_barrier(uint64_t timeout_ns, bool exiting)
     if (start_watch("shutdown", timeout_ns, &watch) != SHMEMI_OK)
         return SHMEMI_FAILED;
     int result = boot.framework.barrier(boot.framework.context);
-    timer_delete(watch);
+    end_watch(watch);
     return result == 0 ? SHMEMI_OK
                        : shmemi_fail("the barrier callback returned %d; finalize the library "
                                      "before MPI, or whatever else started it",
@@ -129,6 +139,7 @@ static void close_callbacks(void)
 
 typedef struct {
     int32_t pe, n_pes;
+    uint64_t ipc_namespace;
     char boot_id[40], host[HOST_NAME_MAX + 1];
 } identity;
 
@@ -138,6 +149,8 @@ static shmemi_status identify(const shmemi_job *job, identity *mine)
     memset(mine, 0, sizeof *mine);
     mine->pe = job->my_pe;
     mine->n_pes = job->n_pes;
+    struct stat ipc;
+    mine->ipc_namespace = stat("/proc/self/ns/ipc", &ipc) == 0 ? ipc.st_ino : 0;
     gethostname(mine->host, sizeof mine->host - 1);
     FILE *file = fopen(path, "re");
     bool known = file && fgets(mine->boot_id, sizeof mine->boot_id, file);
@@ -157,8 +170,10 @@ static shmemi_status find_node(shmemi_job *job, const identity *all, const ident
         if (pe == job->my_pe)
             job->node_pe = job->node_size;
         if (strncmp(all[pe].boot_id, mine->boot_id, sizeof mine->boot_id) == 0 &&
-            strncmp(all[pe].host, mine->host, sizeof mine->host) == 0)
+            strncmp(all[pe].host, mine->host, sizeof mine->host) == 0) {
             job->node_pes[job->node_size++] = pe;
+            job->in_containers |= all[pe].ipc_namespace != mine->ipc_namespace;
+        }
     }
     return SHMEMI_OK;
 }

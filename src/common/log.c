@@ -91,7 +91,8 @@ void shmemi_die(const char *call, const char *format, ...)
 
     if (atomic_exchange(&dying, true))
         shmemi_park_if_dying();
-    fflush(stdout);
+    if (!current.forked)
+        fflush(stdout);
     if (!current.debug && current.claim_report && !current.claim_report())
         sleep(reporter_grace_s); /* the reporter ends the job; if it does not, speak after all */
 

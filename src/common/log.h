@@ -19,6 +19,7 @@ typedef struct {
     /* False if another PE is already reporting an error, so that users read one message. */
     bool (*claim_report)(void);
     void (*abort_job)(int status);
+    bool forked; /* the output that is buffered is the parent's */
 } shmemi_log_config;
 
 void shmemi_log_configure(shmemi_log_config config);

@@ -13,6 +13,8 @@
 #define PREFIX "SHMEM_"
 #define NVSHMEM_PREFIX "NVSHMEM_"
 #define MAX_NAME 64
+/* A lingering kernel holds up cudaDeviceSynchronize, and kernels that need the whole GPU. */
+#define MOST_LINGER_NS (100 * SHMEMI_MS)
 
 typedef struct {
     bool (*parse)(const char *text, uint64_t *value);
@@ -215,16 +217,17 @@ static const setting table[] = {
     {"SHMEM_DEFAULT_HEAP", NULL, &heap, FIELD(default_heap), "device in a CUDA program, else host",
      "The heap that shmem_malloc uses."},
     {"SHMEM_HEAP_LIMIT", NULL, &positive_size, FIELD(heap_limit),
-     "the GPU's memory, or the node's RAM divided by its PEs",
+     "the GPU's memory, or the PE's share of the node's RAM or of its cgroup's limit",
      "The most that each heap may grow to."},
     {"SHMEM_PEER_GROUP", NULL, &count, FIELD(peer_group), "the whole node",
      "Only PEs in the same run of this many consecutive PEs map each other's heaps. All others go "
      "through UCX."},
     {"SHMEM_TIMEOUT", NULL, &seconds, FIELD(timeout_ns), "none",
      "End the job when a wait or collective, on the host or in a kernel, makes no progress for "
-     "this long."},
+     "this long. Time for which the job is suspended does not count."},
     {"SHMEM_LINGER", NULL, &seconds, FIELD(linger_ns), "0.0001",
-     "The longest that a kernel stays on the GPU to serve small host calls. With 0, none does."},
+     "The longest that a kernel stays on the GPU to serve small host calls. With 0, none does. More "
+     "than 0.1 counts as 0.1."},
     {"SHMEM_GPU_DIRECT", NULL, &three_way, FIELD(gpu_direct), "auto",
      "Hand GPU memory to UCX, or stage it through pinned host memory. With auto, UCX gets it if it "
      "has CUDA support and an RDMA device on every PE."},
@@ -285,6 +288,7 @@ static shmemi_status read_table(shmemi_settings *settings, bool for_nvshmem)
             return shmemi_fail("%s=\"%.200s\" is not valid; expected %s", name, text,
                                entry->kind->form);
     }
+    settings->linger_ns = shmemi_min(settings->linger_ns, MOST_LINGER_NS);
     settings->version |= settings->debug_level >= SHMEMI_LEVEL_VERSION;
     settings->debug |= settings->debug_level >= SHMEMI_LEVEL_DEBUG;
     if (settings->heap_limit && settings->symmetric_size > settings->heap_limit)

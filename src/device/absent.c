@@ -60,6 +60,11 @@ shmemi_status shmemi_gpu_synchronize(void)
     return SHMEMI_OK;
 }
 
+bool shmemi_gpu_was_reset(void)
+{
+    return false;
+}
+
 bool shmemi_ranges_open(void)
 {
     return false;

@@ -9,6 +9,7 @@
 typedef struct {
     CUdevice device;
     CUcontext context;
+    unsigned long long context_id; /* a reset keeps the handle, but not this */
     int multiprocessors, under_mps;
     bool overlaps; /* a launch on a stream may overlap the kernel before it */
     uint64_t timeout_ns;
@@ -31,10 +32,8 @@ typedef struct {
 gpu_visit shmemi_enter_context(CUcontext context);
 void shmemi_leave_context(gpu_visit visit);
 
-static inline gpu_visit shmemi_enter_gpu(void)
-{
-    return shmemi_enter_context(shmemi_bound.context);
-}
+/* Ends the job if the program has reset the GPU, since all our handles are then stale. */
+gpu_visit shmemi_enter_gpu(void);
 
 /* discover.c. By a copy engine if one side is host memory. True if it failed. */
 bool shmemi_engine_copy_fails(shmemi_copy copy, CUstream stream);
@@ -43,6 +42,9 @@ bool shmemi_has_atomics_on(uint64_t identity);
 /* gpu.c. In the program's context, only at binding: allocating may wait for running kernels. */
 shmemi_status shmemi_new_stream(CUstream *stream);
 shmemi_status shmemi_new_pinned(size_t nbytes, void *pointer_address);
+/* The same, but the memory outlives a cudaDeviceReset, so it can be read without asking first. */
+shmemi_status shmemi_new_lasting(size_t nbytes, void *pointer_address);
+void shmemi_free_lasting(void *memory, size_t nbytes);
 shmemi_status shmemi_check_gpu_health(void);
 
 /* buffers.c */
@@ -72,11 +74,11 @@ shmemi_status shmemi_inbox_warm_up(void);
 bool shmemi_inbox_post(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket);
 bool shmemi_inbox_takes_stores(void);
 bool shmemi_inbox_applied(uint64_t ticket);
-void shmemi_inbox_close(void);
+void shmemi_inbox_close(bool context_lives);
 
 /* host_copy.c */
 shmemi_status shmemi_host_copy_open(void);
-void shmemi_host_copy_close(void);
+void shmemi_host_copy_close(bool context_lives);
 bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket);
 bool shmemi_host_slice_start(const shmemi_slice_job *job, uint64_t *ticket);
 bool shmemi_host_copy_finished(uint64_t ticket);
@@ -85,9 +87,15 @@ bool shmemi_host_copies_are_done(void);
 /* courier.c */
 shmemi_status shmemi_courier_open(void);
 void shmemi_courier_allow(uint64_t longest_ns, int sharers);
-void shmemi_courier_close(void);
+void shmemi_courier_close(bool context_lives);
 bool shmemi_courier_copy(shmemi_copy copy, shmemi_route route);
 bool shmemi_courier_atomic(void *word, shmemi_atomic_request request, uint64_t *old);
+
+/* turns.c. A collective's launches go between these two. Its queue is its team's slot, or this. */
+#define SHMEMI_BARRIER_QUEUE SHMEMI_TEAM_SLOTS
+shmemi_status shmemi_turn_begin(int index, uint32_t digest, CUstream stream, shmemi_turn *turn);
+shmemi_status shmemi_turn_end(int index, const shmemi_turn *turn, CUstream stream);
+void shmemi_turns_close(bool context_lives);
 
 /* collectives.c */
 extern const shmemi_stream_collectives shmemi_collectives_on_streams;

@@ -12,7 +12,9 @@ shmemi_status shmemi_pin(void *memory, size_t nbytes)
 
 void shmemi_unpin(void *memory)
 {
-    gpu_visit visit = shmemi_enter_gpu();
+    if (shmemi_gpu_was_reset())
+        return;
+    gpu_visit visit = shmemi_enter_context(shmemi_bound.context);
     shmemi_driver.cuMemHostUnregister(memory);
     shmemi_leave_context(visit);
 }

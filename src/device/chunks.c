@@ -1,9 +1,9 @@
-/* GPU address ranges and the shareable chunks mapped in them. Only collectives get here, so one
- * thread at a time does. */
+/* GPU address ranges and the shareable chunks mapped in them. */
 #include "device/bound.h"
 
 #include "common/basics.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -13,13 +13,17 @@ typedef struct range {
     size_t nbytes;
 } range;
 
+/* Only collectives make ranges, but any thread may drop a chunk. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static range *reservations, *chunks;
 
 static void remember(range **list, CUdeviceptr start, size_t nbytes)
 {
     range *entry = shmemi_new(1, sizeof *entry);
+    pthread_mutex_lock(&lock);
     *entry = (range){*list, start, nbytes};
     *list = entry;
+    pthread_mutex_unlock(&lock);
 }
 
 static void forget(range **place, CUresult (*release)(CUdeviceptr, size_t))
@@ -55,7 +59,7 @@ static shmemi_status map(char *at, size_t nbytes, CUmemGenericAllocationHandle h
     remember(&chunks, CU_ADDRESS(at), nbytes);
     if (!CU_FAILS(cuMemSetAccess, CU_ADDRESS(at), nbytes, &access, 1))
         return SHMEMI_OK;
-    forget(&chunks, shmemi_driver.cuMemUnmap);
+    shmemi_chunks_drop(at);
     return SHMEMI_FAILED;
 }
 
@@ -117,13 +121,14 @@ shmemi_status shmemi_chunks_import(char *at, size_t nbytes, int descriptor)
 
 void shmemi_chunks_drop(char *at)
 {
+    gpu_visit visit = shmemi_enter_context(shmemi_bound.context);
+    pthread_mutex_lock(&lock);
     range **place = &chunks;
     while (*place && (*place)->start != CU_ADDRESS(at))
         place = &(*place)->next;
-    if (!*place)
-        return;
-    gpu_visit visit = shmemi_enter_gpu();
-    forget(place, shmemi_driver.cuMemUnmap);
+    if (*place)
+        forget(place, shmemi_driver.cuMemUnmap);
+    pthread_mutex_unlock(&lock);
     shmemi_leave_context(visit);
 }
 

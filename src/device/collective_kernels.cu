@@ -14,41 +14,53 @@ namespace
 
 #define CALL "a collective on a stream"
 
-__global__ void sync_kernel(const shmemi_team_view *view, bool complete)
+__global__ void sync_kernel(const shmemi_team_view *view, shmemi_turn turn, bool complete)
 {
-    await_previous_kernel();
+    begin_turn(CALL, view, turn);
     if (complete)
         quiet_together<Warp>(CALL);
-    sync_team<Warp>(CALL, view);
+    sync_team<Warp>(CALL, view, turn.digest);
+    end_turn(view, turn);
+}
+
+__global__ void empty_kernel(const shmemi_team_view *view, shmemi_turn turn)
+{
+    begin_turn(CALL, view, turn);
+    count_empty_call<Thread>(view);
+    end_turn(view, turn);
 }
 
 __global__ void __launch_bounds__(1024, 1)
-    even_kernel(const shmemi_team_view *view, const __grid_constant__ shmemi_even_job job,
-                bool syncs)
+    even_kernel(const shmemi_team_view *view, shmemi_turn turn,
+                const __grid_constant__ shmemi_even_job job)
 {
-    await_previous_kernel();
-    if (syncs)
-        sync_team<Block>(CALL, view);
-    if (job.block.rows > 1)
+    begin_turn(CALL, view, turn);
+    if (turn.is_first)
+        sync_team<Block>(CALL, view, turn.digest);
+    if (job.form == SHMEMI_BY_SWAPPING)
+        swap_blocks<Block>(CALL, view, job, {blockIdx.x, gridDim.x});
+    else if (job.block.rows > 1)
         get_blocks<Deep<Block>, true>(CALL, view, job, {blockIdx.x, gridDim.x});
     else
         get_blocks<Deep<Block>, false>(CALL, view, job, {blockIdx.x, gridDim.x});
-    if (syncs)
-        sync_team<Block>(CALL, view);
+    if (turn.is_last)
+        sync_team<Block>(CALL, view, turn.digest);
+    end_turn(view, turn);
 }
 
 __global__ void __launch_bounds__(1024, 1)
-    tree_kernel(const shmemi_team_view *view, shmemi_even_job job)
+    tree_kernel(const shmemi_team_view *view, shmemi_turn turn, shmemi_even_job job)
 {
-    await_previous_kernel();
-    broadcast_by_tree<Block>(CALL, view, job);
+    begin_turn(CALL, view, turn);
+    broadcast_by_tree<Block>(CALL, view, job, turn.digest);
+    end_turn(view, turn);
 }
 
-__global__ void announce_kernel(const shmemi_team_view *view,
+__global__ void announce_kernel(const shmemi_team_view *view, shmemi_turn turn,
                                 const __grid_constant__ shmemi_uneven_job job)
 {
-    await_previous_kernel();
-    announce_runs<Block>("an uneven exchange on a stream", view, job);
+    begin_turn("an uneven exchange on a stream", view, turn);
+    announce_runs<Block>("an uneven exchange on a stream", view, job, turn.digest);
 }
 
 __global__ void __launch_bounds__(1024, 1)
@@ -81,6 +93,7 @@ const char *shmemi_collective_kernels_load(shmemi_collective_kernels *kernels)
     using namespace shmemi;
     ReductionLoader loader;
     kernels->sync = loader.load(sync_kernel);
+    kernels->empty = loader.load(empty_kernel);
     kernels->even = loader.load(even_kernel);
     kernels->tree = loader.load(tree_kernel);
     kernels->announce = loader.load(announce_kernel);

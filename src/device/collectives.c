@@ -22,10 +22,40 @@ static shape grid_for_slice(const shmemi_reduce_job *job, int ranks, size_t item
     return grid_for(job->count * item_size / ranks, GRID_THREADS * 16, true);
 }
 
-static shmemi_status sync(shmemi_gpu_team team, bool complete, void *stream)
+static shmemi_turn part_of(shmemi_turn turn, bool is_first, bool is_last)
+{
+    turn.is_first = is_first;
+    turn.is_last = is_last;
+    return turn;
+}
+
+static shmemi_status launch_sync(shmemi_gpu_team team, shmemi_turn turn, bool complete,
+                                 void *stream)
 {
     return shmemi_launch_on_stream(shmemi_bound.collectives.sync, (shape){1, WARP},
-                                   (void *[]){&team.on_gpu, &complete}, stream);
+                                   (void *[]){&team.on_gpu, &turn, &complete}, stream);
+}
+
+static shmemi_status end(shmemi_gpu_team team, const shmemi_turn *turn, bool failed, void *stream)
+{
+    return failed ? SHMEMI_FAILED : shmemi_turn_end(team.slot, turn, stream);
+}
+
+static shmemi_status sync(shmemi_gpu_team team, bool complete, void *stream)
+{
+    shmemi_turn turn;
+    bool failed = shmemi_turn_begin(team.slot, team.digest, stream, &turn) ||
+                  launch_sync(team, turn, complete, stream);
+    return end(team, &turn, failed, stream);
+}
+
+static shmemi_status empty(shmemi_gpu_team team, void *stream)
+{
+    shmemi_turn turn;
+    bool failed = shmemi_turn_begin(team.slot, team.digest, stream, &turn) ||
+                  shmemi_launch_on_stream(shmemi_bound.collectives.empty, (shape){1, 1},
+                                          (void *[]){&team.on_gpu, &turn}, stream);
+    return end(team, &turn, failed, stream);
 }
 
 static shmemi_reduce_kernels standard_kernels(int kind)
@@ -47,24 +77,28 @@ static shmemi_status reduce(shmemi_gpu_team team, shmemi_reduce_job job,
 {
     __typeof__(launch_users) *launch = is_users ? launch_users : shmemi_launch_on_stream;
     size_t nbytes = job.count * kernels->item_size;
-    bool syncs_after = false;
-    void *arguments[] = {&job, kernels->reducer, &(shmemi_claim){0}, &syncs_after};
+    shmemi_turn turn;
+    if (shmemi_turn_begin(team.slot, team.digest, stream, &turn) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    void *arguments[] = {&job, kernels->reducer, &turn, &(shmemi_claim){0}};
     job.view = team.on_gpu;
+    job.digest = team.digest;
     if (job.algorithm == SHMEMI_BY_SLICES && nbytes > MOST_FOR_ONE_BLOCK) {
         shape grid = grid_for_slice(&job, team.view->levels[SHMEMI_WHOLE_TEAM].members.size,
                                     kernels->item_size);
         /* Counting the blocks out saves a launch, but costs more than that for many. */
-        syncs_after = grid.blocks <= 4 * (unsigned)shmemi_bound.multiprocessors;
-        bool failed = sync(team, false, stream) ||
-                      launch(kernels->slices, grid, arguments, stream) ||
-                      (!syncs_after && sync(team, false, stream));
-        return failed ? SHMEMI_FAILED : SHMEMI_OK;
+        turn = part_of(turn, false, grid.blocks <= 4 * (unsigned)shmemi_bound.multiprocessors);
+        bool failed =
+            launch_sync(team, part_of(turn, true, false), false, stream) ||
+            launch(kernels->slices, grid, arguments, stream) ||
+            (!turn.is_last && launch_sync(team, part_of(turn, false, true), false, stream));
+        return end(team, &turn, failed, stream);
     }
     shape grid = shmemi_block_for(nbytes, SHMEMI_PACKET_DATA);
     if (job.algorithm >= SHMEMI_BY_DOUBLING)
         grid.blocks = shmemi_min((job.count - 1) / (team.view->chunk_bytes / kernels->sum_size) + 1,
                                  team.view->lanes);
-    return launch(kernels->reduce, grid, arguments, stream);
+    return end(team, &turn, launch(kernels->reduce, grid, arguments, stream), stream);
 }
 
 shmemi_status shmemi_launch_claimed_slice(shmemi_slice_job job, shmemi_claim claim, CUstream stream)
@@ -74,14 +108,14 @@ shmemi_status shmemi_launch_claimed_slice(shmemi_slice_job job, shmemi_claim cla
     /* Each block claims the job, and counts itself out. */
     grid.blocks = shmemi_min(grid.blocks, 8 * (size_t)shmemi_bound.multiprocessors);
     return shmemi_launch(kernels.slices, grid,
-                         (void *[]){&job.reduction, &job.op, &claim, &(bool){false}}, stream,
+                         (void *[]){&job.reduction, &job.op, &(shmemi_turn){0}, &claim}, stream,
                          false);
 }
 
 shmemi_status shmemi_launch_refused_slices(shmemi_claim refused, CUstream stream)
 {
     const shmemi_reduce_kernels *kernels = shmemi_bound.collectives.reductions;
-    void *arguments[] = {&(shmemi_reduce_job){0}, &(shmemi_operator){0}, &refused, &(bool){false}};
+    void *arguments[] = {&(shmemi_reduce_job){0}, &(shmemi_operator){0}, &(shmemi_turn){0}, &refused};
     for (size_t i = 0; i < SHMEMI_COUNT_OF(shmemi_bound.collectives.reductions); i++)
         if (kernels[i].slices &&
             shmemi_launch(kernels[i].slices, (shape){1, WARP}, arguments, stream, false))
@@ -93,35 +127,47 @@ static shmemi_status even(shmemi_gpu_team team, shmemi_even_job job, bool by_tre
 {
     const shmemi_collective_kernels *kernels = &shmemi_bound.collectives;
     size_t nbytes = job.block.width * job.block.rows;
-    bool syncs = nbytes * job.senders <= MOST_FOR_ONE_BLOCK;
-    void *arguments[] = {&team.on_gpu, &job, &syncs};
-    if (by_tree || syncs)
-        return shmemi_launch_on_stream(by_tree ? kernels->tree : kernels->even,
-                                       shmemi_block_for(nbytes, 16), arguments, stream);
-    bool failed = sync(team, false, stream) ||
+    shmemi_turn turn;
+    if (shmemi_turn_begin(team.slot, team.digest, stream, &turn) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    void *arguments[] = {&team.on_gpu, &turn, &job};
+    /* Swaps over the network share the team's buffers. */
+    if (by_tree || nbytes * job.senders <= MOST_FOR_ONE_BLOCK ||
+        (job.form == SHMEMI_BY_SWAPPING && !team.view->flat))
+        return end(team, &turn,
+                   shmemi_launch_on_stream(by_tree ? kernels->tree : kernels->even,
+                                           shmemi_block_for(nbytes, 16), arguments, stream),
+                   stream);
+    turn = part_of(turn, false, false);
+    bool failed = launch_sync(team, part_of(turn, true, false), false, stream) ||
                   shmemi_launch_on_stream(
                       kernels->even, grid_for(nbytes - 1, GRID_BYTES_PER_BLOCK, team.view->flat),
                       arguments, stream) ||
-                  sync(team, false, stream);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+                  launch_sync(team, part_of(turn, false, true), false, stream);
+    return end(team, &turn, failed, stream);
 }
 
 /* The counts are not known here, so the grid is for a dest that is evenly filled. */
 static shmemi_status uneven(shmemi_gpu_team team, shmemi_uneven_job job, void *stream)
 {
     const shmemi_collective_kernels *kernels = &shmemi_bound.collectives;
-    void *arguments[] = {&team.on_gpu, &job};
-    while (shmemi_next_senders(&job, team.view)) {
+    shmemi_turn turn;
+    bool failed = shmemi_turn_begin(team.slot, team.digest, stream, &turn);
+    while (!failed && shmemi_next_senders(&job, team.view)) {
         shape grid = grid_for(job.capacity / job.senders * job.element, GRID_BYTES_PER_BLOCK,
                               team.view->flat);
         grid.blocks = shmemi_min(grid.blocks, 4 * (size_t)shmemi_bound.multiprocessors);
-        if (shmemi_launch_on_stream(kernels->announce, (shape){1, 2 * WARP}, arguments, stream) ||
-            shmemi_launch_on_stream(kernels->runs, grid, arguments, stream) ||
-            sync(team, false, stream))
-            return SHMEMI_FAILED;
+        shmemi_uneven_job next = job;
+        bool is_last = !shmemi_next_senders(&next, team.view);
+        failed = shmemi_launch_on_stream(kernels->announce, (shape){1, 2 * WARP},
+                                         (void *[]){&team.on_gpu, &turn, &job}, stream) ||
+                 shmemi_launch_on_stream(kernels->runs, grid, (void *[]){&team.on_gpu, &job},
+                                         stream) ||
+                 launch_sync(team, part_of(turn, false, is_last), false, stream);
+        turn.is_first = false;
     }
-    return SHMEMI_OK;
+    return end(team, &turn, failed, stream);
 }
 
-const shmemi_stream_collectives shmemi_collectives_on_streams = {sync, standard_kernels, reduce,
-                                                                 even, uneven};
+const shmemi_stream_collectives shmemi_collectives_on_streams = {sync,   empty, standard_kernels,
+                                                                 reduce, even,  uneven};

@@ -11,7 +11,7 @@
  */
 #include "device/bound.h"
 
-#include "common/basics.h"
+#include "common/clock.h"
 #include "device/launch.h"
 
 #include <pthread.h>
@@ -100,10 +100,23 @@ static bool is_available(size_t nbytes, bool may_summon)
     return false;
 }
 
+/* Another kernel's crash takes the courier along. The deadline is 0 until the first check. */
+static void check_courier(uint64_t *deadline)
+{
+    shmemi_require(WORK, shmemi_check_gpu_health());
+    if (!*deadline)
+        *deadline = shmemi_deadline_after(shmemi_bound.timeout_ns);
+    if (shmemi_has_passed(*deadline))
+        shmemi_die(WORK,
+                   "no progress for %g s (SHMEM_TIMEOUT) while waiting for the kernel that serves "
+                   "host calls",
+                   (double)shmemi_bound.timeout_ns / SHMEMI_SECOND);
+}
+
 /* False if the courier left without having seen the errand. */
 static bool await_answer(uint64_t *result)
 {
-    uint64_t start = shmemi_now_ns(), checked = start;
+    uint64_t start = shmemi_now_ns(), checked = start, deadline = 0;
     for (;;) {
         bool gone = has_left();
         uint64_t low = shmemi_load_acquire(&courier.desk->answer[0]);
@@ -117,9 +130,8 @@ static bool await_answer(uint64_t *result)
         uint64_t now = shmemi_now_ns();
         if (now - start > YIELD_AFTER_NS)
             sched_yield();
-        /* Another kernel's crash takes the courier along. */
         if (now - checked > HEALTH_CHECK_NS) {
-            shmemi_require(WORK, shmemi_check_gpu_health());
+            check_courier(&deadline);
             checked = now;
         }
     }
@@ -225,21 +237,22 @@ shmemi_status shmemi_courier_open(void)
         return shmemi_fail("cannot load the courier kernel: %s", error);
     /* At the lowest priority, it does not overtake the program's blocks that wait for room. */
     if (CU_FAILS(cuStreamCreateWithPriority, &courier.stream, CU_STREAM_NON_BLOCKING, 0) ||
-        shmemi_new_pinned(sizeof *courier.desk, &courier.desk))
+        shmemi_new_lasting(sizeof *courier.desk, &courier.desk))
         return SHMEMI_FAILED;
-    memset(courier.desk, 0, sizeof *courier.desk);
     /* A first launch can hold up the copy engine until the GPU has room. */
     bool failed = launch(1, WARP) || CU_FAILS(cuStreamSynchronize, courier.stream);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
-void shmemi_courier_close(void)
+void shmemi_courier_close(bool context_lives)
 {
     if (courier.errands_run)
         shmemi_debug("the courier ran %lu errands in %lu visits", courier.errands_run,
                      courier.visit - 1);
     dismiss();
-    shmemi_driver.cuStreamSynchronize(courier.stream);
-    shmemi_driver.cuStreamDestroy(courier.stream);
-    shmemi_driver.cuMemFreeHost(courier.desk);
+    if (context_lives) {
+        shmemi_driver.cuStreamSynchronize(courier.stream);
+        shmemi_driver.cuStreamDestroy(courier.stream);
+    }
+    shmemi_free_lasting(courier.desk, sizeof *courier.desk);
 }

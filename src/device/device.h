@@ -66,13 +66,18 @@ typedef struct {
     void **arguments;
 } shmemi_user_launch;
 
-/* A team's view for kernels, and where they find it. */
+/* A team's view for kernels, where they find it, and the digest of a call on it. */
 typedef struct {
     const shmemi_team_view *view, *on_gpu;
+    int slot;
+    uint32_t digest;
 } shmemi_gpu_team;
 
+/* A team's collectives run in the order of these calls, whichever streams they are on. */
 typedef struct {
     shmemi_status (*sync)(shmemi_gpu_team team, bool complete, void *stream);
+    /* One that has nothing to move. */
+    shmemi_status (*empty)(shmemi_gpu_team team, void *stream);
     /* Their reducer is a shmemi_operator. */
     shmemi_reduce_kernels (*standard_kernels)(int kind);
     shmemi_status (*reduce)(shmemi_gpu_team team, shmemi_reduce_job job,
@@ -183,6 +188,9 @@ void shmemi_modules_remove_all(void);
 bool shmemi_ranges_open(void);
 void shmemi_range_push(const char *name);
 void shmemi_range_pop(void);
+
+/* Whether the program has destroyed the bound GPU's context, as cudaDeviceReset does. */
+bool shmemi_gpu_was_reset(void);
 
 /* These three also work while no GPU is bound, and never start CUDA. */
 shmemi_memory_kind shmemi_memory_kind_of(const void *buffer);

@@ -96,6 +96,22 @@ gpu_visit shmemi_enter_context(CUcontext context)
     return visit;
 }
 
+bool shmemi_gpu_was_reset(void)
+{
+    unsigned long long id;
+    return shmemi_bound.context &&
+           (shmemi_driver.cuCtxGetId(shmemi_bound.context, &id) != CUDA_SUCCESS ||
+            id != shmemi_bound.context_id);
+}
+
+gpu_visit shmemi_enter_gpu(void)
+{
+    if (SHMEMI_UNLIKELY(shmemi_gpu_was_reset()))
+        shmemi_die("a call on the GPU", "the program has reset the GPU, or CUDA has shut down; "
+                                        "call cudaDeviceReset after the last such call");
+    return shmemi_enter_context(shmemi_bound.context);
+}
+
 void shmemi_leave_context(gpu_visit visit)
 {
     shmemi_driver.cuThreadExchangeStreamCaptureMode(&visit.mode);
@@ -186,7 +202,7 @@ shmemi_status shmemi_gpu_synchronize(void)
     CUcontext context = shmemi_bound.context;
     if (!context && shmemi_is_cuda_program())
         context = current_context();
-    if (!context)
+    if (!context || shmemi_gpu_was_reset())
         return SHMEMI_OK;
     gpu_visit visit = shmemi_enter_context(context);
     CUresult result = shmemi_driver.cuCtxSynchronize();

@@ -25,7 +25,9 @@
     X(cuMemGetAddressRange) X(cuLibraryGetGlobal)                                                 \
     X(cuMemRetainAllocationHandle) X(cuFlushGPUDirectRDMAWrites)                                  \
     X(cuDeviceGetUuid) X(cuDeviceGetP2PAttribute) X(cuModuleGetGlobal) X(cuMemcpyHtoDAsync)       \
-    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernelEx)
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernelEx) X(cuCtxGetId)            \
+    X(cuStreamGetId) X(cuStreamGetCaptureInfo) X(cuStreamWaitValue64) X(cuStreamWaitEvent)        \
+    X(cuEventCreate) X(cuEventRecord) X(cuEventDestroy)
 /* clang-format on */
 
 #define DRIVER_MEMBER(function) __typeof__(function) *(function);

@@ -35,6 +35,21 @@ shmemi_status shmemi_new_pinned(size_t nbytes, void *pointer_address)
     return SHMEMI_OK;
 }
 
+shmemi_status shmemi_new_lasting(size_t nbytes, void *pointer_address)
+{
+    void *memory = mmap(NULL, nbytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return shmemi_fail("out of host memory for %zu bytes that the GPU shares", nbytes);
+    memcpy(pointer_address, &memory, sizeof memory);
+    return shmemi_pin(memory, nbytes);
+}
+
+void shmemi_free_lasting(void *memory, size_t nbytes)
+{
+    shmemi_unpin(memory);
+    munmap(memory, nbytes);
+}
+
 static shmemi_status zero(void *memory, size_t nbytes)
 {
     gpu_visit visit = shmemi_enter_gpu();
@@ -65,6 +80,8 @@ static shmemi_status start_tallies(int n_pes)
 
 static shmemi_status read_tallies(shmemi_peer_tallies *on_host)
 {
+    if (shmemi_gpu_was_reset())
+        return SHMEMI_OK;
     gpu_visit visit = shmemi_enter_gpu();
     bool failed = CU_FAILS(cuMemcpyAsync, CU_ADDRESS(on_host), tallies, tally_bytes, 0) ||
                   CU_FAILS(cuStreamSynchronize, 0);
@@ -113,26 +130,31 @@ static shmemi_status publish(const shmemi_device_state *state)
 }
 
 /* Errors are ignored: at exit, CUDA may have shut down first. The primary context stays retained,
- * since the program may have memory in it that it never took a reference for. */
+ * since the program may have memory in it that it never took a reference for. After a reset, what
+ * we had in that context is gone, and its handles and addresses may be another's. */
 static void close_gpu(void)
 {
+    bool context_lives = !shmemi_gpu_was_reset();
     /* A later kernel is then told that no GPU is bound. */
     shmemi_units_fill(NULL);
     published = (shmemi_device_state){0};
-    shmemi_units_fill(fill_unit);
+    if (context_lives)
+        shmemi_units_fill(fill_unit);
     shmemi_units_fill(NULL);
 
-    gpu_visit visit = shmemi_enter_gpu();
-    shmemi_courier_close();
-    shmemi_host_copy_close();
-    shmemi_inbox_close();
+    gpu_visit visit = shmemi_enter_context(shmemi_bound.context);
+    shmemi_turns_close(context_lives);
+    shmemi_courier_close(context_lives);
+    shmemi_host_copy_close(context_lives);
+    shmemi_inbox_close(context_lives);
     shmemi_staging_close();
     shmemi_chunks_close();
-    shmemi_driver.cuMemFree(peer_table);
-    shmemi_driver.cuMemFree(tallies);
-    shmemi_unpin(shmemi_bound.mailbox);
-    munmap(shmemi_bound.mailbox, sizeof(shmemi_mailbox));
-    shmemi_driver.cuStreamDestroy(shmemi_bound.setup);
+    shmemi_free_lasting(shmemi_bound.mailbox, sizeof(shmemi_mailbox));
+    if (context_lives) {
+        shmemi_driver.cuMemFree(peer_table);
+        shmemi_driver.cuMemFree(tallies);
+        shmemi_driver.cuStreamDestroy(shmemi_bound.setup);
+    }
     shmemi_leave_context(visit);
     peer_table = tallies = 0;
     shmemi_bound = (bound_gpu){0};
@@ -190,17 +212,6 @@ static bool choosing_fails(int ordinal, bound_gpu *bound)
            CU_FAILS(cuCtxSetCurrent, bound->context);
 }
 
-/* The memory is our own, because the progress thread goes on reading it after a cudaDeviceReset. */
-static shmemi_status open_mailbox(void)
-{
-    void *memory = mmap(NULL, sizeof(shmemi_mailbox), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return shmemi_fail("out of host memory for the ring");
-    shmemi_bound.mailbox = memory;
-    return shmemi_pin(memory, sizeof(shmemi_mailbox));
-}
-
 static shmemi_status load_kernels(void)
 {
     const char *error = shmemi_kernels_load(&shmemi_bound.kernels);
@@ -228,10 +239,11 @@ shmemi_status shmemi_gpu_open(int ordinal, uint64_t timeout_ns, const shmemi_gpu
     bound_gpu *bound = &shmemi_bound;
     int version;
     if (CU_FAILS(cuDriverGetVersion, &version) || choosing_fails(ordinal, bound) ||
+        CU_FAILS(cuCtxGetId, bound->context, &bound->context_id) ||
         shmemi_gpu_describe(bound->device, &gpu.info) ||
         CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
                  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
-        load_kernels() || shmemi_new_stream(&bound->setup) || open_mailbox() ||
+        load_kernels() || shmemi_new_stream(&bound->setup) || shmemi_new_lasting(sizeof *bound->mailbox, &bound->mailbox) ||
         shmemi_host_copy_open() || shmemi_courier_open())
         return SHMEMI_FAILED;
     bound->overlaps = bound->kernels.overlap && version >= FIRST_TO_CAPTURE_OVERLAP;

@@ -258,7 +258,7 @@ shmemi_status shmemi_host_copy_open(void)
     memset(&copies, 0, sizeof copies);
     if (shmemi_new_stream(&copies.streams[BY_KERNEL]) ||
         shmemi_new_stream(&copies.streams[BY_ENGINE]) ||
-        shmemi_new_pinned(sizeof *copies.pinned, &copies.pinned) ||
+        shmemi_new_lasting(sizeof *copies.pinned, &copies.pinned) ||
         CU_FAILS(cuMemAlloc, &claims, sizeof *copies.claims) ||
         CU_FAILS(cuMemsetD8Async, claims, 0, sizeof *copies.claims, copies.streams[BY_KERNEL]) ||
         shmemi_launch_refused_slices((shmemi_claim){(shmemi_claims *)claims, LONG_CANCELLED, NULL},
@@ -266,14 +266,14 @@ shmemi_status shmemi_host_copy_open(void)
         CU_FAILS(cuStreamSynchronize, copies.streams[BY_KERNEL]))
         return SHMEMI_FAILED;
     copies.claims = (shmemi_claims *)claims;
-    memset(copies.pinned->finished, 0, sizeof copies.pinned->finished);
     return SHMEMI_OK;
 }
 
-void shmemi_host_copy_close(void)
+void shmemi_host_copy_close(bool context_lives)
 {
-    for (way by = 0; by < WAYS; by++)
+    for (way by = 0; context_lives && by < WAYS; by++)
         shmemi_driver.cuStreamDestroy(copies.streams[by]);
-    shmemi_driver.cuMemFree(CU_ADDRESS(copies.claims));
-    shmemi_driver.cuMemFreeHost(copies.pinned);
+    if (context_lives)
+        shmemi_driver.cuMemFree(CU_ADDRESS(copies.claims));
+    shmemi_free_lasting(copies.pinned, sizeof *copies.pinned);
 }

@@ -221,7 +221,7 @@ bool shmemi_inbox_applied(uint64_t ticket)
     return inbox.collected >= ticket;
 }
 
-void shmemi_inbox_close(void)
+void shmemi_inbox_close(bool context_lives)
 {
     inbox.closing = true;
     if (inbox.has_launcher) {
@@ -229,7 +229,7 @@ void shmemi_inbox_close(void)
         pthread_join(inbox.launcher, NULL);
     }
     for (size_t place = 0; place < SHMEMI_COUNT_OF(inbox.helpers); place++) {
-        if (inbox.helpers[place].stream) {
+        if (inbox.helpers[place].stream && context_lives) {
             shmemi_driver.cuStreamSynchronize(inbox.helpers[place].stream);
             shmemi_driver.cuStreamDestroy(inbox.helpers[place].stream);
         }

@@ -5,7 +5,7 @@
 #include "device/kernels.h"
 #include "device/loader.cuh"
 
-#include <shmem/device/stream_kernel.cuh>
+#include <shmem/device/turn.cuh>
 
 namespace shmemi
 {
@@ -208,16 +208,20 @@ __global__ void quiet_kernel()
         quiet<Thread>("shmemx_quiet_on_stream");
 }
 
-__global__ void sync_kernel()
+__global__ void sync_kernel(shmemi_turn turn)
 {
     await_previous_kernel();
     sync_all<Warp>("shmemx_sync_all_on_stream");
+    if (threadIdx.x == 0)
+        announce_end(turn);
 }
 
-__global__ void barrier_kernel()
+__global__ void barrier_kernel(shmemi_turn turn)
 {
     await_previous_kernel();
     barrier_all<Warp>("shmemx_barrier_all_on_stream");
+    if (threadIdx.x == 0)
+        announce_end(turn);
 }
 
 } // namespace

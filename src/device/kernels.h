@@ -33,7 +33,8 @@ typedef struct {
     CUfunction copy, copy_rows;                   /* (shmemi_tiled_copy) */
     CUfunction claimed_copy;                      /* (shmemi_claimed_copy) */
     CUfunction post, p, signal, put_signal, wait; /* their job of jobs.h, and one block */
-    CUfunction flush, quiet, sync, barrier;       /* one warp */
+    CUfunction flush, quiet;                      /* one warp */
+    CUfunction sync, barrier;                     /* (shmemi_turn), one warp */
     CUfunction inbox_helper;                      /* (shmemi_inbox_job), one warp */
     /* They wait for the kernel before them by themselves, so their launch may overlap its end. */
     bool overlap;
@@ -41,10 +42,11 @@ typedef struct {
 
 /* Their arguments start with the team's view in GPU memory, or with a job that has it. */
 typedef struct {
-    CUfunction sync;     /* (view, bool complete), one warp */
-    CUfunction even;     /* (view, shmemi_even_job, bool syncs), one block if it syncs */
-    CUfunction tree;     /* (view, shmemi_even_job), one block */
-    CUfunction announce; /* (view, shmemi_uneven_job), one block */
+    CUfunction sync;     /* (view, turn, bool complete), one warp */
+    CUfunction empty;    /* (view, turn), one thread */
+    CUfunction even;     /* (view, turn, shmemi_even_job); one block if it is the whole turn */
+    CUfunction tree;     /* (view, turn, shmemi_even_job), one block */
+    CUfunction announce; /* (view, turn, shmemi_uneven_job), one block */
     CUfunction runs;     /* (view, shmemi_uneven_job) */
     /* By the kind of number, plus 8. They have no reducer. */
     shmemi_reduce_kernels reductions[8 + SHMEMI_KIND_longdouble];

@@ -126,7 +126,13 @@ shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream)
                                   [SHMEMI_STREAM_QUIET] = kernels->quiet,
                                   [SHMEMI_STREAM_SYNC] = kernels->sync,
                                   [SHMEMI_STREAM_BARRIER] = kernels->barrier};
-    return shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, NULL, stream);
+    if (kind < SHMEMI_STREAM_SYNC)
+        return shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, NULL, stream);
+    shmemi_turn turn;
+    bool failed = shmemi_turn_begin(SHMEMI_BARRIER_QUEUE, 0, stream, &turn) ||
+                  shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, (void *[]){&turn}, stream) ||
+                  shmemi_turn_end(SHMEMI_BARRIER_QUEUE, &turn, stream);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
 /* Without MPS, each PE has the whole GPU during its turn. */

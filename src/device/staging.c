@@ -9,7 +9,7 @@
  */
 #include "device/bound.h"
 
-#include "common/basics.h"
+#include "common/clock.h"
 
 #include <pthread.h>
 
@@ -172,11 +172,12 @@ static void announce(void)
 }
 
 /* The inbox waits for the stream with its locks held, so no other wait of this PE could report. */
-static void check_timeout(uint64_t now)
+static void check_timeout(void)
 {
     uint64_t next = shmemi_load_acquire(&staging.pinned->finished) + 1;
     if (next > staging.announced || !shmemi_bound.timeout_ns)
         return;
+    uint64_t now = shmemi_awake_ns();
     if (next != staging.stalled_ticket) {
         staging.stalled_ticket = next;
         staging.stalled_since = now;
@@ -198,7 +199,7 @@ static void check_health(void)
     shmemi_leave_context(visit);
     if (result != CUDA_ERROR_NOT_READY)
         shmemi_require(WORK, shmemi_driver_check(result, "cuStreamQuery"));
-    check_timeout(now);
+    check_timeout();
 }
 
 static bool finished(uint64_t ticket)

@@ -35,6 +35,13 @@ static int by_size(const void *a, const void *b)
     return order ? order : by_offset(a, b);
 }
 
+static int by_overlap(const void *a, const void *b)
+{
+    const block *left = a, *right = b;
+    return (left->offset >= right->offset + right->size) -
+           (left->offset + left->size <= right->offset);
+}
+
 /* Never matches, so tfind walks to a leaf, and the last block that fits on the way is the least. */
 static int towards_best_fit(const void *key, const void *candidate)
 {
@@ -185,6 +192,12 @@ uint64_t shmemi_allocator_end_for(const shmemi_allocator *allocator, uint64_t st
     if (last && last->is_free && start == allocator->capacity)
         start = last->offset;
     return shmemi_round_up(start, alignment) + size;
+}
+
+bool shmemi_allocator_is_unused(const shmemi_allocator *allocator, uint64_t start, uint64_t end)
+{
+    return !tfind(&(block){.offset = start, .size = end - start}, &allocator->used_by_offset,
+                  by_overlap);
 }
 
 uint64_t shmemi_allocator_size_at(const shmemi_allocator *allocator, uint64_t offset)

@@ -28,6 +28,9 @@ bool shmemi_allocator_take(shmemi_allocator *allocator, uint64_t size, uint64_t 
 uint64_t shmemi_allocator_end_for(const shmemi_allocator *allocator, uint64_t start, uint64_t size,
                                   uint64_t alignment);
 
+/* Whether no live block has a byte in that range. */
+bool shmemi_allocator_is_unused(const shmemi_allocator *allocator, uint64_t start, uint64_t end);
+
 /* 0 if no live block starts there. The next two need one that does. */
 uint64_t shmemi_allocator_size_at(const shmemi_allocator *allocator, uint64_t offset);
 void shmemi_allocator_release(shmemi_allocator *allocator, uint64_t offset);

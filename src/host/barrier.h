@@ -2,9 +2,7 @@
 #ifndef SHMEMI_BARRIER_H
 #define SHMEMI_BARRIER_H
 
-#include "host/control.h"
-
-shmemi_purpose shmemi_purpose_of(const char *call, uint64_t size, uint64_t detail);
+#include "host/matching.h"
 
 /* A sync of the team. Returns the least of its PEs' values. */
 uint64_t shmemi_team_least(shmemi_team *team, const shmemi_purpose *purpose, uint64_t value);
@@ -12,7 +10,7 @@ uint64_t shmemi_team_least(shmemi_team *team, const shmemi_purpose *purpose, uin
 /* A sync of all PEs. Returns whether every PE consents. */
 bool shmemi_agree(const shmemi_purpose *purpose, bool consent);
 
-/* A quiet on the default context, then a sync. */
+/* A quiet on the default and the shared contexts, then a sync. */
 void shmemi_barrier(const shmemi_purpose *purpose);
 
 /* Readies the team's control words for the next team in its slot. */

@@ -102,7 +102,7 @@ static shmemi_status remove_at(const char *call, const char *start)
     if (entry->lent.nbytes)
         shmemi_write_to_gpu(call, &on_gpu(entry)->nbytes, &(uint64_t){0}, sizeof(uint64_t));
     if (entry->given_to_transport)
-        shmemi_transport_unregister_gpu(entry->start);
+        shmemi_transport_unregister(SHMEMI_DEVICE_HEAP, entry->start);
     forget(entry);
     return SHMEMI_OK;
 }

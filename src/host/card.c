@@ -1,18 +1,32 @@
 #include "host/card.h"
 
 #include "host/group.h"
+#include "host/heaps.h"
+#include "host/memory_limit.h"
 #include "host/placement.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     char version[16];
     uint64_t default_heap, peer_group, symmetric_size, reduce_algorithm;
-    uint64_t node;
+    uint64_t node, program, cgroup;
+    shmemi_job_key key; /* PE 0's is the job's */
     shmemi_group_address socket;
     uint64_t address_bytes;
     char tail[]; /* the transport's address, then the processors as text */
 } card;
+
+enum {
+    UNKNOWN,
+    SAME,
+    OTHER
+};
+
+static uint64_t own_program;
+static _Atomic uint8_t *programs; /* by PE */
 
 static shmemi_status fetch(int pe, card **fetched)
 {
@@ -50,14 +64,18 @@ static shmemi_status compare_with_first(const card *mine)
     if (fetch(0, &first) != SHMEMI_OK)
         return SHMEMI_FAILED;
     const char *differs = first_difference(first, mine);
+    shmemi_transport_use_key(first->key);
     free(first);
     return differs
                ? shmemi_fail("%s differs between this PE and PE 0; set it alike on all", differs)
                : SHMEMI_OK;
 }
 
-static shmemi_status publish(void)
+static shmemi_status publish(uint64_t cgroup)
 {
+    shmemi_job_key key;
+    if (getentropy(&key, sizeof key) != 0)
+        return shmemi_fail("cannot make a random key: %s", strerror(errno));
     size_t address_bytes;
     const void *address = shmemi_transport_address(&address_bytes);
     char *binding = shmemi_placement_describe();
@@ -68,6 +86,9 @@ static shmemi_status publish(void)
                    shmemi_state.settings.peer_group,
                    shmemi_state.settings.symmetric_size,
                    shmemi_state.settings.reduce_algorithm,
+                   .program = own_program,
+                   .cgroup = cgroup,
+                   .key = key,
                    .address_bytes = address_bytes};
     memcpy(mine->tail, address, address_bytes);
     memcpy(mine->tail + address_bytes, binding, strlen(binding) + 1);
@@ -86,18 +107,25 @@ shmemi_status shmemi_exchange_cards(void)
 {
     const shmemi_job *job = &shmemi_state.job;
     shmemi_group_address *sockets = shmemi_new(job->node_size, sizeof *sockets);
-    shmemi_status status = publish();
+    shmemi_cgroup cgroup = shmemi_find_cgroup();
+    uint64_t sharers = 0;
+    own_program = shmemi_program_identity();
+    programs = shmemi_new(job->n_pes, sizeof *programs);
+    shmemi_status status = publish(cgroup.identity);
     for (int i = 0; i < job->node_size && status == SHMEMI_OK; i++) {
         card *theirs;
         status = fetch(job->node_pes[i], &theirs);
         if (status != SHMEMI_OK)
             break;
         sockets[i] = theirs->socket;
+        sharers += theirs->cgroup == cgroup.identity;
         shmemi_placement_learn(i, theirs->tail + theirs->address_bytes);
         free(theirs);
     }
-    if (status == SHMEMI_OK)
+    if (status == SHMEMI_OK) {
+        shmemi_state.cgroup_share = cgroup.limit / sharers;
         status = shmemi_group_join(sockets);
+    }
     free(sockets);
     return status;
 }
@@ -119,4 +147,30 @@ shmemi_status shmemi_node_on_card(int pe, uint64_t *node)
     *node = theirs->node;
     free(theirs);
     return SHMEMI_OK;
+}
+
+bool shmemi_runs_same_program(const char *call, int pe)
+{
+    if (SHMEMI_UNLIKELY(programs[pe] == UNKNOWN)) {
+        card *theirs;
+        shmemi_require(call, fetch(pe, &theirs));
+        programs[pe] = theirs->program == own_program ? SAME : OTHER;
+        free(theirs);
+    }
+    return programs[pe] == SAME;
+}
+
+void shmemi_check_same_program(const char *call, int pe)
+{
+    if (!shmemi_runs_same_program(call, pe))
+        shmemi_die(call,
+                   "PE %d runs another executable, so global variables are not symmetric with it; "
+                   "allocate them with shmem_malloc",
+                   pe);
+}
+
+void shmemi_cards_close(void)
+{
+    free(programs);
+    programs = NULL;
 }

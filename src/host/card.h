@@ -13,4 +13,9 @@ shmemi_status shmemi_address_on_card(int pe, void **address);
 /* Its shmemi_group_name(). */
 shmemi_status shmemi_node_on_card(int pe, uint64_t *node);
 
+/* Global variables lie alike only in the same executable. The second ends the job otherwise. */
+bool shmemi_runs_same_program(const char *call, int pe);
+void shmemi_check_same_program(const char *call, int pe);
+void shmemi_cards_close(void);
+
 #endif

@@ -2,22 +2,33 @@
 #ifndef SHMEMI_HOST_COLLECTIVE_H
 #define SHMEMI_HOST_COLLECTIVE_H
 
-#include "host/control.h"
+#include "host/matching.h"
+
+#include <shmem/detail/overlap.h>
 
 /* The PEs of one call: a team, or an active set. */
 typedef struct {
     const char *call;
     shmemi_level level;
     shmemi_team *team; /* or NULL, with `sync` */
-    long *sync;
+    uint64_t *sync;
+    shmemi_purpose purpose; /* set before the first exchange */
 } shmemi_party;
+
+/* The words of a pSync: one for each round of its sync, then room for data. */
+#define SHMEMI_SYNC_DATA SHMEMI_MAX_ROUNDS
+#define SHMEMI_SYNC_DATA_BYTES ((SHMEM_SYNC_SIZE - SHMEMI_SYNC_DATA) * sizeof(long))
 
 /* party.c. The first is false for SHMEM_TEAM_INVALID. */
 bool shmemi_party_of_team(const char *call, shmem_team_t handle, shmemi_party *party);
 shmemi_party shmemi_party_of_active_set(const char *call, int start, int log_stride, int size,
                                         long *sync);
-/* A team also checks that all pass the same two numbers. */
-void shmemi_party_sync(const shmemi_party *party, uint64_t size, uint64_t detail);
+/* Both check that all have the same purpose. The second is for a call that has no other. */
+void shmemi_party_sync(const shmemi_party *party);
+void shmemi_party_meet(shmemi_party *party, uint64_t size, uint64_t detail);
+/* An active set's data in that PE's pSync. */
+void shmemi_party_get_data(const shmemi_party *party, void *dest, size_t nbytes, int pe);
+void shmemi_party_set_data(const shmemi_party *party, const void *source, size_t nbytes);
 void shmemi_check_root(const shmemi_party *party, int root);
 
 /* reducers.c. The buffers' items are accumulated as sums, which differ only for 16-bit floats. */
@@ -33,9 +44,8 @@ shmemi_reducer shmemi_standard_reducer(int kind, shmemi_operator op);
 
 /* steps.c. Runs one pattern on `count` sums in a symmetric buffer. Only one that stores everything
  * needs no reducer, and then counts bytes. */
-void shmemi_run_pattern(const char *call, const shmemi_team_view *view, shmemi_phase phase,
-                        int root, char *work, size_t count, size_t whole_count,
-                        const shmemi_reducer *reducer);
+void shmemi_run_pattern(const shmemi_party *party, shmemi_phase phase, int root, char *work,
+                        size_t count, const shmemi_reducer *reducer);
 
 /* slices.c. Reduces `count` items at these symmetric places for the whole party. Syncs must come
  * before and after. */
@@ -54,10 +64,13 @@ shmemi_uneven_job shmemi_describe_uneven(void *dest, size_t capacity, size_t *re
                                          const void *source, const size_t *send_counts,
                                          size_t element, int only_sender, int only_receiver);
 void shmemi_check_uneven(const shmemi_party *party, const shmemi_uneven_job *job, int root);
-void shmemi_exchange_evenly(const shmemi_party *party, const shmemi_even_job *job);
+/* `job` is NULL if there is nothing to move. */
+void shmemi_exchange_evenly(shmemi_party *party, const shmemi_even_job *job);
 
 /* reduce.c. Checks a standard reduction's buffers, and says whether both are in the device heap. */
 bool shmemi_check_reduction(const shmemi_party *party, const void *dest, const void *source,
                             size_t nelems, size_t item_size, shmemi_reduce_mode mode);
+/* For the purpose of one that reaches into its peers' buffers. */
+uint64_t shmemi_reduction_buffers(const void *dest, const void *source, shmemi_reduce_mode mode);
 
 #endif

@@ -5,8 +5,6 @@
 
 #include <pthread.h>
 
-#define FIRST_USER_PLACE 2
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uintptr_t created;
 
@@ -44,7 +42,7 @@ static shmemi_channel *pick_channel(void)
             quietest = shmemi_state.channels[i];
     if (count_users(quietest) == 0 || count == SHMEMI_MAX_CHANNELS)
         return quietest;
-    if (shmemi_channel_open(&opened) != SHMEMI_OK) {
+    if (shmemi_transport_check_descriptors(count) || shmemi_channel_open(&opened)) {
         shmemi_debug("a context shares a channel: %s", shmemi_failure());
         return quietest;
     }
@@ -64,19 +62,20 @@ shmemi_channel *shmemi_ctx_channel(shmemi_ctx *ctx)
     return ctx->channel;
 }
 
-/* The options allow shortcuts, and none is needed. */
 int shmemi_team_create_ctx(const char *call, shmem_team_t handle, long options, shmem_ctx_t *ctx)
 {
-    (void)options;
     const shmemi_team *team = shmemi_team_of(call, handle);
     *ctx = SHMEM_CTX_INVALID;
     pthread_mutex_lock(&lock);
-    for (uintptr_t place = FIRST_USER_PLACE; team && place < SHMEMI_CTX_PLACES; place++) {
+    for (uintptr_t place = SHMEMI_FIRST_CREATED_CTX; team && place < SHMEMI_CTX_PLACES; place++) {
         shmemi_ctx *entry = &shmemi_state.contexts[place];
         if (entry->handle != SHMEM_CTX_INVALID)
             continue;
         entry->team = team == shmemi_world() ? NULL : team;
         entry->size = team->size;
+        entry->shared = !(options & SHMEM_CTX_PRIVATE);
+        if (entry->shared)
+            shmemi_state.shared_ctx_end = (int)shmemi_max(shmemi_state.shared_ctx_end, place + 1);
         *ctx = (shmem_ctx_t)(++created * SHMEMI_HANDLE_PLACES + place);
         entry->handle = *ctx;
         break;
@@ -91,7 +90,11 @@ static void destroy(const char *call, shmemi_ctx *ctx)
     pthread_mutex_lock(&lock);
     ctx->channel = NULL;
     ctx->team = NULL;
+    ctx->shared = false;
     ctx->handle = SHMEM_CTX_INVALID;
+    atomic_int *end = &shmemi_state.shared_ctx_end;
+    while (*end > 0 && !shmemi_state.contexts[*end - 1].shared)
+        --*end;
     pthread_mutex_unlock(&lock);
 }
 
@@ -105,7 +108,7 @@ void shmemi_ctx_destroy(const char *call, shmem_ctx_t handle)
 
 void shmemi_contexts_destroy_of(const char *call, const shmemi_team *team)
 {
-    for (int place = FIRST_USER_PLACE; place < SHMEMI_CTX_PLACES; place++) {
+    for (int place = SHMEMI_FIRST_CREATED_CTX; place < SHMEMI_CTX_PLACES; place++) {
         pthread_mutex_lock(&lock);
         bool belongs = shmemi_state.contexts[place].team == team;
         pthread_mutex_unlock(&lock);

@@ -7,25 +7,44 @@
 
 /* What a PE says it is doing in a collective. All must say the same. */
 typedef struct {
-    char call[32];
+    char call[48];
     uint64_t size;
-    uint64_t detail; /* the block, the alignment or the hints */
+    uint64_t detail;  /* the block, the alignment, the hints or the root */
+    uint64_t buffers; /* where those lie that peers reach into */
+    uint64_t digest;  /* of the above, and all that the PEs send each other */
 } shmemi_purpose;
+
+/* A PE's latest exchange in a team. A peer reads it while it may change, and checks the seal. */
+typedef struct {
+    shmemi_purpose purpose;
+    uint64_t number, seal;
+} shmemi_call_record;
 
 /* One cache line. `epoch` is written last. */
 typedef struct SHMEMI_ALIGNED(64) {
-    shmemi_purpose purpose;
+    uint64_t digest;
     uint64_t least; /* of the values that the sender has heard of */
     uint64_t epoch;
 } shmemi_arrival;
+
+#define SHMEMI_SHADOWED_BYTES (64 * SHMEMI_MIB)
 
 typedef struct {
     uint64_t exit_request;
     uint64_t reporting; /* on the first mapped PE: someone is printing a fatal error */
     uint64_t gpu_identity;
+    uint64_t finalizing; /* on PE 0: which PEs have long waited in finalize; see matching.c */
+    uint64_t deserted;   /* all other PEs have */
+    uint64_t knocked;    /* a mapped PE has lately used the network to reach this one */
+    /* The world's exchange in which this PE's only thread waits, and the last to follow a quiet. */
+    SHMEMI_ALIGNED(64) uint64_t stuck_in, quieted_before;
+    /* By team, and then one for all active sets. */
+    shmemi_call_record records[SHMEMI_TEAM_SLOTS + 1];
     /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */
     shmemi_arrival arrivals[SHMEMI_TEAM_SLOTS][SHMEMI_MAX_ROUNDS][2];
     SHMEMI_ALIGNED(4096) char areas[SHMEMI_AREAS_BYTES];
+    /* Peers cannot map a pSync that is a global variable, so its offset in here stands for it. */
+    char shadow[SHMEMI_SHADOWED_BYTES];
 } shmemi_control;
 
 static inline shmemi_control *shmemi_own_control(void)
@@ -37,5 +56,8 @@ static inline shmemi_control *shmemi_own_control(void)
  * waits for it, and the source is done with on return. */
 void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
                          int pe);
+/* These two work on any PE, mapped or not. With `old`, the addition is complete on return. */
+void shmemi_control_get(const char *call, void *dest, const void *words, size_t nbytes, int pe);
+void shmemi_control_add(const char *call, uint64_t *word, uint64_t value, int pe, uint64_t *old);
 
 #endif

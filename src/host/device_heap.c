@@ -127,15 +127,13 @@ static void meet_the_nodes_gpus(const char *call)
 {
     const shmemi_job *job = &shmemi_state.job;
     uint64_t identity;
-    shmemi_transfer get = {SHMEMI_GET, .segment = SHMEMI_HOST_CONTROL,
-                           .offset = offsetof(shmemi_control, gpu_identity), .local = &identity,
-                           .nbytes = sizeof identity};
     kernels_view.peer_atomics = true;
     for (int i = 0; i < job->node_size; i++) {
-        get.pe = job->node_pes[i];
-        shmemi_run_transfer(call, SHMEMI_DEFAULT_CTX, &get, true);
+        int pe = job->node_pes[i];
+        shmemi_control_get(call, &identity, &shmemi_own_control()->gpu_identity, sizeof identity,
+                           pe);
         shmemi_state.gpu_sharers += identity == gpu->info.identity;
-        if (kernels_view.peer_distances[get.pe] != SHMEMI_UNMAPPED)
+        if (kernels_view.peer_distances[pe] != SHMEMI_UNMAPPED)
             kernels_view.peer_atomics &= gpu->has_atomics_on(identity);
     }
 }
@@ -217,7 +215,8 @@ shmemi_device_control *shmemi_control_on_gpu(void)
 
 void shmemi_write_to_gpu(const char *call, void *dest, const void *source, size_t nbytes)
 {
-    shmemi_copy_local(call, shmemi_plain_copy(dest, source, nbytes), dest);
+    if (!shmemi_gpu_was_reset())
+        shmemi_copy_local(call, shmemi_plain_copy(dest, source, nbytes), dest);
 }
 
 shmemi_status shmemi_device_heap_announce(shmemi_segment_id grown)
@@ -283,12 +282,12 @@ shmemi_status shmemi_device_heap_adopt(const char *call, uint64_t offset, void *
     return spread(call, piece, own, descriptor);
 }
 
-static void undo(uint64_t from)
+static void drop(uint64_t from, uint64_t to)
 {
-    chunk piece = heap_chunk(from, from);
-    shmemi_transport_unregister_gpu(piece.own);
+    chunk piece = heap_chunk(from, to);
+    shmemi_transport_unregister(SHMEMI_DEVICE_HEAP, piece.own);
     for (int slot = 0; slot < shmemi_peers.size; slot++)
         gpu->drop_chunk(chunk_of(&piece, slot));
 }
 
-const shmemi_heap_backing shmemi_device_backing = {limit, grow, undo};
+const shmemi_heap_backing shmemi_device_backing = {limit, grow, drop};

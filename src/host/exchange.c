@@ -1,8 +1,12 @@
 /* Collectives from the host that move equal blocks. Between two syncs each PE gets what it needs,
- * so nobody writes to another's buffer. */
+ * so nobody writes to another's buffer, but in an alltoall in place. */
 #include "host/collective.h"
 #include "host/cores.h"
 #include "host/transfer.h"
+
+#include <stdlib.h>
+
+#define SWAP_TILE (256 * SHMEMI_KIB)
 
 bool shmemi_describe_even(const shmemi_party *party, shmemi_even_kind kind, void *dest,
                           const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems,
@@ -30,41 +34,86 @@ bool shmemi_describe_even(const shmemi_party *party, shmemi_even_kind kind, void
                            shmemi_extent_of(call, block.source_pitch, offered, element));
     if (block.dest_pitch == element && block.source_pitch == element)
         block = shmemi_plain_copy(dest, source, nelems * element);
-    *job = shmemi_even_job_for(&party->level, kind, block, root);
+    if (block.dest_pitch == block.width && block.source_pitch == block.width
+            ? shmemi_blocks_overlap(&party->level, kind, root, dest, source, block.width)
+            : shmemi_rows_overlap(&block, all))
+        shmemi_die(call, SHMEMI_OVERLAPPING_BUFFERS, (uintptr_t)dest);
+    *job = shmemi_even_job_for(&party->level, kind, block, root,
+                               shmemi_location_of(source) - (uintptr_t)source);
     return true;
 }
 
 /* Each PE starts at another sender. */
-void shmemi_exchange_evenly(const shmemi_party *party, const shmemi_even_job *job)
+static void get_blocks(const shmemi_party *party, const shmemi_even_job *job)
 {
     const shmemi_copy *block = &job->block;
-    shmemi_party_sync(party, block->width * block->rows, job->first_sender);
     for (int i = 0; i < job->senders; i++) {
         int sender = (int)((party->level.rank + (unsigned)i) % job->senders);
         int pe = shmemi_member(&party->level.members, job->first_sender + sender);
         char *dest = block->dest + sender * job->dest_step;
+        const char *source = job->form == SHMEMI_FROM_OWN_BLOCKS ? dest : block->source;
         if (block->rows > 1)
-            shmemi_ibget(party->call, SHMEMI_DEFAULT_CTX, dest, block->source,
+            shmemi_ibget(party->call, SHMEMI_DEFAULT_CTX, dest, source,
                          (ptrdiff_t)block->dest_pitch, (ptrdiff_t)block->source_pitch, block->width,
                          block->rows, 1, pe);
-        else if (dest != block->source || pe != shmemi_state.job.my_pe)
-            shmemi_get_nbi(party->call, SHMEMI_DEFAULT_CTX, dest, block->source, block->width, 1,
-                           pe);
+        else if (dest != source || pe != shmemi_state.job.my_pe)
+            shmemi_get_nbi(party->call, SHMEMI_DEFAULT_CTX, dest, source, block->width, 1, pe);
     }
-    shmemi_quiet(party->call, SHMEMI_DEFAULT_CTX);
-    shmemi_party_sync(party, 0, 0);
 }
 
-/* A root that is not mapped by all would be a bottleneck. */
-static void broadcast_by_tree(const shmemi_party *party, const shmemi_team_view *view,
-                              const shmemi_even_job *job)
+static void swap_blocks(const shmemi_party *party, const shmemi_even_job *job)
+{
+    const shmemi_level *level = &party->level;
+    const shmemi_copy *block = &job->block;
+    size_t most = shmemi_min(block->width, SWAP_TILE);
+    char *tile = shmemi_new(most, 1);
+    for (int step = 1; step < level->members.size; step++) {
+        int rank = shmemi_rank_at(level->rank, level->members.size, step);
+        int pe = shmemi_member(&level->members, rank);
+        shmemi_range half = shmemi_half_to_swap(block->width, level->rank, rank);
+        for (size_t at = half.first; at < half.first + half.count; at += most) {
+            size_t nbytes = shmemi_min(most, half.first + half.count - at);
+            char *ours = block->dest + rank * job->dest_step + at;
+            char *theirs = block->dest + level->rank * job->dest_step + at;
+            shmemi_get(party->call, SHMEMI_DEFAULT_CTX, tile, theirs, nbytes, 1, pe);
+            shmemi_put(party->call, SHMEMI_DEFAULT_CTX, theirs, ours, nbytes, 1, pe);
+            shmemi_put(party->call, SHMEMI_DEFAULT_CTX, ours, tile, nbytes, 1,
+                       shmemi_state.job.my_pe);
+        }
+    }
+    free(tile);
+}
+
+static void begin(shmemi_party *party, const shmemi_even_job *job, uint64_t buffers)
+{
+    party->purpose =
+        shmemi_purpose_with(party->call, job->block.width * job->block.rows, job->root, buffers);
+    shmemi_party_sync(party);
+}
+
+void shmemi_exchange_evenly(shmemi_party *party, const shmemi_even_job *job)
+{
+    if (!job) {
+        shmemi_party_meet(party, 0, 0);
+        return;
+    }
+    begin(party, job, job->buffers);
+    (job->form == SHMEMI_BY_SWAPPING ? swap_blocks : get_blocks)(party, job);
+    shmemi_quiet(party->call, SHMEMI_DEFAULT_CTX);
+    shmemi_party_sync(party);
+}
+
+/* A root that is not mapped by all would be a bottleneck. In a tree not every PE hears from all, so
+ * a sync comes first. */
+static void broadcast_by_tree(shmemi_party *party, const shmemi_even_job *job)
 {
     const shmemi_copy *block = &job->block;
-    if (party->level.rank == job->first_sender && block->dest != block->source)
+    begin(party, job, shmemi_location_of(block->dest));
+    if (party->level.rank == job->root && block->dest != block->source)
         shmemi_get(party->call, SHMEMI_DEFAULT_CTX, block->dest, block->source, block->width, 1,
                    shmemi_state.job.my_pe);
-    shmemi_run_pattern(party->call, view, (shmemi_phase){SHMEMI_WHOLE_TEAM, SHMEMI_SPREADING},
-                       job->first_sender, block->dest, block->width, block->width, NULL);
+    shmemi_run_pattern(party, (shmemi_phase){SHMEMI_WHOLE_TEAM, SHMEMI_SPREADING}, job->root,
+                       block->dest, block->width, NULL);
 }
 
 static int even(const char *call, shmem_team_t handle, shmemi_even_kind kind, void *dest,
@@ -75,12 +124,12 @@ static int even(const char *call, shmem_team_t handle, shmemi_even_kind kind, vo
     shmemi_even_job job;
     if (!shmemi_party_of_team(call, handle, &party))
         return -1;
-    if (!shmemi_describe_even(&party, kind, dest, source, dst, sst, nelems, element, root, &job))
-        return 0;
-    if (kind == SHMEMI_BROADCAST && !shmemi_view_of(call, party.team)->flat)
-        broadcast_by_tree(&party, &party.team->view, &job);
+    bool moves =
+        shmemi_describe_even(&party, kind, dest, source, dst, sst, nelems, element, root, &job);
+    if (moves && kind == SHMEMI_BROADCAST && !shmemi_view_of(call, party.team)->flat)
+        broadcast_by_tree(&party, &job);
     else
-        shmemi_exchange_evenly(&party, &job);
+        shmemi_exchange_evenly(&party, moves ? &job : NULL);
     return 0;
 }
 

@@ -1,7 +1,8 @@
 #include "host/group.h"
 
+#include "common/clock.h"
+
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -38,18 +39,18 @@ static shmemi_status time_out(void)
         (double)shmemi_state.settings.timeout_ns / SHMEMI_SECOND);
 }
 
-/* The timeout counts from `since_ns`. */
-static shmemi_status await_readable(int descriptor, uint64_t since_ns)
+static uint64_t new_deadline(void)
 {
-    uint64_t timeout_ns = shmemi_state.settings.timeout_ns, spent_ns = shmemi_now_ns() - since_ns;
-    if (timeout_ns && spent_ns >= timeout_ns)
+    return shmemi_deadline_after(shmemi_state.settings.timeout_ns);
+}
+
+static shmemi_status await_readable(int descriptor, uint64_t deadline)
+{
+    if (shmemi_has_passed(deadline))
         return time_out();
-    struct timespec timeout = shmemi_timespec(timeout_ns - spent_ns);
-    struct pollfd source = {.fd = descriptor, .events = POLLIN};
-    int ready = (int)TEMP_FAILURE_RETRY(ppoll(&source, 1, timeout_ns ? &timeout : NULL, NULL));
-    if (ready == 0)
-        return time_out();
-    return ready < 0 ? fail_with_errno("wait for the other PEs of this node") : SHMEMI_OK;
+    if (shmemi_poll_until(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, deadline))
+        return SHMEMI_OK;
+    return errno == ETIME ? time_out() : fail_with_errno("wait for the other PEs of this node");
 }
 
 static shmemi_status send_note(int socket, int value, int descriptor)
@@ -73,7 +74,7 @@ static shmemi_status receive_note(int socket, int *value, int *descriptor)
                              .msg_iovlen = 1,
                              .msg_control = &room,
                              .msg_controllen = sizeof room};
-    if (await_readable(socket, shmemi_now_ns()) != SHMEMI_OK)
+    if (await_readable(socket, new_deadline()) != SHMEMI_OK)
         return SHMEMI_FAILED;
     if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) != sizeof *value)
         return shmemi_fail("another PE of this node has ended");
@@ -132,8 +133,8 @@ static shmemi_status connect_to(int slot, const shmemi_group_address *address)
 /* Other users can connect to an abstract socket, and are turned away. That is no progress. */
 static shmemi_status accept_member(void)
 {
-    for (uint64_t since_ns = shmemi_now_ns();;) {
-        if (await_readable(listener, since_ns) != SHMEMI_OK)
+    for (uint64_t deadline = new_deadline();;) {
+        if (await_readable(listener, deadline) != SHMEMI_OK)
             return SHMEMI_FAILED;
         int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
         if (socket < 0)
@@ -162,7 +163,7 @@ uint64_t shmemi_group_name(const shmemi_group_address *own)
     const uint64_t parts[] = {job->node_pes[0], run ? job->my_pe / run : 0, own->user,
                               own->network_namespace};
     for (size_t i = 0; i < SHMEMI_COUNT_OF(parts); i++)
-        name = (name ^ name >> 29 ^ parts[i]) * 0x9e3779b97f4a7c15u + 1;
+        name = shmemi_mix(name, parts[i]);
     return name | 1;
 }
 

@@ -11,15 +11,18 @@
 typedef struct {
     /* The most that this PE can hold. */
     uint64_t (*limit)(void);
-    /* Collective: backs the heap from `from` up to `to`. On failure, here or on another PE, `undo`
-     * follows. */
+    /* Collective: backs the heap from `from` up to `to`, with one chunk. On failure, here or on
+     * another PE, `drop` follows. */
     shmemi_status (*grow)(const char *call, uint64_t from, uint64_t to);
-    void (*undo)(uint64_t from);
+    /* This PE lets go of a chunk, and of its peers' copies. Any thread may call. */
+    void (*drop)(uint64_t from, uint64_t to);
 } shmemi_heap_backing;
 
 /* host_heap.c: the host heap and the control words, in one memory file per PE. */
 extern const shmemi_heap_backing shmemi_host_backing;
 shmemi_status shmemi_host_heap_open(void);
+/* In a forked child: its stores no longer reach the parent's heap, nor any other PE's. */
+void shmemi_host_heap_make_private(void);
 void shmemi_host_heap_close(void);
 
 /* device_heap.c */
@@ -40,6 +43,8 @@ void shmemi_write_to_gpu(const char *call, void *dest, const void *source, size_
 
 /* statics.c: the executable's writable variables. */
 shmemi_segment shmemi_find_statics(void);
+/* A digest of its build id or, without one, of its file. */
+uint64_t shmemi_program_identity(void);
 
 /* malloc.c. Collective: applies SHMEM_SYMMETRIC_SIZE if this is the default heap, or in a program
  * written for NVSHMEM the device heap. */

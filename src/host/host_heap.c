@@ -2,8 +2,10 @@
  * growing only lengthens the file. Pages are committed when first touched. */
 #include "host/group.h"
 #include "host/heaps.h"
+#include "host/memory_limit.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -13,25 +15,37 @@
 #define CONTROL_STRIDE shmemi_round_up(sizeof(shmemi_control), 64 * SHMEMI_KIB)
 /* A quarter of the address space that Linux gives a process. */
 #define MOST_ADDRESS_SPACE ((uint64_t)1 << 45)
+#define MOST_PLACES_TRIED 1024
 
 static struct {
     int file;
-    uint64_t limit;
+    uint64_t limit, size;
     char *reservation;
     size_t reserved_bytes;
     shmemi_status mapped;
 } heap;
 
-/* By default the node's heaps together cannot exceed its RAM, so that an allocation fails rather
- * than a later access. */
-static uint64_t choose_limit(void)
+static uint64_t less(uint64_t amount, uint64_t taken)
+{
+    return amount - shmemi_min(amount, taken);
+}
+
+/* By default the heaps together cannot exceed the node's RAM or their cgroup's limit, so that an
+ * allocation fails rather than a later access. They leave the program half of its address space. */
+static uint64_t default_limit(void)
 {
     struct sysinfo machine;
     sysinfo(&machine);
+    uint64_t ram = (uint64_t)machine.totalram * machine.mem_unit / shmemi_state.job.node_size;
+    uint64_t memory = shmemi_min(ram, less(shmemi_state.cgroup_share, shmemi_resident_bytes()));
+    uint64_t addresses = less(shmemi_spare_address_space() / shmemi_peers.size, CONTROL_STRIDE) / 2;
+    return shmemi_min(memory, shmemi_max(addresses, shmemi_state.settings.symmetric_size));
+}
+
+static uint64_t choose_limit(void)
+{
     uint64_t limit = shmemi_state.settings.heap_limit;
-    if (!limit)
-        limit = (uint64_t)machine.totalram * machine.mem_unit / shmemi_state.job.node_size;
-    return shmemi_min(limit, MOST_ADDRESS_SPACE / shmemi_peers.size);
+    return shmemi_min(limit ? limit : default_limit(), MOST_ADDRESS_SPACE / shmemi_peers.size);
 }
 
 static shmemi_status resize_file(uint64_t heap_bytes)
@@ -44,6 +58,7 @@ static shmemi_status resize_file(uint64_t heap_bytes)
     if (ftruncate(heap.file, (off_t)(CONTROL_STRIDE + heap_bytes)) != 0)
         return shmemi_fail("cannot size the host heap to %lu bytes: %s", heap_bytes,
                            strerror(errno));
+    heap.size = heap_bytes;
     return SHMEMI_OK;
 }
 
@@ -54,7 +69,8 @@ static bool map_part(shmemi_segment_id segment, int slot, int file, off_t offset
     if (mmap(at, stride, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE, file,
              offset) == MAP_FAILED)
         return false;
-    if (slot != shmemi_peers.my_slot)
+    madvise(at, stride, MADV_DONTFORK);
+    if (slot != shmemi_peers.my_slot || segment == SHMEMI_HOST_CONTROL)
         madvise(at, stride, MADV_DONTDUMP);
     return true;
 }
@@ -71,20 +87,42 @@ static void map_member(int slot, int file, void *unused)
                                   shmemi_peers.pes[slot], strerror(errno));
 }
 
+static char *reserve_near(uintptr_t wanted, int flags)
+{
+    return mmap((void *)wanted, heap.reserved_bytes, PROT_NONE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+}
+
+/* So that the byte at `offset` is aligned. Reserving more and trimming could exceed "ulimit -v". */
+static char *reserve_aligned(size_t offset)
+{
+    char *got = reserve_near(0, 0);
+    uintptr_t aligned = ((uintptr_t)got + offset) / SHMEMI_HEAP_ALIGNMENT * SHMEMI_HEAP_ALIGNMENT;
+    for (int tries = 0; got != MAP_FAILED && ((uintptr_t)got + offset) % SHMEMI_HEAP_ALIGNMENT;) {
+        munmap(got, heap.reserved_bytes);
+        if (++tries > MOST_PLACES_TRIED) {
+            errno = ENOMEM;
+            return MAP_FAILED;
+        }
+        got = reserve_near(aligned - offset, 0);
+        aligned -= shmemi_round_up(heap.reserved_bytes, SHMEMI_HEAP_ALIGNMENT);
+    }
+    return got;
+}
+
 static shmemi_status reserve(void)
 {
     const shmemi_group *group = &shmemi_peers;
-    size_t stride = shmemi_round_up(heap.limit, SHMEMI_HEAP_ALIGNMENT);
-    heap.reserved_bytes = SHMEMI_HEAP_ALIGNMENT + group->size * (stride + CONTROL_STRIDE);
-    heap.reservation = mmap(NULL, heap.reserved_bytes, PROT_NONE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    size_t unit = shmemi_spare_address_space() == UINT64_MAX ? SHMEMI_HEAP_ALIGNMENT : SHMEMI_GPU_PAGE;
+    size_t stride = shmemi_round_up(shmemi_max(heap.limit, 1), unit);
+    heap.reserved_bytes = group->size * (stride + CONTROL_STRIDE);
+    heap.reservation = reserve_aligned(group->my_slot * stride);
     if (heap.reservation == MAP_FAILED)
         return shmemi_fail("cannot reserve %zu bytes of address space for the host heap: %s; lower "
                            "SHMEM_HEAP_LIMIT or raise \"ulimit -v\"",
                            heap.reserved_bytes, strerror(errno));
 
-    char *heaps = (char *)shmemi_round_up((uintptr_t)heap.reservation, SHMEMI_HEAP_ALIGNMENT);
-    char *controls = heaps + group->size * stride;
+    char *heaps = heap.reservation, *controls = heaps + group->size * stride;
     int32_t *distances = shmemi_group_distances(NULL);
     shmemi_state.segments[SHMEMI_HOST_HEAP] = (shmemi_segment){heaps + group->my_slot * stride, 0};
     shmemi_state.mappings[SHMEMI_HOST_HEAP] = (shmemi_mapping){distances, (int64_t)stride};
@@ -110,6 +148,14 @@ shmemi_status shmemi_host_heap_open(void)
     return heap.mapped;
 }
 
+void shmemi_host_heap_make_private(void)
+{
+    reserve_near((uintptr_t)heap.reservation, MAP_FIXED);
+    (void)mmap(shmemi_state.segments[SHMEMI_HOST_HEAP].base, heap.size, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, heap.file, (off_t)CONTROL_STRIDE);
+    close(heap.file);
+}
+
 void shmemi_host_heap_close(void)
 {
     munmap(heap.reservation, heap.reserved_bytes);
@@ -124,13 +170,22 @@ static uint64_t limit(void)
 
 static shmemi_status grow(const char *call, uint64_t from, uint64_t to)
 {
-    (void)call, (void)from;
-    return resize_file(to);
+    (void)call;
+    shmemi_transport_register_host(SHMEMI_HOST_HEAP,
+                                   shmemi_state.segments[SHMEMI_HOST_HEAP].base + from, to - from);
+    return to > heap.size ? resize_file(to) : SHMEMI_OK;
 }
 
-static void undo(uint64_t from)
+static void drop(uint64_t from, uint64_t to)
 {
-    resize_file(from);
+    char *chunk = shmemi_state.segments[SHMEMI_HOST_HEAP].base + from;
+    shmemi_transport_unregister(SHMEMI_HOST_HEAP, chunk);
+    /* Caches of memory registrations, such as UCX's, notice this call and not the next. */
+    for (int slot = 0; slot < shmemi_peers.size; slot++)
+        madvise(shmemi_mapped(SHMEMI_HOST_HEAP, chunk, shmemi_peers.pes[slot]), to - from,
+                MADV_DONTNEED);
+    fallocate(heap.file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)(CONTROL_STRIDE + from),
+              (off_t)(to - from));
 }
 
-const shmemi_heap_backing shmemi_host_backing = {limit, grow, undo};
+const shmemi_heap_backing shmemi_host_backing = {limit, grow, drop};

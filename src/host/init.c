@@ -1,6 +1,7 @@
 /* Starting and ending the library. */
 #include "host/init.h"
 #include "bootstrap/hca.h"
+#include "common/descriptors.h"
 #include "host/card.h"
 #include "host/context.h"
 #include "host/cores.h"
@@ -12,11 +13,12 @@
 #include "host/observe.h"
 #include "host/placement.h"
 #include "host/progress.h"
+#include "host/reclaim.h"
+#include "host/threads.h"
 
 #include <pthread.h>
 #include <shmem/compat/nvshmem/constants.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define LEAST_DESCRIPTORS 32
@@ -54,7 +56,7 @@ static void configure_log(bool heap_is_mapped)
     shmemi_log_configure(
         (shmemi_log_config){job->n_pes ? job->my_pe : -1, shmemi_state.settings.debug,
                             heap_is_mapped ? claim_report : NULL,
-                            job->bootstrap ? job->bootstrap->abort : shmemi_launcher_abort});
+                            job->bootstrap ? job->bootstrap->abort : shmemi_launcher_abort, false});
 }
 
 static void greet(void)
@@ -76,13 +78,9 @@ static void greet(void)
 /* Without descriptors, PMIx crashes and UCX gives no reason. */
 static shmemi_status check_spare_descriptors(void)
 {
-    int spare[LEAST_DESCRIPTORS], count = 0;
-    while (count < LEAST_DESCRIPTORS && (spare[count] = eventfd(0, EFD_CLOEXEC)) >= 0)
-        count++;
-    for (int i = 0; i < count; i++)
-        close(spare[i]);
+    uint64_t count = shmemi_spare_descriptors();
     if (count < LEAST_DESCRIPTORS)
-        return shmemi_fail("only %d more files can be opened, and start-up needs %d or more; raise "
+        return shmemi_fail("only %lu more files can be opened, and start-up needs %d or more; raise "
                            "\"ulimit -n\"",
                            count, LEAST_DESCRIPTORS);
     return SHMEMI_OK;
@@ -139,17 +137,22 @@ static void join_job(const char *call, const start_request *request)
 static void start(const char *call, const start_request *request)
 {
     const shmemi_job *job = &shmemi_state.job;
+    int threads_before = shmemi_thread_count();
     join_job(call, request);
     if (job->my_pe == 0)
         greet();
 
     shmemi_state.segments[SHMEMI_STATICS] = shmemi_find_statics();
-    shmemi_transport_config transport = {job->my_pe, job->n_pes, shmemi_state.segments,
-                                         shmemi_address_on_card};
+    shmemi_transport_config transport = {
+        job->my_pe, job->n_pes, shmemi_state.segments, shmemi_address_on_card,
+        .within_node = job->node_size == job->n_pes && !job->in_containers,
+        .forces_rma = shmemi_state.settings.gpu_direct == SHMEMI_ON};
     shmemi_channel *server;
     shmemi_require(call, shmemi_placement_open());
     shmemi_require(call, shmemi_hcas_select(&shmemi_state.settings, SHMEMI_HCA_FOLDER));
     shmemi_require(call, shmemi_transport_open(&transport, &server));
+    shmemi_transport_register_host(SHMEMI_STATICS, shmemi_state.segments[SHMEMI_STATICS].base,
+                                   shmemi_state.segments[SHMEMI_STATICS].size);
     shmemi_contexts_open(server);
     shmemi_require(call, shmemi_exchange_cards());
     shmemi_require(call, shmemi_host_heap_open());
@@ -157,6 +160,7 @@ static void start(const char *call, const start_request *request)
     configure_log(true);
     shmemi_state.crowded = shmemi_placement_crowded();
     shmemi_require(call, shmemi_progress_start());
+    shmemi_state.own_threads = shmemi_thread_count() - threads_before;
     shmemi_stats_open();
     if (shmemi_state.default_heap == SHMEMI_HOST_HEAP)
         shmemi_introduce_pe(); /* otherwise once it has its GPU */
@@ -165,7 +169,7 @@ static void start(const char *call, const start_request *request)
 
 static void meet_for_the_end(const char *call)
 {
-    shmemi_purpose purpose = shmemi_purpose_of("shmem_finalize or exit", 0, 0);
+    shmemi_purpose purpose = shmemi_purpose_of(SHMEMI_FINAL_CALL, 0, 0);
     shmemi_require(call, shmemi_gpu_synchronize());
     shmemi_contexts_quiet_all(call);
     shmemi_barrier(&purpose);
@@ -182,6 +186,7 @@ static void disconnect(const char *call)
     /* Our last barrier message may still need the progress thread. */
     shmemi_require(call, shmemi_state.job.bootstrap->last_barrier(shmemi_state.settings.timeout_ns,
                                                                   exiting != NOT_EXITING));
+    shmemi_reclaim_stop();
     shmemi_progress_stop();
     shmemi_contexts_close();
     shmemi_transport_close();
@@ -198,6 +203,7 @@ static void stop(const char *call)
     shmemi_device_heap_close();
     shmemi_host_heap_close();
     shmemi_views_close();
+    shmemi_cards_close();
     shmemi_group_leave();
     shmemi_placement_close();
     shmemi_state.job.bootstrap->close();
@@ -242,10 +248,30 @@ void shmemi_finalize_at_exit(void)
     on_exit(on_process_exit, NULL);
 }
 
+/* With no PEs in reach, every call finds the library not initialized, and then says why. */
+static void leave_job_in_child(void)
+{
+    if (init_count == 0)
+        return;
+    init_count = 0;
+    shmemi_host_heap_make_private();
+    shmemi_log_configure((shmemi_log_config){.pe = shmemi_state.job.my_pe, .forked = true});
+    memset(&shmemi_state, 0, sizeof shmemi_state);
+    shmemi_state.forked = true;
+    shmemi_observed = false;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, leave_job_in_child);
+}
+
 static void count_init(const char *call, start_request request)
 {
     const shmemi_job *job = &shmemi_state.job;
     const shmemx_bootstrap_t *callbacks = request.callbacks;
+    if (shmemi_state.forked)
+        shmemi_misuse_uninitialized(call);
     pthread_mutex_lock(&count_lock);
     if (init_count == 0) {
         owner = getpid();
@@ -370,14 +396,13 @@ void shmemi_query_initialized(const char *call, int *initialized)
 
 void shmemi_finalize(const char *call)
 {
-    if (shmemi_exit_is_mine() || exiting == FAILING)
+    if (init_count == 0 || shmemi_exit_is_mine() || exiting == FAILING)
         return;
-    shmemi_check_initialized(call);
     /* Not under the lock, where it would hold up another thread's init. */
     if (init_count > 1)
         shmemi_barrier_all(call);
     pthread_mutex_lock(&count_lock);
-    if (--init_count == 0)
+    if (init_count > 0 && --init_count == 0)
         stop(call);
     pthread_mutex_unlock(&count_lock);
 }

@@ -10,6 +10,7 @@
 #include "host/wait.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
 
 /* PEs are stored plus one, so that 0 is nobody. */
@@ -20,34 +21,56 @@ typedef struct {
 } lock_words;
 
 /* The threads of this PE that hold or want a lock. */
-typedef struct turns {
-    struct turns *next;
+typedef struct {
     const long *lock;
     unsigned taken;
     atomic_uint served;
 } turns;
 
-static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-static turns *table;
+typedef struct {
+    uintptr_t start;
+    size_t nbytes;
+} range;
 
-static turns **place_of(const long *lock)
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *table; /* a tree of turns */
+
+static int by_address(const void *a, const void *b)
 {
-    turns **place = &table;
-    while (*place && (*place)->lock != lock)
-        place = &(*place)->next;
-    return place;
+    uintptr_t left = (uintptr_t)((const turns *)a)->lock, right = (uintptr_t)((const turns *)b)->lock;
+    return (left > right) - (left < right);
+}
+
+static int against_range(const void *key, const void *entry)
+{
+    const range *wanted = key;
+    uintptr_t address = (uintptr_t)((const turns *)entry)->lock;
+    return address < wanted->start ? 1 : address - wanted->start < wanted->nbytes ? 0 : -1;
+}
+
+static turns *find_within(const void *start, size_t nbytes)
+{
+    turns **found = tfind(&(range){(uintptr_t)start, nbytes}, &table, against_range);
+    return found ? *found : NULL;
+}
+
+static void forget(turns *entry)
+{
+    tdelete(entry, &table, by_address);
+    free(entry);
 }
 
 static bool take_turn(const char *call, const long *lock, bool blocking)
 {
     pthread_mutex_lock(&table_lock);
-    turns **place = place_of(lock);
-    bool refused = *place && !blocking;
-    if (!*place) {
-        *place = shmemi_new(1, sizeof **place);
-        (*place)->lock = lock;
+    turns *entry = find_within(lock, 1);
+    bool refused = entry && !blocking;
+    if (!entry) {
+        entry = shmemi_new(1, sizeof *entry);
+        entry->lock = lock;
+        if (!tsearch(entry, &table, by_address))
+            shmemi_die(call, "out of host memory for the table of locks");
     }
-    turns *entry = *place;
     unsigned mine = refused ? 0 : entry->taken++;
     pthread_mutex_unlock(&table_lock);
 
@@ -60,25 +83,17 @@ static bool take_turn(const char *call, const long *lock, bool blocking)
 static void end_turn(const long *lock)
 {
     pthread_mutex_lock(&table_lock);
-    turns **place = place_of(lock), *entry = *place;
-    if (entry && ++entry->served == entry->taken) {
-        *place = entry->next;
-        free(entry);
-    }
+    turns *entry = find_within(lock, 1);
+    if (entry && ++entry->served == entry->taken)
+        forget(entry);
     pthread_mutex_unlock(&table_lock);
 }
 
 void shmemi_forget_locks(const void *start, size_t nbytes)
 {
     pthread_mutex_lock(&table_lock);
-    for (turns **place = &table, *entry; (entry = *place);) {
-        if ((uintptr_t)entry->lock - (uintptr_t)start < nbytes) {
-            *place = entry->next;
-            free(entry);
-        } else {
-            place = &entry->next;
-        }
-    }
+    for (turns *entry; (entry = find_within(start, nbytes));)
+        forget(entry);
     pthread_mutex_unlock(&table_lock);
 }
 
@@ -142,7 +157,7 @@ void shmemi_clear_lock(const char *call, long *lock)
     lock_words *words = (lock_words *)lock;
     int home = home_of(call, lock), my_pe = shmemi_state.job.my_pe;
     pthread_mutex_lock(&table_lock);
-    bool held = *place_of(lock);
+    bool held = find_within(lock, 1);
     pthread_mutex_unlock(&table_lock);
     if (!held)
         shmemi_die(call, "this PE does not hold the lock at %p; set it first", (void *)lock);

@@ -5,11 +5,14 @@
 #include "host/holes.h"
 #include "host/lock.h"
 #include "host/misuse.h"
+#include "host/reclaim.h"
 
 #include <shmem/shmemx.h>
 
 #define LEAST_GROWTH (16 * SHMEMI_MIB)
 #define MOST_SPARE_GROWTH SHMEMI_GIB
+/* Small heaps are not worth giving back. */
+#define ALWAYS_KEPT (SHMEMI_AREAS_BYTES + LEAST_GROWTH)
 
 typedef struct {
     const char *name;
@@ -40,7 +43,7 @@ static void announce_size(const char *call, shmemi_segment_id id)
 
 /* Collective: all PEs add this range to the heap, or none does. */
 static bool try_range(const shmemi_purpose *purpose, shmemi_segment_id id, uint64_t start,
-                      uint64_t end)
+                      uint64_t end, bool kept)
 {
     heap_state *heap = &heaps[id];
     bool allowed = end <= heap->backing->limit();
@@ -51,12 +54,8 @@ static bool try_range(const shmemi_purpose *purpose, shmemi_segment_id id, uint6
 
     uint64_t from = shmemi_round_up(start, SHMEMI_GPU_PAGE);
     uint64_t to = shmemi_round_up(end, SHMEMI_GPU_PAGE);
-    if (to > from && !shmemi_agree(purpose, !heap->backing->grow(purpose->call, from, to))) {
-        heap->backing->undo(from);
-        /* Memory is only returned once every peer has unmapped it. */
-        shmemi_agree(purpose, true);
+    if (to > from && !shmemi_back_range(purpose, id, from, to, kept || to <= ALWAYS_KEPT))
         return false;
-    }
     shmemi_holes_fill(&heap->holes, from, to);
     shmemi_allocator_add(&heap->allocator, start, end);
     announce_size(purpose->call, id);
@@ -65,7 +64,7 @@ static bool try_range(const shmemi_purpose *purpose, shmemi_segment_id id, uint6
 
 /* Growth is rare because it rises with the heap, but what is only spare never fails a request. */
 static bool grow(const shmemi_purpose *purpose, shmemi_segment_id id, uint64_t size,
-                 uint64_t alignment)
+                 uint64_t alignment, bool kept)
 {
     const heap_state *heap = &heaps[id];
     uint64_t slack = alignment > heap->allocator.granule ? alignment : 0;
@@ -77,9 +76,9 @@ static bool grow(const shmemi_purpose *purpose, shmemi_segment_id id, uint64_t s
     uint64_t step = shmemi_max(LEAST_GROWTH, shmemi_min(users, MOST_SPARE_GROWTH));
     uint64_t whole_pages = shmemi_round_up(needed, SHMEMI_GPU_PAGE);
     uint64_t generous = shmemi_min(shmemi_round_up(start + step, SHMEMI_GPU_PAGE), hole.end);
-    if ((generous > whole_pages && try_range(purpose, id, start, generous)) ||
-        try_range(purpose, id, start, whole_pages) ||
-        (needed < whole_pages && try_range(purpose, id, start, needed)))
+    if ((generous > whole_pages && try_range(purpose, id, start, generous, kept)) ||
+        try_range(purpose, id, start, whole_pages, kept) ||
+        (needed < whole_pages && try_range(purpose, id, start, needed, kept)))
         return true;
     shmemi_debug("%s: the %s heap cannot grow to %lu bytes: %s", purpose->call, heap->name, needed,
                  shmemi_failure());
@@ -111,7 +110,7 @@ void shmemi_reserve_ahead(const char *call, shmemi_segment_id id)
     if (id != reserved || size == 0)
         return;
     shmemi_purpose purpose = shmemi_purpose_of(call, size, 0);
-    if (!grow(&purpose, id, size, 1))
+    if (!grow(&purpose, id, size, 1, true))
         shmemi_die(call,
                    "cannot reserve %lu bytes of the %s heap: %s; lower SHMEM_SYMMETRIC_SIZE, "
                    "as heaps grow on demand",
@@ -132,13 +131,20 @@ static void bind_gpu(const shmemi_purpose *purpose)
     if (shmemi_state.gpu)
         return;
     shmemi_device_heap_open(purpose);
-    if (!try_range(purpose, SHMEMI_DEVICE_HEAP, 0, SHMEMI_AREAS_BYTES))
+    if (!try_range(purpose, SHMEMI_DEVICE_HEAP, 0, SHMEMI_AREAS_BYTES, true))
         shmemi_die(purpose->call, "some PE's GPU lacks the %zu MiB that the library needs",
                    SHMEMI_AREAS_BYTES / SHMEMI_MIB);
     shmemi_allocator_take(&heaps[SHMEMI_DEVICE_HEAP].allocator, SHMEMI_AREAS_BYTES, 1,
                           &(uint64_t){0});
     shmemi_device_heap_start_teams(purpose);
     shmemi_reserve_ahead(purpose->call, SHMEMI_DEVICE_HEAP);
+}
+
+static void return_block(const shmemi_purpose *purpose, shmemi_segment_id id, uint64_t offset,
+                         uint64_t size)
+{
+    shmemi_allocator_release(&heaps[id].allocator, offset);
+    shmemi_reclaim_range(purpose, id, &heaps[id].allocator, offset, offset + size);
 }
 
 /* Collective if the heap must grow. A barrier must follow before the block is used. */
@@ -152,9 +158,14 @@ static char *take(const shmemi_purpose *purpose, shmemi_segment_id id, size_t si
     if (size >= SHMEMI_ALLOCATOR_MAX || alignment > SHMEMI_HEAP_ALIGNMENT)
         return NULL;
     while (!shmemi_allocator_take(allocator, size, alignment, &offset))
-        if (!grow(purpose, id, size, alignment))
+        if (!grow(purpose, id, size, alignment, false))
             return NULL;
-    return shmemi_state.segments[id].base + offset;
+    if (shmemi_use_range(purpose, id, offset, offset + size))
+        return shmemi_state.segments[id].base + offset;
+    shmemi_debug("%s: the %s heap cannot regain its memory: %s", purpose->call, heaps[id].name,
+                 shmemi_failure());
+    return_block(purpose, id, offset, size);
+    return NULL;
 }
 
 static void *allocate(const char *call, shmemi_segment_id id, size_t size, size_t alignment,
@@ -195,10 +206,24 @@ static live_block find_block(const char *call, const void *ptr)
     return block;
 }
 
-static void give_up(live_block block)
+static void give_up(const shmemi_purpose *purpose, live_block block)
 {
     shmemi_forget_locks(shmemi_state.segments[block.heap].base + block.offset, block.size);
-    shmemi_allocator_release(&heaps[block.heap].allocator, block.offset);
+    return_block(purpose, block.heap, block.offset, block.size);
+}
+
+/* False, with the block as it was, if it would have to move. */
+static bool resize(const shmemi_purpose *purpose, live_block block, uint64_t size)
+{
+    shmemi_allocator *allocator = &heaps[block.heap].allocator;
+    if (size >= SHMEMI_ALLOCATOR_MAX || !shmemi_allocator_resize(allocator, block.offset, size))
+        return false;
+    bool backed = shmemi_use_range(purpose, block.heap, block.offset, block.offset + size);
+    if (!backed)
+        shmemi_allocator_resize(allocator, block.offset, block.size);
+    shmemi_reclaim_range(purpose, block.heap, allocator, block.offset,
+                         block.offset + shmemi_max(size, block.size));
+    return backed;
 }
 
 static void release(const char *call, void *ptr)
@@ -206,7 +231,7 @@ static void release(const char *call, void *ptr)
     live_block block = find_block(call, ptr);
     shmemi_purpose purpose = shmemi_purpose_of(call, 0, block.offset + block.heap);
     shmemi_barrier(&purpose);
-    give_up(block);
+    give_up(&purpose, block);
 }
 
 void *shmemi_calloc_in(const char *call, shmemi_segment_id id, size_t count, size_t size)
@@ -224,10 +249,9 @@ void *shmemi_calloc(const char *call, size_t count, size_t size)
 
 void *shmemi_align_in(const char *call, shmemi_segment_id id, size_t alignment, size_t size)
 {
-    if (alignment < sizeof(void *) || (alignment & (alignment - 1)) != 0)
-        shmemi_die(call, "alignment %zu is not valid; pass a power of two from %zu", alignment,
-                   sizeof(void *));
-    return allocate(call, id, size, alignment, false);
+    if (alignment == 0 || (alignment & (alignment - 1)) != 0)
+        shmemi_die(call, "alignment %zu is not valid; pass a power of two", alignment);
+    return allocate(call, id, size, shmemi_max(alignment, sizeof(void *)), false);
 }
 
 void *shmemi_align(const char *call, size_t alignment, size_t size)
@@ -258,16 +282,15 @@ void *shmemi_realloc(const char *call, void *ptr, size_t size)
         return NULL;
     }
     live_block old = find_block(call, ptr);
-    shmemi_allocator *allocator = &heaps[old.heap].allocator;
     shmemi_purpose purpose = shmemi_purpose_of(call, size, old.offset + old.heap);
     shmemi_barrier(&purpose);
-    if (size < SHMEMI_ALLOCATOR_MAX && shmemi_allocator_resize(allocator, old.offset, size))
+    if (resize(&purpose, old, size))
         return ptr;
 
     char *moved = take(&purpose, old.heap, size, sizeof(void *));
     if (moved) {
         shmemi_put(call, SHMEMI_DEFAULT_CTX, moved, ptr, old.size, 1, shmemi_state.job.my_pe);
-        give_up(old);
+        give_up(&purpose, old);
     }
     shmemi_barrier(&purpose);
     return moved;

@@ -6,6 +6,9 @@
 
 void shmemi_misuse_uninitialized(const char *call)
 {
+    if (shmemi_state.forked)
+        shmemi_die(call, "this process was forked from a PE, and is no part of the job; make the "
+                         "call in the parent");
     shmemi_die(call, "the library is not initialized; make this call after shmem_init and before "
                      "shmem_finalize");
 }
@@ -84,11 +87,6 @@ void shmemi_misuse_collective_heap(const char *call, const void *buffer)
                "the buffer at %p is in host memory; on a stream or in a kernel, a collective needs "
                "the device heap",
                buffer);
-}
-
-void shmemi_misuse_disagreement(const char *call, int pe)
-{
-    shmemi_die(call, "PE %d has passed another size or root; all PEs must pass the same", pe);
 }
 
 void shmemi_misuse_team(const char *call, shmem_team_t handle)
@@ -173,7 +171,13 @@ void shmemi_report_fault(const shmemi_fault *fault)
     case SHMEMI_FAULT_CAPACITY:
         shmemi_die(call, SHMEMI_TOO_SMALL_A_DEST, first, second);
     case SHMEMI_FAULT_DISAGREEMENT:
-        shmemi_misuse_disagreement(call, (int)first);
+        shmemi_die(call,
+                   "PE %d is in another collective of this team, or has passed another operator, "
+                   "type, size, root or buffer; all PEs must make the same calls in the same order",
+                   (int)first);
+    case SHMEMI_FAULT_BUSY_TEAM:
+        shmemi_die(call, "another collective of this team is running on this PE; a team runs one at "
+                         "a time, so order the graphs, kernels or blocks, or give each its own team");
     case SHMEMI_FAULT_OVERLAP:
         shmemi_die(call, SHMEMI_OVERLAPPING_BUFFERS, first);
     case SHMEMI_FAULT_ELEMENT_SIZE:

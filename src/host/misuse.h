@@ -6,7 +6,8 @@
 #include "host/state.h"
 
 #define SHMEMI_UNEQUAL_ELEMENTS "the PEs give element sizes of %lu and %lu; give all the same"
-#define SHMEMI_OVERLAPPING_BUFFERS "dest %#lx overlaps the source; this call needs two buffers"
+#define SHMEMI_OVERLAPPING_BUFFERS \
+    "dest %#lx overlaps the source in a way that is not this call's in-place form; use two buffers"
 #define SHMEMI_TOO_SMALL_A_DEST "%lu elements were sent, but dest has room for %lu; give it more"
 
 _Noreturn void shmemi_misuse_uninitialized(const char *call);
@@ -20,7 +21,6 @@ _Noreturn void shmemi_misuse_stride(const char *call, ptrdiff_t stride, size_t b
 _Noreturn void shmemi_misuse_comparison(const char *call, int cmp);
 _Noreturn void shmemi_misuse_signal_op(const char *call, int sig_op);
 _Noreturn void shmemi_misuse_collective_heap(const char *call, const void *buffer);
-_Noreturn void shmemi_misuse_disagreement(const char *call, int pe);
 _Noreturn void shmemi_misuse_team(const char *call, shmem_team_t handle);
 _Noreturn void shmemi_misuse_team_pe(const char *call, int pe, int size);
 _Noreturn void shmemi_misuse_ctx(const char *call, shmem_ctx_t handle);

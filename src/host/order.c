@@ -30,15 +30,20 @@ SHMEMI_ALWAYS_INLINE void complete_gpu_work(const char *call, shmemi_ctx *ctx)
     }
 }
 
+static void complete_channel(const char *call, shmemi_channel *channel)
+{
+    uint64_t quiet = shmemi_channel_start_quiet(channel);
+    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = -1, .channel = channel};
+    while (!shmemi_channel_quiet_done(channel, quiet))
+        shmemi_wait_turn(&wait);
+}
+
 static void complete_network(const char *call, shmemi_ctx *ctx)
 {
     bool singly = atomic_load_explicit(&ctx->sent_since_quiet, memory_order_relaxed) == 1;
     atomic_store_explicit(&ctx->sends_singly, singly, memory_order_relaxed);
     atomic_store_explicit(&ctx->sent_since_quiet, 0, memory_order_relaxed);
-    uint64_t quiet = shmemi_channel_start_quiet(ctx->channel);
-    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = -1, .channel = ctx->channel};
-    while (!shmemi_channel_quiet_done(ctx->channel, quiet))
-        shmemi_wait_turn(&wait);
+    complete_channel(call, ctx->channel);
 }
 
 static bool is_unsettled(const shmemi_ctx *ctx)
@@ -83,6 +88,21 @@ void shmemi_quiet(const char *call, shmemi_ctx *ctx)
     if (is_unsettled(ctx))
         complete_network(call, ctx);
     atomic_thread_fence(memory_order_seq_cst);
+}
+
+/* Another thread may be destroying a context, but its channel stays. */
+void shmemi_quiet_shared(const char *call)
+{
+    for (int place = SHMEMI_FIRST_CREATED_CTX; place < shmemi_state.shared_ctx_end; place++) {
+        shmemi_ctx *ctx = &shmemi_state.contexts[place];
+        shmemi_channel *channel = ctx->channel;
+        if (!ctx->shared)
+            continue;
+        complete_gpu_work(call, ctx);
+        if (channel && shmemi_channel_unsettled(channel))
+            complete_channel(call, channel);
+    }
+    shmemi_quiet(call, SHMEMI_DEFAULT_CTX);
 }
 
 /* The network orders its own transfers. Only those that a store or a copy could overtake must be

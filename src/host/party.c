@@ -1,15 +1,30 @@
 /* The two kinds of party. An active set syncs by dissemination on the user's pSync. */
 #include "host/barrier.h"
+#include "host/card.h"
 #include "host/collective.h"
 #include "host/cores.h"
 #include "host/misuse.h"
+#include "host/progress.h"
+
+#include <limits.h>
 
 bool shmemi_party_of_team(const char *call, shmem_team_t handle, shmemi_party *party)
 {
     shmemi_team *team = shmemi_team_of(call, handle);
     if (team)
-        *party = (shmemi_party){call, {shmemi_members_of(team), team->my_pe}, team, NULL};
+        *party = (shmemi_party){call, {shmemi_members_of(team), team->my_pe}, .team = team};
     return team;
+}
+
+static uint64_t *words_for(const char *call, long *sync, const shmemi_level *set)
+{
+    uint64_t offset = shmemi_offset_in(SHMEMI_STATICS, sync);
+    if (shmemi_checked_word(call, sync, sizeof *sync, 1) != SHMEMI_STATICS ||
+        !shmemi_fits(offset, SHMEM_SYNC_SIZE * sizeof *sync, SHMEMI_SHADOWED_BYTES))
+        return (uint64_t *)sync;
+    int next = shmemi_rank_at(set->rank, set->members.size, 1);
+    shmemi_check_same_program(call, shmemi_member(&set->members, next));
+    return (uint64_t *)(shmemi_own_control()->shadow + offset / sizeof *sync * sizeof *sync);
 }
 
 shmemi_party shmemi_party_of_active_set(const char *call, int start, int log_stride, int size,
@@ -25,34 +40,91 @@ shmemi_party shmemi_party_of_active_set(const char *call, int start, int log_str
                    "the active set with start %d, log stride %d and size %d must lie within the "
                    "job's %d PEs and include the caller",
                    start, log_stride, size, job->n_pes);
-    return (shmemi_party){
-        call, {{start, (int)stride, size, NULL}, (int)(distance / stride)}, NULL, sync};
+    shmemi_level set = {{start, (int)stride, size, NULL}, (int)(distance / stride)};
+    return (shmemi_party){call, set, .sync = words_for(call, sync, &set)};
 }
 
-/* Counting lets a peer's next call arrive early, and leaves pSync as it was. */
+static bool is_shadow(const shmemi_party *party)
+{
+    return shmemi_holds(SHMEMI_HOST_CONTROL, party->sync, 1);
+}
+
+static void add(const shmemi_party *party, uint64_t *word, uint64_t value, int pe, uint64_t *old)
+{
+    if (is_shadow(party))
+        shmemi_control_add(party->call, word, value, pe, old);
+    else if (old)
+        shmemi_fetch(party->call, SHMEMI_DEFAULT_CTX, SHMEMI_ATOMIC_ADD, word, &value, NULL,
+                     sizeof value, pe, old);
+    else
+        shmemi_atomic(party->call, SHMEMI_DEFAULT_CTX, SHMEMI_ATOMIC_ADD, word, &value,
+                      sizeof value, pe);
+}
+
+static uint64_t load(const shmemi_party *party, const uint64_t *word)
+{
+    return shmemi_holds(SHMEMI_DEVICE_HEAP, word, 1) ? shmemi_signal_fetch(party->call, word)
+                                                     : shmemi_load_acquire(word);
+}
+
+/* Each PE adds a token, which is the digest above a count of 1, and its target takes that away. So
+ * a peer's next call can arrive early, and pSync is left as it was. A peer that has got so far has
+ * seen that all agree. */
 static void sync_active_set(const shmemi_party *party)
 {
     const shmemi_level *set = &party->level;
-    const long none = SHMEM_SYNC_VALUE, minus_one = -1;
+    uint64_t token = party->purpose.digest << CHAR_BIT | 1, seen;
+    shmemi_begin_exchange(NULL, &party->purpose);
     for (int round = 0; round < shmemi_round_count(set->members.size); round++) {
-        long before, *word = &party->sync[round];
-        shmemi_atomic(
-            party->call, SHMEMI_DEFAULT_CTX, SHMEMI_ATOMIC_INC, word, NULL, sizeof *word,
-            shmemi_member(&set->members, shmemi_round_target(set->rank, set->members.size, round)));
-        shmemi_watch_one(party->call, true, -(int)sizeof *word, word, SHMEM_CMP_GT, &none);
-        shmemi_fetch(party->call, SHMEMI_DEFAULT_CTX, SHMEMI_ATOMIC_ADD, word, &minus_one, NULL,
-                     sizeof *word, shmemi_state.job.my_pe, &before);
+        uint64_t *word = &party->sync[round];
+        int size = set->members.size;
+        int to = shmemi_member(&set->members, shmemi_round_target(set->rank, size, round));
+        int from = shmemi_member(&set->members, shmemi_round_source(set->rank, size, round));
+        add(party, word, token, to, NULL);
+        if (shmemi_channel_unsettled(SHMEMI_DEFAULT_CTX->channel))
+            shmemi_progress_drive(NULL);
+
+        shmemi_member_wait wait = shmemi_wait_for_member(
+            party->call, NULL, from, shmemi_mapped(SHMEMI_HOST_CONTROL, word, from));
+        while ((seen = load(party, word)) == SHMEM_SYNC_VALUE)
+            shmemi_member_wait_turn(&wait);
+        if (seen != token && (uint8_t)seen != 2)
+            shmemi_report_mismatch(NULL, from);
+        add(party, word, -token, shmemi_state.job.my_pe, &seen);
     }
 }
 
-void shmemi_party_sync(const shmemi_party *party, uint64_t size, uint64_t detail)
+void shmemi_party_sync(const shmemi_party *party)
 {
-    if (!party->team) {
+    if (party->team)
+        shmemi_team_least(party->team, &party->purpose, 0);
+    else
         sync_active_set(party);
-        return;
-    }
-    shmemi_purpose purpose = shmemi_purpose_of(party->call, size, detail);
-    shmemi_team_least(party->team, &purpose, 0);
+}
+
+void shmemi_party_meet(shmemi_party *party, uint64_t size, uint64_t detail)
+{
+    party->purpose = shmemi_purpose_of(party->call, size, detail);
+    shmemi_party_sync(party);
+}
+
+void shmemi_party_get_data(const shmemi_party *party, void *dest, size_t nbytes, int pe)
+{
+    const uint64_t *data = party->sync + SHMEMI_SYNC_DATA;
+    if (is_shadow(party))
+        shmemi_control_get(party->call, dest, data, nbytes, pe);
+    else
+        shmemi_get(party->call, SHMEMI_DEFAULT_CTX, dest, data, nbytes, 1, pe);
+}
+
+void shmemi_party_set_data(const shmemi_party *party, const void *source, size_t nbytes)
+{
+    uint64_t *data = party->sync + SHMEMI_SYNC_DATA;
+    if (is_shadow(party))
+        memcpy(data, source, nbytes);
+    else
+        shmemi_put(party->call, SHMEMI_DEFAULT_CTX, data, source, nbytes, 1,
+                   shmemi_state.job.my_pe);
 }
 
 void shmemi_check_root(const shmemi_party *party, int root)

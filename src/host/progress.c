@@ -1,5 +1,8 @@
 #include "host/progress.h"
 
+#include "common/clock.h"
+#include "host/card.h"
+#include "host/control.h"
 #include "host/exit.h"
 #include "host/misuse.h"
 #include "host/placement.h"
@@ -33,7 +36,8 @@ static struct {
     bool running;
     int alarm;
     atomic_bool stop, asleep;
-    atomic_uint_fast64_t last_move, last_wait;
+    atomic_uint_fast64_t last_wait;
+    atomic_uint deserted_waits;
     uint64_t doze_ns;
     /* The program has used a channel since we last looked. Staying away meanwhile keeps its lock
      * uncontended and its batches full. */
@@ -44,6 +48,8 @@ static struct {
 
 static bool submit_for_gpu(const shmemi_transfer *transfer, shmemi_receipt *receipt)
 {
+    if (transfer->segment == SHMEMI_STATICS)
+        shmemi_check_same_program("a call in a kernel or on a stream", transfer->pe);
     return shmemi_channel_submit(SHMEMI_DEFAULT_CTX->channel, transfer, SHMEMI_TRACKED, receipt);
 }
 
@@ -62,6 +68,27 @@ static bool complete_for_gpu(shmemi_receipt receipt)
     return shmemi_channel_complete(SHMEMI_DEFAULT_CTX->channel, receipt);
 }
 
+/* Kernels go on while the process is suspended, so they time their waits by its clock. */
+static void tell_kernels_the_time(shmemi_mailbox *mailbox, uint64_t timeout_ns)
+{
+    uint64_t now = shmemi_awake_ns(), ticks = now / SHMEMI_TICK_NS + 1;
+    if (shmemi_load_relaxed(&mailbox->awake_ticks) == ticks)
+        return;
+    uint64_t last = shmemi_channel_last_progress(SHMEMI_DEFAULT_CTX->channel, &(int){-1});
+    shmemi_store_relaxed(&mailbox->network_moving, last + timeout_ns / 2 >= now);
+    shmemi_store_relaxed(&mailbox->awake_ticks, ticks);
+}
+
+/* The first report may be from before the others had finished. */
+static void warn_if_deserted(shmemi_mailbox *mailbox)
+{
+    if (shmemi_load_relaxed(&shmemi_own_control()->deserted) &&
+        shmemi_load_relaxed(&mailbox->still_waiting) &&
+        shmemi_swap_relaxed(&mailbox->still_waiting, 0) && ++progress.deserted_waits == 3)
+        shmemi_warn("all other PEs are in shmem_finalize or have left main, while a kernel or "
+                    "stream call of this one waits");
+}
+
 static bool poll_gpu(void)
 {
     static const shmemi_proxy_sink sink = {submit_for_gpu, fence_for_gpu, released_for_gpu,
@@ -74,28 +101,16 @@ static bool poll_gpu(void)
         shmemi_exit_for_kernel((int)gpu->mailbox->fault.values[0]);
     else if (fault)
         shmemi_report_fault(&gpu->mailbox->fault);
+    if (shmemi_state.settings.timeout_ns)
+        tell_kernels_the_time(gpu->mailbox, shmemi_state.settings.timeout_ns);
+    warn_if_deserted(gpu->mailbox);
     return gpu->poll_proxy(&sink);
-}
-
-static void tell_kernels_of_progress(bool moved)
-{
-    const shmemi_gpu *gpu = shmemi_state.gpu;
-    uint64_t timeout_ns = shmemi_state.settings.timeout_ns;
-    if (!gpu || !timeout_ns)
-        return;
-    uint64_t now = shmemi_now_ns();
-    if (moved)
-        progress.last_move = now;
-    bool moving = now < progress.last_move + timeout_ns;
-    if (shmemi_load_relaxed(&gpu->mailbox->network_moving) != moving)
-        shmemi_store_relaxed(&gpu->mailbox->network_moving, moving);
 }
 
 static bool poll_shared(void)
 {
     bool moved = poll_gpu();
     moved |= shmemi_channel_poll(SHMEMI_DEFAULT_CTX->channel);
-    tell_kernels_of_progress(moved);
     return moved;
 }
 
@@ -110,7 +125,6 @@ static bool poll_all(bool program_active)
         moved |= shmemi_channel_poll(channel);
         shmemi_channel_attended(channel); /* our own poll does not count */
     }
-    tell_kernels_of_progress(moved);
     return moved;
 }
 
@@ -243,6 +257,7 @@ static void *run(void *unused)
 shmemi_status shmemi_progress_start(void)
 {
     progress.stop = false;
+    progress.deserted_waits = 0;
     progress.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (progress.alarm < 0)
         return shmemi_fail("cannot create an event descriptor: %s", strerror(errno));

@@ -1,4 +1,5 @@
 /* Questions about the job and the library. */
+#include "host/card.h"
 #include "host/cores.h"
 #include "host/misuse.h"
 
@@ -14,14 +15,21 @@ int shmemi_n_pes(const char *call)
     return shmemi_state.job.n_pes;
 }
 
-int shmemi_pe_accessible(const char *call, int pe)
+static bool is_in_job(const char *call, int pe)
 {
     return pe >= 0 && pe < shmemi_n_pes(call);
 }
 
+int shmemi_pe_accessible(const char *call, int pe)
+{
+    return is_in_job(call, pe) && shmemi_runs_same_program(call, pe);
+}
+
 int shmemi_addr_accessible(const char *call, const void *addr, int pe)
 {
-    return shmemi_pe_accessible(call, pe) && shmemi_segment_of(addr, 1) != SHMEMI_SEGMENTS;
+    shmemi_segment_id segment = shmemi_segment_of(addr, 1);
+    return segment == SHMEMI_STATICS ? shmemi_pe_accessible(call, pe)
+                                     : is_in_job(call, pe) && segment != SHMEMI_SEGMENTS;
 }
 
 void *shmemi_ptr(const char *call, const void *dest, int pe)

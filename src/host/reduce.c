@@ -12,7 +12,7 @@
 
 /* A rank's elements at a peer. A few share a cache line with their flag. */
 typedef struct {
-    uint64_t round, count;
+    uint64_t round, digest;
     char items[];
 } packet;
 
@@ -55,16 +55,16 @@ static void store_sums(const reduction *run, size_t first, size_t count)
 static void send_packet(const reduction *run, packet *own, size_t nbytes, uint64_t round)
 {
     const shmemi_level *team = &run->party.level;
-    nbytes += sizeof own->count;
+    nbytes += sizeof own->digest;
     for (int step = 1; step < team->members.size; step++) {
         int pe =
             shmemi_member(&team->members, shmemi_rank_at(team->rank, team->members.size, step));
         packet *theirs = (packet *)shmemi_mapped(SHMEMI_HOST_CONTROL, own, pe);
         if (theirs) {
-            memcpy(&theirs->count, &own->count, nbytes);
+            memcpy(&theirs->digest, &own->digest, nbytes);
             shmemi_store_release(&theirs->round, round);
         } else {
-            shmemi_control_send(run->party.call, &own->count, &own->count, nbytes, pe);
+            shmemi_control_send(run->party.call, &own->digest, &own->digest, nbytes, pe);
             shmemi_control_send(run->party.call, &own->round, &round, sizeof round, pe);
         }
     }
@@ -74,15 +74,14 @@ static void send_packet(const reduction *run, packet *own, size_t nbytes, uint64
 
 static void await_packet(const reduction *run, const packet *theirs, int rank, uint64_t round)
 {
-    shmemi_wait wait = {run->party.call, SHMEMI_AWAITING_ARRIVAL,
-                        .pe = shmemi_member(&run->party.level.members, rank),
-                        .by_store = run->job.view->flat};
+    const shmemi_party *party = &run->party;
+    int pe = shmemi_member(&party->level.members, rank);
+    shmemi_member_wait wait =
+        shmemi_wait_for_member(party->call, party->team, pe, run->job.view->flat);
     while (shmemi_load_acquire(&theirs->round) != round)
-        shmemi_wait_turn(&wait);
-    if (theirs->count != run->job.count)
-        shmemi_die(wait.call,
-                   "the size is %zu here and %lu on PE %d; all PEs must pass the same count",
-                   run->job.count, theirs->count, wait.pe);
+        shmemi_member_wait_turn(&wait);
+    if (theirs->digest != party->purpose.digest)
+        shmemi_report_mismatch(party->team, pe);
 }
 
 /* A peer can be one round ahead, so there are two sets of places. A scan also awaits the ranks that
@@ -96,7 +95,8 @@ static void by_packets(const reduction *run, size_t first, size_t count)
     uint64_t round = ++view->head->packet_rounds;
     char *places = view->packets + round % 2 * size * view->packet_bytes;
     packet *own = (packet *)(places + (size_t)me * view->packet_bytes);
-    own->count = run->job.count;
+    shmemi_begin_exchange(run->party.team, &run->party.purpose);
+    own->digest = run->party.purpose.digest;
     load_items(run, own->items, first, count);
     send_packet(run, own, count * reducer->item_size, round);
 
@@ -129,18 +129,21 @@ static void in_the_area(const reduction *run, size_t first, size_t count)
         shmemi_range slice =
             shmemi_slice(count, 16, run->party.level.rank, run->party.level.members.size);
         char *part = run->work + slice.first * on_sums.sum_size;
-        shmemi_party_sync(&run->party, job->count, 0);
+        shmemi_party_sync(&run->party);
         shmemi_reduce_slice(&run->party, &on_sums,
                             job->mode == SHMEMI_SCATTERED ? SHMEMI_TO_ALL : job->mode, part, part,
                             slice.count);
-        shmemi_party_sync(&run->party, job->count, 0);
+        shmemi_party_sync(&run->party);
         return;
     }
+    /* In a scan, not every PE hears from all. */
+    if (job->mode >= SHMEMI_INSCAN && first == 0)
+        shmemi_party_sync(&run->party);
+    shmemi_begin_exchange(run->party.team, &run->party.purpose);
     shmemi_phase phase;
     for (int i = 0;
          (phase = shmemi_phase_of(job->algorithm, job->mode, job->by_nodes, i)).level >= 0; i++)
-        shmemi_run_pattern(run->party.call, job->view, phase, 0, run->work, count, job->count,
-                           &on_sums);
+        shmemi_run_pattern(&run->party, phase, 0, run->work, count, &on_sums);
 }
 
 static void run_in_chunks(reduction *run)
@@ -183,12 +186,12 @@ static void run_in_place(const reduction *run, bool on_gpu, int kind, shmemi_ope
     const shmemi_reduce_job *job = &run->job;
     shmemi_range slice = shmemi_own_slice(job);
     size_t size = run->reducer.item_size;
-    shmemi_party_sync(&run->party, job->count, 0);
+    shmemi_party_sync(&run->party);
     if (slice.count > 0 && (!on_gpu || !slice_by_kernel(run, kind, op)))
         shmemi_reduce_slice(&run->party, &run->reducer, job->mode,
                             job->dest + (slice.first - job->kept.first) * size,
                             job->source + slice.first * size, slice.count);
-    shmemi_party_sync(&run->party, job->count, 0);
+    shmemi_party_sync(&run->party);
 }
 
 static void describe(reduction *run, void *dest, const void *source, size_t nelems,
@@ -209,9 +212,15 @@ bool shmemi_check_reduction(const shmemi_party *party, const void *dest, const v
     shmemi_segment_id to = shmemi_checked_segment(party->call, dest, nbytes);
     shmemi_segment_id from = shmemi_checked_segment(
         party->call, source, shmemi_checked_bytes(party->call, blocks, nbytes));
-    if (mode == SHMEMI_SCATTERED && shmemi_overlap(dest, nbytes, source, blocks * nbytes))
+    if (shmemi_reduction_overlaps(&party->level, mode, dest, source, nbytes))
         shmemi_die(party->call, SHMEMI_OVERLAPPING_BUFFERS, (uintptr_t)dest);
     return to == SHMEMI_DEVICE_HEAP && from == SHMEMI_DEVICE_HEAP;
+}
+
+uint64_t shmemi_reduction_buffers(const void *dest, const void *source, shmemi_reduce_mode mode)
+{
+    return shmemi_mix(shmemi_location_of(source) + 1,
+                      mode == SHMEMI_SCATTERED ? 0 : shmemi_location_of(dest));
 }
 
 int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *source,
@@ -220,8 +229,10 @@ int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *s
     reduction run;
     if (!shmemi_party_of_team(call, team, &run.party))
         return -1;
-    if (nelems == 0)
+    if (nelems == 0) {
+        shmemi_party_meet(&run.party, 0, 0);
         return 0;
+    }
     run.reducer = shmemi_standard_reducer(kind, op);
     bool on_gpu =
         shmemi_check_reduction(&run.party, dest, source, nelems, run.reducer.item_size, mode);
@@ -232,7 +243,10 @@ int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *s
     /* Packets need a copy from the GPU and one back, which take longer than one kernel. */
     if (on_gpu && readable && run.job.view->flat && !run.job.view->forced)
         run.job.algorithm = SHMEMI_BY_SLICES;
-    if (run.job.algorithm == SHMEMI_BY_SLICES && readable)
+    bool in_place = run.job.algorithm == SHMEMI_BY_SLICES && readable;
+    run.party.purpose = shmemi_purpose_with(
+        call, nelems, 0, in_place ? shmemi_reduction_buffers(dest, source, mode) : 0);
+    if (in_place)
         run_in_place(&run, on_gpu, kind, op);
     else
         run_in_chunks(&run);
@@ -252,10 +266,16 @@ int shmemx_reduce(shmem_team_t team, void *dest, const void *source, size_t nele
         shmemi_die(__func__, "an element of %zu bytes is not valid; it has from 1 to %d",
                    how->element_size, SHMEMI_MOST_ELEMENT_BYTES);
     size_t nbytes = shmemi_checked_bytes(__func__, nelems, how->element_size);
-    if (nbytes == 0)
+    run.party.purpose =
+        shmemi_purpose_of(__func__, nelems, 2 * how->element_size + (how->commutative != 0));
+    if (nbytes == 0) {
+        shmemi_party_sync(&run.party);
         return 0;
+    }
     if (!dest || !source)
         shmemi_misuse_null_buffer(__func__, nbytes);
+    if (shmemi_reduction_overlaps(&run.party.level, SHMEMI_TO_ALL, dest, source, nbytes))
+        shmemi_die(__func__, SHMEMI_OVERLAPPING_BUFFERS, (uintptr_t)dest);
     run.reducer = (shmemi_reducer){how->element_size, how->element_size, .combine = how->combine,
                                    .context = how->context};
     describe(&run, dest, source, nelems, SHMEMI_TO_ALL, how->commutative);

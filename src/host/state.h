@@ -13,6 +13,7 @@
 
 /* The invalid context, the default one, and the user's. */
 #define SHMEMI_CTX_PLACES (2 + 1024)
+#define SHMEMI_FIRST_CREATED_CTX 2
 #define SHMEMI_DEFAULT_CTX (&shmemi_state.contexts[1])
 /* The first is the server, and the default context's. */
 #define SHMEMI_MAX_CHANNELS 33
@@ -21,6 +22,7 @@
 typedef struct SHMEMI_ALIGNED(64) {
     _Atomic(shmem_ctx_t) handle;
     int size;                          /* how many PEs it reaches */
+    atomic_bool shared;                /* created, and not private, so barriers complete it */
     const shmemi_team *team;           /* NULL for the world */
     _Atomic(shmemi_channel *) channel; /* NULL until it has used the network */
     uint64_t last_copy;                /* the ticket of its latest non-blocking copy on the GPU */
@@ -57,6 +59,10 @@ typedef struct {
     bool peer_atomics;               /* the GPU has atomics on all device heaps that it maps */
     int gpu_sharers;                 /* the PEs on that GPU */
     bool crowded;                    /* the node's PEs outnumber its processors */
+    uint64_t cgroup_share;           /* of the memory that its limit allows, for this PE */
+    bool forked;                     /* this is the child of a PE, and no part of the job */
+    int own_threads;                 /* that start-up made */
+    atomic_int shared_ctx_end;       /* no created context from this place on is shared */
     atomic_int channel_count;
     shmemi_channel *channels[SHMEMI_MAX_CHANNELS];
     shmemi_ctx contexts[SHMEMI_CTX_PLACES];
@@ -83,6 +89,23 @@ static inline shmemi_segment_id shmemi_segment_of(const void *address, size_t nb
         if (shmemi_holds(segment, address, nbytes))
             return segment;
     return SHMEMI_SEGMENTS;
+}
+
+/* A symmetric address as one word that is the same on all PEs. 0 for any other. */
+#define SHMEMI_LOCATION_BITS 56
+
+static inline uint64_t shmemi_location_of(const void *address)
+{
+    shmemi_segment_id segment = shmemi_segment_of(address, 1);
+    return segment == SHMEMI_SEGMENTS
+               ? 0
+               : (uint64_t)segment << SHMEMI_LOCATION_BITS | shmemi_offset_in(segment, address);
+}
+
+static inline char *shmemi_address_at(uint64_t location)
+{
+    return shmemi_state.segments[location >> SHMEMI_LOCATION_BITS].base +
+           location % ((uint64_t)1 << SHMEMI_LOCATION_BITS);
 }
 
 /* That PE's copy of the address if loads and stores reach it, or NULL if only the network does. */

@@ -3,7 +3,6 @@
 #include "host/collective.h"
 #include "host/progress.h"
 #include "host/transfer.h"
-#include "host/wait.h"
 
 static int neighbour(const shmemi_level *level, int distance)
 {
@@ -39,12 +38,12 @@ static void notify(const char *call, uint64_t *flag, uint64_t number, int pe, bo
     shmemi_progress_drive(NULL);
 }
 
-static void await_flag(const char *call, const uint64_t *flag, uint64_t number, int pe)
+static void await_flag(const shmemi_party *party, const uint64_t *flag, uint64_t number, int pe)
 {
-    shmemi_wait wait = {call, SHMEMI_AWAITING_ARRIVAL, .pe = pe,
-                        .by_store = shmemi_mapped(SHMEMI_HOST_CONTROL, flag, pe)};
+    shmemi_member_wait wait = shmemi_wait_for_member(party->call, party->team, pe,
+                                                     shmemi_mapped(SHMEMI_HOST_CONTROL, flag, pe));
     while (shmemi_load_acquire(flag) < number)
-        shmemi_wait_turn(&wait);
+        shmemi_member_wait_turn(&wait);
 }
 
 /* Returns whether it went over the network. */
@@ -69,10 +68,11 @@ static void take_in(const shmemi_reducer *reducer, const shmemi_step *step, char
         memcpy(work + at, scratch + at, count * reducer->sum_size);
 }
 
-void shmemi_run_pattern(const char *call, const shmemi_team_view *view, shmemi_phase phase,
-                        int root, char *work, size_t count, size_t whole_count,
-                        const shmemi_reducer *reducer)
+void shmemi_run_pattern(const shmemi_party *party, shmemi_phase phase, int root, char *work,
+                        size_t count, const shmemi_reducer *reducer)
 {
+    const char *call = party->call;
+    const shmemi_team_view *view = &party->team->view;
     const shmemi_level *level = &view->levels[phase.level];
     shmemi_step_flags *flags = &view->flags[0][phase.level];
     char *scratch = view->buffers + view->chunk_bytes;
@@ -81,23 +81,22 @@ void shmemi_run_pattern(const char *call, const shmemi_team_view *view, shmemi_p
     for (int index = 0; index < steps; index++) {
         shmemi_step step =
             shmemi_step_of(phase.pattern, level->rank, level->members.size, root, index, count);
-        uint64_t number = ++flags->steps;
+        uint64_t number = ++flags->steps, ours = shmemi_ready_value(number, party->purpose.digest);
         int to = neighbour(level, step.to), from = neighbour(level, step.from);
         if (step.from)
-            notify(call, shmemi_flag_at(flags->ready, -step.from),
-                   shmemi_ready_value(number, whole_count, root), from, false);
+            notify(call, shmemi_flag_at(flags->ready, -step.from), ours, from, false);
         if (step.to) {
             size_t at = step.sent.first * element;
             const uint64_t *ready = shmemi_flag_at(flags->ready, step.to);
-            await_flag(call, ready, number << SHMEMI_DIGEST_BITS, to);
-            if (shmemi_load_relaxed(ready) != shmemi_ready_value(number, whole_count, root))
-                shmemi_misuse_disagreement(call, to);
+            await_flag(party, ready, number << SHMEMI_DIGEST_BITS, to);
+            if (shmemi_load_relaxed(ready) != ours)
+                shmemi_report_mismatch(party->team, to);
             bool by_network = send_range(call, (step.action == SHMEMI_STORE ? work : scratch) + at,
                                          work + at, step.sent.count * element, to);
             notify(call, shmemi_flag_at(flags->landed, -step.to), number, to, by_network);
         }
         if (step.from)
-            await_flag(call, shmemi_flag_at(flags->landed, step.from), number, from);
+            await_flag(party, shmemi_flag_at(flags->landed, step.from), number, from);
         if (step.from && reducer)
             take_in(reducer, &step, work, scratch);
     }

@@ -21,7 +21,7 @@ static bool describe_bulk(const char *call, shmemi_verb verb, void *dest, const 
         return false;
     job->blocks = 1;
     job->local_pitch = job->remote_pitch = job->first.nbytes;
-    job->kind = shmemi_local_kind(call, job->first.local, job->first.nbytes);
+    job->kind = shmemi_kind_on_stream(call, job->first.local, job->first.nbytes);
     return true;
 }
 
@@ -75,9 +75,12 @@ static void strided(const char *call, void *stream, shmemi_verb verb, void *dest
 {
     const shmemi_gpu *gpu = shmemi_checked_gpu(call);
     shmemi_strided job;
-    if (shmemi_describe_strided(call, SHMEMI_DEFAULT_CTX, verb, dest, source, dst, sst, bsize,
-                                nblocks, element, pe, &job))
-        start(call, gpu, stream, &job, true);
+    if (!shmemi_describe_strided(call, SHMEMI_DEFAULT_CTX, verb, dest, source, dst, sst, bsize,
+                                 nblocks, element, pe, &job))
+        return;
+    if (job.kind == SHMEMI_PAGEABLE && shmemi_kind_on_stream(call, job.first.local, 1) == SHMEMI_ON_GPU)
+        job.kind = SHMEMI_ON_GPU;
+    start(call, gpu, stream, &job, true);
 }
 
 void shmemi_put_on_stream(const char *call, void *stream, void *dest, const void *source,
@@ -199,7 +202,7 @@ void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op
 
 static shmemi_job_array array_for(const char *call, const void *array, size_t nbytes)
 {
-    shmemi_memory_kind kind = array ? shmemi_local_kind(call, array, nbytes) : SHMEMI_PINNED;
+    shmemi_memory_kind kind = array ? shmemi_kind_on_stream(call, array, nbytes) : SHMEMI_PINNED;
     check_reach(call, array, kind);
     return (shmemi_job_array){array, kind == SHMEMI_PAGEABLE};
 }

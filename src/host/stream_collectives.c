@@ -21,8 +21,16 @@ static bool begin(const char *call, shmem_team_t handle, stream_call *begun)
         return false;
     const shmemi_team *team = begun->party.team;
     begun->team =
-        (shmemi_gpu_team){&team->gpu_view, &shmemi_control_on_gpu()->teams[team->slot].view};
+        (shmemi_gpu_team){&team->gpu_view, &shmemi_control_on_gpu()->teams[team->slot].view, team->slot, 0};
     return true;
+}
+
+static shmemi_gpu_team team_for(const stream_call *begun, uint64_t size, uint64_t detail,
+                                uint64_t buffers)
+{
+    shmemi_gpu_team team = begun->team;
+    team.digest = shmemi_purpose_with(begun->party.call, size, detail, buffers).digest >> 32;
+    return team;
 }
 
 /* For a buffer that is known to be symmetric, or NULL. */
@@ -34,7 +42,7 @@ static void check_heap(const char *call, const void *buffer)
 
 static void check_reach(const char *call, const void *buffer, const char *what)
 {
-    shmemi_memory_kind kind = buffer ? shmemi_local_kind(call, buffer, 1) : SHMEMI_PINNED;
+    shmemi_memory_kind kind = buffer ? shmemi_kind_on_stream(call, buffer, 1) : SHMEMI_PINNED;
     if (kind != SHMEMI_PINNED && kind != SHMEMI_ON_GPU)
         shmemi_die(call, "this PE's GPU cannot reach %s at %p; use its own or pinned memory", what,
                    buffer);
@@ -48,7 +56,7 @@ static int meet(const char *call, void *stream, shmem_team_t handle, bool comple
     if (handle == SHMEM_TEAM_WORLD)
         (complete ? shmemi_barrier_all_on_stream : shmemi_sync_all_on_stream)(call, stream);
     else
-        shmemi_require(call, begun.launch->sync(begun.team, complete, stream));
+        shmemi_require(call, begun.launch->sync(team_for(&begun, 0, 0, 0), complete, stream));
     return 0;
 }
 
@@ -69,14 +77,18 @@ static void reduce(const stream_call *begun, void *stream, void *dest, const voi
     const char *call = begun->party.call;
     const shmemi_team_view *view = begun->team.view;
     size_t size = kernels->item_size;
-    if (nelems == 0)
+    if (nelems == 0) {
+        shmemi_require(call, begun->launch->empty(begun->team, stream));
         return;
+    }
     shmemi_check_reduction(&begun->party, dest, source, nelems, size, mode);
     check_heap(call, dest);
     check_heap(call, source);
     shmemi_reduce_job job = shmemi_reduce_job_for(view, dest, source, nelems, size, mode,
                                                   commutative, shmemi_fits_packets(view, size));
-    shmemi_require(call, begun->launch->reduce(begun->team, job, kernels, is_users, stream));
+    shmemi_gpu_team team = team_for(begun, nelems, 2 * size + commutative,
+                                    shmemi_reduction_buffers(dest, source, mode));
+    shmemi_require(call, begun->launch->reduce(team, job, kernels, is_users, stream));
 }
 
 int shmemi_reduce_on_stream(const char *call, void *stream, shmem_team_t team, void *dest,
@@ -116,12 +128,16 @@ static int even(const char *call, void *stream, shmem_team_t team, shmemi_even_k
     if (!begin(call, team, &begun))
         return -1;
     if (!shmemi_describe_even(&begun.party, kind, dest, source, dst, sst, nelems, element, root,
-                              &job))
+                              &job)) {
+        shmemi_require(call, begun.launch->empty(begun.team, stream));
         return 0;
+    }
     check_heap(call, job.senders ? dest : NULL);
     check_heap(call, source);
     bool by_tree = kind == SHMEMI_BROADCAST && !begun.team.view->flat;
-    shmemi_require(call, begun.launch->even(begun.team, job, by_tree, stream));
+    shmemi_gpu_team on_gpu =
+        team_for(&begun, nelems, root, by_tree ? shmemi_location_of(dest) : job.buffers);
+    shmemi_require(call, begun.launch->even(on_gpu, job, by_tree, stream));
     return 0;
 }
 
@@ -171,7 +187,7 @@ int shmemi_collect_on_stream(const char *call, void *stream, shmem_team_t team, 
     shmemi_uneven_job job = shmemi_describe_collect(&begun.party, dest, source, nelems, element);
     check_heap(call, dest);
     check_heap(call, nelems ? source : NULL);
-    shmemi_require(call, begun.launch->uneven(begun.team, job, stream));
+    shmemi_require(call, begun.launch->uneven(team_for(&begun, element, 0, 0), job, stream));
     return 0;
 }
 
@@ -195,7 +211,7 @@ static int uneven(const char *call, void *stream, shmem_team_t team, shmemi_unev
         check_reach(call, job.recv_counts, "the receive counts");
     }
     check_reach(call, job.status, "the status");
-    shmemi_require(call, begun.launch->uneven(begun.team, job, stream));
+    shmemi_require(call, begun.launch->uneven(team_for(&begun, job.element, root, 0), job, stream));
     return 0;
 }
 

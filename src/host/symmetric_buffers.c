@@ -68,7 +68,7 @@ static shmemi_status add(const char *call, void *buffer, size_t nbytes, int flag
     if (settle(&purpose, check_room(offset, nbytes)) != SHMEMI_OK)
         return SHMEMI_FAILED;
     if (settle(&purpose, shmemi_device_heap_adopt(call, offset, buffer, nbytes)) != SHMEMI_OK) {
-        shmemi_device_backing.undo(offset);
+        shmemi_device_backing.drop(offset, offset + nbytes);
         return settle(&purpose, SHMEMI_FAILED);
     }
     shmemi_fill_device_hole(call, offset, nbytes);
@@ -125,7 +125,7 @@ static shmemi_status remove_at(const char *call, void *symmetric, size_t nbytes)
     shmemi_agree(&purpose, true);
 
     shmemi_open_device_hole(call, offset, nbytes);
-    shmemi_device_backing.undo(offset);
+    shmemi_device_backing.drop(offset, offset + nbytes);
     forget(place);
     /* The owner can only get the memory back once every peer has unmapped it. */
     shmemi_agree(&purpose, true);

@@ -2,13 +2,31 @@
 #include "host/transfer.h"
 
 #include "host/buffers.h"
-#include "host/control.h"
+#include "host/card.h"
 #include "host/progress.h"
 #include "host/wait.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #define DETOUR_PIECE (4 * SHMEMI_MIB)
+
+static bool is_unreadable(const void *address)
+{
+    struct iovec ours = {&(char){0}, 1}, theirs = {(void *)address, 1};
+    return process_vm_readv(getpid(), &ours, 1, &theirs, 1, 0) < 0 && errno == EFAULT;
+}
+
+shmemi_memory_kind shmemi_kind_on_stream(const char *call, const void *local, size_t nbytes)
+{
+    shmemi_memory_kind kind = shmemi_local_kind(call, local, nbytes);
+    return kind == SHMEMI_PAGEABLE && shmemi_segment_of(local, 1) == SHMEMI_SEGMENTS &&
+                   is_unreadable(local)
+               ? SHMEMI_ON_GPU
+               : kind;
+}
 
 void shmemi_await_copy(const char *call, uint64_t ticket)
 {
@@ -61,6 +79,8 @@ void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *trans
     shmemi_channel *channel = shmemi_ctx_channel(ctx);
     shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = transfer->pe, .channel = channel};
     shmemi_receipt receipt;
+    if (transfer->segment == SHMEMI_STATICS)
+        shmemi_check_same_program(call, transfer->pe);
     while (shmemi_channel_congested(channel))
         shmemi_wait_turn(&wait);
     bool is_users = !(flags & SHMEMI_UNTRACKED), alone = is_users && is_likely_alone(ctx);
@@ -68,24 +88,14 @@ void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *trans
         shmemi_channel_submit(channel, transfer, alone ? flags | SHMEMI_TRACKED : flags, &receipt);
     bool sent = alone && released && shmemi_channel_send_batches(channel);
     shmemi_progress_notify((released || !blocking) && is_users && !sent);
-    if (shmemi_state.mappings[SHMEMI_HOST_HEAP].distances[transfer->pe] != SHMEMI_UNMAPPED)
+    if (shmemi_state.mappings[SHMEMI_HOST_HEAP].distances[transfer->pe] != SHMEMI_UNMAPPED) {
         ctx->mixed_sent++;
+        shmemi_wait_knock(transfer->pe);
+    }
     while (blocking && !released) {
         shmemi_wait_turn(&wait);
         released = shmemi_channel_released(channel, receipt);
     }
-}
-
-void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
-                         int pe)
-{
-    shmemi_transfer transfer = {.verb = SHMEMI_PUT,
-                                .pe = pe,
-                                .segment = SHMEMI_HOST_CONTROL,
-                                .offset = shmemi_offset_in(SHMEMI_HOST_CONTROL, word),
-                                .local = (void *)source,
-                                .nbytes = nbytes};
-    shmemi_send(call, SHMEMI_DEFAULT_CTX, &transfer, SHMEMI_UNTRACKED, true);
 }
 
 static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,

@@ -59,6 +59,10 @@ static inline shmemi_memory_kind shmemi_local_kind(const char *call, const void 
     return segment == SHMEMI_DEVICE_HEAP ? SHMEMI_ON_GPU : SHMEMI_PAGEABLE;
 }
 
+/* The same for a stream call. What a graph allocates has an address from its capture on, but CUDA
+ * does not know that address until the graph runs. */
+shmemi_memory_kind shmemi_kind_on_stream(const char *call, const void *local, size_t nbytes);
+
 /* The checked bytes from one block to the next, and from the first's start to the last's end. */
 size_t shmemi_pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t nblocks,
                        size_t element);

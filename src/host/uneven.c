@@ -77,18 +77,30 @@ static void copy_counts(const char *call, size_t *dest, const size_t *source, si
                       on_gpu ? users : NULL);
 }
 
-static void send_runs(const shmemi_party *party, const shmemi_uneven_job *job, shmemi_run *place,
-                      size_t *counts)
+/* Gives every rank its count, and returns the checked bytes of the source. */
+static size_t read_counts(const shmemi_party *party, const shmemi_uneven_job *job, size_t *counts)
 {
-    int size = party->level.members.size;
-    bool per_rank = job->send_counts && job->only_receiver < 0;
+    int size = party->level.members.size, given = shmemi_sends_apart(job) ? size : 1;
     counts[0] = job->count;
     if (job->send_counts)
-        copy_counts(party->call, counts, job->send_counts, per_rank ? size : 1, job->send_counts);
-    shmemi_run run = {0};
-    for (int rank = 0; rank < size; rank++) {
-        run.source_first = per_rank ? shmemi_add_counts(run.source_first, run.count) : 0;
-        run.count = counts[per_rank ? rank : 0];
+        copy_counts(party->call, counts, job->send_counts, given, job->send_counts);
+    uint64_t total = 0;
+    for (int rank = 0; rank < given; rank++)
+        total = shmemi_add_counts(total, counts[rank]);
+    size_t nbytes = shmemi_checked_bytes(party->call, total, job->element);
+    if (nbytes)
+        shmemi_checked_segment(party->call, job->source, nbytes);
+    return nbytes;
+}
+
+static void send_runs(const shmemi_party *party, const shmemi_uneven_job *job, shmemi_run *place,
+                      const size_t *counts)
+{
+    bool apart = shmemi_sends_apart(job);
+    shmemi_run run = {.source_at = shmemi_location_of(job->source)};
+    for (int rank = 0; rank < party->level.members.size; rank++) {
+        run.source_at += apart ? run.count * job->element : 0;
+        run.count = counts[apart ? rank : 0];
         shmemi_transfer put = {
             SHMEMI_PUT,          shmemi_member(&party->level.members, rank),
             SHMEMI_HOST_CONTROL, .offset = shmemi_offset_in(SHMEMI_HOST_CONTROL, place),
@@ -96,10 +108,6 @@ static void send_runs(const shmemi_party *party, const shmemi_uneven_job *job, s
         if (receives(job, rank))
             shmemi_run_transfer(party->call, SHMEMI_DEFAULT_CTX, &put, true);
     }
-    uint64_t total = shmemi_add_counts(run.source_first, run.count);
-    if (total)
-        shmemi_checked_segment(party->call, job->source,
-                               shmemi_checked_bytes(party->call, total, job->element));
     shmemi_quiet(party->call, SHMEMI_DEFAULT_CTX);
 }
 
@@ -109,30 +117,38 @@ static void get_runs(const shmemi_party *party, const shmemi_uneven_job *job,
     for (int i = 0; i < job->senders; i++) {
         int sender = (int)((party->level.rank + (unsigned)i) % job->senders);
         const shmemi_run *run = &runs[sender];
-        if (run->count)
-            shmemi_get_nbi(party->call, SHMEMI_DEFAULT_CTX,
-                           job->dest + run->dest_first * job->element,
-                           job->source + run->source_first * job->element, run->count, job->element,
-                           shmemi_member(&party->level.members, job->first_sender + sender));
+        int pe = shmemi_member(&party->level.members, job->first_sender + sender);
+        if (run->count == 0)
+            continue;
+        char *dest = job->dest + run->dest_first * job->element;
+        const char *source = shmemi_address_at(run->source_at);
+        if (dest != source || pe != shmemi_state.job.my_pe)
+            shmemi_get_nbi(party->call, SHMEMI_DEFAULT_CTX, dest, source, run->count, job->element,
+                           pe);
     }
     shmemi_quiet(party->call, SHMEMI_DEFAULT_CTX);
 }
 
-static shmemi_status exchange(const shmemi_party *party, shmemi_uneven_job job, int root)
+static shmemi_status exchange(shmemi_party *party, shmemi_uneven_job job, int root)
 {
     const shmemi_team_view *view = shmemi_view_of(party->call, party->team);
     int me = party->level.rank, size = party->level.members.size;
     size_t *sent = shmemi_new(2 * (size_t)size, sizeof *sent), *received = sent + size;
+    size_t sent_bytes = sends(&job, me) ? read_counts(party, &job, sent) : 0;
     uint64_t total = 0;
+    party->purpose = shmemi_purpose_of(party->call, job.element, root);
     while (shmemi_next_senders(&job, view)) {
         if ((unsigned)(me - job.first_sender) < (unsigned)job.senders)
             send_runs(party, &job, &view->runs[me - job.first_sender], sent);
-        shmemi_party_sync(party, job.element, root);
+        shmemi_party_sync(party);
         if (receives(&job, me)) {
             total = shmemi_place_runs(&job, view->runs, received, total);
+            if (shmemi_runs_overlap(&job, view->runs, me, shmemi_location_of(job.source),
+                                    sent_bytes))
+                shmemi_die(party->call, SHMEMI_OVERLAPPING_BUFFERS, (uintptr_t)job.dest);
             get_runs(party, &job, view->runs);
         }
-        shmemi_party_sync(party, 0, 0);
+        shmemi_party_sync(party);
     }
     if (job.recv_counts && receives(&job, me))
         copy_counts(party->call, job.recv_counts, received, job.only_sender < 0 ? size : 1,

@@ -1,14 +1,24 @@
 #include "host/wait.h"
 
+#include "common/clock.h"
+#include "host/control.h"
 #include "host/progress.h"
+#include "host/threads.h"
 
 #include <sched.h>
 
 /* Some tens of microseconds. */
 #define TURNS_BEFORE_POLLING 1024
 #define YIELD_AFTER_NS (200 * SHMEMI_US)
+#define REVIEW_NS (10 * SHMEMI_MS)
+#define DESERTED_PATIENCE_NS SHMEMI_SECOND
+#define REPORTED UINT64_MAX
 
-void shmemi_wait_expired(const shmemi_wait *wait)
+typedef struct {
+    char text[256];
+} description;
+
+static description describe(const shmemi_wait *wait)
 {
     static const char *const events[] = {
         [SHMEMI_AWAITING_ARRIVAL] = "the matching call",
@@ -35,29 +45,98 @@ void shmemi_wait_expired(const shmemi_wait *wait)
         snprintf(peer, sizeof peer, " at %p, which holds %#lx", wait->address, wait->seen);
     if (wait->pe >= 0)
         snprintf(peer, sizeof peer, " of PE %d", wait->pe);
-    shmemi_die(wait->call, "no progress for %g s (SHMEM_TIMEOUT) while waiting for %s%s",
-               (double)shmemi_state.settings.timeout_ns / SHMEMI_SECOND, events[wait->what], peer);
+    description awaited;
+    snprintf(awaited.text, sizeof awaited.text, "%s%s", events[wait->what], peer);
+    return awaited;
+}
+
+void shmemi_wait_expired(const shmemi_wait *wait)
+{
+    shmemi_die(wait->call, "no progress for %g s (SHMEM_TIMEOUT) while waiting for %s",
+               (double)shmemi_state.settings.timeout_ns / SHMEMI_SECOND, describe(wait).text);
+}
+
+/* A long transfer is progress for as long as every link that it may be on moves. */
+static void check_timeout(const shmemi_wait *wait, uint64_t now)
+{
+    uint64_t timeout_ns = shmemi_state.settings.timeout_ns;
+    if (!timeout_ns || wait->waited_ns <= timeout_ns)
+        return;
+    shmemi_wait stalled = *wait;
+    if (wait->what == SHMEMI_AWAITING_NETWORK || wait->what == SHMEMI_AWAITING_KERNELS) {
+        shmemi_channel *channel = wait->channel ? wait->channel : SHMEMI_DEFAULT_CTX->channel;
+        if (shmemi_channel_last_progress(channel, &stalled.pe) + timeout_ns >= now)
+            return;
+    }
+    shmemi_wait_expired(&stalled);
+}
+
+/* Only this process can still change the value, by another thread or a kernel. */
+static void check_deserted(shmemi_wait *wait, uint64_t now)
+{
+    const char *words = "all other PEs are in shmem_finalize or have left main, while this one "
+                        "waits for";
+    if (wait->what != SHMEMI_AWAITING_VALUE || wait->deserted_since == REPORTED ||
+        !shmemi_load_acquire(&shmemi_own_control()->deserted))
+        return;
+    if (!wait->deserted_since)
+        wait->deserted_since = now;
+    if (now - wait->deserted_since < DESERTED_PATIENCE_NS)
+        return;
+    if (shmemi_is_only_thread())
+        shmemi_die(wait->call, "%s %s", words, describe(wait).text);
+    shmemi_warn("%s: %s %s", wait->call, words, describe(wait).text);
+    wait->deserted_since = REPORTED;
+}
+
+static void review(shmemi_wait *wait)
+{
+    uint64_t now = shmemi_awake_ns();
+    if (!wait->since)
+        wait->since = now;
+    wait->waited_ns = now - wait->since;
+    check_timeout(wait, now);
+    check_deserted(wait, now);
+}
+
+void shmemi_wait_knock(int pe)
+{
+    uint64_t *knocked =
+        (uint64_t *)shmemi_mapped(SHMEMI_HOST_CONTROL, &shmemi_own_control()->knocked, pe);
+    if (!shmemi_load_relaxed(knocked))
+        shmemi_store_relaxed(knocked, 1);
+}
+
+/* A knock holds for many polls that find nothing. If one is lost, polling only starts later. */
+static bool drive(shmemi_channel *channel)
+{
+    static _Thread_local unsigned idle_polls;
+    bool moved = shmemi_progress_drive(channel);
+    idle_polls = moved ? 0 : idle_polls + 1;
+    if (idle_polls % TURNS_BEFORE_POLLING == TURNS_BEFORE_POLLING - 1)
+        shmemi_store_relaxed(&shmemi_own_control()->knocked, 0);
+    return moved;
 }
 
 void shmemi_wait_turn(shmemi_wait *wait)
 {
     if (wait->by_store && wait->turns < TURNS_BEFORE_POLLING && !shmemi_state.crowded) {
         wait->turns++;
-        shmemi_relax();
-        return;
+        if (!shmemi_load_relaxed(&shmemi_own_control()->knocked)) {
+            shmemi_relax();
+            return;
+        }
     }
-    bool moved = shmemi_progress_drive(wait->channel);
+    bool moved = drive(wait->channel);
     uint64_t now = shmemi_now_ns();
     shmemi_progress_note_wait(now);
-    bool awaits_traffic =
-        wait->what == SHMEMI_AWAITING_NETWORK || wait->what == SHMEMI_AWAITING_KERNELS;
-    if (wait->since == 0 || (moved && awaits_traffic))
-        wait->since = now;
     if (wait->idle_since == 0 || moved)
         wait->idle_since = now;
-    uint64_t timeout_ns = shmemi_state.settings.timeout_ns;
-    if (timeout_ns && now - wait->since > timeout_ns)
-        shmemi_wait_expired(wait);
+    if (now >= wait->review_at) {
+        if (wait->review_at)
+            review(wait);
+        wait->review_at = now + REVIEW_NS;
+    }
     if (!moved && (shmemi_state.crowded || now - wait->idle_since > YIELD_AFTER_NS))
         sched_yield();
 }

@@ -34,10 +34,14 @@ typedef struct {
     int cmp;
     bool is_signed;
     unsigned turns;
-    uint64_t since, idle_since;
+    uint64_t idle_since, review_at;
+    uint64_t since, waited_ns; /* by shmemi_awake_ns(), and only from some milliseconds on */
+    uint64_t deserted_since;
 } shmemi_wait;
 
 void shmemi_wait_turn(shmemi_wait *wait);
+/* After a send to a PE of the group, whose waits might not be polling the network. */
+void shmemi_wait_knock(int pe);
 _Noreturn void shmemi_wait_expired(const shmemi_wait *wait);
 
 #endif

@@ -180,9 +180,16 @@ static void check_in_device_heap(const char *call, const char *name, const void 
 
 static void check_gpu_reaches(const char *call, const char *name, const void *address)
 {
-    shmemi_memory_kind kind = address ? shmemi_local_kind(call, address, 1) : SHMEMI_PINNED;
+    shmemi_memory_kind kind = address ? shmemi_kind_on_stream(call, address, 1) : SHMEMI_PINNED;
     if (kind != SHMEMI_PINNED && kind != SHMEMI_ON_GPU)
         shmemi_die(call, "%s, %p, must be in pinned memory or on this PE's GPU", name, address);
+}
+
+/* An empty collective. Those of other streams cannot pass it, so two runs never share the workspace.
+ */
+static void take_turn(const char *call, const shmemi_plan_binding *binding, void *stream)
+{
+    shmemi_fcollect_on_stream(call, stream, binding->team, NULL, NULL, 0, 1);
 }
 
 static int run_on_stream(const char *call, const shmemx_plan_t *plan, shmemi_plan_job job,
@@ -203,6 +210,7 @@ static int run_on_stream(const char *call, const shmemx_plan_t *plan, shmemi_pla
     if (check_workspace(&job, job.nelems))
         return shmemi_result_of(call, SHMEMI_FAILED);
 
+    take_turn(call, binding, stream);
     shmemi_require(call, shmemi_plan_launch(kernels->announce, 1, (void *[]){&job}, stream));
     shmemi_fcollect_on_stream(call, stream, binding->team, job.rows, job.own_row, row_bytes(&job),
                               1);
@@ -215,6 +223,7 @@ static int run_on_stream(const char *call, const shmemx_plan_t *plan, shmemi_pla
         shmemi_require(call, shmemi_plan_launch(kernels->move, SHMEMI_PLAN_BLOCKS,
                                                 (void *[]){&job, &first, &end}, stream));
     }
+    take_turn(call, binding, stream);
     return 0;
 }
 

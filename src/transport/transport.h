@@ -18,10 +18,19 @@ typedef struct {
     const shmemi_segment *segments; /* SHMEMI_SEGMENTS of them, read as requests come in */
     /* A PE's shmemi_transport_address(), which the transport frees. */
     shmemi_status (*address_of)(int pe, void **address);
+    bool within_node; /* shared memory reaches every PE, so no network port is needed */
+    bool forces_rma;  /* use UCP's puts and gets even where it only emulates them */
 } shmemi_transport_config;
+
+/* Random, and known only to the job's PEs. A message without it is dropped. */
+typedef struct {
+    uint64_t words[2];
+} shmemi_job_key;
 
 /* `server` is the channel that other PEs' requests come to. It can also make requests. */
 shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmemi_channel **server);
+/* Before the first poll. */
+void shmemi_transport_use_key(shmemi_job_key key);
 /* Only when no PE sends any more. */
 void shmemi_transport_close(void);
 const void *shmemi_transport_address(size_t *nbytes);
@@ -32,11 +41,15 @@ bool shmemi_transport_has_rdma(void);
 void shmemi_transport_use_gpu(const shmemi_stager *stager, bool direct);
 /* One allocation of GPU memory. Unregistering what is not registered does nothing. */
 shmemi_status shmemi_transport_register_gpu(void *start, size_t nbytes);
-void shmemi_transport_unregister_gpu(void *start);
+/* A part of a segment in host memory. UCX learns of it when a peer first needs that. */
+void shmemi_transport_register_host(shmemi_segment_id segment, void *start, size_t nbytes);
+void shmemi_transport_unregister(shmemi_segment_id segment, void *start);
 /* Such as "self/memory tcp/lo". The caller frees it. */
 char *shmemi_transport_devices(void);
 shmemi_status shmemi_transport_print(FILE *out);
 
+/* Fails if one channel beyond this many could use up the descriptors that are left. */
+shmemi_status shmemi_transport_check_descriptors(int channels);
 shmemi_status shmemi_channel_open(shmemi_channel **opened);
 /* Only when no PE sends any more. */
 void shmemi_channel_close(shmemi_channel *channel);
@@ -78,6 +91,10 @@ bool shmemi_channel_quiet_done(const shmemi_channel *channel, uint64_t quiet);
 bool shmemi_channel_poll(shmemi_channel *channel);
 /* Without listening. False if some may still need a poll. */
 bool shmemi_channel_send_batches(shmemi_channel *channel);
+
+/* When the slowest link that has work last moved, by shmemi_awake_ns(), or without one when any
+ * did. If *pe is not -1 only that PE's link counts, and otherwise it is set to the slowest's. */
+uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe);
 
 /* Whether it has been polled since the last submission, and since this was last asked. */
 bool shmemi_channel_attended(shmemi_channel *channel);

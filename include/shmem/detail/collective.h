@@ -26,14 +26,19 @@ typedef struct {
     uint64_t landed[2][SHMEMI_MAX_ROUNDS];
 } shmemi_step_flags;
 
-/* A ready flag also has a digest of the call's size and root, so a sender that disagrees stops
- * before it overruns anything. */
+/* Adds a word to a digest. Its upper bits are the best. */
+SHMEMI_INLINE uint64_t shmemi_mix(uint64_t digest, uint64_t word)
+{
+    return (digest ^ digest >> 29 ^ word) * 0x9e3779b97f4a7c15ull + 1;
+}
+
+/* A flag also has a digest of its call, so a PE that disagrees stops before it overruns anything.
+ */
 #define SHMEMI_DIGEST_BITS 16
 
-SHMEMI_INLINE uint64_t shmemi_ready_value(uint64_t number, size_t size, int root)
+SHMEMI_INLINE uint64_t shmemi_ready_value(uint64_t number, uint64_t digest)
 {
-    return number << SHMEMI_DIGEST_BITS |
-           (size ^ (uint64_t)root << 40) * 0x9e3779b97f4a7c15ull >> (64 - SHMEMI_DIGEST_BITS);
+    return number << SHMEMI_DIGEST_BITS | digest >> (64 - SHMEMI_DIGEST_BITS);
 }
 
 SHMEMI_INLINE uint64_t *shmemi_flag_at(uint64_t flags[2][SHMEMI_MAX_ROUNDS], int distance)
@@ -45,14 +50,17 @@ SHMEMI_INLINE uint64_t *shmemi_flag_at(uint64_t flags[2][SHMEMI_MAX_ROUNDS], int
  * their start. */
 typedef struct SHMEMI_ALIGNED(128) {
     uint64_t syncs, packet_rounds;
+    uint64_t empty_calls; /* they send nothing, so they show in the digests of later ones */
+    uint32_t caller;      /* the warp that has begun a collective, or 0 */
     uint32_t blocks_done;
     uint64_t received; /* elements so far, in an uneven exchange */
     SHMEMI_ALIGNED(128) uint64_t arrivals[SHMEMI_MAX_FLAT_PES];
 } shmemi_area_head;
 
-/* A sender's run in an uneven exchange, in elements. The receiver adds where it goes. */
+/* A sender's run in an uneven exchange. The receiver adds at which element it goes. */
 typedef struct SHMEMI_ALIGNED(16) {
-    uint64_t source_first, count;
+    uint64_t source_at; /* in bytes, from a point that all PEs share */
+    uint64_t count;
     uint64_t dest_first;
 } shmemi_run;
 
@@ -134,6 +142,7 @@ typedef struct {
     shmemi_reduce_mode mode;
     shmemi_algorithm algorithm;
     bool by_nodes;
+    uint32_t digest; /* on the GPU */
 } shmemi_reduce_job;
 
 SHMEMI_INLINE shmemi_reduce_job shmemi_reduce_job_for(const shmemi_team_view *view, void *dest,
@@ -153,7 +162,8 @@ SHMEMI_INLINE shmemi_reduce_job shmemi_reduce_job_for(const shmemi_team_view *vi
                              {scattered ? nelems * team->rank : 0, nelems},
                              mode,
                              shmemi_choose(view, weight, mode, commutative, fits),
-                             view->spans_nodes && commutative};
+                             view->spans_nodes && commutative,
+                             0};
     return job;
 }
 
@@ -196,12 +206,20 @@ SHMEMI_INLINE bool shmemi_fits_packets(const shmemi_team_view *view, size_t item
     return 2 * shmemi_packet_unit(item_size) * item_size <= view->packet_bytes;
 }
 
+typedef enum {
+    SHMEMI_FROM_SOURCES,
+    SHMEMI_FROM_OWN_BLOCKS, /* an fcollect in place: each rank's block is in its dest already */
+    SHMEMI_BY_SWAPPING      /* an alltoall in place */
+} shmemi_even_form;
+
 /* An even exchange: this PE gets a block from each of `senders` ranks, from `first_sender` on. A
  * block is the rows of `block`, whose buffers are those for the first sender. */
 typedef struct {
     shmemi_copy block;
     size_t dest_step;
-    int first_sender, senders;
+    uint64_t buffers; /* a digest of where peers are reached, which must be the same for all */
+    int first_sender, senders, root;
+    shmemi_even_form form;
 } shmemi_even_job;
 
 typedef enum {
@@ -212,18 +230,37 @@ typedef enum {
     SHMEMI_GATHER
 } shmemi_even_kind;
 
-/* `block` has the start of each buffer. */
+/* `block` has the start of each buffer. With `shift` added, an address in the source is the same on
+ * all PEs. */
 SHMEMI_INLINE shmemi_even_job shmemi_even_job_for(const shmemi_level *team, shmemi_even_kind kind,
-                                                  shmemi_copy block, int root)
+                                                  shmemi_copy block, int root, uint64_t shift)
 {
     bool rooted = kind == SHMEMI_BROADCAST || kind == SHMEMI_SCATTER;
+    size_t dest_step = block.rows * block.dest_pitch;
+    shmemi_even_form form =
+        kind == SHMEMI_ALLTOALL && block.source == block.dest ? SHMEMI_BY_SWAPPING
+        : kind == SHMEMI_FCOLLECT && block.source == block.dest + team->rank * dest_step
+            ? SHMEMI_FROM_OWN_BLOCKS
+            : SHMEMI_FROM_SOURCES;
+    uint64_t reached = (uintptr_t)(form == SHMEMI_FROM_SOURCES ? block.source : block.dest) + shift;
     if (kind == SHMEMI_ALLTOALL || kind == SHMEMI_SCATTER)
         block.source += team->rank * block.rows * block.source_pitch;
-    shmemi_even_job job = {block, block.rows * block.dest_pitch, rooted ? root : 0,
+    shmemi_even_job job = {block,
+                           dest_step,
+                           shmemi_mix(shmemi_mix(reached, block.source_pitch), form),
+                           rooted ? root : 0,
                            rooted                                        ? 1
                            : kind != SHMEMI_GATHER || team->rank == root ? team->members.size
-                                                                         : 0};
+                                                                         : 0,
+                           root,
+                           form};
     return job;
+}
+
+/* Two ranks swap the blocks that they have for each other, and each does so for half the bytes. */
+SHMEMI_INLINE shmemi_range shmemi_half_to_swap(size_t nbytes, int rank, int other)
+{
+    return shmemi_slice(nbytes, 128, rank > other, 2);
 }
 
 /* An uneven exchange. Ranks from `first_sender` on announce their runs, as many as the area holds.
@@ -239,6 +276,12 @@ typedef struct {
     int only_sender, only_receiver; /* -1 for all */
     int first_sender, senders;
 } shmemi_uneven_job;
+
+/* Whether each rank gets a run of its own, and not all the same one. */
+SHMEMI_INLINE bool shmemi_sends_apart(const shmemi_uneven_job *job)
+{
+    return job->send_counts && job->only_receiver < 0;
+}
 
 /* Moves on to the next senders, from none at first. False after the last. */
 SHMEMI_INLINE bool shmemi_next_senders(shmemi_uneven_job *job, const shmemi_team_view *view)

@@ -11,8 +11,8 @@
 
 /* Raised whenever a layout or a protocol that inline device code depends on changes. A
  * module is known only by the name of its state, so that has the number too. */
-#define SHMEMI_DEVICE_ABI 5
-#define SHMEMI_STATE_SYMBOL shmemi_state_abi_5
+#define SHMEMI_DEVICE_ABI 6
+#define SHMEMI_STATE_SYMBOL shmemi_state_abi_6
 
 #define SHMEMI_DEVICE_CONTROL_STRIDE ((ptrdiff_t)2 << 20)
 /* Device heaps lie a multiple of this apart, so only an address's upper half is translated. */
@@ -46,7 +46,8 @@ typedef enum {
     SHMEMI_FAULT_PACKET_TIMEOUT,  /* the address, the flag wanted, the flag seen */
     SHMEMI_FAULT_VALUE_TIMEOUT,   /* the address, the value wanted, the value seen */
     SHMEMI_FAULT_GLOBAL_EXIT,     /* the status; this is no misuse */
-    SHMEMI_FAULT_BULK_BUFFER      /* the address, the size, the least size */
+    SHMEMI_FAULT_BULK_BUFFER,     /* the address, the size, the least size */
+    SHMEMI_FAULT_BUSY_TEAM        /* none */
 } shmemi_fault_kind;
 
 /* What a kernel leaves for the host when it must end the job. `kind` is stored last. */
@@ -70,6 +71,8 @@ typedef struct {
     uint64_t helpers_ended[2]; /* the number of the last, for each of the inbox's contexts */
     SHMEMI_ALIGNED(128) shmemi_fault fault;
     uint64_t network_moving; /* lately, so a long wait for the ring is no hang */
+    uint64_t awake_ticks;    /* the clock of timeouts, which is never 0 */
+    uint64_t still_waiting;  /* a kernel sets it about once a second */
     uint64_t segment_sizes[SHMEMI_USER_SEGMENTS];
 } shmemi_mailbox;
 
@@ -95,12 +98,15 @@ typedef struct {
     shmemi_ring_producers producers;
     uint64_t faulted;
     SHMEMI_ALIGNED(128) uint64_t round_epoch;
+    uint32_t round_caller;
     uint64_t flat_epochs[SHMEMI_MAX_FLAT_PES];
     SHMEMI_ALIGNED(128) uint64_t round_arrivals[SHMEMI_MAX_ROUNDS];
     uint64_t flat_arrivals[SHMEMI_MAX_FLAT_PES];
     shmemi_inbox inbox;
     uint64_t lendable_count;
     shmemi_lendable lendables[SHMEMI_MAX_BUFFERS];
+    /* The last turn that has ended, by team, and then for barriers of all PEs. */
+    uint64_t turns_ended[SHMEMI_TEAM_SLOTS + 1];
     shmemi_device_team teams[SHMEMI_TEAM_SLOTS]; /* their lists of PEs follow this struct */
 } shmemi_device_control;
 
@@ -157,6 +163,14 @@ typedef struct {
     uint64_t number;
     uint64_t *finished; /* pinned; gets `number` */
 } shmemi_claim;
+
+/* A kernel's part in a collective on a stream, which may take several. */
+typedef struct {
+    uint64_t *ended; /* gets `number`, for the next one on another stream; NULL in a graph */
+    uint64_t number;
+    uint32_t digest;
+    bool is_first, is_last;
+} shmemi_turn;
 
 /* A translation unit with device code. Its first two fields never change. */
 typedef struct shmemi_unit {

@@ -29,6 +29,21 @@ SHMEMI_FAST void await_arrival(const char *call, const uint64_t *flag, uint64_t 
         spin_for_arrival(call, flag, epoch, pe);
 }
 
+// Marks a team as in use until the word is 0 again. A warp's lanes that call in step count as one.
+SHMEMI_FAST void occupy(const char *call, uint32_t *caller)
+{
+    unsigned multiprocessor, warp;
+    asm volatile("mov.u32 %0, %%smid;\nmov.u32 %1, %%warpid;" : "=r"(multiprocessor), "=r"(warp));
+    uint32_t own = (multiprocessor << 16) + warp + 1, other = atomicExch(caller, own);
+    if (__builtin_expect((other != 0) & (other != own), false))
+        fault(call, SHMEMI_FAULT_BUSY_TEAM);
+}
+
+SHMEMI_FAST void vacate(uint32_t *caller)
+{
+    asm volatile("st.relaxed.gpu.global.u32 [%0], 0;" ::"l"(caller) : "memory");
+}
+
 // The flag that tells the PE `step` + 1 places on that we have arrived.
 SHMEMI_FAST uint64_t *flat_flag(unsigned step)
 {
@@ -53,6 +68,9 @@ SHMEMI_RARE void flat_barrier(const char *call, bool complete, unsigned rank, un
     if (rank >= peers)
         return;
     uint64_t epoch = shmemi_load_relaxed(&own->flat_epochs[rank]) + 1;
+    // Another caller is still in the barrier before.
+    if (shmemi_load_relaxed(&own->flat_arrivals[rank]) + 1 < epoch)
+        fault(call, SHMEMI_FAULT_BUSY_TEAM);
     uint64_t tickets = complete ? shmemi_load_relaxed(&own->producers.posted) : 0;
     // With the flag stores below, a release: pairs with await_arrival() on each peer.
     fence_release();
@@ -70,15 +88,16 @@ SHMEMI_RARE void flat_barrier(const char *call, bool complete, unsigned rank, un
         await_arrival(call, &own->flat_arrivals[step], epoch, flat_source(step));
 }
 
-// The same for a thread that has one peer. False, with nothing done, if requests were ever posted.
+// The same for a thread that has one peer. False, with nothing done, in all but the usual case.
 SHMEMI_FAST bool meet_one_peer(const char *call, bool complete, unsigned step)
 {
     shmemi_device_control *own = state().control;
     uint64_t *flag = flat_flag(step);
     uint64_t epoch = shmemi_load_relaxed(&own->flat_epochs[step]);
+    uint64_t arrived = shmemi_load_relaxed(&own->flat_arrivals[step]);
     uint64_t tickets = complete ? shmemi_load_relaxed(&own->producers.posted) : 0;
     fence_release();
-    if (__builtin_expect(tickets != 0, false))
+    if (__builtin_expect((tickets != 0) | ((int)(arrived - epoch) < 0), false))
         return false;
     shmemi_store_relaxed(flag, ++epoch);
     shmemi_store_relaxed(&own->flat_epochs[step], epoch);
@@ -105,6 +124,7 @@ SHMEMI_RARE void round_barrier(const char *call, bool complete)
     SHMEMI_USE_ABI(round_barrier);
     keep_in_memory(call);
     require_binding(call);
+    occupy(call, &state().control->round_caller);
     if (complete)
         quiet<Thread>(call);
     shmemi_device_control *own = state().control;
@@ -120,6 +140,7 @@ SHMEMI_RARE void round_barrier(const char *call, bool complete)
                                       : &state().mailbox->doorbells.rounds[round],
                       epoch, from);
     }
+    vacate(&state().control->round_caller);
 }
 
 template <class Scope> SHMEMI_FAST void barrier(const char *call, bool complete)

@@ -84,18 +84,30 @@ template <class Look> SHMEMI_FAST bool comes_quickly(Look look)
 // The inbox and the clock are looked at only now and then, so short waits never pay for them.
 struct Spin {
     unsigned turns = 0;
-    unsigned since = 0;
+    unsigned looked = 0; // at the host's clock, by the GPU's
+    unsigned since = 0;  // by the host's
 };
 
+// That clock is across the bus, so it is read only a few times per timeout, or once a second.
 SHMEMI_RARE bool serve_and_check_time(OnStack<Spin> spin_at)
 {
     SHMEMI_USE_ABI(serve_and_check_time);
+    const unsigned longest_pause = 1024;
     Spin &spin = *spin_at;
     serve_own_inbox();
-    if (spin.turns % 256 != 0 || state().timeout_ticks == 0)
+    if (spin.turns % 256 != 0)
         return false;
-    unsigned now = now_ticks();
-    if (spin.since != 0 && now - spin.since <= state().timeout_ticks)
+    unsigned timeout = state().timeout_ticks, now = now_ticks();
+    if (spin.looked == 0)
+        spin.looked = now;
+    if (now - spin.looked <= ::min((timeout - 1) / 8, longest_pause))
+        return false;
+    spin.looked = now;
+    shmemi_store_relaxed(&state().mailbox->still_waiting, 1);
+    if (timeout == 0)
+        return false;
+    now = shmemi_load_relaxed(&state().mailbox->awake_ticks) | 1;
+    if (spin.since != 0 && now - spin.since <= timeout)
         return false;
     bool overdue = spin.since != 0;
     spin.since = now;

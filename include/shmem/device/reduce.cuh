@@ -11,17 +11,55 @@ namespace shmemi
 {
 
 template <class Item>
-SHMEMI_FAST void check_items(const char *call, const void *dest, size_t dest_bytes,
-                             const void *source, size_t source_bytes)
+SHMEMI_FAST void check_items(const char *call, const shmemi_level &team, shmemi_reduce_mode mode,
+                             const void *dest, size_t dest_bytes, const void *source,
+                             size_t source_bytes)
 {
     if (!((((uintptr_t)dest | (uintptr_t)source) % alignof(Item) == 0) & in_heap(dest, dest_bytes) &
           in_heap(source, source_bytes)))
         check_buffers(call, dest, dest_bytes, source, source_bytes, alignof(Item));
+    if (shmemi_reduction_overlaps(&team, mode, dest, source, dest_bytes))
+        fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)dest);
+}
+
+// With the buffers, so that two calls that the PEs make in different orders differ.
+template <class Reducer>
+SHMEMI_FAST uint32_t digest_of(const Reducer &reducer, shmemi_reduce_mode mode, const void *dest,
+                               const void *source, size_t nelems)
+{
+    uint64_t buffers = location_of(source) + (mode == SHMEMI_SCATTERED ? 0 : location_of(dest) << 28);
+    return digest_of(4 * reducer.tag() + mode, nelems, buffers);
 }
 
 // Packets
 
-// Flags repeat after 2^31 rounds, so both parities are wiped long before. No peer writes these
+// A flag has the round, from 1, below a digest of the call.
+const unsigned round_bits = 20, most_rounds = 1 << (round_bits - 1);
+
+// The network writes a flag byte by byte, so another digest counts only if it stays.
+SHMEMI_RARE void spin_for_round(const char *call, const shmemi_team_view *view,
+                                const shmemi_packet *place, uint32_t flag)
+{
+    SHMEMI_USE_ABI(spin_for_round);
+    const unsigned most_odd_looks = 4096;
+    unsigned odd_looks = 0;
+    keep_in_memory(call, view, flag, odd_looks);
+    for (Spin spin;;) {
+        LoadedPacket packet(place);
+        if (packet.has(flag))
+            return;
+        odd_looks += packet.low_flag != flag && (packet.low_flag ^ flag) % (1 << round_bits) == 0;
+        if (odd_looks < most_odd_looks && !is_overdue(spin))
+            continue;
+        const shmemi_members &members = view->levels[SHMEMI_WHOLE_TEAM].members;
+        unsigned index = (unsigned)((const char *)place - view->packets) / view->packet_bytes;
+        fault(call,
+              odd_looks < most_odd_looks ? SHMEMI_FAULT_BARRIER_TIMEOUT : SHMEMI_FAULT_DISAGREEMENT,
+              shmemi_member(&members, index % members.size));
+    }
+}
+
+// Rounds repeat, so both parities are wiped long before. No peer writes these
 // places again until it has our next packets.
 SHMEMI_RARE void wipe_packets(char *places, size_t nbytes, unsigned rank, unsigned size)
 {
@@ -87,9 +125,10 @@ combine_packets(const shmemi_team_view *view, const shmemi_reduce_job &job, cons
     return nullptr;
 }
 
-SHMEMI_FAST uint32_t next_flag(const shmemi_team_view *view)
+SHMEMI_FAST uint32_t next_flag(const shmemi_team_view *view, uint32_t digest)
 {
-    return shmemi_load_relaxed(&view->head->packet_rounds) % (1u << 31) + 1;
+    uint32_t round = shmemi_load_relaxed(&view->head->packet_rounds) % most_rounds + 1;
+    return in_sequence(view, digest) >> (32 + round_bits) << round_bits | round;
 }
 
 // A peer can be one round ahead, so there are two sets of places.
@@ -103,7 +142,7 @@ template <class Scope> SHMEMI_FAST void end_round(const shmemi_team_view *view, 
 {
     if (Scope::rank() == 0)
         shmemi_store_relaxed(&view->head->packet_rounds, flag);
-    if ((flag + 1) % (1u << 30) < 2)
+    if ((flag + 1) % (most_rounds / 2) < 2)
         wipe_packets(places_for(view, flag),
                      view->levels[SHMEMI_WHOLE_TEAM].members.size * view->packet_bytes,
                      Scope::rank(), Scope::size());
@@ -129,20 +168,22 @@ SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_view *view, voi
 {
     const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
     unsigned nbytes = nelems * sizeof(typename Reducer::Item);
-    check_items<typename Reducer::Item>(call, dest, nbytes, source, nbytes);
-    uint32_t flag = next_flag(view);
+    check_items<typename Reducer::Item>(call, team, SHMEMI_TO_ALL, dest, nbytes, source, nbytes);
+    uint32_t flag = next_flag(view, digest_of(reducer, SHMEMI_TO_ALL, dest, source, nelems));
     uint64_t data = read_items<typename Reducer::Item>(as_global(source), nelems);
+    occupy(call, &view->head->caller);
     char *mine = places_for(view, flag) + team.rank * view->packet_bytes;
 #pragma unroll 1
     for (int step = 1; step < team.members.size; step++)
         store_packet((shmemi_packet *)(mine + distance_to(neighbour(team, step))), data, flag);
     const shmemi_reduce_job job = {view,        (char *)dest,  (const char *)source, nelems,
-                                   {0, nelems}, SHMEMI_TO_ALL, SHMEMI_BY_PACKETS,    false};
+                                   {0, nelems}, SHMEMI_TO_ALL, SHMEMI_BY_PACKETS,    false, 0};
     auto own_word = [&](int) { return data; };
     while (const shmemi_packet *late = combine_packets(view, job, reducer, own_word,
                                                        places_for(view, flag), flag, 0, nbytes))
-        spin_for_packet(call, late, flag);
+        spin_for_round(call, view, late, flag);
     end_round<Thread>(view, flag);
+    vacate(&view->head->caller);
 }
 
 // Every PE sends every other its elements.
@@ -159,7 +200,7 @@ SHMEMI_LARGE void reduce_by_packets(const char *call, const shmemi_team_view *vi
     for (size_t at = 0; at < job.count * item; at += nbytes) {
         nbytes = ::min((size_t)(view->packet_bytes / (2 * unit) * unit), job.count * item - at);
         Scope::sync();
-        uint32_t flag = next_flag(view);
+        uint32_t flag = next_flag(view, job.digest);
 #pragma unroll 1
         for (int step = 1; step < team.members.size; step++) {
             char *mine = places_for(view, flag) + team.rank * view->packet_bytes;
@@ -181,7 +222,7 @@ SHMEMI_LARGE void reduce_by_packets(const char *call, const shmemi_team_view *vi
                 combine_packets(view, job, reducer, own_word, places_for(view, flag) + 2 * byte,
                                 flag, (at + byte) / item, nbytes - byte);
             if (late)
-                spin_for_packet(call, late, flag);
+                spin_for_round(call, view, late, flag);
             else
                 byte += Scope::size() * unit;
         }
@@ -307,7 +348,7 @@ SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_job &job
     walk.algorithm = job.algorithm, walk.mode = job.mode, walk.by_nodes = job.by_nodes;
     walk.work = job.view->buffers + 2 * lane * job.view->chunk_bytes;
     walk.scratch = walk.work + job.view->chunk_bytes;
-    walk.element = sizeof(Sum), walk.whole_count = job.count;
+    walk.element = sizeof(Sum), walk.digest = in_sequence(job.view, job.digest);
     keep_in_memory(walk, first, lanes);
     Scope::sync();
 #pragma unroll 1
@@ -340,9 +381,9 @@ SHMEMI_FAST void run_reduction(const char *call, shmemi_reduce_job job, const Re
     if (algorithm == SHMEMI_BY_PACKETS) {
         reduce_by_packets<Scope>(call, view, job, reducer);
     } else if (algorithm == SHMEMI_BY_SLICES) {
-        sync_team<Scope>(call, job.view);
+        sync_team<Scope>(call, job.view, job.digest);
         reduce_slice<Scope>(job, reducer);
-        sync_team<Scope>(call, job.view);
+        sync_team<Scope>(call, job.view, job.digest);
     } else {
         reduce_by_steps<Scope>(call, job, reducer, lane, lanes);
     }
@@ -355,26 +396,32 @@ SHMEMI_LARGE void reduce_any(const char *call, const shmemi_team_view *view, voi
 {
     SHMEMI_KEEP_LIMIT(reduce_any<Scope, Reducer>);
     typedef typename Reducer::Item Item;
+    if (nelems == 0) {
+        count_empty_call<Scope>(view);
+        return;
+    }
     size_t nbytes = checked_bytes(call, nelems, sizeof(Item));
     size_t source_bytes =
         mode == SHMEMI_SCATTERED
             ? checked_bytes(call, nbytes, view->levels[SHMEMI_WHOLE_TEAM].members.size)
             : nbytes;
-    check_items<Item>(call, dest, nbytes, source, source_bytes);
-    if (mode == SHMEMI_SCATTERED && shmemi_overlap(dest, nbytes, source, source_bytes))
-        fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)dest);
-    run_reduction<Scope>(call,
-                         shmemi_reduce_job_for(view, dest, source, nelems, sizeof(Item), mode,
-                                               commutative,
-                                               shmemi_fits_packets(view, sizeof(Item))),
-                         reducer, 0, 1);
+    check_items<Item>(call, view->levels[SHMEMI_WHOLE_TEAM], mode, dest, nbytes, source,
+                      source_bytes);
+    shmemi_reduce_job job =
+        shmemi_reduce_job_for(view, dest, source, nelems, sizeof(Item), mode, commutative,
+                              shmemi_fits_packets(view, sizeof(Item)));
+    job.digest = digest_of(reducer, mode, dest, source, nelems);
+    keep_in_memory(view);
+    begin_call<Scope>(call, view);
+    run_reduction<Scope>(call, job, reducer, 0, 1);
+    end_call<Scope>(view);
 }
 
 template <class Item>
 SHMEMI_FAST bool is_one_packet(const shmemi_team_view *view, size_t nelems, shmemi_reduce_mode mode)
 {
     return 8 % sizeof(Item) == 0 && mode == SHMEMI_TO_ALL &&
-           (nelems <= 8 / sizeof(Item)) & view->flat & (view->forced <= SHMEMI_BY_PACKETS) &
+           (nelems - 1 < 8 / sizeof(Item)) & view->flat & (view->forced <= SHMEMI_BY_PACKETS) &
                (view->least_unpacked > 8);
 }
 
@@ -385,8 +432,8 @@ SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t team, void *des
 {
     dest = pinned(dest), source = pinned(source), nelems = pinned_size<Scope>(nelems);
     const shmemi_team_view *view = view_of(call, team);
-    if (!view || nelems == 0)
-        return view ? 0 : -1;
+    if (!view)
+        return -1;
     if (!is_one_packet<typename Reducer::Item>(view, nelems, mode)) {
         reduce_any<Scope>(call, view, dest, source, nelems, reducer, mode, commutative);
         return 0;

@@ -1,5 +1,5 @@
 // What a reduction computes with. A reducer has the type of the buffers' elements, Item, and the
-// type that they are accumulated in, Sum.
+// type that they are accumulated in, Sum. Its tag tells it from others, for the digest of a call.
 #ifndef SHMEMI_REDUCERS_CUH
 #define SHMEMI_REDUCERS_CUH
 
@@ -24,12 +24,13 @@ template <class T> struct Complex {
     T real, imaginary;
 };
 
+// A NaN on either side wins, so the order of combining does not matter.
 template <class T> SHMEMI_FAST T compute_real(shmemi_operator op, T a, T b)
 {
-    return op == SHMEMI_SUM                     ? a + b
-           : op == SHMEMI_PROD                  ? a * b
-           : (op == SHMEMI_MIN ? b < a : a < b) ? b
-                                                : a;
+    return op == SHMEMI_SUM                                ? a + b
+           : op == SHMEMI_PROD                             ? a * b
+           : (op == SHMEMI_MIN ? b < a : a < b) | (b != b) ? b
+                                                           : a;
 }
 
 template <class T> SHMEMI_FAST T compute(shmemi_operator op, T a, T b)
@@ -62,6 +63,7 @@ template <class T> struct Accumulation {
     typedef T Item, Sum;
     SHMEMI_FAST Sum widen(Item item) { return item; }
     SHMEMI_FAST Item narrow(Sum sum) { return sum; }
+    SHMEMI_FAST unsigned type() { return 4 * sizeof(T) + ((T)0.5 != 0 ? 2 : (T)-1 < 1); }
 };
 
 template <> struct Accumulation<Half> {
@@ -69,6 +71,7 @@ template <> struct Accumulation<Half> {
     typedef float Sum;
     SHMEMI_FAST Sum widen(Item item) { return shmemi_widen_half(item.bits); }
     SHMEMI_FAST Item narrow(Sum sum) { return {shmemi_narrow_half(sum)}; }
+    SHMEMI_FAST unsigned type() { return 0; }
 };
 
 template <> struct Accumulation<Bfloat16> {
@@ -76,6 +79,7 @@ template <> struct Accumulation<Bfloat16> {
     typedef float Sum;
     SHMEMI_FAST Sum widen(Item item) { return shmemi_widen_bfloat16(item.bits); }
     SHMEMI_FAST Item narrow(Sum sum) { return {shmemi_narrow_bfloat16(sum)}; }
+    SHMEMI_FAST unsigned type() { return 1; }
 };
 
 template <> struct Accumulation<__half> : Accumulation<Half> {
@@ -92,6 +96,7 @@ template <class T> struct StandardReducer : Accumulation<T> {
     {
         return compute(op, left, right);
     }
+    __device__ __forceinline__ unsigned tag() const { return 8 * this->type() + op; }
 };
 
 template <class T, class Op> struct UsersReducer {
@@ -105,6 +110,7 @@ template <class T, class Op> struct UsersReducer {
     {
         return op(left, right);
     }
+    SHMEMI_FAST unsigned tag() { return 8 * sizeof(T) + SHMEMI_XOR + 1; }
 };
 
 } // namespace shmemi

@@ -2,6 +2,7 @@
 #ifndef SHMEMI_TEAM_CUH
 #define SHMEMI_TEAM_CUH
 
+#include "../detail/overlap.h"
 #include "barrier.cuh"
 #include "query.cuh"
 #include "signal.cuh"
@@ -64,13 +65,76 @@ SHMEMI_FAST void notify(const char *call, uint64_t *flag, uint64_t number, int p
         post_with_flag(call, flag, flag, 0, flag, number, pe);
 }
 
+// An address in the device heap, as all PEs see it.
+SHMEMI_FAST uint64_t location_of(const void *address)
+{
+    return offset_in(SHMEMI_DEVICE_HEAP, address);
+}
+
+// What tells calls apart, whatever their scope. A reduction's is its operator and type.
+enum Collective : unsigned {
+    team_meeting = 1u << 31,
+    uneven_exchange,
+    even_exchange // plus its kind
+};
+
+SHMEMI_FAST uint32_t digest_of(unsigned what, uint64_t size, uint64_t detail)
+{
+    return shmemi_mix(shmemi_mix(what, detail), size) >> 32;
+}
+
+// For the upper bits of a flag's value.
+SHMEMI_FAST uint64_t in_sequence(const shmemi_team_view *view, uint32_t digest)
+{
+    return (uint64_t)(digest + (uint32_t)shmemi_load_relaxed(&view->head->empty_calls) * 0x9e3779b9)
+           << 32;
+}
+
+template <class Scope> SHMEMI_FAST void begin_call(const char *call, const shmemi_team_view *view)
+{
+    Scope::sync();
+    if (Scope::rank() == 0)
+        occupy(call, &view->head->caller);
+}
+
+// After the call's last sync. Any of these threads may make the next call alone.
+template <class Scope> SHMEMI_FAST void end_call(const shmemi_team_view *view)
+{
+    if (Scope::rank() == 0)
+        vacate(&view->head->caller);
+    Scope::sync();
+}
+
+template <class Scope> SHMEMI_FAST void count_empty_call(const shmemi_team_view *view)
+{
+    uint64_t *count = &view->head->empty_calls;
+    Scope::sync();
+    if (Scope::rank() == 0)
+        shmemi_store_relaxed(count, shmemi_load_relaxed(count) + 1);
+    Scope::sync();
+}
+
+// For a shmemi_ready_value. A peer that has gone on to the next has seen that all agree.
+SHMEMI_FAST void await_agreement(const char *call, const uint64_t *flag, uint64_t value, int pe)
+{
+    uint64_t least = value >> SHMEMI_DIGEST_BITS << SHMEMI_DIGEST_BITS, seen;
+    if (!comes_quickly([&] { return (seen = shmemi_load_acquire(flag)) >= least; })) {
+        spin_for_arrival(call, flag, least, pe);
+        seen = shmemi_load_relaxed(flag);
+    }
+    if (seen != value && (seen ^ value) >> SHMEMI_DIGEST_BITS == 0)
+        fault(call, SHMEMI_FAULT_DISAGREEMENT, pe);
+}
+
 // By dissemination, or else every PE tells every other.
-template <class Scope> SHMEMI_RARE void sync_team(const char *call, const shmemi_team_view *view)
+template <class Scope>
+SHMEMI_RARE void sync_team(const char *call, const shmemi_team_view *view, uint32_t digest)
 {
     SHMEMI_USE_ABI(sync_team<Scope>);
     const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
     Scope::sync();
-    uint64_t epoch = shmemi_load_relaxed(&view->head->syncs) + 1;
+    uint64_t epoch =
+        shmemi_ready_value(shmemi_load_relaxed(&view->head->syncs) + 1, in_sequence(view, digest));
     keep_in_memory(call, epoch);
     if (view->flat && Scope::rank() + 1 < team.members.size) {
         fence_release();
@@ -81,18 +145,18 @@ template <class Scope> SHMEMI_RARE void sync_team(const char *call, const shmemi
                                  epoch);
 #pragma unroll 1
         for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
-            await_arrival(call, &view->head->arrivals[step], epoch, neighbour(team, -step));
+            await_agreement(call, &view->head->arrivals[step], epoch, neighbour(team, -step));
     } else if (!view->flat && Scope::rank() == 0) {
 #pragma unroll 1
         for (int round = 0; 1u << round < team.members.size; round++) {
             notify(call, &view->head->arrivals[round], epoch, neighbour(team, 1 << round));
-            await_arrival(call, &view->head->arrivals[round], epoch,
+            await_agreement(call, &view->head->arrivals[round], epoch,
                           neighbour(team, -(1 << round)));
         }
     }
     Scope::sync();
     if (Scope::rank() == 0)
-        shmemi_store_relaxed(&view->head->syncs, epoch);
+        shmemi_store_relaxed(&view->head->syncs, epoch >> SHMEMI_DIGEST_BITS);
     Scope::sync(); // any of these threads may make the next call alone
 }
 
@@ -101,6 +165,18 @@ template <class Scope> SHMEMI_FAST void quiet_together(const char *call)
     Scope::sync();
     if (Scope::rank() == 0)
         quiet<Thread>(call);
+}
+
+template <class Scope>
+SHMEMI_RARE void meet_team(const char *call, const shmemi_team_view *view, bool complete)
+{
+    SHMEMI_USE_ABI(meet_team<Scope>);
+    keep_in_memory(call, view);
+    begin_call<Scope>(call, view);
+    if (complete)
+        quiet_together<Scope>(call);
+    sync_team<Scope>(call, view, team_meeting);
+    end_call<Scope>(view);
 }
 
 // For the world, these are the calls of barrier.cuh under other names.
@@ -113,11 +189,7 @@ template <class Scope> SHMEMI_FAST int meet(const char *call, shmem_team_t handl
     const shmemi_team_view *view = view_of(call, handle);
     if (!view)
         return -1;
-    if (complete) {
-        keep_in_memory(view);
-        quiet_together<Scope>(call);
-    }
-    sync_team<Scope>(call, view);
+    meet_team<Scope>(call, view, complete);
     return 0;
 }
 
@@ -140,7 +212,8 @@ struct Walk {
     bool by_nodes;
     int lane, root;
     char *work, *scratch;
-    size_t count, element, whole_count;
+    size_t count, element;
+    uint64_t digest; // in sequence
     int phase, index;
     // Of the current step.
     shmemi_step step;
@@ -182,10 +255,8 @@ SHMEMI_RARE bool find_step(OnStack<Walk> walk_at, bool leads)
 
 SHMEMI_FAST void await_room(const Walk &walk)
 {
-    const uint64_t *flag = shmemi_flag_at(walk.flags->ready, walk.step.to);
-    await_arrival(walk.call, flag, walk.number << SHMEMI_DIGEST_BITS, walk.to);
-    if (shmemi_load_relaxed(flag) != shmemi_ready_value(walk.number, walk.whole_count, walk.root))
-        fault(walk.call, SHMEMI_FAULT_DISAGREEMENT, walk.to);
+    await_agreement(walk.call, shmemi_flag_at(walk.flags->ready, walk.step.to),
+                    shmemi_ready_value(walk.number, walk.digest), walk.to);
 }
 
 template <class Scope> SHMEMI_RARE void send_range(OnStack<Walk> walk_at)
@@ -220,7 +291,7 @@ template <class Scope> SHMEMI_RARE bool walk_on(OnStack<Walk> walk_at)
     for (Scope::sync(); find_step(walk, Scope::rank() == 0);) {
         if (Scope::rank() == 0 && step.from)
             notify(walk.call, shmemi_flag_at(walk.flags->ready, -step.from),
-                   shmemi_ready_value(walk.number, walk.whole_count, walk.root), walk.from);
+                   shmemi_ready_value(walk.number, walk.digest), walk.from);
         if (Scope::rank() == 0 && step.to)
             await_room(walk);
         Scope::sync();

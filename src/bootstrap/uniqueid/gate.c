@@ -53,7 +53,7 @@ static bool accept_caller(shmemi_gate *gate)
         drop_caller(gate, 0);
     if (socket >= 0)
         gate->callers[gate->count++] =
-            (shmemi_caller){socket, .deadline = shmemi_now_ns() + GREETING_NS};
+            (shmemi_caller){socket, .deadline = shmemi_awake_ns() + GREETING_NS};
     return true;
 }
 
@@ -70,7 +70,7 @@ static bool hear_callers(shmemi_gate *gate, shmemi_caller *greeted)
             *greeted = take_caller(gate, place);
             return true;
         }
-        if (gone || shmemi_now_ns() >= caller->deadline)
+        if (gone || shmemi_awake_ns() >= caller->deadline)
             drop_caller(gate, place);
     }
     return false;
@@ -87,7 +87,7 @@ static bool poll_once(shmemi_gate *gate, struct pollfd *others, size_t count, ui
     if (gate->count > 0 && (!deadline || gate->callers[0].deadline < deadline))
         deadline = gate->callers[0].deadline;
 
-    bool polled = shmemi_socket_poll(all, count + 1 + gate->count, deadline) || errno == ETIME;
+    bool polled = shmemi_poll_until(all, count + 1 + gate->count, deadline) || errno == ETIME;
     bool called = all[count].revents;
     memcpy(others, all, count * sizeof *all);
     free(all);
@@ -98,7 +98,7 @@ bool shmemi_gate_await(shmemi_gate *gate, struct pollfd *others, size_t count, u
                        shmemi_caller *caller)
 {
     caller->socket = -1;
-    while (!deadline || shmemi_now_ns() < deadline) {
+    while (!shmemi_has_passed(deadline)) {
         if (!poll_once(gate, others, count, deadline))
             return false;
         /* Callers come first, since those who wait too long make room for new ones. */

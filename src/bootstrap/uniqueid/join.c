@@ -252,7 +252,7 @@ shmemi_status shmemi_uniqueid_open(shmemi_job *job, const shmemx_uniqueid_t *id,
                                    uint64_t timeout_ns)
 {
     tree.timeout_ns = timeout_ns;
-    tree.deadline = timeout_ns ? shmemi_now_ns() + timeout_ns : 0;
+    tree.deadline = shmemi_deadline_after(timeout_ns);
     if (join_tree(id) || shmemi_lifelines_watch(tree.my_pe, tree.neighbours, tree.count))
         return SHMEMI_FAILED;
     return shmemi_callbacks_open(job, timeout_ns);

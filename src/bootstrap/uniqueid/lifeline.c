@@ -78,7 +78,7 @@ static void *watch(void *unused)
     for (int i = 0; i < lines.count; i++)
         sockets[i] = (struct pollfd){.fd = lines.neighbours[i].lifeline, .events = POLLIN};
     for (int unheard = lines.count; unheard > 0;) {
-        if (!shmemi_socket_poll(sockets, lines.count, 0))
+        if (!shmemi_poll_until(sockets, lines.count, 0))
             shmemi_die("watching the other PEs", "poll failed: %m");
         for (int i = 0; i < lines.count; i++) {
             if (sockets[i].revents) {
@@ -116,7 +116,7 @@ void shmemi_lifelines_abort(int status)
 
 static void stay(uint64_t ns)
 {
-    shmemi_socket_poll(NULL, 0, shmemi_now_ns() + ns);
+    shmemi_poll_until(NULL, 0, shmemi_awake_ns() + ns);
 }
 
 void shmemi_lifelines_leave(int status, bool is_caller)

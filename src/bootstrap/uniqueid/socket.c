@@ -141,21 +141,9 @@ int shmemi_socket_accept(int listener)
     return hold_socket(listener, AF_UNSPEC);
 }
 
-bool shmemi_socket_poll(struct pollfd *sockets, size_t count, uint64_t deadline)
-{
-    int ready;
-    do {
-        struct timespec left = shmemi_timespec(deadline - shmemi_min(deadline, shmemi_now_ns()));
-        ready = ppoll(sockets, count, deadline ? &left : NULL, NULL);
-    } while (ready < 0 && errno == EINTR);
-    if (ready == 0)
-        errno = ETIME;
-    return ready > 0;
-}
-
 static bool await(int socket, short event, uint64_t deadline)
 {
-    return shmemi_socket_poll(&(struct pollfd){.fd = socket, .events = event}, 1, deadline);
+    return shmemi_poll_until(&(struct pollfd){.fd = socket, .events = event}, 1, deadline);
 }
 
 int shmemi_socket_connect(const shmemi_address *address, uint64_t deadline)

@@ -1,15 +1,15 @@
 /* Tcp sockets that no child process inherits, and the threads that watch them.
  *
- * A deadline is a time of shmemi_now_ns(), or 0 for none. A call that fails sets errno, which is
+ * A deadline is a time of shmemi_awake_ns(), or 0 for none. A call that fails sets errno, which is
  * ETIME after its deadline, and ECONNRESET if the other end has closed.
  */
 #ifndef SHMEMI_UNIQUEID_SOCKET_H
 #define SHMEMI_UNIQUEID_SOCKET_H
 
+#include "common/clock.h"
 #include "common/log.h"
 
 #include <netinet/in.h>
-#include <poll.h>
 #include <pthread.h>
 
 typedef union {
@@ -33,8 +33,6 @@ int shmemi_socket_connect(const shmemi_address *address, uint64_t deadline);
 /* Does nothing for -1, and keeps errno. */
 void shmemi_socket_close(int socket);
 
-/* Whether any of them is ready. */
-bool shmemi_socket_poll(struct pollfd *sockets, size_t count, uint64_t deadline);
 bool shmemi_socket_send(int socket, const void *data, size_t nbytes, uint64_t deadline);
 bool shmemi_socket_receive(int socket, void *data, size_t nbytes, uint64_t deadline);
 

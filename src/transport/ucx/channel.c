@@ -1,6 +1,8 @@
 /* A UCP worker, its lock and its links. */
 #include "transport/ucx/link.h"
 
+#include "common/clock.h"
+
 #include <stdlib.h>
 
 #define CONGESTED_OPS 4096
@@ -10,8 +12,9 @@ static ucs_status_t on_message(void *channel, const void *header, size_t header_
 {
     (void)header;
     (void)header_bytes;
+    /* PEs send eagerly, so this is a stranger's. */
     if (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
-        shmemi_die(LINK_WORK, "refused a message that was not sent eagerly");
+        return UCS_OK;
     bool can_reply = param->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP;
     shmemi_inbound_receive(channel, data, nbytes, can_reply ? param->reply_ep : NULL);
     return UCS_OK;
@@ -78,6 +81,13 @@ static void mark_unsettled(shmemi_link *link)
     atomic_store(&link->channel->has_unsettled, true);
 }
 
+static void give_work(shmemi_link *link)
+{
+    if (!link->busy)
+        link->last_progress = shmemi_last_awake_ns();
+    shmemi_link_mark_busy(link);
+}
+
 static wire_kind kind_of(const shmemi_transfer *transfer)
 {
     if (transfer->verb == SHMEMI_ATOMIC)
@@ -101,7 +111,7 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
         .transfer = *transfer,
         .fenced = fences != link->fences_seen,
         .untracked = flags & SHMEMI_UNTRACKED,
-        .direct = shmemi_direct_suits(transfer),
+        .direct = shmemi_direct_suits(link, transfer),
     };
     link->fences_seen = fences;
     atomic_store_explicit(&channel->attended, false, memory_order_relaxed);
@@ -109,7 +119,7 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
         link->wanted = op.number;
     if (!op.untracked)
         mark_unsettled(link);
-    shmemi_link_mark_busy(link);
+    give_work(link);
 
     bool released = shmemi_outbound_batch(link, &op);
     if (!released)
@@ -150,7 +160,7 @@ bool shmemi_channel_track(shmemi_channel *channel, int pe, shmemi_receipt *recei
     shmemi_link *link = shmemi_link_if_open(channel, pe);
     if (link) {
         link->wanted = link->submitted;
-        shmemi_link_mark_busy(link);
+        give_work(link);
         *receipt = (shmemi_receipt){link, link->submitted};
     }
     pthread_mutex_unlock(&channel->lock);
@@ -174,7 +184,7 @@ uint64_t shmemi_channel_start_quiet(shmemi_channel *channel)
         SLIST_REMOVE_HEAD(&channel->unsettled, next_unsettled);
         link->unsettled = false;
         link->wanted = link->quiet_number = link->submitted;
-        shmemi_link_mark_busy(link);
+        give_work(link);
     }
     uint64_t quiet = ++channel->quiets_started;
     pthread_mutex_unlock(&channel->lock);
@@ -238,6 +248,23 @@ bool shmemi_channel_send_batches(shmemi_channel *channel)
     bool gone = channel->sends_running == 0;
     pthread_mutex_unlock(&channel->lock);
     return gone;
+}
+
+uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe)
+{
+    if (pthread_mutex_trylock(&channel->lock) != 0)
+        return shmemi_last_awake_ns();
+    const shmemi_link *slowest = NULL;
+    for (const shmemi_link *link = SLIST_FIRST(&channel->busy); link;
+         link = SLIST_NEXT(link, next_busy))
+        if (link->opened_here && (*pe < 0 || link->pe == *pe) &&
+            (!slowest || link->last_progress < slowest->last_progress))
+            slowest = link;
+    uint64_t last = slowest ? slowest->last_progress : channel->last_progress;
+    if (slowest)
+        *pe = slowest->pe;
+    pthread_mutex_unlock(&channel->lock);
+    return last;
 }
 
 bool shmemi_channel_attended(shmemi_channel *channel)

@@ -1,24 +1,40 @@
 /* The process's UCP context and its server channel. */
 #include "transport/ucx/link.h"
 
+#include "common/descriptors.h"
+
 #include <stdlib.h>
+
+/* A worker's own, for each transport and for waking up. */
+#define WORKER_DESCRIPTORS 16
+/* Up to two connections to a PE, and as many from its own channel. */
+#define TCP_DESCRIPTORS_PER_PE 4
 
 transport_state shmemi_transport;
 
 static shmemi_channel *server_channel;
-static ucp_address_t *server_address;
+static wire_address *server_address;
 static size_t server_address_bytes;
+static bool uses_tcp;
 
-static shmemi_status open_context(int n_pes, ucp_context_h *context)
+static shmemi_status open_context(int n_pes, bool networked, bool rma, ucp_context_h *context)
 {
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
                       UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
-        .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,
+        .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP | (rma ? UCP_FEATURE_RMA : 0),
         .mt_workers_shared = 1,
         .estimated_num_eps = n_pes,
     };
-    ucs_status_t status = ucp_init(&params, NULL, context);
+    ucp_config_t *config;
+    ucs_status_t status = ucp_config_read(NULL, NULL, &config);
+    if (status == UCS_OK) {
+        if (!networked)
+            status = ucp_config_modify(config, "NET_DEVICES", "");
+        if (status == UCS_OK)
+            status = ucp_init(&params, config, context);
+        ucp_config_release(config);
+    }
     if (status != UCS_OK)
         return shmemi_fail("UCX cannot start: %s; check UCX_TLS and UCX_NET_DEVICES against "
                            "\"ucx_info -d\"",
@@ -45,30 +61,62 @@ static char *describe(ucp_context_h context)
 static void tune_tcp(ucp_context_h context)
 {
     char *report = describe(context);
-    if (strstr(report, " tcp/") && !getenv("UCX_TCP_RX_SEG_SIZE"))
+    uses_tcp = strstr(report, " tcp/");
+    if (uses_tcp && !getenv("UCX_TCP_RX_SEG_SIZE"))
         setenv("UCX_TCP_TX_SEG_SIZE", "64k", false);
     free(report);
+}
+
+/* Without RDMA, UCP emulates puts and gets, at any address and for whoever sends one. */
+static shmemi_status open_own_context(const shmemi_transport_config *config)
+{
+    transport_state *transport = &shmemi_transport;
+    bool networked = !config->within_node || getenv("UCX_TLS");
+    transport->takes_rma = networked || config->forces_rma;
+    if (open_context(config->n_pes, networked, transport->takes_rma, &transport->context))
+        return SHMEMI_FAILED;
+    if (!transport->takes_rma || config->forces_rma || shmemi_transport_has_rdma())
+        return SHMEMI_OK;
+    ucp_cleanup(transport->context);
+    transport->takes_rma = false;
+    return open_context(config->n_pes, networked, false, &transport->context);
+}
+
+static shmemi_status make_address(void)
+{
+    ucp_address_t *worker;
+    size_t nbytes;
+    ucs_status_t status = ucp_worker_get_address(server_channel->worker, &worker, &nbytes);
+    if (status != UCS_OK)
+        return shmemi_fail("UCX has no address for this PE: %s", ucs_status_string(status));
+    server_address_bytes = sizeof *server_address + nbytes;
+    server_address = shmemi_new(1, server_address_bytes);
+    server_address->takes_rma = shmemi_transport.takes_rma;
+    memcpy(server_address->worker, worker, nbytes);
+    ucp_worker_release_address(server_channel->worker, worker);
+    return SHMEMI_OK;
 }
 
 shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmemi_channel **server)
 {
     shmemi_transport = (transport_state){.config = *config};
-    if (open_context(config->n_pes, &shmemi_transport.context) != SHMEMI_OK)
+    if (open_own_context(config) != SHMEMI_OK)
         return SHMEMI_FAILED;
     tune_tcp(shmemi_transport.context);
     if (shmemi_channel_open(&server_channel) != SHMEMI_OK)
         return SHMEMI_FAILED;
-    ucs_status_t status =
-        ucp_worker_get_address(server_channel->worker, &server_address, &server_address_bytes);
-    if (status != UCS_OK)
-        return shmemi_fail("UCX has no address for this PE: %s", ucs_status_string(status));
     *server = server_channel;
-    return SHMEMI_OK;
+    return make_address();
+}
+
+void shmemi_transport_use_key(shmemi_job_key key)
+{
+    shmemi_transport.key = key;
 }
 
 void shmemi_transport_close(void)
 {
-    ucp_worker_release_address(server_channel->worker, server_address);
+    free(server_address);
     shmemi_channel_close(server_channel);
     shmemi_registry_close();
     ucp_cleanup(shmemi_transport.context);
@@ -78,6 +126,18 @@ const void *shmemi_transport_address(size_t *nbytes)
 {
     *nbytes = server_address_bytes;
     return server_address;
+}
+
+/* Connections come later, and UCX crashes if it then finds no descriptor. So all channels' must fit
+ * into half of those that are left now, and the program keeps the rest. */
+shmemi_status shmemi_transport_check_descriptors(int channels)
+{
+    uint64_t sockets = uses_tcp ? TCP_DESCRIPTORS_PER_PE * shmemi_transport.config.n_pes : 0;
+    uint64_t needed = WORKER_DESCRIPTORS + (channels + 1) * sockets;
+    uint64_t spare = shmemi_spare_descriptors();
+    if (spare < 2 * needed + (uint64_t)channels * WORKER_DESCRIPTORS)
+        return shmemi_fail("only %lu more files can be opened; raise \"ulimit -n\"", spare);
+    return SHMEMI_OK;
 }
 
 shmemi_status shmemi_transport_check_gpu_support(void)
@@ -141,7 +201,7 @@ shmemi_status shmemi_transport_print(FILE *out)
 {
     ucp_context_h context;
     fprintf(out, "UCX %s transports and devices:\n", ucp_get_version_string());
-    if (open_context(1, &context) != SHMEMI_OK)
+    if (open_context(1, true, true, &context) != SHMEMI_OK)
         return SHMEMI_FAILED;
     char *devices = list_devices(context);
     ucp_cleanup(context);

@@ -1,11 +1,11 @@
-/* Large transfers of memory that UCX reaches, by UCP put and get. */
+/* Large transfers of memory that RDMA reaches, by UCP put and get. */
 #include "transport/ucx/link.h"
 
 #include "common/basics.h"
 
-bool shmemi_direct_suits(const shmemi_transfer *transfer)
+bool shmemi_direct_suits(const shmemi_link *link, const shmemi_transfer *transfer)
 {
-    if (transfer->nbytes < SHMEMI_LEAST_DIRECT_BYTES || transfer->rows.width ||
+    if (!link->takes_rma || transfer->nbytes < SHMEMI_LEAST_DIRECT_BYTES || transfer->rows.width ||
         transfer->packet_flag || transfer->segment >= SHMEMI_USER_SEGMENTS)
         return false;
     return (transfer->segment != SHMEMI_DEVICE_HEAP || shmemi_transport.gpu_direct) &&
@@ -135,6 +135,7 @@ void shmemi_direct_advance(shmemi_link *link)
         if (op->kind == WIRE_GET && op->transfer.local_on_gpu)
             shmemi_transport.stager->show_direct_writes();
         shmemi_link_retire(link, &direct->running);
+        shmemi_link_note_progress(link);
     }
 
     ucs_status_t status = direct->flush ? ucp_request_check_status(direct->flush) : UCS_INPROGRESS;

@@ -1,4 +1,5 @@
-/* Taking a link's messages in order. Nothing in a message is trusted. */
+/* Taking a link's messages in order. One without the job's key is a stranger's, and is dropped.
+ * The others are checked too, and a wrong one ends the job. */
 #include "transport/ucx/link.h"
 
 #include "common/basics.h"
@@ -75,12 +76,21 @@ static void check_header(const shmemi_link *link, const wire_header *header, siz
         shmemi_refuse(link->pe, "it came twice");
 }
 
+/* It takes as long wherever they differ. */
+static bool has_key(const wire_header *header)
+{
+    const uint64_t *ours = shmemi_transport.key.words, *theirs = header->key.words;
+    return ((ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1])) == 0;
+}
+
 void shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t nbytes,
                             ucp_ep_h reply_endpoint)
 {
-    wire_header header = {.pe = -1};
-    if (nbytes >= sizeof header && nbytes <= WIRE_MESSAGE_BYTES)
-        memcpy(&header, bytes, sizeof header);
+    wire_header header;
+    if (nbytes < sizeof header || !has_key(memcpy(&header, bytes, sizeof header)))
+        return;
+    if (nbytes > WIRE_MESSAGE_BYTES)
+        shmemi_refuse(header.pe, "it is too long");
     shmemi_link *link = shmemi_link_from(channel, &header);
     if (!link)
         shmemi_refuse(header.pe, "it belongs to no link");
@@ -92,6 +102,7 @@ void shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t n
     link->out.acked = shmemi_max(link->out.acked, header.acked);
     in->wanted = shmemi_max(in->wanted, header.wanted);
     shmemi_link_mark_busy(link);
+    shmemi_link_note_progress(link);
     if (header.sequence == 0)
         return;
 

@@ -1,7 +1,7 @@
 /* The life of a link, and the state of its transfers. */
 #include "transport/ucx/link.h"
 
-#include "common/basics.h"
+#include "common/clock.h"
 
 #include <stdlib.h>
 
@@ -49,10 +49,18 @@ shmemi_link *shmemi_link_to(shmemi_channel *channel, int pe)
         return link;
 
     link = create(channel, pe, true, channel->id);
-    void *address;
-    shmemi_require(LINK_WORK, shmemi_transport.config.address_of(pe, &address));
-    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = address};
-    shmemi_link_check(link, ucp_ep_create(channel->worker, &params, &link->endpoint), "reach");
+    wire_address *address;
+    shmemi_require(LINK_WORK, shmemi_transport.config.address_of(pe, (void **)&address));
+    link->takes_rma = shmemi_transport.takes_rma && address->takes_rma;
+    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                              .address = (ucp_address_t *)address->worker};
+    ucs_status_t status = ucp_ep_create(channel->worker, &params, &link->endpoint);
+    if (status == UCS_ERR_UNREACHABLE)
+        shmemi_die(LINK_WORK,
+                   "cannot reach PE %d: UCX has no transport to it; check UCX_TLS and "
+                   "UCX_NET_DEVICES. On one node, the network is used only if UCX_TLS is set",
+                   pe);
+    shmemi_link_check(link, status, "reach");
     free(address);
     return link;
 }
@@ -84,6 +92,12 @@ void shmemi_link_mark_busy(shmemi_link *link)
         return;
     link->busy = true;
     SLIST_INSERT_HEAD(&link->channel->busy, link, next_busy);
+}
+
+void shmemi_link_note_progress(shmemi_link *link)
+{
+    if (link->opened_here)
+        link->last_progress = link->channel->last_progress = shmemi_last_awake_ns();
 }
 
 link_op *shmemi_link_new_op(shmemi_link *link)

@@ -2,7 +2,7 @@
  *
  * A link joins one channel to one PE's server, and has the same shape at both ends: transfers leave
  * in order through outbound.c, and messages are applied in order by inbound.c. Large transfers of
- * memory that UCX reaches take their turn in that order but travel by UCP put and get, in direct.c.
+ * memory that RDMA reaches take their turn in that order but travel by UCP put and get, in direct.c.
  *
  * Everything here is used under the channel's lock.
  */
@@ -111,7 +111,8 @@ typedef struct shmemi_link {
     ucp_ep_h endpoint;
     int pe;
     uint32_t opener_channel;
-    bool opened_here, busy, unsettled;
+    bool opened_here, busy, unsettled, takes_rma;
+    uint64_t last_progress; /* or when it got work, by shmemi_awake_ns() */
     uint64_t submitted, fences_seen;
     uint64_t wanted;       /* someone waits for the completion of transfers up to this number */
     uint64_t quiet_number; /* and a quiet does up to this one */
@@ -133,6 +134,7 @@ struct shmemi_channel {
     link_op *spare_op; /* keeps the allocator out of a round trip */
     unsigned spare_count, sends_running;
     bool moved;
+    uint64_t last_progress; /* of any link that it opened */
     atomic_uint_fast64_t fences, quiets_started, quiets_done;
     atomic_uint op_count;
     atomic_bool has_unsettled, attended;
@@ -141,6 +143,8 @@ struct shmemi_channel {
 typedef struct {
     shmemi_transport_config config;
     ucp_context_h context;
+    shmemi_job_key key;
+    bool takes_rma;
     const shmemi_stager *stager;
     atomic_bool gpu_direct;
 } transport_state;
@@ -155,6 +159,7 @@ shmemi_link *shmemi_link_if_open(shmemi_channel *channel, int pe);
 shmemi_link *shmemi_link_from(shmemi_channel *channel, const wire_header *header);
 void shmemi_link_close(shmemi_link *link);
 void shmemi_link_mark_busy(shmemi_link *link);
+void shmemi_link_note_progress(shmemi_link *link);
 /* Its contents are undefined. */
 link_op *shmemi_link_new_op(shmemi_link *link);
 /* The link frees the op when it retires it. */
@@ -209,7 +214,7 @@ bool shmemi_land_atomic(shmemi_link *link, const wire_record *record, void *word
                         shmemi_atomic_request request, uint64_t *result);
 
 /* direct.c */
-bool shmemi_direct_suits(const shmemi_transfer *transfer);
+bool shmemi_direct_suits(const shmemi_link *link, const shmemi_transfer *transfer);
 /* Starts as much as it has keys for; false if a key is missing. */
 bool shmemi_direct_start(shmemi_link *link, link_op *op);
 void shmemi_direct_add_key(shmemi_link *link, shmemi_segment_id segment, const char *payload);
@@ -218,7 +223,7 @@ void shmemi_direct_advance(shmemi_link *link);
 uint64_t shmemi_direct_first_unflushed(const shmemi_link *link);
 
 /* registry.c */
-/* The payload of a WIRE_KEY that covers the offset. It stays valid until the registry is closed. */
+/* The payload of a WIRE_KEY that covers the offset. It stays valid until that is unregistered. */
 void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes);
 /* The registration of that GPU address and how many bytes it has from there on, or NULL. */
 ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes);

@@ -56,7 +56,8 @@ void shmemi_message_send(shmemi_link *link, bool want_ack)
 
     wire_header header = {message->sequence,    link->in.settled,
                           out->asked,           shmemi_transport.config.my_pe,
-                          link->opener_channel, link->opened_here};
+                          link->opener_channel, link->opened_here,
+                          shmemi_transport.key};
     memcpy(message->bytes, &header, sizeof header);
     message->channel = channel;
     message->pe = link->pe;

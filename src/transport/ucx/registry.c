@@ -8,24 +8,23 @@
 
 typedef struct registration {
     struct registration *older;
-    ucp_mem_h handle;
+    wire_key range;
+    ucp_mem_h handle; /* NULL until UCX has it */
+    void *payload;    /* of a WIRE_KEY */
     size_t payload_bytes;
-    wire_key range; /* with `packed`, the payload of a WIRE_KEY */
-    char packed[];
 } registration;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* By segment. Users' GPU buffers are with the device heap, where no offset leads to them. */
 static registration *newest[SHMEMI_USER_SEGMENTS];
 
-static shmemi_status add(shmemi_segment_id list, char *start, size_t nbytes)
+static shmemi_status map(registration *entry, bool on_gpu)
 {
-    bool on_gpu = list == SHMEMI_DEVICE_HEAP;
     ucp_mem_map_params_t params = {
         .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
                       UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
-        .address = start,
-        .length = nbytes,
+        .address = (void *)entry->range.address,
+        .length = entry->range.nbytes,
         .memory_type = on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST,
     };
     ucp_mem_h handle;
@@ -36,21 +35,32 @@ static shmemi_status add(shmemi_segment_id list, char *start, size_t nbytes)
                                                     &packed_bytes)) != UCS_OK)
         ucp_mem_unmap(shmemi_transport.context, handle);
     if (status != UCS_OK)
-        return shmemi_fail("UCX cannot register %zu bytes: %s; %s", nbytes,
+        return shmemi_fail("UCX cannot register %lu bytes: %s; %s", entry->range.nbytes,
                            ucs_status_string(status),
                            on_gpu ? "try SHMEM_GPU_DIRECT=off" : "check \"ulimit -l\"");
 
-    uint64_t offset = (uintptr_t)start - (uintptr_t)shmemi_transport.config.segments[list].base;
-    registration *entry = shmemi_new(1, sizeof *entry + packed_bytes);
-    *entry = (registration){
-        NULL, handle, sizeof(wire_key) + packed_bytes, {offset, nbytes, (uintptr_t)start}};
-    memcpy(entry->packed, packed, packed_bytes);
+    entry->handle = handle;
+    entry->payload_bytes = sizeof entry->range + packed_bytes;
+    entry->payload = shmemi_new(1, entry->payload_bytes);
+    memcpy(mempcpy(entry->payload, &entry->range, sizeof entry->range), packed, packed_bytes);
     ucp_rkey_buffer_release(packed);
+    return SHMEMI_OK;
+}
+
+static wire_key range_of(shmemi_segment_id list, void *start, size_t nbytes)
+{
+    uint64_t offset = (uintptr_t)start - (uintptr_t)shmemi_transport.config.segments[list].base;
+    return (wire_key){offset, nbytes, (uintptr_t)start};
+}
+
+static void add(shmemi_segment_id list, registration contents)
+{
+    registration *entry = shmemi_new(1, sizeof *entry);
+    *entry = contents;
     pthread_mutex_lock(&lock);
     entry->older = newest[list];
     newest[list] = entry;
     pthread_mutex_unlock(&lock);
-    return SHMEMI_OK;
 }
 
 /* The entry stays until its owner unregisters it. With `unlink`, that is the caller. */
@@ -69,19 +79,30 @@ static registration *find(shmemi_segment_id list, const void *address, bool unli
 
 static void drop(registration *entry)
 {
-    if (entry)
+    if (entry && entry->handle) {
         ucp_mem_unmap(shmemi_transport.context, entry->handle);
+        free(entry->payload);
+    }
     free(entry);
 }
 
 shmemi_status shmemi_transport_register_gpu(void *start, size_t nbytes)
 {
-    return add(SHMEMI_DEVICE_HEAP, start, nbytes);
+    registration entry = {.range = range_of(SHMEMI_DEVICE_HEAP, start, nbytes)};
+    if (map(&entry, true) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    add(SHMEMI_DEVICE_HEAP, entry);
+    return SHMEMI_OK;
 }
 
-void shmemi_transport_unregister_gpu(void *start)
+void shmemi_transport_register_host(shmemi_segment_id segment, void *start, size_t nbytes)
 {
-    drop(find(SHMEMI_DEVICE_HEAP, start, true));
+    add(segment, (registration){.range = range_of(segment, start, nbytes)});
+}
+
+void shmemi_transport_unregister(shmemi_segment_id segment, void *start)
+{
+    drop(find(segment, start, true));
 }
 
 ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes)
@@ -96,14 +117,13 @@ ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes)
 /* Only the server channel asks, under its lock. */
 void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes)
 {
-    const shmemi_segment *segment = &shmemi_transport.config.segments[id];
-    registration *entry;
-    while (!(entry = find(id, segment->base + offset, false))) {
-        uint64_t end = newest[id] ? newest[id]->range.offset + newest[id]->range.nbytes : 0;
-        shmemi_require(LINK_WORK, add(id, segment->base + end, shmemi_segment_size(segment) - end));
-    }
+    registration *entry = find(id, shmemi_transport.config.segments[id].base + offset, false);
+    if (!entry)
+        shmemi_die(LINK_WORK, "another PE uses a block of the heap that has been freed");
+    if (!entry->handle)
+        shmemi_require(LINK_WORK, map(entry, false));
     *nbytes = entry->payload_bytes;
-    return (char *)entry + offsetof(registration, range);
+    return entry->payload;
 }
 
 void shmemi_registry_close(void)

@@ -2,7 +2,7 @@
 #ifndef SHMEMI_WIRE_H
 #define SHMEMI_WIRE_H
 
-#include <stdint.h>
+#include "transport/transport.h"
 
 #define WIRE_AM_ID 0
 /* The most that UCX's tcp transport delivers without reassembling it. */
@@ -17,6 +17,7 @@ typedef struct {
     int32_t pe;
     uint32_t channel : 31; /* of the end that opened the link */
     uint32_t from_opener : 1;
+    shmemi_job_key key;
 } wire_header;
 
 typedef enum {
@@ -43,6 +44,12 @@ typedef struct {
     uint8_t signals : 1;   /* it alone does */
     uint8_t unused;
 } wire_record;
+
+/* What a PE publishes. */
+typedef struct {
+    uint64_t takes_rma;
+    char worker[]; /* as UCX packed it */
+} wire_address;
 
 /* A registered part of a segment. */
 typedef struct {

@@ -194,7 +194,9 @@ void *__wrap_ucp_get_nbx(ucp_ep_h endpoint, void *dest, size_t nbytes, uint64_t 
 static shmemi_status no_address(int pe, void **address)
 {
     (void)pe;
-    *address = NULL;
+    wire_address *made = shmemi_new(1, sizeof *made);
+    made->takes_rma = true;
+    *address = made;
     return SHMEMI_OK;
 }
 
@@ -218,7 +220,9 @@ void bench_open(gpu_mode mode)
             absent ? (shmemi_segment){0} : (shmemi_segment){base, rooms[id] - roll(2) * roll(40)};
         memcpy(bench.model[id], bench.memory[id], rooms[id]);
     }
-    shmemi_transport = (transport_state){.config = {0, N_PES, bench.segments, no_address},
+    shmemi_transport = (transport_state){.config = {0, N_PES, bench.segments, no_address, false, false},
+.key = JOB_KEY,
+.takes_rma = true,
                                          .stager = mode == NO_GPU ? NULL : &stager,
                                          .gpu_direct = mode == DIRECT};
     bench.mode = mode;

@@ -11,6 +11,7 @@
 #define N_PES 3
 #define PEER 1
 #define KEY_BYTES 40
+#define JOB_KEY ((shmemi_job_key){{0x0123456789abcdef, 0xfedcba9876543210}})
 #define MOST_ANSWERED (4 * MIB)
 
 extern uint64_t dice;

@@ -10,7 +10,7 @@ static bool finished;
 
 static wire_header header_of(uint64_t number)
 {
-    return (wire_header){number, bench.sent, 0, PEER, 0, !oracle.opened_by_pe};
+    return (wire_header){number, bench.sent, 0, PEER, 0, !oracle.opened_by_pe, JOB_KEY};
 }
 
 static void deliver_bare(wire_header header)
@@ -63,6 +63,21 @@ static void deliver_batch(void)
     let_pe_catch_up();
 }
 
+static message forged;
+
+static void deliver_forged(void)
+{
+    bench_deliver(forged.bytes, forged.nbytes);
+}
+
+/* It must change nothing, or the real one would have come twice. */
+static void deliver_without_key(const message *real)
+{
+    memcpy(forged.bytes, real->bytes, forged.nbytes = real->nbytes);
+    forged.bytes[offsetof(wire_header, key) + roll(sizeof JOB_KEY)] ^= (char)(1 << roll(8));
+    CHECK(!refuses(deliver_forged, true));
+}
+
 /* Right headers in any order, and records that may be wrong. Returns whether the link lives. */
 static bool try_records(void)
 {
@@ -76,6 +91,8 @@ static bool try_records(void)
             append_record(one, one_in(8));
         if (one_in(64))
             one->nbytes -= roll(one->nbytes - head + 1);
+        if (one_in(8))
+            deliver_without_key(one);
         valid = valid && oracle_takes(one->bytes + head, one->nbytes - head);
     }
     if (oracle.unsure)
@@ -128,6 +145,10 @@ static bool try_headers(void)
         wire_header header = mutated(header_of(one_in(8) ? 0 : sequence + 1 + roll(4)));
         memcpy(batch->bytes, &header, sizeof header);
         batch->nbytes = one_in(32) ? roll(sizeof header) : sizeof header;
+        if (batch->nbytes < sizeof header) {
+            CHECK(!refuses(deliver_first, true));
+            continue;
+        }
         if (one_in(32))
             batch->nbytes = header.sequence ? WIRE_MESSAGE_BYTES + 1 : sizeof header + 16;
 

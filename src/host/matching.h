@@ -1,0 +1,47 @@
+/* Checking that all PEs make the same collective calls on the host.
+ *
+ * Every flag carries its call's digest, and no PE returns before it has heard from all, directly or
+ * through others. Calls that differ so much that they use other flags wait for each other. So a PE
+ * that waits long reads what the awaited one is doing.
+ */
+#ifndef SHMEMI_MATCHING_H
+#define SHMEMI_MATCHING_H
+
+#include "host/control.h"
+#include "host/wait.h"
+
+#define SHMEMI_FINAL_CALL "shmem_finalize or exit"
+
+shmemi_purpose shmemi_purpose_with(const char *call, uint64_t size, uint64_t detail,
+                                   uint64_t buffers);
+
+static inline shmemi_purpose shmemi_purpose_of(const char *call, uint64_t size, uint64_t detail)
+{
+    return shmemi_purpose_with(call, size, detail, 0);
+}
+
+/* In all of these, a `team` of NULL is an active set. */
+
+/* Comes before each sync, round of packets or walk through a schedule. */
+void shmemi_begin_exchange(const shmemi_team *team, const shmemi_purpose *purpose);
+/* For when that PE's digest is not ours. */
+_Noreturn void shmemi_report_mismatch(const shmemi_team *team, int pe);
+
+typedef struct {
+    shmemi_wait wait;
+    const shmemi_team *team;
+    uint64_t looked_ns; /* how long it had waited by the last look */
+    bool suspect;
+} shmemi_member_wait;
+
+static inline shmemi_member_wait shmemi_wait_for_member(const char *call, const shmemi_team *team,
+                                                        int pe, bool by_store)
+{
+    return (shmemi_member_wait){{call, SHMEMI_AWAITING_ARRIVAL, pe, .by_store = by_store},
+                                .team = team};
+}
+
+/* As shmemi_wait_turn(), but ends the job if the PE is in a call from which it will not come. */
+void shmemi_member_wait_turn(shmemi_member_wait *waiting);
+
+#endif
