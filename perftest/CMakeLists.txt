@@ -5,7 +5,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/shmem)
 set(sources atomics.c collective.c collective_sizes.c collectives.c data.c grid_rate.c harness.c
             main.c options.c pingpong.c startup.c stencil.c transfers.c)
 # NVSHMEM's host API lacks what these need.
-set(openshmem_sources adapter.c binding.c completion.c message_rate.c threads.c)
+set(openshmem_sources adapter.c binding.c completion.c globals.c message_rate.c threads.c)
 set(gpu_sources gpu.cu gpu_atomics.cu gpu_collective_loops.cu gpu_collectives.cu gpu_floor.cu
                 gpu_grid_rate.cu gpu_intrusion.cu gpu_pingpong.cu gpu_stencil.cu gpu_transfers.cu)
 
@@ -20,8 +20,9 @@ set_target_properties(perftest PROPERTIES INSTALL_RPATH $ORIGIN/../../lib)
 install(TARGETS perftest RUNTIME DESTINATION libexec/shmem)
 
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-foreach(name allocation allreduce atomics bandwidth barrier collectives floor grid_rate intrusion
-             latency lifetime memcpy message_rate pingpong startup stencil stream_latency threads)
+foreach(name allocation allreduce atomics bandwidth barrier collectives floor globals grid_rate
+             intrusion latency lifetime memcpy message_rate pingpong startup stencil stream_latency
+             threads)
   file(CREATE_LINK perftest ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} DESTINATION libexec/shmem)
 endforeach()

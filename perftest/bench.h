@@ -252,6 +252,7 @@ void bench_bandwidth(const options *chosen);
 void bench_stream_latency(const options *chosen);
 void bench_barrier(const options *chosen);
 void bench_allocation(const options *chosen);
+void bench_globals(const options *chosen);
 void bench_startup(const options *chosen);
 void bench_lifetime(const options *chosen);
 void bench_atomics(const options *chosen);

@@ -64,6 +64,8 @@ static const benchmark benchmarks[] = {
      "a sum by each algorithm; without -n, a repeat takes about 0.5 ms"},
 #endif
 #ifndef BENCH_NVSHMEM
+    {"globals", bench_globals, HOST, 1, 1, 1, 10000,
+     "a put, a fetch-add and an active set's sum, on global variables"},
     {"message_rate", bench_message_rate, HOST, 1024, 1, 1, 100000,
      "small transfers to successive addresses, then one quiet"},
     {"threads", bench_threads, HOST, MIB, 1, 2, 100000,

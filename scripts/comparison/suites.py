@@ -277,6 +277,7 @@ SUITES = {
             Row("H3 half a round trip", 0.95, "pingpong --call p -n 20k -w 2k"),
             Row("H3 large", 0.95, f"{LARGE_PUT} -n 200", Unit.BYTES),
             Row("H7 start and end", 2, "lifetime"),
+            Row("H8 global variables", 0.7, "globals -n 20k -w 2k"),
         ],
     ),
     "tcp": Suite(

@@ -226,7 +226,8 @@ static const setting table[] = {
      "End the job when a wait or collective, on the host or in a kernel, makes no progress for "
      "this long. Time for which the job is suspended does not count."},
     {"SHMEM_LINGER", NULL, &seconds, FIELD(linger_ns), "0.0001",
-     "The longest that a kernel stays on the GPU to serve small host calls. With 0, none does. More "
+     "The longest that a kernel stays on the GPU to serve small host calls. With 0, none does. "
+     "More "
      "than 0.1 counts as 0.1."},
     {"SHMEM_GPU_DIRECT", NULL, &three_way, FIELD(gpu_direct), "auto",
      "Hand GPU memory to UCX, or stage it through pinned host memory. With auto, UCX gets it if it "

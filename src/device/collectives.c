@@ -115,7 +115,8 @@ shmemi_status shmemi_launch_claimed_slice(shmemi_slice_job job, shmemi_claim cla
 shmemi_status shmemi_launch_refused_slices(shmemi_claim refused, CUstream stream)
 {
     const shmemi_reduce_kernels *kernels = shmemi_bound.collectives.reductions;
-    void *arguments[] = {&(shmemi_reduce_job){0}, &(shmemi_operator){0}, &(shmemi_turn){0}, &refused};
+    void *arguments[] = {&(shmemi_reduce_job){0}, &(shmemi_operator){0}, &(shmemi_turn){0},
+                         &refused};
     for (size_t i = 0; i < SHMEMI_COUNT_OF(shmemi_bound.collectives.reductions); i++)
         if (kernels[i].slices &&
             shmemi_launch(kernels[i].slices, (shape){1, WARP}, arguments, stream, false))
@@ -159,11 +160,11 @@ static shmemi_status uneven(shmemi_gpu_team team, shmemi_uneven_job job, void *s
         grid.blocks = shmemi_min(grid.blocks, 4 * (size_t)shmemi_bound.multiprocessors);
         shmemi_uneven_job next = job;
         bool is_last = !shmemi_next_senders(&next, team.view);
-        failed = shmemi_launch_on_stream(kernels->announce, (shape){1, 2 * WARP},
-                                         (void *[]){&team.on_gpu, &turn, &job}, stream) ||
-                 shmemi_launch_on_stream(kernels->runs, grid, (void *[]){&team.on_gpu, &job},
-                                         stream) ||
-                 launch_sync(team, part_of(turn, false, is_last), false, stream);
+        failed =
+            shmemi_launch_on_stream(kernels->announce, (shape){1, 2 * WARP},
+                                    (void *[]){&team.on_gpu, &turn, &job}, stream) ||
+            shmemi_launch_on_stream(kernels->runs, grid, (void *[]){&team.on_gpu, &job}, stream) ||
+            launch_sync(team, part_of(turn, false, is_last), false, stream);
         turn.is_first = false;
     }
     return end(team, &turn, failed, stream);

@@ -243,8 +243,9 @@ shmemi_status shmemi_gpu_open(int ordinal, uint64_t timeout_ns, const shmemi_gpu
         shmemi_gpu_describe(bound->device, &gpu.info) ||
         CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
                  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
-        load_kernels() || shmemi_new_stream(&bound->setup) || shmemi_new_lasting(sizeof *bound->mailbox, &bound->mailbox) ||
-        shmemi_host_copy_open() || shmemi_courier_open())
+        load_kernels() || shmemi_new_stream(&bound->setup) ||
+        shmemi_new_lasting(sizeof *bound->mailbox, &bound->mailbox) || shmemi_host_copy_open() ||
+        shmemi_courier_open())
         return SHMEMI_FAILED;
     bound->overlaps = bound->kernels.overlap && version >= FIRST_TO_CAPTURE_OVERLAP;
     bound->under_mps = may_be_under_mps(bound->device);

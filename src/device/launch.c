@@ -129,9 +129,10 @@ shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream)
     if (kind < SHMEMI_STREAM_SYNC)
         return shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, NULL, stream);
     shmemi_turn turn;
-    bool failed = shmemi_turn_begin(SHMEMI_BARRIER_QUEUE, 0, stream, &turn) ||
-                  shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, (void *[]){&turn}, stream) ||
-                  shmemi_turn_end(SHMEMI_BARRIER_QUEUE, &turn, stream);
+    bool failed =
+        shmemi_turn_begin(SHMEMI_BARRIER_QUEUE, 0, stream, &turn) ||
+        shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, (void *[]){&turn}, stream) ||
+        shmemi_turn_end(SHMEMI_BARRIER_QUEUE, &turn, stream);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 

@@ -129,8 +129,8 @@ void shmemi_active_set_reduce(const char *call, void *dest, const void *source, 
     party.purpose = shmemi_purpose_with(call, nreduce, 0,
                                         shmemi_reduction_buffers(dest, source, SHMEMI_TO_ALL));
     if (nreduce * reducer.item_size <= SHMEMI_SYNC_DATA_BYTES && size <= SHMEMI_MAX_FLAT_PES &&
-        !shmemi_holds(SHMEMI_DEVICE_HEAP, dest, 1) && !shmemi_holds(SHMEMI_DEVICE_HEAP, source, 1) &&
-        all_are_mapped(&party.level)) {
+        !shmemi_holds(SHMEMI_DEVICE_HEAP, dest, 1) &&
+        !shmemi_holds(SHMEMI_DEVICE_HEAP, source, 1) && all_are_mapped(&party.level)) {
         reduce_through_sync(&party, &reducer, dest, source, nreduce);
         return;
     }

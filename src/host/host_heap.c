@@ -113,7 +113,8 @@ static char *reserve_aligned(size_t offset)
 static shmemi_status reserve(void)
 {
     const shmemi_group *group = &shmemi_peers;
-    size_t unit = shmemi_spare_address_space() == UINT64_MAX ? SHMEMI_HEAP_ALIGNMENT : SHMEMI_GPU_PAGE;
+    size_t unit =
+        shmemi_spare_address_space() == UINT64_MAX ? SHMEMI_HEAP_ALIGNMENT : SHMEMI_GPU_PAGE;
     size_t stride = shmemi_round_up(shmemi_max(heap.limit, 1), unit);
     heap.reserved_bytes = group->size * (stride + CONTROL_STRIDE);
     heap.reservation = reserve_aligned(group->my_slot * stride);

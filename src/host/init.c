@@ -80,9 +80,10 @@ static shmemi_status check_spare_descriptors(void)
 {
     uint64_t count = shmemi_spare_descriptors();
     if (count < LEAST_DESCRIPTORS)
-        return shmemi_fail("only %lu more files can be opened, and start-up needs %d or more; raise "
-                           "\"ulimit -n\"",
-                           count, LEAST_DESCRIPTORS);
+        return shmemi_fail(
+            "only %lu more files can be opened, and start-up needs %d or more; raise "
+            "\"ulimit -n\"",
+            count, LEAST_DESCRIPTORS);
     return SHMEMI_OK;
 }
 
@@ -144,7 +145,10 @@ static void start(const char *call, const start_request *request)
 
     shmemi_state.segments[SHMEMI_STATICS] = shmemi_find_statics();
     shmemi_transport_config transport = {
-        job->my_pe, job->n_pes, shmemi_state.segments, shmemi_address_on_card,
+        job->my_pe,
+        job->n_pes,
+        shmemi_state.segments,
+        shmemi_address_on_card,
         .within_node = job->node_size == job->n_pes && !job->in_containers,
         .forces_rma = shmemi_state.settings.gpu_direct == SHMEMI_ON};
     shmemi_channel *server;

@@ -37,7 +37,8 @@ static void *table; /* a tree of turns */
 
 static int by_address(const void *a, const void *b)
 {
-    uintptr_t left = (uintptr_t)((const turns *)a)->lock, right = (uintptr_t)((const turns *)b)->lock;
+    uintptr_t left = (uintptr_t)((const turns *)a)->lock,
+              right = (uintptr_t)((const turns *)b)->lock;
     return (left > right) - (left < right);
 }
 

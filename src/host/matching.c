@@ -2,7 +2,7 @@
 
 #include "host/threads.h"
 
-#define REMEDY                                                                              \
+#define REMEDY                                                                          \
     "all PEs must make the same collective calls, in the same order and with the same " \
     "arguments"
 #define FIRST_LOOK_NS (250 * SHMEMI_MS)
@@ -56,7 +56,8 @@ static bool read_record(const char *call, const shmemi_team *team, int pe,
                         shmemi_call_record *record)
 {
     shmemi_control_get(call, record, record_of(team), sizeof *record, pe);
-    return record->number && record->seal == shmemi_mix(digest_of(&record->purpose), record->number);
+    return record->number &&
+           record->seal == shmemi_mix(digest_of(&record->purpose), record->number);
 }
 
 static uint64_t read_word(const char *call, const uint64_t *word, int pe)

@@ -176,8 +176,9 @@ void shmemi_report_fault(const shmemi_fault *fault)
                    "type, size, root or buffer; all PEs must make the same calls in the same order",
                    (int)first);
     case SHMEMI_FAULT_BUSY_TEAM:
-        shmemi_die(call, "another collective of this team is running on this PE; a team runs one at "
-                         "a time, so order the graphs, kernels or blocks, or give each its own team");
+        shmemi_die(call,
+                   "another collective of this team is running on this PE; a team runs one at "
+                   "a time, so order the graphs, kernels or blocks, or give each its own team");
     case SHMEMI_FAULT_OVERLAP:
         shmemi_die(call, SHMEMI_OVERLAPPING_BUFFERS, first);
     case SHMEMI_FAULT_ELEMENT_SIZE:

@@ -6,8 +6,9 @@
 #include "host/state.h"
 
 #define SHMEMI_UNEQUAL_ELEMENTS "the PEs give element sizes of %lu and %lu; give all the same"
-#define SHMEMI_OVERLAPPING_BUFFERS \
-    "dest %#lx overlaps the source in a way that is not this call's in-place form; use two buffers"
+#define SHMEMI_OVERLAPPING_BUFFERS                                                           \
+    "dest %#lx overlaps the source in a way that is not this call's in-place form; use two " \
+    "buffers"
 #define SHMEMI_TOO_SMALL_A_DEST "%lu elements were sent, but dest has room for %lu; give it more"
 
 _Noreturn void shmemi_misuse_uninitialized(const char *call);

@@ -1,7 +1,7 @@
 /* The chunks behind the heaps, and giving those that hold no block back to the system.
  *
- * Which chunks are idle follows from the allocator, so all PEs agree on it. When to drop one is each
- * PE's own decision. A block in an idle chunk is handed out only once all have it again.
+ * Which chunks are idle follows from the allocator, so all PEs agree on it. When to drop one is
+ * each PE's own decision. A block in an idle chunk is handed out only once all have it again.
  */
 #ifndef SHMEMI_RECLAIM_H
 #define SHMEMI_RECLAIM_H
@@ -16,9 +16,9 @@ bool shmemi_back_range(const shmemi_purpose *purpose, shmemi_segment_id heap, ui
 /* These two are collective, if the range meets an idle chunk or leaves one idle. The first follows
  * taking the range from the allocator, and is false on all PEs if one lacks the memory. */
 bool shmemi_use_range(const shmemi_purpose *purpose, shmemi_segment_id heap, uint64_t from,
-                       uint64_t to);
+                      uint64_t to);
 void shmemi_reclaim_range(const shmemi_purpose *purpose, shmemi_segment_id heap,
-                           const shmemi_allocator *allocator, uint64_t from, uint64_t to);
+                          const shmemi_allocator *allocator, uint64_t from, uint64_t to);
 
 /* Before the transport closes. Nothing is dropped afterwards. */
 void shmemi_reclaim_stop(void);

@@ -78,7 +78,8 @@ static void strided(const char *call, void *stream, shmemi_verb verb, void *dest
     if (!shmemi_describe_strided(call, SHMEMI_DEFAULT_CTX, verb, dest, source, dst, sst, bsize,
                                  nblocks, element, pe, &job))
         return;
-    if (job.kind == SHMEMI_PAGEABLE && shmemi_kind_on_stream(call, job.first.local, 1) == SHMEMI_ON_GPU)
+    if (job.kind == SHMEMI_PAGEABLE &&
+        shmemi_kind_on_stream(call, job.first.local, 1) == SHMEMI_ON_GPU)
         job.kind = SHMEMI_ON_GPU;
     start(call, gpu, stream, &job, true);
 }

@@ -20,8 +20,8 @@ static bool begin(const char *call, shmem_team_t handle, stream_call *begun)
     if (!shmemi_party_of_team(call, handle, &begun->party))
         return false;
     const shmemi_team *team = begun->party.team;
-    begun->team =
-        (shmemi_gpu_team){&team->gpu_view, &shmemi_control_on_gpu()->teams[team->slot].view, team->slot, 0};
+    begun->team = (shmemi_gpu_team){
+        &team->gpu_view, &shmemi_control_on_gpu()->teams[team->slot].view, team->slot, 0};
     return true;
 }
 

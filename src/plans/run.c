@@ -185,7 +185,8 @@ static void check_gpu_reaches(const char *call, const char *name, const void *ad
         shmemi_die(call, "%s, %p, must be in pinned memory or on this PE's GPU", name, address);
 }
 
-/* An empty collective. Those of other streams cannot pass it, so two runs never share the workspace.
+/* An empty collective. Those of other streams cannot pass it, so two runs never share the
+ * workspace.
  */
 static void take_turn(const char *call, const shmemi_plan_binding *binding, void *stream)
 {

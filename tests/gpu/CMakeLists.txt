@@ -1,5 +1,5 @@
 foreach(name binding blocked_host bounds buffers bursts flood full_gpu host_calls huge launch
-             misuse ordering progress streams transfers)
+             memory misuse ordering progress streams transfers)
   shmem_test_program(gpu_${name} ${name}.cu)
 endforeach()
 shmem_test_program(example_shift ${PROJECT_SOURCE_DIR}/examples/shift.cu)
@@ -46,6 +46,14 @@ shmem_add_run(gpu.bursts.beside GPU ALONE PES 2 COMMAND gpu_bursts beside)
 shmem_add_test(gpu.again GPU COMMAND gpu_binding again ENV SHMEM_SYMMETRIC_SIZE=40m PES 2 PATHS tcp1)
 shmem_add_test(gpu.return GPU COMMAND gpu_binding return PES 2 PATHS mapped tcp1)
 shmem_add_test(gpu.reset GPU COMMAND gpu_binding reset PES 2 PATHS tcp1)
+shmem_add_test(gpu.reset.finalize GPU COMMAND gpu_binding reset finalize PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.reset.reuse GPU COMMAND gpu_binding reset reuse PES 2 PATHS mapped)
+shmem_add_test(gpu.free GPU ALONE COMMAND gpu_memory free PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.graph-allocation GPU COMMAND gpu_memory graph PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.in-place GPU COMMAND host_in_place ENV SHMEM_DEFAULT_HEAP=device
+               PES 3 PATHS mapped tcp2)
+shmem_add_test(gpu.not-a-number GPU COMMAND host_not_a_number auto ENV SHMEM_DEFAULT_HEAP=device
+               PES 3 PATHS mapped)
 shmem_add_test(gpu.unbound GPU COMMAND gpu_binding unbound ENV SHMEM_DEFAULT_HEAP=host
                PES 3 PATHS tcp2)
 

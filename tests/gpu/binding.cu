@@ -49,7 +49,7 @@ static void use_gpu_buffers_unbound()
 
 int main(int argc, char **argv)
 {
-    CHECK_EQ(argc, 2);
+    CHECK(argc >= 2);
     shmem_init();
     if (strcmp(argv[1], "unbound") == 0) {
         use_gpu_buffers_unbound();
@@ -66,9 +66,20 @@ int main(int argc, char **argv)
     } else if (strcmp(argv[1], "reset") == 0) {
         CUDA(cudaSetDevice(0));
         exchange();
-        shmem_barrier_all();
+        shmem_team_t team;
+        CHECK_EQ(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, nullptr, 0, &team), 0);
+        void *block = symmetric(256 * MIB, 0);
         CUDA(cudaDeviceReset());
         usleep(20000);
+        if (argc < 3)
+            return 0;
+        // The program's new memory may lie where the library's did.
+        int *own = strcmp(argv[2], "reuse") == 0 ? gpu_array<int>(1) : nullptr;
+        shmem_free(block);
+        shmem_team_destroy(team);
+        shmem_finalize();
+        if (own)
+            CUDA(cudaFree(own));
         return 0;
     } else {
         // The stream is still busy, and there is no finalize.

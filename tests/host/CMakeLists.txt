@@ -1,8 +1,10 @@
-foreach(name atomics contexts deprecated exhaustion extensions generic heap huge lifecycle limits
-             locks misuse ordering profiling setup signals strided teams threads transfers typed waits)
+foreach(name atomics children contexts deprecated exhaustion extensions generic heap huge in_place
+             lifecycle limits locks mismatch misuse not_a_number ordering patience ports profiling
+             reclaim setup signals strided teams threads transfers typed waits)
   shmem_test_program(host_${name} ${name}.c)
 endforeach()
 target_link_libraries(host_misuse PRIVATE Threads::Threads)
+target_link_libraries(host_patience PRIVATE Threads::Threads)
 target_link_libraries(host_threads PRIVATE Threads::Threads)
 set(parts active_sets main moving operators sums trial uneven user_types)
 list(TRANSFORM parts REPLACE .+ collectives/\\0.c)
@@ -41,6 +43,28 @@ shmem_add_test(collectives COMMAND host_collectives 16 auto PES 4 PATHS tcp1)
 shmem_add_test(collectives COMMAND host_collectives 32 auto rabenseifner tree PES 5 PATHS tcp2)
 shmem_add_test(collectives COMMAND host_collectives 32 auto PES 7 PATHS shm3)
 
+shmem_add_test(in-place COMMAND host_in_place PES 1 2 PATHS mapped)
+shmem_add_test(in-place COMMAND host_in_place PES 5 PATHS mapped tcp2)
+shmem_add_test(in-place COMMAND host_in_place PES 3 PATHS tcp1)
+shmem_add_test(not-a-number COMMAND host_not_a_number auto flat doubling rabenseifner tree
+               PES 4 PATHS mapped)
+shmem_add_test(not-a-number COMMAND host_not_a_number auto PES 3 PATHS tcp1 tcp2)
+shmem_add_test(reclaim COMMAND host_reclaim PES 2 PATHS mapped)
+shmem_add_test(reclaim.rma COMMAND host_reclaim PES 2 PATHS tcp1 ENV SHMEM_GPU_DIRECT=on)
+shmem_add_run(reclaim.reserved PES 2 COMMAND host_reclaim ENV SHMEM_SYMMETRIC_SIZE=400m)
+# This setting has UCP's puts and gets used, as on RDMA.
+shmem_add_test(transfers.rma COMMAND host_transfers PES 3 PATHS tcp1 ENV SHMEM_GPU_DIRECT=on)
+shmem_add_test(ordering.rma COMMAND host_ordering PES 2 PATHS tcp1 shm1 ENV SHMEM_GPU_DIRECT=on)
+shmem_add_test(children COMMAND host_children PES 2 PATHS mapped tcp1)
+shmem_add_test(ports COMMAND host_ports PES 2 PATHS mapped shm1 tcp1)
+
+add_executable(host_handlers handlers.c)
+target_include_directories(host_handlers PRIVATE ..)
+target_link_libraries(host_handlers PRIVATE ${CMAKE_DL_LIBS})
+shmem_add_run(handlers PES 2 COMMAND host_handlers $<TARGET_FILE:shmem::shmem>)
+shmem_add_run(handlers.asked COMMAND host_handlers $<TARGET_FILE:shmem::shmem>
+              ENV UCX_ERROR_SIGNALS=SIGBUS)
+
 shmem_add_test(setup COMMAND host_setup PES 2 PATHS mapped tcp1)
 shmem_add_test(deprecated COMMAND host_deprecated PES 4 PATHS mapped tcp1 tcp2)
 shmem_add_test(profiling COMMAND host_profiling PES 2 PATHS mapped tcp1)
@@ -69,7 +93,13 @@ shmem_add_run(limits.enough-files PES 3 COMMAND host_limits descriptors 64)
 if(NOT SHMEM_SANITIZE)
   shmem_add_run(limits.address-space PES 3 COMMAND host_limits address-space STATUS fails
                 ENV SHMEM_HEAP_LIMIT=1g SAYS "PE 1: shmem_init: cannot reserve .* address space")
+  shmem_add_run(limits.little-address-space PES 2 COMMAND host_limits room 64 900 1000)
 endif()
+shmem_add_test(limits.contexts COMMAND host_limits contexts PES 4 PATHS tcp1 shm1)
+foreach(version 1 2)
+  shmem_add_run(limits.cgroup-${version} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/in-cgroup ${version}
+                1073741824 $<TARGET_FILE:host_limits> room 256 512)
+endforeach()
 if(SHMEM_HAVE_CUDA)
   shmem_add_run(gpu.limits.unmappable GPU PES 3 COMMAND host_limits unmappable-gpu)
 endif()
@@ -168,6 +198,65 @@ refuses(slurm-task "no PMIx server answers" ENV SLURM_NTASKS=4 SLURM_PROCID=2)
 refuses(lost-server "no PMIx server answers" ENV PMIX_NAMESPACE=gone PMIX_RANK=1)
 shmem_add_run(misuse.sizes-differ.tcp1 PES 2 COMMAND host_misuse sizes-differ STATUS fails
               SAYS "the size is [12]000 here and [12]000" ENV SHMEM_PEER_GROUP=1 UCX_TLS=tcp,self)
-shmem_add_test(misuse.counts-differ-by-steps COMMAND host_misuse reduce-counts-differ STATUS fails
-               SAYS "shmem_int_sum_reduce: PE [01] has passed another size or root"
-               ENV SHMEM_REDUCE_ALGORITHM=doubling PES 2 PATHS tcp1)
+foreach(case sum own-type old-sum reduce-scatter broadcast fcollect collect old-collect alltoall
+             alltoalls alltoallv scatter)
+  refuses(overlap-${case} "dest 0x[0-9a-f]+ overlaps the source" PES 2)
+endforeach()
+
+# Whichever PE speaks, it names both calls.
+function(mismatch odd usual one other)
+  string(REPLACE ":" "-" name mismatch.${odd}.${usual})
+  shmem_add_test(${name} COMMAND host_mismatch ${odd} ${usual} STATUS 1 ${ARGN} ENV SHMEM_TIMEOUT=0
+                 SAYS "${one}.*: .*${other}|${other}.*: .*${one}")
+endfunction()
+
+set(sum shmem_long_sum_reduce)
+set(old_sum shmem_long_sum_to_all)
+set(spread PES 4 PATHS mapped tcp1)
+set(pair PES 2 PATHS mapped)
+mismatch(max:1 sum:1 shmem_long_max_reduce ${sum} ${spread})
+mismatch(max:50000 sum:50000 shmem_long_max_reduce ${sum} PES 4 PATHS mapped tcp2)
+mismatch(double:1 sum:1 shmem_double_sum_reduce ${sum} ${pair})
+mismatch(sum:0 sum:1 ${sum} "size is .*${sum}" ${spread})
+mismatch(sum:50000 sum:1 ${sum} "size is .*${sum}" ${spread})
+mismatch(moved:50000 sum:50000 ${sum} "${sum} on PE . has other symmetric buffers" ${pair})
+mismatch(scan:50001 scan:50000 inscan "size is .*inscan" PES 4 PATHS tcp1)
+mismatch(from1:1 from0:1 broadcast "root.*broadcast" ${spread})
+mismatch(from0:0 from0:1 broadcast "size is .*broadcast" ${spread})
+mismatch(fcollect:0 fcollect:1 fcollect "size is .*fcollect" ${pair})
+mismatch(barrier sum:1 shmem_barrier_all ${sum} ${spread})
+mismatch(barrier sum-team:1 shmem_barrier_all ${sum} ${spread})
+mismatch(finalize sum:1 shmem_finalize ${sum} ${pair})
+mismatch(finalize sum-team:1 shmem_finalize ${sum} ${spread})
+mismatch(max-old:1 sum-old:1 shmem_long_max_to_all ${old_sum} ${spread})
+mismatch(sum-old:0 sum-old:1 ${old_sum} "size is .*${old_sum}" ${pair})
+mismatch(from1-old:1 from0-old:1 broadcast64 "root.*broadcast64" ${pair})
+mismatch(barrier-old sum-old:1 shmem_barrier ${old_sum} ${pair})
+mismatch(barrier sum-old:1 shmem_barrier_all ${old_sum} ${spread})
+mismatch(finalize sum-old:1 shmem_finalize ${old_sum} ${pair})
+
+set(deserted "PE 1: .*shmem_long_wait_until: all other PEs are in shmem_finalize")
+shmem_add_test(patience.deserted COMMAND host_patience deserted STATUS fails ONCE SAYS ${deserted}
+               ENV SHMEM_TIMEOUT=0 PES 3 PATHS mapped tcp1)
+shmem_add_test(patience.helped COMMAND host_patience helped ONCE SAYS ${deserted} PES 2 PATHS mapped)
+shmem_add_test(patience.crosswise COMMAND host_patience crosswise PES 2 PATHS mapped)
+shmem_add_test(patience.suspended COMMAND host_patience suspended ENV SHMEM_TIMEOUT=2.5
+               PES 2 PATHS mapped)
+shmem_add_test(patience.traffic COMMAND host_patience traffic STATUS fails ENV SHMEM_TIMEOUT=2
+               SAYS "PE 0: shmem_quiet: no progress for 2 s .* of PE 1" PES 3 PATHS tcp1)
+
+# Without a build id, the files themselves are compared.
+foreach(id sha1 none)
+  foreach(which ONE OTHER)
+    shmem_test_program(host_programs_${id}_${which} programs.c)
+    target_compile_definitions(host_programs_${id}_${which} PRIVATE ${which})
+    target_link_options(host_programs_${id}_${which} PRIVATE LINKER:--build-id=${id})
+  endforeach()
+endforeach()
+foreach(case sha1:put sha1:fetch sha1:barrier none:put)
+  string(REPLACE ":" ";" case ${case})
+  list(POP_FRONT case id use)
+  shmem_add_run(programs.${id}.${use} PES 1 STATUS fails ONCE SAYS "PE . runs another executable"
+                COMMAND host_programs_${id}_ONE ${use} :
+                        -n 1 $<TARGET_FILE:host_programs_${id}_OTHER> ${use})
+endforeach()

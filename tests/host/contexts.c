@@ -221,6 +221,25 @@ static void check_limit(void)
     CHECK_EQ(uses, MOST_CONTEXTS);
 }
 
+/* Each kind of barrier completes a context that is not private. */
+static void check_barriers(void *arena)
+{
+    static long sync[SHMEM_SYNC_SIZE];
+    for (long round = 1; round <= 30; round++) {
+        shmem_ctx_t ctx = create(SHMEM_TEAM_WORLD, round % 2 ? SHMEM_CTX_SERIALIZED : 0);
+        shmem_ctx_long_p(ctx, arena, round, pe_after(1));
+        if (round % 3 == 0)
+            shmem_barrier_all();
+        else if (round % 3 == 1)
+            shmem_barrier(0, 0, shmem_n_pes(), sync);
+        else
+            CHECK_EQ(shmemx_team_barrier(SHMEM_TEAM_WORLD), 0);
+        CHECK_EQ(own_long(arena), round);
+        shmem_ctx_destroy(ctx);
+        shmem_sync_all();
+    }
+}
+
 int main(int argc, char **argv)
 {
     shmem_init();
@@ -229,6 +248,7 @@ int main(int argc, char **argv)
     } else {
         check_predefined();
         on_each_memory(check_completion, BLOCK_BYTES);
+        on_each_memory(check_barriers, sizeof(long));
         on_each_memory(check_translation, KIB);
         on_each_memory(check_fence, BLOCK_BYTES);
         on_each_memory(check_sessions, sizeof(long[2][SESSION_OPS + 1]));

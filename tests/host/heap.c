@@ -28,6 +28,7 @@ static void check_empty_requests(void)
         shmem_free(NULL);
     }
     CHECK(!shmem_malloc(SIZE_MAX) && !shmem_malloc((size_t)1 << 50));
+    shmem_free(symmetric(8, 1L << 62 | 1L << 7)); /* hints that mean nothing here */
     CHECK(!shmem_calloc(SIZE_MAX / 2, 4) && !shmem_align((size_t)1 << 62, 8));
 }
 
@@ -43,7 +44,7 @@ static void check_calloc_and_align(void)
     for (size_t i = 0; i < sizeof bytes; i++)
         CHECK_EQ(bytes[i], 0);
 
-    for (size_t alignment = sizeof(void *); alignment <= 64 * MIB; alignment *= 8) {
+    for (size_t alignment = 1; alignment <= 64 * MIB; alignment *= 4) {
         void *block = shmem_align(alignment, 100);
         CHECK(block && (uintptr_t)block % alignment == 0);
         write_block(block, 100, alignment % 1000);

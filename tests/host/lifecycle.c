@@ -131,5 +131,6 @@ int main(int argc, char **argv)
         return 0;
     }
     shmem_finalize();
+    shmem_finalize(); /* a spare one does nothing */
     return 0;
 }

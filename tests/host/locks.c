@@ -95,6 +95,23 @@ static void check_abandoned(void)
     }
 }
 
+static void check_many_held(void)
+{
+    const size_t count = 2000;
+    long *locks = shmem_calloc(count, sizeof *locks), *freed = shmem_calloc(2, sizeof *freed);
+    for (size_t i = 0; i < count && shmem_my_pe() == 0; i++)
+        CHECK_EQ(shmem_test_lock(&locks[i * 7 % count]), 0);
+    shmem_test_lock(&freed[1]);
+    shmem_free(freed);
+    CHECK_EQ(shmem_test_lock(&locks[count / 2]), 1);
+    shmem_barrier_all();
+    for (size_t i = 0; i < count && shmem_my_pe() == 0; i++)
+        shmem_clear_lock(&locks[i]);
+    shmem_barrier_all();
+    CHECK_EQ(shmem_test_lock(&locks[shmem_my_pe()]), 0);
+    shmem_free(locks);
+}
+
 int main(void)
 {
     shmem_init();
@@ -102,6 +119,7 @@ int main(void)
     on_each_memory(check_test_lock, sizeof(guarded));
     on_each_memory(check_order, sizeof(guarded));
     check_abandoned();
+    check_many_held();
     shmem_finalize();
     return 0;
 }

@@ -189,6 +189,36 @@ static void misuse_exchanges(char *block)
         shmemx_alltoallv(world, on_stack, 8, NULL, block, &(size_t){GIB}, 1);
 }
 
+static void misuse_overlaps(int *block)
+{
+    static long sync[SHMEM_SYNC_SIZE];
+    shmem_team_t world = SHMEM_TEAM_WORLD;
+    if (is("overlap-sum"))
+        shmem_int_sum_reduce(world, block + 1, block, 2);
+    if (is("overlap-own-type"))
+        shmemx_reduce(world, block, block + 1, 2, &(shmemx_reduction_t){4, keep_left, NULL, 1});
+    if (is("overlap-old-sum"))
+        shmem_int_sum_to_all(block + 1, block, 2, 0, 0, 2, block + 8, sync);
+    if (is("overlap-reduce-scatter"))
+        shmemx_int_sum_reduce_scatter(world, block, block, 2);
+    if (is("overlap-broadcast"))
+        shmem_int_broadcast(world, block + 1, block, 2, 0);
+    if (is("overlap-fcollect"))
+        shmem_int_fcollect(world, block, block, 2);
+    if (is("overlap-collect"))
+        shmem_int_collect(world, block, block, 2);
+    if (is("overlap-old-collect"))
+        shmem_collect32(block, block + 1, 2, 0, 0, 2, sync);
+    if (is("overlap-alltoall"))
+        shmem_int_alltoall(world, block + 2, block, 2);
+    if (is("overlap-alltoalls"))
+        shmem_int_alltoalls(world, block, block + 2, 2, 2, 2);
+    if (is("overlap-alltoallv"))
+        shmemx_alltoallv(world, block, 4, NULL, block, (size_t[]){2, 2}, sizeof *block);
+    if (is("overlap-scatter"))
+        shmemx_scattermem(world, block, block, 4, 1);
+}
+
 static void *misuse_in_thread(void *block)
 {
     shmem_long_g(block, -1);
@@ -228,6 +258,7 @@ int main(int argc, char **argv)
     misuse_collectives(block);
     misuse_reductions((int *)block);
     misuse_exchanges(block);
+    misuse_overlaps((int *)block);
     leave_beside_misuse(block);
     shmem_barrier_all();
     shmem_finalize();

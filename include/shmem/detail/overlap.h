@@ -48,7 +48,8 @@ SHMEMI_INLINE bool shmemi_rows_overlap(const shmemi_copy *copy, size_t rows)
         period = other, other = rest;
     }
     size_t apart =
-        (copy->dest > copy->source ? copy->dest - copy->source : copy->source - copy->dest) % period;
+        (copy->dest > copy->source ? copy->dest - copy->source : copy->source - copy->dest) %
+        period;
     return apart < copy->width || period - apart < copy->width;
 }
 

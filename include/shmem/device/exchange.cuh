@@ -306,8 +306,8 @@ SHMEMI_LARGE void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff
     const shmemi_copy block = {given.dest,   given.source, given.element,
                                given.nelems, dest_pitch,   source_pitch};
     check_rows_apart(given.call, block, all);
-    const shmemi_even_job job = shmemi_even_job_for(&given.view->levels[SHMEMI_WHOLE_TEAM],
-                                                    SHMEMI_ALLTOALL, block, 0, location_of(nullptr));
+    const shmemi_even_job job = shmemi_even_job_for(
+        &given.view->levels[SHMEMI_WHOLE_TEAM], SHMEMI_ALLTOALL, block, 0, location_of(nullptr));
     uint32_t digest =
         digest_of(even_exchange + SHMEMI_ALLTOALL, given.nelems * given.element, job.buffers);
     keep_in_memory(digest);

@@ -27,7 +27,8 @@ template <class Reducer>
 SHMEMI_FAST uint32_t digest_of(const Reducer &reducer, shmemi_reduce_mode mode, const void *dest,
                                const void *source, size_t nelems)
 {
-    uint64_t buffers = location_of(source) + (mode == SHMEMI_SCATTERED ? 0 : location_of(dest) << 28);
+    uint64_t buffers =
+        location_of(source) + (mode == SHMEMI_SCATTERED ? 0 : location_of(dest) << 28);
     return digest_of(4 * reducer.tag() + mode, nelems, buffers);
 }
 
@@ -176,8 +177,15 @@ SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_view *view, voi
 #pragma unroll 1
     for (int step = 1; step < team.members.size; step++)
         store_packet((shmemi_packet *)(mine + distance_to(neighbour(team, step))), data, flag);
-    const shmemi_reduce_job job = {view,        (char *)dest,  (const char *)source, nelems,
-                                   {0, nelems}, SHMEMI_TO_ALL, SHMEMI_BY_PACKETS,    false, 0};
+    const shmemi_reduce_job job = {view,
+                                   (char *)dest,
+                                   (const char *)source,
+                                   nelems,
+                                   {0, nelems},
+                                   SHMEMI_TO_ALL,
+                                   SHMEMI_BY_PACKETS,
+                                   false,
+                                   0};
     auto own_word = [&](int) { return data; };
     while (const shmemi_packet *late = combine_packets(view, job, reducer, own_word,
                                                        places_for(view, flag), flag, 0, nbytes))

@@ -151,7 +151,7 @@ SHMEMI_RARE void sync_team(const char *call, const shmemi_team_view *view, uint3
         for (int round = 0; 1u << round < team.members.size; round++) {
             notify(call, &view->head->arrivals[round], epoch, neighbour(team, 1 << round));
             await_agreement(call, &view->head->arrivals[round], epoch,
-                          neighbour(team, -(1 << round)));
+                            neighbour(team, -(1 << round)));
         }
     }
     Scope::sync();

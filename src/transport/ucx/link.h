@@ -2,7 +2,8 @@
  *
  * A link joins one channel to one PE's server, and has the same shape at both ends: transfers leave
  * in order through outbound.c, and messages are applied in order by inbound.c. Large transfers of
- * memory that RDMA reaches take their turn in that order but travel by UCP put and get, in direct.c.
+ * memory that RDMA reaches take their turn in that order but travel by UCP put and get, in
+ * direct.c.
  *
  * Everything here is used under the channel's lock.
  */

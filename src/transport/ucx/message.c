@@ -54,10 +54,9 @@ void shmemi_message_send(shmemi_link *link, bool want_ack)
         out->asked = out->sent;
     link->in.reported = link->in.settled;
 
-    wire_header header = {message->sequence,    link->in.settled,
-                          out->asked,           shmemi_transport.config.my_pe,
-                          link->opener_channel, link->opened_here,
-                          shmemi_transport.key};
+    wire_header header = {
+        message->sequence,    link->in.settled,  out->asked,          shmemi_transport.config.my_pe,
+        link->opener_channel, link->opened_here, shmemi_transport.key};
     memcpy(message->bytes, &header, sizeof header);
     message->channel = channel;
     message->pe = link->pe;

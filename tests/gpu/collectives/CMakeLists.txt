@@ -43,3 +43,27 @@ collective_refuses(root-on-stream "shmemx_broadcastmem_on_stream: .* 1 is out of
 collective_refuses(root-in-kernel "shmemx_broadcastmem_block .GPU .* 1 is out of range")
 collective_refuses(overlap-in-kernel "reduce_scatter .GPU .*overlaps the source")
 collective_refuses(no-status "GPU block .*: .*9 .*8")
+
+shmem_test_program(gpu_hazards hazards.cu)
+shmem_add_test(gpu.hazards GPU COMMAND gpu_hazards ENV SHMEM_TIMEOUT=10 PES 2 PATHS mapped tcp1)
+shmem_add_test(gpu.hazards GPU COMMAND gpu_hazards ENV SHMEM_TIMEOUT=10 PES 3 PATHS mapped tcp2)
+
+function(hazard_refuses case message)
+  shmem_add_test(gpu.hazards.${case} GPU STATUS fails SAYS "${message}" COMMAND gpu_hazards ${case}
+                 ENV SHMEM_TIMEOUT=10 PES 2 PATHS mapped ${ARGN})
+endfunction()
+
+set(differs "PE . is in another collective of this team")
+set(busy "another collective of this team is running on this PE")
+hazard_refuses(operator-in-kernel "reduce_block .GPU .*${differs}" tcp1)
+hazard_refuses(operator-large-on-stream "${differs}" tcp1)
+hazard_refuses(root-in-kernel "${differs}")
+hazard_refuses(empty-in-kernel "${differs}")
+hazard_refuses(empty-on-stream "${differs}")
+hazard_refuses(graphs "${differs}")
+hazard_refuses(busy "sum_reduce_block .GPU .*${busy}")
+hazard_refuses(busy-barrier "barrier_all_block .GPU .*${busy}" tcp1)
+hazard_refuses(overlap-sum-in-kernel "overlaps the source")
+hazard_refuses(overlap-in-kernel "overlaps the source")
+hazard_refuses(overlap-uneven-on-stream "overlaps the source")
+hazard_refuses(deserted "all other PEs are in shmem_finalize .* a kernel or stream call")

@@ -220,11 +220,12 @@ void bench_open(gpu_mode mode)
             absent ? (shmemi_segment){0} : (shmemi_segment){base, rooms[id] - roll(2) * roll(40)};
         memcpy(bench.model[id], bench.memory[id], rooms[id]);
     }
-    shmemi_transport = (transport_state){.config = {0, N_PES, bench.segments, no_address, false, false},
-.key = JOB_KEY,
-.takes_rma = true,
-                                         .stager = mode == NO_GPU ? NULL : &stager,
-                                         .gpu_direct = mode == DIRECT};
+    shmemi_transport =
+        (transport_state){.config = {0, N_PES, bench.segments, no_address, false, false},
+                          .key = JOB_KEY,
+                          .takes_rma = true,
+                          .stager = mode == NO_GPU ? NULL : &stager,
+                          .gpu_direct = mode == DIRECT};
     bench.mode = mode;
     bench.heard = (wire_header){0};
     bench.sent = 0;

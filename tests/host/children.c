@@ -1,0 +1,71 @@
+/* A PE's forked child has a heap of its own, and is no part of the job. */
+#include "refusal.h"
+
+#include "job.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static long *word, *peers_word, own_value;
+
+static int status_of(void (*child_does)(void))
+{
+    int status;
+    pid_t child = fork();
+    if (child == 0) {
+        child_does();
+        exit(0);
+    }
+    CHECK(child > 0 && waitpid(child, &status, 0) == child);
+    return status;
+}
+
+static void store(void)
+{
+    int initialized;
+    CHECK_EQ(*word, own_value);
+    *word = -1;
+    CHECK_EQ(*(volatile long *)word, -1);
+    shmem_query_initialized(&initialized);
+    CHECK(!initialized);
+    shmem_finalize();
+}
+
+static void store_to_peer(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(SIGSEGV, SIG_DFL);
+    *peers_word = -1;
+}
+
+static void put(void)
+{
+    shmem_long_p(word, -1, 0);
+}
+
+static void allocate(void)
+{
+    shmem_malloc(1);
+}
+
+int main(void)
+{
+    shmem_init();
+    word = symmetric(sizeof *word, 0);
+    *word = own_value = 100 + shmem_my_pe();
+    shmem_barrier_all();
+
+    CHECK_EQ(status_of(store), 0);
+    peers_word = shmem_ptr(word, pe_after(1));
+    CHECK(!peers_word || status_of(store_to_peer) != 0);
+    void (*calls[])(void) = {put, allocate, shmem_barrier_all, shmem_quiet, shmem_init};
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        CHECK_REFUSED(status_of(calls[i]), "this process was forked from a PE");
+
+    shmem_barrier_all();
+    CHECK_EQ(*word, own_value);
+    CHECK_EQ(shmem_long_g(word, pe_after(1)), 100 + pe_after(1));
+    shmem_finalize();
+    return 0;
+}
