@@ -2,6 +2,11 @@ target_sources(shmem_core PRIVATE
   callbacks.c
   hca.c
   mpi.c
+  pmix/connection.c
+  pmix/identity.c
+  pmix/linger.c
+  pmix/name.c
+  pmix/neighbours.c
   pmix/pmix.c
   uniqueid/gate.c
   uniqueid/interface.c

@@ -1,5 +1,9 @@
 #include "bootstrap/bootstrap.h"
 
+#include "bootstrap/pmix/connection.h"
+#include "bootstrap/pmix/identity.h"
+#include "bootstrap/pmix/linger.h"
+#include "bootstrap/pmix/neighbours.h"
 #include "common/basics.h"
 
 #include <errno.h>
@@ -8,15 +12,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define PATIENCE_NS (10 * SHMEMI_SECOND)
 
 static struct {
-    bool launched;
     pmix_proc_t self;
-    int *node_pes;
-    /* PMIx caches what it has fetched, so each init publishes under a new key. */
+    shmemi_job job;
+    uint64_t timeout_ns;
+    /* A connection caches what it has fetched, so each init on it publishes under a new key. */
     unsigned generation;
     pmix_key_t key;
     void *own_blob;
@@ -45,13 +48,7 @@ static const char *launcher_with_several_tasks(void)
 
 static shmemi_status start_alone(shmemi_job *job)
 {
-    const char *name = launcher_with_several_tasks();
-    if (name)
-        return shmemi_fail("%s=%s shows a launcher, but no PMIx server answers; start the program "
-                           "with \"srun --mpi=pmix\" or with oshrun",
-                           name, getenv(name));
-    boot.node_pes = shmemi_new(1, sizeof(int));
-    *job = (shmemi_job){.n_pes = 1, .node_size = 1, .node_pes = boot.node_pes};
+    *job = (shmemi_job){.n_pes = 1, .node_size = 1, .node_pes = shmemi_new(1, sizeof(int))};
     return SHMEMI_OK;
 }
 
@@ -81,7 +78,7 @@ static int compare_ints(const void *a, const void *b)
 /* PMIX_LOCAL_PEERS, a list such as "0,2,4", is the one node key that every launcher gets right. */
 static shmemi_status read_node(shmemi_job *job, const char *list)
 {
-    boot.node_pes = job->node_pes = shmemi_new(strlen(list) / 2 + 1, sizeof(int));
+    job->node_pes = shmemi_new(strlen(list) / 2 + 1, sizeof(int));
     for (const char *next = list; *next;) {
         char *end;
         long pe = strtol(next, &end, 10);
@@ -102,6 +99,7 @@ static shmemi_status read_node(shmemi_job *job, const char *list)
 static void fence_done(pmix_status_t result, void *unused)
 {
     (void)unused;
+    shmemi_linger_arrange();
     fence.result = result;
     sem_post(&fence.done);
 }
@@ -118,8 +116,6 @@ static bool await_fence(uint64_t timeout_ns)
 
 static shmemi_status run_fence(bool collect, uint64_t timeout_ns, const char *phase)
 {
-    if (!boot.launched)
-        return SHMEMI_OK;
     static pmix_info_t info;
     PMIx_Info_load(&info, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
     sem_init(&fence.done, 0, 0);
@@ -140,53 +136,100 @@ static void *duplicate(const void *bytes, size_t nbytes)
     return memcpy(shmemi_new(nbytes, 1), bytes, nbytes);
 }
 
-static shmemi_status exchange(const void *blob, size_t nbytes, uint64_t timeout_ns)
+/* A PE publishes its token for its neighbours, and then its blob. */
+static shmemi_status publish(uint64_t token, const void *blob, size_t nbytes)
 {
-    boot.own_blob = duplicate(blob, nbytes);
-    boot.own_bytes = nbytes;
-    if (!boot.launched)
-        return SHMEMI_OK;
-
-    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {boot.own_blob, nbytes}};
+    char *record = shmemi_new(sizeof token + nbytes, 1);
+    memcpy(mempcpy(record, &token, sizeof token), blob, nbytes);
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {record, sizeof token + nbytes}};
     pmix_status_t result = PMIx_Put(PMIX_GLOBAL, boot.key, &value);
+    free(record);
     if (result == PMIX_SUCCESS)
         result = PMIx_Commit();
     if (result != PMIX_SUCCESS)
         return shmemi_fail("PMIx cannot publish this PE's address: %s", PMIx_Error_string(result));
-    return run_fence(true, timeout_ns, "start-up");
+    return SHMEMI_OK;
+}
+
+static shmemi_status get_record(int pe, pmix_value_t **record)
+{
+    if (get(pe, boot.key, PMIX_BYTE_OBJECT, record) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    if ((*record)->data.bo.size < sizeof(uint64_t))
+        return shmemi_fail("PMIx gave a truncated address for PE %d", pe);
+    return SHMEMI_OK;
+}
+
+/* Each PE's list begins with the next one, so that every PE is watched. */
+static shmemi_status meet_neighbours(const shmemi_job *job)
+{
+    int count = job->node_size - 1;
+    shmemi_node_neighbour *list = shmemi_new(count, sizeof *list);
+    for (int i = 0; i < count; i++) {
+        pmix_value_t *record;
+        list[i].pe = job->node_pes[(job->node_pe + 1 + i) % job->node_size];
+        if (get_record(list[i].pe, &record) != SHMEMI_OK) {
+            free(list);
+            return SHMEMI_FAILED;
+        }
+        memcpy(&list[i].token, record->data.bo.bytes, sizeof list[i].token);
+        release(record);
+    }
+    return shmemi_neighbours_meet(list, count);
+}
+
+static shmemi_status exchange(const void *blob, size_t nbytes, uint64_t timeout_ns)
+{
+    boot.own_blob = duplicate(blob, nbytes);
+    boot.own_bytes = nbytes;
+    boot.timeout_ns = timeout_ns;
+    if (!shmemi_connection_is_open())
+        return SHMEMI_OK;
+
+    uint64_t token;
+    if (shmemi_neighbours_arrive(timeout_ns, &token) != SHMEMI_OK ||
+        publish(token, blob, nbytes) != SHMEMI_OK ||
+        run_fence(true, timeout_ns, "start-up") != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    return meet_neighbours(&boot.job);
 }
 
 static shmemi_status fetch(int pe, void **blob, size_t *nbytes)
 {
-    if (!boot.launched || (pmix_rank_t)pe == boot.self.rank) {
+    if (pe == boot.job.my_pe) {
         *blob = duplicate(boot.own_blob, *nbytes = boot.own_bytes);
         return SHMEMI_OK;
     }
-    pmix_value_t *value;
-    if (get(pe, boot.key, PMIX_BYTE_OBJECT, &value) != SHMEMI_OK)
+    pmix_value_t *record;
+    if (!shmemi_connection_is_open())
+        return shmemi_fail("PE %d's address is needed, but this process has left the launcher", pe);
+    if (get_record(pe, &record) != SHMEMI_OK)
         return SHMEMI_FAILED;
-    *blob = duplicate(value->data.bo.bytes, *nbytes = value->data.bo.size);
-    release(value);
+    *nbytes = record->data.bo.size - sizeof(uint64_t);
+    *blob = duplicate(record->data.bo.bytes + sizeof(uint64_t), *nbytes);
+    release(record);
     return SHMEMI_OK;
 }
 
 static shmemi_status last_barrier(uint64_t timeout_ns, bool exiting)
 {
     (void)exiting;
+    if (!shmemi_connection_is_open())
+        return SHMEMI_OK;
+    shmemi_neighbours_dismiss();
     return run_fence(false, timeout_ns, "shutdown");
 }
 
 void shmemi_launcher_abort(int status)
 {
-    if (boot.launched)
+    if (shmemi_connection_is_open())
         PMIx_Abort(status, "", NULL, 0);
 }
 
 void shmemi_launcher_disconnect(void)
 {
-    if (boot.launched)
-        PMIx_Finalize(NULL, 0);
-    boot.launched = false;
+    shmemi_connection_close(false);
+    shmemi_linger_end();
 }
 
 static void leave(int status, bool is_caller)
@@ -195,16 +238,19 @@ static void leave(int status, bool is_caller)
     if (last_barrier(PATIENCE_NS, true) != SHMEMI_OK)
         shmemi_abort(status);
     /* MPI may be connected too, and would never say goodbye. */
-    while (boot.launched && PMIx_Initialized())
-        PMIx_Finalize(NULL, 0);
-    boot.launched = false;
+    shmemi_connection_close(true);
 }
 
+/* Not left to the exit, which may be an _exit: the launcher would take that for a failure. */
 static void close_launcher(void)
 {
-    free(boot.node_pes);
+    if (shmemi_connection_is_open()) {
+        shmemi_connection_release();
+        shmemi_neighbours_depart(boot.timeout_ns);
+    }
+    free(boot.job.node_pes);
     free(boot.own_blob);
-    boot.node_pes = boot.own_blob = NULL;
+    boot.job.node_pes = boot.own_blob = NULL;
 }
 
 bool shmemi_launcher_is_present(void)
@@ -212,18 +258,12 @@ bool shmemi_launcher_is_present(void)
     return getenv("PMIX_NAMESPACE");
 }
 
-static shmemi_status find_job(shmemi_job *job)
+static shmemi_status join_launcher(shmemi_job *job)
 {
-    if (!shmemi_launcher_is_present())
-        return start_alone(job);
-
-    pmix_status_t result = boot.launched ? PMIX_SUCCESS : PMIx_Init(&boot.self, NULL, 0);
-    if (result != PMIX_SUCCESS)
-        return shmemi_fail(
-            "PMIX_NAMESPACE shows a launcher, but no PMIx server answers (%s); start "
-            "the program with \"srun --mpi=pmix\" or with oshrun",
-            PMIx_Error_string(result));
-    boot.launched = true;
+    if (!PMIx_Initialized())
+        boot.generation = 0;
+    if (shmemi_connection_open(&boot.self) != SHMEMI_OK)
+        return SHMEMI_FAILED;
     snprintf(boot.key, sizeof boot.key, "causeway.%u", boot.generation++);
 
     pmix_value_t *value;
@@ -239,11 +279,33 @@ static shmemi_status find_job(shmemi_job *job)
     return status;
 }
 
+static shmemi_status find_job(shmemi_job *job)
+{
+    /* A process that has run alone stays so, also when the PE has ended since. */
+    static bool is_stray;
+    if (!shmemi_launcher_is_present()) {
+        const char *name = launcher_with_several_tasks();
+        if (!name)
+            return start_alone(job);
+        return shmemi_fail("%s=%s shows a launcher, but no PMIx server answers; start the program "
+                           "with \"srun --mpi=pmix\" or with oshrun",
+                           name, getenv(name));
+    }
+    if (!is_stray && shmemi_identity_claim())
+        return join_launcher(job);
+    if (!is_stray)
+        shmemi_warn("this program has inherited the launcher's variables from a process that is a "
+                    "PE, so it runs alone, as a job of one PE");
+    is_stray = true;
+    return start_alone(job);
+}
+
 shmemi_status shmemi_launcher_open(shmemi_job *job)
 {
     static const shmemi_bootstrap bootstrap = {
         exchange, fetch, last_barrier, leave, shmemi_launcher_abort, close_launcher};
     shmemi_status status = find_job(job);
     job->bootstrap = &bootstrap;
+    boot.job = *job;
     return status;
 }

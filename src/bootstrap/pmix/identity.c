@@ -1,0 +1,81 @@
+#include "bootstrap/pmix/identity.h"
+
+#include "bootstrap/pmix/name.h"
+#include "bootstrap/uniqueid/socket.h"
+#include "common/basics.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The name reaches a child that gets an older copy of the environment, as in Python. This variable
+ * reaches one that outlives the PE. */
+#define MARK "CAUSEWAY_PE"
+
+static pid_t claimant;
+static shmemi_name name;
+
+/* FNV-1a. */
+static uint64_t hash_identity(void)
+{
+    const char *variables[] = {"PMIX_NAMESPACE", "PMIX_RANK", "PMIX_SERVER_URI2",
+                               "PMIX_SERVER_URI4"};
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < SHMEMI_COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        for (size_t at = 0, length = value ? strlen(value) + 1 : 0; at < length; at++)
+            hash = (hash ^ (unsigned char)value[at]) * 0x100000001b3;
+    }
+    return hash;
+}
+
+/* After an exec, the mark is this process's own. */
+static bool is_marked_by_another(uint64_t identity)
+{
+    char *pid, *mark = getenv(MARK);
+    return mark && strtoull(mark, &pid, 16) == identity && strtol(pid, NULL, 10) != getpid();
+}
+
+static bool is_held(uint64_t identity)
+{
+    int line = shmemi_name_reach(identity);
+    if (line >= 0)
+        close(line);
+    return line >= 0;
+}
+
+/* Those who have asked would otherwise fill the socket's queue. */
+static void *dismiss_askers(void *unused)
+{
+    for (;;) {
+        int asker = accept4(name.listener, NULL, NULL, SOCK_CLOEXEC);
+        if (asker >= 0)
+            close(asker);
+        else if (errno != EINTR)
+            return unused;
+    }
+}
+
+bool shmemi_identity_claim(void)
+{
+    if (claimant)
+        return claimant == getpid();
+    uint64_t identity = hash_identity();
+    if (is_marked_by_another(identity))
+        return false;
+    int error = shmemi_name_hold(&name, identity);
+    if (error == EADDRINUSE && is_held(identity))
+        return false;
+
+    pthread_t thread;
+    if (!error && shmemi_socket_thread(&thread, dismiss_askers, NULL) == SHMEMI_OK)
+        pthread_detach(thread);
+    char mark[32];
+    claimant = getpid();
+    snprintf(mark, sizeof mark, "%" PRIx64 " %d", identity, claimant);
+    setenv(MARK, mark, 1);
+    return true;
+}

@@ -1,0 +1,113 @@
+/* A PE says that it has come somewhere by releasing a name, so nobody waits for one that is dead.
+ */
+#include "bootstrap/pmix/neighbours.h"
+
+#include "bootstrap/pmix/name.h"
+#include "bootstrap/uniqueid/socket.h"
+#include "common/basics.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* Added to a token, each gives a name. */
+typedef enum {
+    DEPARTED,
+    RETURNED,
+    STEPS
+} step;
+
+typedef struct {
+    shmemi_node_neighbour neighbour;
+    unsigned dismissals;
+} watch;
+
+static shmemi_name names[STEPS];
+static shmemi_node_neighbour *neighbours;
+static int neighbour_count;
+static atomic_uint dismissals;
+
+/* The deadline is one of socket.h. */
+static bool await_release(uint64_t number, uint64_t deadline)
+{
+    struct pollfd line = {.events = POLLIN};
+    while ((line.fd = shmemi_name_reach(number)) < 0) {
+        if (errno == ECONNREFUSED)
+            return true;
+        if (deadline && shmemi_now_ns() > deadline)
+            return false;
+        shmemi_socket_poll(NULL, 0, shmemi_now_ns() + SHMEMI_MS);
+    }
+    bool released = shmemi_socket_poll(&line, 1, deadline);
+    close(line.fd);
+    return released;
+}
+
+static bool take_together(step taken, uint64_t timeout_ns)
+{
+    uint64_t deadline = timeout_ns ? shmemi_now_ns() + timeout_ns : 0;
+    shmemi_name_release(&names[taken]);
+    for (int i = 0; i < neighbour_count; i++)
+        if (!await_release(neighbours[i].token + taken, deadline))
+            return false;
+    return true;
+}
+
+shmemi_status shmemi_neighbours_arrive(uint64_t timeout_ns, uint64_t *token)
+{
+    if (!take_together(RETURNED, timeout_ns))
+        return shmemi_fail("start-up was incomplete after %g s: some PE never got there",
+                           (double)timeout_ns / SHMEMI_SECOND);
+    int error = getrandom(token, sizeof *token, 0) == sizeof *token ? 0 : errno;
+    for (step next = 0; next < STEPS && !error; next++)
+        error = shmemi_name_hold(&names[next], *token + next);
+    return error ? shmemi_fail("cannot open a socket for this node's PEs: %s", strerror(error))
+                 : SHMEMI_OK;
+}
+
+static void *watch_neighbour(void *argument)
+{
+    const unsigned launcher_grace_s = 3;
+    watch watched = *(watch *)argument;
+    free(argument);
+    if (!await_release(watched.neighbour.token + DEPARTED, 0) || dismissals != watched.dismissals)
+        return NULL;
+    sleep(launcher_grace_s); /* if it has failed or was killed, the launcher knows the status */
+    shmemi_die("ending", "PE %d has ended without finalizing", watched.neighbour.pe);
+}
+
+shmemi_status shmemi_neighbours_meet(shmemi_node_neighbour *list, int count)
+{
+    free(neighbours);
+    neighbours = list;
+    neighbour_count = count;
+    /* Once a PE has finalized, Open MPI's launchers take any exit with status 0 for a proper one.
+     */
+    if (dismissals == 0 || count == 0)
+        return SHMEMI_OK;
+
+    pthread_t thread;
+    watch *watched = shmemi_new(1, sizeof *watched);
+    *watched = (watch){list[0], dismissals};
+    if (shmemi_socket_thread(&thread, watch_neighbour, watched) != SHMEMI_OK) {
+        free(watched);
+        return SHMEMI_FAILED;
+    }
+    pthread_detach(thread);
+    return SHMEMI_OK;
+}
+
+void shmemi_neighbours_dismiss(void)
+{
+    dismissals++;
+}
+
+void shmemi_neighbours_depart(uint64_t timeout_ns)
+{
+    if (!take_together(DEPARTED, timeout_ns))
+        shmemi_warn("a PE of this node has not left the launcher after %g s",
+                    (double)timeout_ns / SHMEMI_SECOND);
+}
