@@ -9,10 +9,25 @@ set(bin ${PROJECT_BINARY_DIR}/bin)
 configure_file(src/tools/oshcc ${bin}/oshcc COPYONLY FILE_PERMISSIONS ${executable})
 configure_file(src/tools/oshcc ${bin}/oshc++ COPYONLY FILE_PERMISSIONS ${executable})
 configure_file(src/tools/oshrun ${bin}/oshrun COPYONLY FILE_PERMISSIONS ${executable})
-configure_file(src/tools/launch-guard libexec/shmem/launch-guard COPYONLY FILE_PERMISSIONS ${executable})
+foreach(script launch-guard launch-pe launch-scope launch-sweep)
+  configure_file(src/tools/${script} libexec/shmem/${script} COPYONLY FILE_PERMISSIONS ${executable})
+  install(PROGRAMS src/tools/${script} DESTINATION libexec/shmem)
+endforeach()
 if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 endif()
+
+# oshrun loads it into the launcher, which has no sanitizer's runtime.
+add_library(shmem_loopback MODULE src/tools/loopback.c)
+target_compile_options(shmem_loopback PRIVATE -fno-sanitize=all)
+target_link_options(shmem_loopback PRIVATE -fno-sanitize=all)
+target_link_libraries(shmem_loopback PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(shmem_loopback PROPERTIES
+  PREFIX ""
+  OUTPUT_NAME loopback
+  C_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/shmem)
+add_dependencies(shmem shmem_loopback)
 
 add_executable(shmem::oshrun IMPORTED GLOBAL)
 set_target_properties(shmem::oshrun PROPERTIES IMPORTED_LOCATION ${bin}/oshrun)
@@ -27,7 +42,7 @@ write_basic_package_version_file(shmem-config-version.cmake COMPATIBILITY SameMa
 install(TARGETS shmem EXPORT shmem LIBRARY DESTINATION lib)
 install(TARGETS shmem-info RUNTIME DESTINATION bin)
 install(PROGRAMS ${bin}/oshcc ${bin}/oshc++ ${bin}/oshrun DESTINATION bin)
-install(PROGRAMS src/tools/launch-guard DESTINATION libexec/shmem)
+install(TARGETS shmem_loopback LIBRARY DESTINATION libexec/shmem)
 install(DIRECTORY include/ DESTINATION include)
 install(EXPORT shmem NAMESPACE shmem:: FILE shmem-targets.cmake DESTINATION lib/cmake/shmem)
 install(FILES cmake/shmem-config.cmake ${PROJECT_BINARY_DIR}/shmem-config-version.cmake

@@ -16,6 +16,16 @@ endif()
 shmem_add_run(tools.cluster.hosts COMMAND ${nodes} ${here}/hosts $<TARGET_FILE:cluster_nodes>)
 shmem_add_run(tools.slurm.hosts COMMAND ${slurm} salloc -N 2 -n 4
                                         ${here}/hosts $<TARGET_FILE:cluster_nodes>)
+shmem_add_run(tools.cluster.own-launcher
+              COMMAND ${nodes} ${here}/own-launcher ${PROJECT_SOURCE_DIR}/tests/launch/search-paths)
+
+set(again $<TARGET_FILE:launch_steps> job end job helper end job end first-vanishes done)
+shmem_add_run(tools.cluster.again SAYS "^done" ENV TEST_SLOW_GOODBYE=1
+              COMMAND ${nodes} ${over_nodes} ${again})
+shmem_add_run(tools.slurm.again SAYS "^done" COMMAND ${slurm} ${srun} ${again})
+shmem_add_run(tools.slurm.suspended
+              COMMAND ${slurm} salloc -N 2 -n 2 ${PROJECT_SOURCE_DIR}/tests/launch/endings
+                      $<TARGET_FILE:launch_steps> suspended)
 shmem_add_run(tools.slurm.without-pmix STATUS fails SAYS "no PMIx server answers.*srun --mpi=pmix"
               COMMAND ${slurm} srun --mpi=none -N 2 -n 4 $<TARGET_FILE:cluster_nodes>)
 
@@ -26,7 +36,7 @@ function(fails_over_nodes case says)
 endfunction()
 
 foreach(case killed-connecting killed-in-init killed-in-barrier killed-at-work exit-1 _exit-0 ctrl-c
-             terminated oshrun-killed cut-and-ctrl-c)
+             terminated oshrun-killed daemon-killed cut-and-ctrl-c)
   fails_over_nodes(${case} "^victim: ")
 endforeach()
 shmem_add_run(tools.failure.killed-connecting.one-node
