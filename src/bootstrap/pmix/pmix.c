@@ -19,7 +19,7 @@ static struct {
     pmix_proc_t self;
     shmemi_job job;
     uint64_t timeout_ns;
-    /* A connection caches what it has fetched, so each init on it publishes under a new key. */
+    /* Clients and servers cache what they have fetched, so each init publishes under a new key. */
     unsigned generation;
     pmix_key_t key;
     void *own_blob;
@@ -260,8 +260,6 @@ bool shmemi_launcher_is_present(void)
 
 static shmemi_status join_launcher(shmemi_job *job)
 {
-    if (!PMIx_Initialized())
-        boot.generation = 0;
     if (shmemi_connection_open(&boot.self) != SHMEMI_OK)
         return SHMEMI_FAILED;
     snprintf(boot.key, sizeof boot.key, "causeway.%u", boot.generation++);
