@@ -47,6 +47,8 @@ bool shmemi_mpi_is_running(void);
 
 /* Whether the environment shows a PMIx server. */
 bool shmemi_launcher_is_present(void);
+/* For a process that starts in another way: those that it starts cannot take its place. */
+void shmemi_launcher_claim(void);
 /* Does nothing if no launcher was ever reached. */
 void shmemi_launcher_abort(int status);
 /* Only as the process ends: the launcher takes this PE for gone, and fails the others' next

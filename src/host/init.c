@@ -91,6 +91,8 @@ static shmemi_status open_bootstrap(const start_request *request)
 {
     shmemi_job *job = &shmemi_state.job;
     const shmemi_settings *settings = &shmemi_state.settings;
+    if (request->id || request->callbacks)
+        shmemi_launcher_claim();
     if (request->id)
         return shmemi_uniqueid_open(job, request->id, settings->timeout_ns);
     if (request->callbacks)

@@ -37,18 +37,18 @@ static bool await_release(uint64_t number, uint64_t deadline)
     while ((line.fd = shmemi_name_reach(number)) < 0) {
         if (errno == ECONNREFUSED)
             return true;
-        if (deadline && shmemi_now_ns() > deadline)
+        if (shmemi_has_passed(deadline))
             return false;
-        shmemi_socket_poll(NULL, 0, shmemi_now_ns() + SHMEMI_MS);
+        shmemi_poll_until(NULL, 0, shmemi_awake_ns() + SHMEMI_MS);
     }
-    bool released = shmemi_socket_poll(&line, 1, deadline);
+    bool released = shmemi_poll_until(&line, 1, deadline);
     close(line.fd);
     return released;
 }
 
 static bool take_together(step taken, uint64_t timeout_ns)
 {
-    uint64_t deadline = timeout_ns ? shmemi_now_ns() + timeout_ns : 0;
+    uint64_t deadline = shmemi_deadline_after(timeout_ns);
     shmemi_name_release(&names[taken]);
     for (int i = 0; i < neighbour_count; i++)
         if (!await_release(neighbours[i].token + taken, deadline))

@@ -4,9 +4,8 @@
 #include "bootstrap/pmix/identity.h"
 #include "bootstrap/pmix/linger.h"
 #include "bootstrap/pmix/neighbours.h"
-#include "common/basics.h"
+#include "common/clock.h"
 
-#include <errno.h>
 #include <pmix.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -106,12 +105,12 @@ static void fence_done(pmix_status_t result, void *unused)
 
 static bool await_fence(uint64_t timeout_ns)
 {
-    struct timespec deadline = shmemi_timespec(shmemi_now_ns() + timeout_ns);
-    while ((timeout_ns ? sem_clockwait(&fence.done, CLOCK_MONOTONIC, &deadline)
-                       : sem_wait(&fence.done)) != 0)
-        if (errno != EINTR)
-            return false;
-    return true;
+    for (uint64_t deadline = shmemi_deadline_after(timeout_ns); !shmemi_has_passed(deadline);) {
+        struct timespec period = shmemi_timespec(shmemi_now_ns() + SHMEMI_CLOCK_PERIOD_NS);
+        if (sem_clockwait(&fence.done, CLOCK_MONOTONIC, &period) == 0)
+            return true;
+    }
+    return false;
 }
 
 static shmemi_status run_fence(bool collect, uint64_t timeout_ns, const char *phase)
@@ -256,6 +255,12 @@ static void close_launcher(void)
 bool shmemi_launcher_is_present(void)
 {
     return getenv("PMIX_NAMESPACE");
+}
+
+void shmemi_launcher_claim(void)
+{
+    if (shmemi_launcher_is_present())
+        shmemi_identity_claim();
 }
 
 static shmemi_status join_launcher(shmemi_job *job)
