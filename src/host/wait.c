@@ -9,6 +9,8 @@
 
 /* Some tens of microseconds. */
 #define TURNS_BEFORE_POLLING 1024
+/* Reading it takes as long as a poll of shared memory. */
+#define POLLS_PER_CLOCK 32
 #define YIELD_AFTER_NS (200 * SHMEMI_US)
 #define REVIEW_NS (10 * SHMEMI_MS)
 #define DESERTED_PATIENCE_NS SHMEMI_SECOND
@@ -108,35 +110,45 @@ void shmemi_wait_knock(int pe)
 }
 
 /* A knock holds for many polls that find nothing. If one is lost, polling only starts later. */
-static bool drive(shmemi_channel *channel)
+static void age_knock(bool moved)
 {
-    static _Thread_local unsigned idle_polls;
-    bool moved = shmemi_progress_drive(channel);
-    idle_polls = moved ? 0 : idle_polls + 1;
-    if (idle_polls % TURNS_BEFORE_POLLING == TURNS_BEFORE_POLLING - 1)
+    static uint64_t idle_polls;
+    uint64_t count = moved ? 0 : shmemi_load_relaxed(&idle_polls) + 1;
+    shmemi_store_relaxed(&idle_polls, count % TURNS_BEFORE_POLLING);
+    if (count == TURNS_BEFORE_POLLING)
         shmemi_store_relaxed(&shmemi_own_control()->knocked, 0);
-    return moved;
+}
+
+static void look_at_clock(shmemi_wait *wait)
+{
+    uint64_t now = shmemi_now_ns();
+    shmemi_progress_note_wait(now);
+    if (wait->idle_since == 0)
+        wait->idle_since = now;
+    wait->yields = now - wait->idle_since > YIELD_AFTER_NS;
+    if (now < wait->review_at)
+        return;
+    if (wait->review_at)
+        review(wait);
+    wait->review_at = now + REVIEW_NS;
 }
 
 void shmemi_wait_turn(shmemi_wait *wait)
 {
-    if (wait->by_store && wait->turns < TURNS_BEFORE_POLLING && !shmemi_state.crowded) {
-        wait->turns++;
-        if (!shmemi_load_relaxed(&shmemi_own_control()->knocked)) {
-            shmemi_relax();
-            return;
-        }
+    bool crowded = shmemi_state.crowded;
+    bool early = wait->by_store && wait->turns < TURNS_BEFORE_POLLING && !crowded;
+    wait->turns += early;
+    if (early && !shmemi_load_relaxed(&shmemi_own_control()->knocked)) {
+        shmemi_relax();
+        return;
     }
-    bool moved = drive(wait->channel);
-    uint64_t now = shmemi_now_ns();
-    shmemi_progress_note_wait(now);
-    if (wait->idle_since == 0 || moved)
-        wait->idle_since = now;
-    if (now >= wait->review_at) {
-        if (wait->review_at)
-            review(wait);
-        wait->review_at = now + REVIEW_NS;
-    }
-    if (!moved && (shmemi_state.crowded || now - wait->idle_since > YIELD_AFTER_NS))
+    bool moved = shmemi_progress_drive(wait->channel);
+    if (early)
+        age_knock(moved);
+    if (moved)
+        wait->idle_since = 0;
+    if (wait->polls++ % POLLS_PER_CLOCK == 0 || wait->yields || crowded)
+        look_at_clock(wait);
+    if (!moved && (wait->yields || crowded))
         sched_yield();
 }

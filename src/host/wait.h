@@ -33,7 +33,8 @@ typedef struct {
     uint64_t seen, wanted;
     int cmp;
     bool is_signed;
-    unsigned turns;
+    unsigned turns, polls;
+    bool yields;
     uint64_t idle_since, review_at;
     uint64_t since, waited_ns; /* by shmemi_awake_ns(), and only from some milliseconds on */
     uint64_t deserted_since;

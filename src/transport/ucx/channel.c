@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define CONGESTED_OPS 4096
+#define LOOKS_PER_POLL 16
 
 static ucs_status_t on_message(void *channel, const void *header, size_t header_bytes, void *data,
                                size_t nbytes, const ucp_am_recv_param_t *param)
@@ -216,6 +217,16 @@ static void advance_links(shmemi_channel *channel)
     }
 }
 
+/* Without tcp a look costs far less than the rest of a poll, so it pays to take several. */
+static bool hears_anything(shmemi_channel *channel)
+{
+    int looks = shmemi_transport.uses_tcp || channel->moved ? 1 : LOOKS_PER_POLL;
+    while (looks-- > 0)
+        if (ucp_worker_progress(channel->worker) > 0)
+            return true;
+    return false;
+}
+
 bool shmemi_channel_poll(shmemi_channel *channel)
 {
     if (pthread_mutex_trylock(&channel->lock) != 0)
@@ -228,7 +239,7 @@ bool shmemi_channel_poll(shmemi_channel *channel)
         shmemi_transport.stager->enter();
     /* Sending comes first, since listening may cost a system call. */
     advance_links(channel);
-    if (ucp_worker_progress(channel->worker) > 0) {
+    if (hears_anything(channel)) {
         channel->moved = true;
         advance_links(channel);
     }

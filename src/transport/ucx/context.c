@@ -15,7 +15,6 @@ transport_state shmemi_transport;
 static shmemi_channel *server_channel;
 static wire_address *server_address;
 static size_t server_address_bytes;
-static bool uses_tcp;
 
 static shmemi_status open_context(int n_pes, bool networked, bool rma, ucp_context_h *context)
 {
@@ -61,8 +60,8 @@ static char *describe(ucp_context_h context)
 static void tune_tcp(ucp_context_h context)
 {
     char *report = describe(context);
-    uses_tcp = strstr(report, " tcp/");
-    if (uses_tcp && !getenv("UCX_TCP_RX_SEG_SIZE"))
+    shmemi_transport.uses_tcp = strstr(report, " tcp/");
+    if (shmemi_transport.uses_tcp && !getenv("UCX_TCP_RX_SEG_SIZE"))
         setenv("UCX_TCP_TX_SEG_SIZE", "64k", false);
     free(report);
 }
@@ -132,7 +131,7 @@ const void *shmemi_transport_address(size_t *nbytes)
  * into half of those that are left now, and the program keeps the rest. */
 shmemi_status shmemi_transport_check_descriptors(int channels)
 {
-    uint64_t sockets = uses_tcp ? TCP_DESCRIPTORS_PER_PE * shmemi_transport.config.n_pes : 0;
+    uint64_t sockets = shmemi_transport.uses_tcp ? TCP_DESCRIPTORS_PER_PE * shmemi_transport.config.n_pes : 0;
     uint64_t needed = WORKER_DESCRIPTORS + (channels + 1) * sockets;
     uint64_t spare = shmemi_spare_descriptors();
     if (spare < 2 * needed + (uint64_t)channels * WORKER_DESCRIPTORS)

@@ -145,7 +145,7 @@ typedef struct {
     shmemi_transport_config config;
     ucp_context_h context;
     shmemi_job_key key;
-    bool takes_rma;
+    bool takes_rma, uses_tcp;
     const shmemi_stager *stager;
     atomic_bool gpu_direct;
 } transport_state;
