@@ -72,7 +72,7 @@ void shmemi_active_set_collect(const char *call, void *dest, const void *source,
         total = shmemi_place_runs(&job, &run, NULL, total);
         if (total > job.capacity)
             shmemi_die(call, SHMEMI_TOO_SMALL_A_DEST, total, job.capacity);
-        if (shmemi_runs_overlap(&job, &run, party.level.rank, own.source_at, nelems * element))
+        if (shmemi_run_overlaps(&job, &run, 0, party.level.rank, own.source_at, nelems * element))
             shmemi_die(call, SHMEMI_OVERLAPPING_BUFFERS, (uintptr_t)dest);
         if (run.count)
             shmemi_get_nbi(call, SHMEMI_DEFAULT_CTX, job.dest + run.dest_first * element,

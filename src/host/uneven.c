@@ -143,9 +143,10 @@ static shmemi_status exchange(shmemi_party *party, shmemi_uneven_job job, int ro
         shmemi_party_sync(party);
         if (receives(&job, me)) {
             total = shmemi_place_runs(&job, view->runs, received, total);
-            if (shmemi_runs_overlap(&job, view->runs, me, shmemi_location_of(job.source),
-                                    sent_bytes))
-                shmemi_die(party->call, SHMEMI_OVERLAPPING_BUFFERS, (uintptr_t)job.dest);
+            for (int sender = 0; sender < job.senders; sender++)
+                if (shmemi_run_overlaps(&job, view->runs, sender, me,
+                                        shmemi_location_of(job.source), sent_bytes))
+                    shmemi_die(party->call, SHMEMI_OVERLAPPING_BUFFERS, (uintptr_t)job.dest);
             get_runs(party, &job, view->runs);
         }
         shmemi_party_sync(party);

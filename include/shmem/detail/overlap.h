@@ -53,23 +53,17 @@ SHMEMI_INLINE bool shmemi_rows_overlap(const shmemi_copy *copy, size_t rows)
     return apart < copy->width || period - apart < copy->width;
 }
 
-/* For runs that have their places. This rank sends `sent_bytes` from `source_at`, and its run to
+/* For a run that has its place. This rank sends `sent_bytes` from `source_at`, and its run to
  * itself may be in its place already. */
-SHMEMI_INLINE bool shmemi_runs_overlap(const shmemi_uneven_job *job, const shmemi_run *runs,
-                                       int rank, uint64_t source_at, size_t sent_bytes)
+SHMEMI_INLINE bool shmemi_run_overlaps(const shmemi_uneven_job *job, const shmemi_run *runs,
+                                       int index, int rank, uint64_t source_at, size_t sent_bytes)
 {
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
-    for (int i = 0; i < job->senders && sent_bytes; i++) {
-        uintptr_t dest = (uintptr_t)job->dest + runs[i].dest_first * job->element;
-        bool stays = job->first_sender + i == rank &&
-                     dest - (uintptr_t)job->source == runs[i].source_at - source_at;
-        if (runs[i].count && !stays &&
-            shmemi_overlap((void *)dest, runs[i].count * job->element, job->source, sent_bytes))
-            return true;
-    }
-    return false;
+    const shmemi_run *run = &runs[index];
+    uintptr_t dest = (uintptr_t)job->dest + run->dest_first * job->element;
+    bool stays = job->first_sender + index == rank &&
+                 dest - (uintptr_t)job->source == run->source_at - source_at;
+    return run->count && sent_bytes && !stays &&
+           shmemi_overlap((void *)dest, run->count * job->element, job->source, sent_bytes);
 }
 
 #endif

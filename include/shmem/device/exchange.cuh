@@ -9,6 +9,15 @@
 namespace shmemi
 {
 
+// A call's arguments. There are too many for registers.
+struct ExchangeCall {
+    const char *call;
+    const shmemi_team_view *view;
+    char *dest;
+    const char *source;
+    size_t nelems, element;
+};
+
 // Several scopes can share a job, each with its part.
 struct Part {
     unsigned index, count;
@@ -46,10 +55,9 @@ SHMEMI_FAST void get_part(const char *call, char *dest, const char *source, size
 
 // Each PE starts at another sender.
 template <class Scope, bool Strided>
-SHMEMI_RARE void get_block(const char *call, const shmemi_team_view *view,
-                           const shmemi_even_job &job, unsigned turn, Part part)
+SHMEMI_FAST void get_from_sender(const char *call, const shmemi_team_view *view,
+                                 const shmemi_even_job &job, unsigned turn, Part part)
 {
-    SHMEMI_USE_ABI(get_block<Scope, Strided>);
     const shmemi_copy &block = job.block;
     const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
     int sender = (team.rank + turn) % job.senders;
@@ -67,6 +75,14 @@ SHMEMI_RARE void get_block(const char *call, const shmemi_team_view *view,
 }
 
 template <class Scope, bool Strided>
+SHMEMI_RARE void get_block(const char *call, const shmemi_team_view *view,
+                           const shmemi_even_job &job, unsigned turn, Part part)
+{
+    SHMEMI_USE_ABI(get_block<Scope, Strided>);
+    get_from_sender<Scope, Strided>(call, view, job, turn, part);
+}
+
+template <class Scope, bool Strided>
 SHMEMI_FAST void get_blocks(const char *call, const shmemi_team_view *view,
                             const shmemi_even_job &job, Part part)
 {
@@ -77,89 +93,115 @@ SHMEMI_FAST void get_blocks(const char *call, const shmemi_team_view *view,
         quiet_together<Scope>(call);
 }
 
-// Returns the bytes that are left over.
+// What is left of this PE's half of the swap with another.
+struct Swap {
+    const char *call;
+    const shmemi_team_view *view;
+    const shmemi_even_job *job;
+    char *ours, *theirs;
+    size_t nbytes;
+    int pe, step;
+};
+
+// Swaps the whole words, if they are aligned.
 template <class Word>
-SHMEMI_FAST size_t swap_words(char *ours, char *theirs, size_t nbytes, unsigned rank, unsigned size)
+SHMEMI_RARE void swap_words(OnStack<Swap> swap_at, unsigned rank, unsigned size)
 {
-    if (((uintptr_t)ours | (uintptr_t)theirs) % sizeof(Word) != 0)
-        return nbytes;
-    Word *here = as_global((Word *)ours), *there = as_global((Word *)theirs);
+    SHMEMI_USE_ABI(swap_words<Word>);
+    Swap &swap = *swap_at;
+    if (((uintptr_t)swap.ours | (uintptr_t)swap.theirs) % sizeof(Word) != 0)
+        return;
+    size_t nbytes = swap.nbytes / sizeof(Word) * sizeof(Word);
+    Word *ours = as_global((Word *)swap.ours);
+    ptrdiff_t apart = swap.theirs + distance_to(swap.pe) - swap.ours;
+    swap.ours += nbytes, swap.theirs += nbytes, swap.nbytes -= nbytes;
 #pragma unroll 1
-    for (size_t i = rank; i < nbytes / sizeof(Word); i += size) {
-        Word own = here[i], other = there[i];
-        here[i] = other, there[i] = own;
+    for (ours += rank; compiler_barrier(), (char *)ours < swap.ours; ours += size) {
+        Word *theirs = (Word *)((char *)ours + apart), own = *ours, other = *theirs;
+        *ours = other, *theirs = own;
     }
-    return nbytes % sizeof(Word);
 }
 
-SHMEMI_RARE void swap_mapped(char *ours, char *theirs, size_t nbytes, unsigned rank, unsigned size)
+template <class Scope> SHMEMI_RARE void swap_mapped(OnStack<Swap> swap)
 {
-    SHMEMI_USE_ABI(swap_mapped);
-    size_t left = swap_words<uint4>(ours, theirs, nbytes, rank, size);
-    left = swap_words<uint32_t>(ours + nbytes - left, theirs + nbytes - left, left, rank, size);
-    swap_words<uint8_t>(ours + nbytes - left, theirs + nbytes - left, left, rank, size);
+    SHMEMI_USE_ABI(swap_mapped<Scope>);
+    swap_words<uint4>(swap, Scope::rank(), Scope::size());
+    swap_words<uint32_t>(swap, Scope::rank(), Scope::size());
+    swap_words<uint8_t>(swap, Scope::rank(), Scope::size());
 }
 
 // By way of the team's buffers, so for one scope only.
-template <class Scope>
-SHMEMI_RARE void swap_far(const char *call, const shmemi_team_view *view, char *ours, char *theirs,
-                          size_t nbytes, int pe)
+template <class Scope> SHMEMI_RARE void swap_far(OnStack<Swap> swap_at)
 {
     SHMEMI_USE_ABI(swap_far<Scope>);
-    size_t tile = 0;
-    keep_in_memory(call, view, ours, theirs, nbytes, pe, tile);
-#pragma unroll 1
-    for (; nbytes; ours += tile, theirs += tile, nbytes -= tile) {
-        tile = ::min(nbytes, (size_t)2 * view->lanes * view->chunk_bytes);
-        get_bytes<Scope>(call, view->buffers, theirs, tile, pe);
-        quiet_together<Scope>(call);
-        Scope::sync();
-        transfer_slowly<Scope, SHMEMI_RING_PUT>(call, theirs, ours, tile, pe, true);
-        get_bytes<Scope>(call, ours, view->buffers, tile, state().my_pe);
-    }
+    Swap &swap = *swap_at;
+    unsigned tile = ::min(swap.nbytes, (size_t)2 * swap.view->lanes * swap.view->chunk_bytes);
+    transfer_slowly<Scope, SHMEMI_RING_GET>(swap.call, swap.theirs, swap.view->buffers, tile,
+                                            swap.pe, true);
+    Scope::sync();
+    transfer_slowly<Scope, SHMEMI_RING_PUT>(swap.call, swap.theirs, swap.ours, tile, swap.pe, true);
+    Scope::sync();
+    transfer_slowly<Scope, SHMEMI_RING_GET>(swap.call, swap.view->buffers, swap.ours, tile,
+                                            state().my_pe, true);
+    Scope::sync();
+    swap.ours += tile, swap.theirs += tile, swap.nbytes -= tile;
 }
 
-template <class Scope>
-SHMEMI_RARE void swap_block(const char *call, const shmemi_team_view *view,
-                            const shmemi_even_job &job, int step, Part part)
+SHMEMI_RARE void plan_swap(OnStack<Swap> swap_at, Part part)
 {
-    SHMEMI_USE_ABI(swap_block<Scope>);
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
-    int rank = shmemi_rank_at(team.rank, team.members.size, step), pe = neighbour(team, step);
+    SHMEMI_USE_ABI(plan_swap);
+    Swap &swap = *swap_at;
+    const shmemi_even_job &job = *swap.job;
+    const shmemi_level &team = swap.view->levels[SHMEMI_WHOLE_TEAM];
+    int rank = shmemi_rank_at(team.rank, team.members.size, swap.step);
+    swap.pe = shmemi_member(&team.members, rank);
+    compiler_barrier();
     shmemi_range half = shmemi_half_to_swap(job.block.width, team.rank, rank);
     shmemi_range mine = part_of(half.count, 4096, part);
-    char *ours = job.block.dest + rank * job.dest_step + half.first + mine.first;
-    char *theirs = ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)job.dest_step;
-    if (is_mapped(pe))
-        swap_mapped(ours, theirs + distance_to(pe), mine.count, Scope::rank(), Scope::size());
-    else
-        swap_far<Scope>(call, view, ours, theirs, mine.count, pe);
+    swap.nbytes = mine.count;
+    swap.ours = job.block.dest + rank * job.dest_step + half.first + mine.first;
+    swap.theirs = swap.ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)job.dest_step;
 }
 
 template <class Scope>
 SHMEMI_FAST void swap_blocks(const char *call, const shmemi_team_view *view,
                              const shmemi_even_job &job, Part part)
 {
+    Swap swap = {call, view, &job, nullptr, nullptr, 0, 0, 1};
 #pragma unroll 1
-    for (int step = 1; step < job.senders; step++)
-        swap_block<Scope>(call, view, job, step, part);
-    if (!view->flat)
-        quiet_together<Scope>(call);
+    for (; swap.step < swap.job->senders; swap.step++) {
+        plan_swap(swap, part);
+        if (is_mapped(swap.pe))
+            swap_mapped<Scope>(swap);
+        while (swap.nbytes)
+            swap_far<Scope>(swap);
+    }
+    if (!swap.view->flat)
+        quiet_together<Scope>(swap.call);
 }
 
 template <class Scope>
-SHMEMI_RARE void exchange_evenly(const char *call, const shmemi_team_view *view,
-                                 OnStack<const shmemi_even_job> job_at, uint32_t digest)
+SHMEMI_RARE void swap_alone(const char *call, const shmemi_team_view *view,
+                            OnStack<const shmemi_even_job> job_at)
 {
-    SHMEMI_USE_ABI(exchange_evenly<Scope>);
-    const shmemi_even_job &job = *job_at;
-    keep_in_memory(digest);
-    sync_team<Scope>(call, view, digest);
-    if (job.form == SHMEMI_BY_SWAPPING)
-        swap_blocks<Scope>(call, view, job, {0, 1});
-    else
-        get_blocks<Scope, false>(call, view, job, {0, 1});
-    sync_team<Scope>(call, view, digest);
+    SHMEMI_USE_ABI(swap_alone<Scope>);
+    swap_blocks<Scope>(call, view, *job_at, {0, 1});
+}
+
+// As get_blocks(), with one frame less on the stack.
+template <class Scope>
+SHMEMI_RARE void get_alone(OnStack<const ExchangeCall> given_at,
+                           OnStack<const shmemi_even_job> job_at)
+{
+    SHMEMI_USE_ABI(get_alone<Scope>);
+    const ExchangeCall &given = *given_at;
+    int turn = 0;
+    keep_in_memory(turn);
+#pragma unroll 1
+    for (; turn < (*job_at).senders; turn++)
+        get_from_sender<Scope, false>(given.call, given.view, *job_at, turn, {0, 1});
+    if (!given.view->flat)
+        quiet_together<Scope>(given.call);
 }
 
 // A root that is not mapped by all would be a bottleneck.
@@ -170,10 +212,8 @@ SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_view *vie
     SHMEMI_USE_ABI(broadcast_by_tree<Scope>);
     const shmemi_even_job &job = *job_at;
     const shmemi_copy &block = job.block;
-    Scope::sync();
-    if (view->levels[SHMEMI_WHOLE_TEAM].rank == job.first_sender && block.dest != block.source)
-        copy_ragged<OwnSource>(block.dest, block.source, block.width, Scope::rank(), Scope::size());
     const int second_phase = 1;
+    Scope::sync();
     Walk walk = {call,
                  view,
                  SHMEMI_BY_TREE,
@@ -193,20 +233,23 @@ SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_view *vie
                  0,
                  0,
                  0};
+    keep_in_memory(walk);
+    if (view->levels[SHMEMI_WHOLE_TEAM].rank == job.first_sender && block.dest != block.source)
+        copy_ragged<OwnSource>(block.dest, block.source, block.width, Scope::rank(), Scope::size());
     walk_on<Scope>(walk);
 }
 
-// A call's arguments. There are too many for registers.
-struct ExchangeCall {
-    const char *call;
-    const shmemi_team_view *view;
-    char *dest;
-    const char *source;
-    size_t nelems, element;
-};
+SHMEMI_RARE void check_blocks_apart(OnStack<const ExchangeCall> given_at, shmemi_even_kind kind,
+                                    int root)
+{
+    SHMEMI_USE_ABI(check_blocks_apart);
+    const ExchangeCall &given = *given_at;
+    if (shmemi_blocks_overlap(&given.view->levels[SHMEMI_WHOLE_TEAM], kind, root, given.dest,
+                              given.source, given.nelems * given.element))
+        fault(given.call, SHMEMI_FAULT_OVERLAP, (uintptr_t)given.dest);
+}
 
-// False if there is nothing to move.
-SHMEMI_RARE bool check_blocks(OnStack<const ExchangeCall> given_at, shmemi_even_kind kind, int root)
+SHMEMI_RARE void check_blocks(OnStack<const ExchangeCall> given_at, shmemi_even_kind kind, int root)
 {
     SHMEMI_USE_ABI(check_blocks);
     const ExchangeCall &given = *given_at;
@@ -217,10 +260,34 @@ SHMEMI_RARE bool check_blocks(OnStack<const ExchangeCall> given_at, shmemi_even_
                                given.element * (kind == SHMEMI_BROADCAST ? 1 : size));
     check_buffers(given.call, given.dest, all, given.source,
                   kind == SHMEMI_ALLTOALL ? all : given.nelems * given.element);
-    if (shmemi_blocks_overlap(&given.view->levels[SHMEMI_WHOLE_TEAM], kind, root, given.dest,
-                              given.source, given.nelems * given.element))
-        fault(given.call, SHMEMI_FAULT_OVERLAP, (uintptr_t)given.dest);
-    return given.nelems > 0;
+}
+
+// Returns the call's digest.
+SHMEMI_RARE uint32_t plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_even_kind kind,
+                                 int root, OnStack<shmemi_even_job> job_at)
+{
+    SHMEMI_USE_ABI(plan_blocks);
+    const ExchangeCall &given = *given_at;
+    shmemi_even_job &job = *job_at;
+    keep_in_memory(kind, root);
+    size_t nbytes = given.nelems * given.element;
+    job = shmemi_even_job_for(&given.view->levels[SHMEMI_WHOLE_TEAM], kind,
+                              {given.dest, given.source, nbytes, 1, nbytes, nbytes}, root,
+                              location_of(nullptr));
+    compiler_barrier();
+    bool by_tree = kind == SHMEMI_BROADCAST && !given.view->flat;
+    return digest_of(even_exchange + kind, job.block.width,
+                     shmemi_mix(by_tree ? location_of(given.dest) : job.buffers,
+                                (uint64_t)given.element << 32 | root));
+}
+
+SHMEMI_RARE uint32_t prepare_blocks(OnStack<const ExchangeCall> given, shmemi_even_kind kind,
+                                    int root, OnStack<shmemi_even_job> job)
+{
+    SHMEMI_USE_ABI(prepare_blocks);
+    check_blocks(given, kind, root);
+    check_blocks_apart(given, kind, root);
+    return plan_blocks(given, kind, root, job);
 }
 
 template <class Scope>
@@ -229,23 +296,24 @@ SHMEMI_RARE void exchange_blocks(OnStack<const ExchangeCall> given_at, shmemi_ev
 {
     SHMEMI_USE_ABI(exchange_blocks<Scope>);
     const ExchangeCall &given = *given_at;
-    if (!check_blocks(given, kind, root)) {
+    shmemi_even_job job;
+    uint32_t digest = prepare_blocks(given, kind, root, job);
+    keep_in_memory(digest);
+    if (given.nelems == 0) {
         count_empty_call<Scope>(given.view);
         return;
     }
     begin_call<Scope>(given.call, given.view);
-    size_t nbytes = given.nelems * given.element;
-    const shmemi_even_job job = shmemi_even_job_for(
-        &given.view->levels[SHMEMI_WHOLE_TEAM], kind,
-        {given.dest, given.source, nbytes, 1, nbytes, nbytes}, root, location_of(nullptr));
-    bool by_tree = kind == SHMEMI_BROADCAST && !given.view->flat;
-    uint32_t digest = digest_of(even_exchange + kind, nbytes,
-                                shmemi_mix(by_tree ? location_of(given.dest) : job.buffers,
-                                           (uint64_t)given.element << 32 | root));
-    if (by_tree)
+    if (job.senders == 1 && !given.view->flat) {
         broadcast_by_tree<Scope>(given.call, given.view, job, digest);
-    else
-        exchange_evenly<Scope>(given.call, given.view, job, digest);
+    } else {
+        sync_team<Scope>(given.call, given.view, digest);
+        if (job.form == SHMEMI_BY_SWAPPING)
+            swap_alone<Scope>(given.call, given.view, job);
+        else
+            get_alone<Scope>(given, job);
+        sync_team<Scope>(given.call, given.view, digest);
+    }
     end_call<Scope>(given.view);
 }
 
@@ -282,11 +350,42 @@ SHMEMI_FAST int alltoall(const char *call, shmem_team_t team, void *dest, const 
     return move_blocks<Scope>(call, team, SHMEMI_ALLTOALL, dest, source, nelems, element, 0);
 }
 
-SHMEMI_RARE void check_rows_apart(const char *call, OnStack<const shmemi_copy> rows_at, size_t rows)
+SHMEMI_RARE bool rows_overlap(OnStack<const shmemi_copy> rows_at, size_t rows)
 {
-    SHMEMI_USE_ABI(check_rows_apart);
-    if (shmemi_rows_overlap(&*rows_at, rows))
-        fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)(*rows_at).dest);
+    SHMEMI_USE_ABI(rows_overlap);
+    return shmemi_rows_overlap(&*rows_at, rows);
+}
+
+// Describes the first block.
+SHMEMI_RARE void check_rows(OnStack<const ExchangeCall> given_at, ptrdiff_t dst, ptrdiff_t sst,
+                            OnStack<shmemi_copy> block_at)
+{
+    SHMEMI_USE_ABI(check_rows);
+    const ExchangeCall &given = *given_at;
+    shmemi_copy &block = *block_at;
+    size_t all =
+        checked_bytes(given.call, given.nelems, given.view->levels[SHMEMI_WHOLE_TEAM].members.size);
+    block = {given.dest, given.source, given.element, given.nelems, 0, 0};
+    keep_in_memory(all, sst);
+    block.dest_pitch = pitch_of(given.call, dst, 1, all, given.element);
+    block.source_pitch = pitch_of(given.call, sst, 1, all, given.element);
+    compiler_barrier();
+    size_t dest_bytes = extent_of(given.call, block.dest_pitch, all, given.element);
+    size_t source_bytes = extent_of(given.call, block.source_pitch, all, given.element);
+    check_buffers(given.call, given.dest, dest_bytes, given.source, source_bytes);
+    if (rows_overlap(block, all))
+        fault(given.call, SHMEMI_FAULT_OVERLAP, (uintptr_t)given.dest);
+}
+
+// Returns the call's digest.
+SHMEMI_RARE uint32_t plan_rows(const shmemi_team_view *view, OnStack<shmemi_even_job> job_at)
+{
+    SHMEMI_USE_ABI(plan_rows);
+    shmemi_even_job &job = *job_at;
+    job = shmemi_even_job_for(&view->levels[SHMEMI_WHOLE_TEAM], SHMEMI_ALLTOALL, job.block, 0,
+                              location_of(nullptr));
+    return digest_of(even_exchange + SHMEMI_ALLTOALL, job.block.rows * job.block.width,
+                     job.buffers);
 }
 
 template <class Scope>
@@ -295,21 +394,9 @@ SHMEMI_LARGE void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff
 {
     SHMEMI_KEEP_LIMIT(exchange_strided<Scope>);
     const ExchangeCall &given = *given_at;
-    size_t all =
-        checked_bytes(given.call, given.nelems, given.view->levels[SHMEMI_WHOLE_TEAM].members.size);
-    size_t dest_pitch = pitch_of(given.call, dst, 1, all, given.element);
-    size_t source_pitch = pitch_of(given.call, sst, 1, all, given.element);
-    keep_in_memory(dest_pitch, source_pitch);
-    size_t dest_bytes = extent_of(given.call, dest_pitch, all, given.element);
-    size_t source_bytes = extent_of(given.call, source_pitch, all, given.element);
-    check_buffers(given.call, given.dest, dest_bytes, given.source, source_bytes);
-    const shmemi_copy block = {given.dest,   given.source, given.element,
-                               given.nelems, dest_pitch,   source_pitch};
-    check_rows_apart(given.call, block, all);
-    const shmemi_even_job job = shmemi_even_job_for(
-        &given.view->levels[SHMEMI_WHOLE_TEAM], SHMEMI_ALLTOALL, block, 0, location_of(nullptr));
-    uint32_t digest =
-        digest_of(even_exchange + SHMEMI_ALLTOALL, given.nelems * given.element, job.buffers);
+    shmemi_even_job job;
+    check_rows(given, dst, sst, job.block);
+    uint32_t digest = plan_rows(given.view, job);
     keep_in_memory(digest);
     begin_call<Scope>(given.call, given.view);
     sync_team<Scope>(given.call, given.view, digest);
@@ -383,13 +470,23 @@ SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
     return nbytes;
 }
 
+SHMEMI_RARE bool run_overlaps(const shmemi_team_view *view, const shmemi_uneven_job &job,
+                              int sender, size_t sent_bytes)
+{
+    SHMEMI_USE_ABI(run_overlaps);
+    return shmemi_run_overlaps(&job, view->runs, sender, view->levels[SHMEMI_WHOLE_TEAM].rank,
+                               location_of(job.source), sent_bytes);
+}
+
 SHMEMI_RARE void check_runs_apart(const char *call, const shmemi_team_view *view,
                                   const shmemi_uneven_job &job, size_t sent_bytes)
 {
     SHMEMI_USE_ABI(check_runs_apart);
-    if (shmemi_runs_overlap(&job, view->runs, view->levels[SHMEMI_WHOLE_TEAM].rank,
-                            location_of(job.source), sent_bytes))
-        fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)job.dest);
+    keep_in_memory(call, view, sent_bytes);
+#pragma unroll 1
+    for (int sender = 0; sender < job.senders; sender++)
+        if (run_overlaps(view, job, sender, sent_bytes))
+            fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)job.dest);
 }
 
 SHMEMI_RARE void place_runs(const char *call, const shmemi_team_view *view,

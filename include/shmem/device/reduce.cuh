@@ -380,7 +380,7 @@ SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_job &job
 }
 
 template <class Scope, class Reducer>
-SHMEMI_FAST void run_reduction(const char *call, shmemi_reduce_job job, const Reducer &reducer,
+SHMEMI_FAST void run_reduction(const char *call, shmemi_reduce_job &job, const Reducer &reducer,
                                int lane, int lanes)
 {
     const shmemi_team_view *view = job.view;
@@ -419,10 +419,9 @@ SHMEMI_LARGE void reduce_any(const char *call, const shmemi_team_view *view, voi
         shmemi_reduce_job_for(view, dest, source, nelems, sizeof(Item), mode, commutative,
                               shmemi_fits_packets(view, sizeof(Item)));
     job.digest = digest_of(reducer, mode, dest, source, nelems);
-    keep_in_memory(view);
     begin_call<Scope>(call, view);
     run_reduction<Scope>(call, job, reducer, 0, 1);
-    end_call<Scope>(view);
+    end_call<Scope>(job.view);
 }
 
 template <class Item>

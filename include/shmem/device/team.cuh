@@ -115,15 +115,40 @@ template <class Scope> SHMEMI_FAST void count_empty_call(const shmemi_team_view 
 }
 
 // For a shmemi_ready_value. A peer that has gone on to the next has seen that all agree.
+SHMEMI_FAST bool agrees(uint64_t seen, uint64_t value)
+{
+    return (seen == value) | (seen > (value | ((1u << SHMEMI_DIGEST_BITS) - 1)));
+}
+
+SHMEMI_RARE void spin_for_agreement(const char *call, const uint64_t *flag, uint64_t value, int pe)
+{
+    SHMEMI_USE_ABI(spin_for_agreement);
+    keep_in_memory(call, value, pe);
+    uint64_t seen;
+    for (Spin spin; !agrees(seen = shmemi_load_acquire(flag), value);) {
+        if ((seen ^ value) >> SHMEMI_DIGEST_BITS == 0)
+            fault(call, SHMEMI_FAULT_DISAGREEMENT, pe);
+        if (is_overdue(spin))
+            fault(call, SHMEMI_FAULT_BARRIER_TIMEOUT, pe);
+    }
+}
+
 SHMEMI_FAST void await_agreement(const char *call, const uint64_t *flag, uint64_t value, int pe)
 {
-    uint64_t least = value >> SHMEMI_DIGEST_BITS << SHMEMI_DIGEST_BITS, seen;
-    if (!comes_quickly([&] { return (seen = shmemi_load_acquire(flag)) >= least; })) {
-        spin_for_arrival(call, flag, least, pe);
-        seen = shmemi_load_relaxed(flag);
+    if (!comes_quickly([&] { return agrees(shmemi_load_acquire(flag), value); }))
+        spin_for_agreement(call, flag, value, pe);
+}
+
+SHMEMI_RARE void disseminate(const char *call, const shmemi_team_view *view, uint64_t epoch)
+{
+    SHMEMI_USE_ABI(disseminate);
+    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    keep_in_memory(call, epoch);
+#pragma unroll 1
+    for (int round = 0; 1u << round < team.members.size; round++) {
+        notify(call, &view->head->arrivals[round], epoch, neighbour(team, 1 << round));
+        await_agreement(call, &view->head->arrivals[round], epoch, neighbour(team, -(1 << round)));
     }
-    if (seen != value && (seen ^ value) >> SHMEMI_DIGEST_BITS == 0)
-        fault(call, SHMEMI_FAULT_DISAGREEMENT, pe);
 }
 
 // By dissemination, or else every PE tells every other.
@@ -147,12 +172,7 @@ SHMEMI_RARE void sync_team(const char *call, const shmemi_team_view *view, uint3
         for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
             await_agreement(call, &view->head->arrivals[step], epoch, neighbour(team, -step));
     } else if (!view->flat && Scope::rank() == 0) {
-#pragma unroll 1
-        for (int round = 0; 1u << round < team.members.size; round++) {
-            notify(call, &view->head->arrivals[round], epoch, neighbour(team, 1 << round));
-            await_agreement(call, &view->head->arrivals[round], epoch,
-                            neighbour(team, -(1 << round)));
-        }
+        disseminate(call, view, epoch);
     }
     Scope::sync();
     if (Scope::rank() == 0)
