@@ -15,6 +15,7 @@ typedef struct {
     cuda_id stream;
     /* Of the last one that was captured. */
     cuda_id capture;
+    CUstream capturing;
     CUevent captured;
 } queue;
 
@@ -37,8 +38,10 @@ static bool following_fails(queue *line, CUstream stream, shmemi_turn *turn)
     if (asking_fails(stream, &status, &capture))
         return true;
     if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
-        bool follows = line->captured && line->capture == capture;
+        bool follows = line->captured && line->capture == capture &&
+                       (stream != line->capturing || stream == CU_STREAM_PER_THREAD);
         line->capture = capture;
+        line->capturing = stream;
         turn->ended = NULL;
         return follows && CU_FAILS(cuStreamWaitEvent, stream, line->captured, 0);
     }

@@ -60,8 +60,6 @@ bool shmemi_agree(const shmemi_purpose *purpose, bool consent)
 void shmemi_barrier(const shmemi_purpose *purpose)
 {
     shmemi_quiet_shared(purpose->call);
-    shmemi_control *own = shmemi_own_control();
-    shmemi_store_relaxed(&own->quieted_before, own->records[shmemi_world()->slot].number + 1);
     shmemi_agree(purpose, true);
 }
 

@@ -1,5 +1,6 @@
 #include "host/card.h"
 
+#include "host/control.h"
 #include "host/group.h"
 #include "host/heaps.h"
 #include "host/memory_limit.h"
@@ -12,7 +13,7 @@
 typedef struct {
     char version[16];
     uint64_t default_heap, peer_group, symmetric_size, reduce_algorithm;
-    uint64_t node, program, cgroup;
+    uint64_t node, program, cgroup, statics_bytes;
     shmemi_job_key key; /* PE 0's is the job's */
     shmemi_group_address socket;
     uint64_t address_bytes;
@@ -88,6 +89,7 @@ static shmemi_status publish(uint64_t cgroup)
                    shmemi_state.settings.reduce_algorithm,
                    .program = own_program,
                    .cgroup = cgroup,
+                   .statics_bytes = shmemi_state.segments[SHMEMI_STATICS].size,
                    .key = key,
                    .address_bytes = address_bytes};
     memcpy(mine->tail, address, address_bytes);
@@ -118,6 +120,9 @@ shmemi_status shmemi_exchange_cards(void)
         if (status != SHMEMI_OK)
             break;
         sockets[i] = theirs->socket;
+        shmemi_state.shadow_bytes = shmemi_max(
+            shmemi_state.shadow_bytes,
+            shmemi_min(theirs->statics_bytes + SHMEMI_SYNC_BYTES, SHMEMI_MOST_SHADOWED_BYTES));
         sharers += theirs->cgroup == cgroup.identity;
         shmemi_placement_learn(i, theirs->tail + theirs->address_bytes);
         free(theirs);

@@ -20,6 +20,15 @@ typedef struct {
     uint64_t number, seal;
 } shmemi_call_record;
 
+/* A PE's latest long wait in a collective, likewise. */
+typedef struct {
+    shmemi_purpose purpose;
+    uint64_t number, record, awaited;
+    uint64_t is_alone; /* no other thread can make a call */
+    uint64_t cycle, stage;
+    uint64_t seal;
+} shmemi_wait_record;
+
 /* One cache line. `epoch` is written last. */
 typedef struct SHMEMI_ALIGNED(64) {
     uint64_t digest;
@@ -27,7 +36,8 @@ typedef struct SHMEMI_ALIGNED(64) {
     uint64_t epoch;
 } shmemi_arrival;
 
-#define SHMEMI_SHADOWED_BYTES (64 * SHMEMI_MIB)
+#define SHMEMI_SYNC_BYTES (SHMEM_SYNC_SIZE * sizeof(long))
+#define SHMEMI_MOST_SHADOWED_BYTES (64 * SHMEMI_MIB)
 
 typedef struct {
     uint64_t exit_request;
@@ -36,20 +46,26 @@ typedef struct {
     uint64_t finalizing; /* on PE 0: which PEs have long waited in finalize; see matching.c */
     uint64_t deserted;   /* all other PEs have */
     uint64_t knocked;    /* a mapped PE has lately used the network to reach this one */
-    /* The world's exchange in which this PE's only thread waits, and the last to follow a quiet. */
-    SHMEMI_ALIGNED(64) uint64_t stuck_in, quieted_before;
+    uint64_t counted;    /* this PE is in PE 0's count */
+    SHMEMI_ALIGNED(64) shmemi_wait_record long_wait;
     /* By team, and then one for all active sets. */
     shmemi_call_record records[SHMEMI_TEAM_SLOTS + 1];
     /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */
     shmemi_arrival arrivals[SHMEMI_TEAM_SLOTS][SHMEMI_MAX_ROUNDS][2];
     SHMEMI_ALIGNED(4096) char areas[SHMEMI_AREAS_BYTES];
     /* Peers cannot map a pSync that is a global variable, so its offset in here stands for it. */
-    char shadow[SHMEMI_SHADOWED_BYTES];
+    char shadow[];
 } shmemi_control;
 
 static inline shmemi_control *shmemi_own_control(void)
 {
     return (shmemi_control *)shmemi_state.segments[SHMEMI_HOST_CONTROL].base;
+}
+
+/* Whether all other PEs wait for this one in finalize. */
+static inline bool shmemi_is_deserted(void)
+{
+    return shmemi_load_acquire(&shmemi_own_control()->deserted) && !shmemi_state.has_met_for_end;
 }
 
 /* Queues a small put to that PE's copy of a control word, in order with others to it. No quiet

@@ -21,8 +21,10 @@ typedef struct {
 /* host_heap.c: the host heap and the control words, in one memory file per PE. */
 extern const shmemi_heap_backing shmemi_host_backing;
 shmemi_status shmemi_host_heap_open(void);
-/* In a forked child: its stores no longer reach the parent's heap, nor any other PE's. */
-void shmemi_host_heap_make_private(void);
+/* Before a fork: a private mapping for the parent to unmap, or none. */
+shmemi_segment shmemi_host_heap_copy(void);
+/* In the child: the copy takes the heap's place, and the other PEs' heaps go. */
+void shmemi_host_heap_adopt_copy(shmemi_segment copy);
 void shmemi_host_heap_close(void);
 
 /* device_heap.c */

@@ -9,17 +9,19 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#define CONTROL_STRIDE shmemi_round_up(sizeof(shmemi_control), 64 * SHMEMI_KIB)
+#define CONTROL_BYTES (sizeof(shmemi_control) + shmemi_state.shadow_bytes)
+#define CONTROL_STRIDE shmemi_round_up(CONTROL_BYTES, 64 * SHMEMI_KIB)
 /* A quarter of the address space that Linux gives a process. */
 #define MOST_ADDRESS_SPACE ((uint64_t)1 << 45)
 #define MOST_PLACES_TRIED 1024
 
 static struct {
     int file;
-    uint64_t limit, size;
+    uint64_t memory, limit, size;
     char *reservation;
     size_t reserved_bytes;
     shmemi_status mapped;
@@ -30,16 +32,22 @@ static uint64_t less(uint64_t amount, uint64_t taken)
     return amount - shmemi_min(amount, taken);
 }
 
+/* A cgroup is also charged for page tables, the teams' areas and the launcher. */
+static uint64_t share_of_memory(void)
+{
+    const uint64_t least_headroom = 16 * SHMEMI_MIB, share = shmemi_state.cgroup_share;
+    struct sysinfo machine;
+    sysinfo(&machine);
+    uint64_t ram = (uint64_t)machine.totalram * machine.mem_unit / shmemi_state.job.node_size;
+    return shmemi_min(ram, less(share, shmemi_resident_bytes() + least_headroom + share / 32));
+}
+
 /* By default the heaps together cannot exceed the node's RAM or their cgroup's limit, so that an
  * allocation fails rather than a later access. They leave the program half of its address space. */
 static uint64_t default_limit(void)
 {
-    struct sysinfo machine;
-    sysinfo(&machine);
-    uint64_t ram = (uint64_t)machine.totalram * machine.mem_unit / shmemi_state.job.node_size;
-    uint64_t memory = shmemi_min(ram, less(shmemi_state.cgroup_share, shmemi_resident_bytes()));
     uint64_t addresses = less(shmemi_spare_address_space() / shmemi_peers.size, CONTROL_STRIDE) / 2;
-    return shmemi_min(memory, shmemi_max(addresses, shmemi_state.settings.symmetric_size));
+    return shmemi_min(heap.memory, shmemi_max(addresses, shmemi_state.settings.symmetric_size));
 }
 
 static uint64_t choose_limit(void)
@@ -128,7 +136,7 @@ static shmemi_status reserve(void)
     shmemi_state.segments[SHMEMI_HOST_HEAP] = (shmemi_segment){heaps + group->my_slot * stride, 0};
     shmemi_state.mappings[SHMEMI_HOST_HEAP] = (shmemi_mapping){distances, (int64_t)stride};
     shmemi_state.segments[SHMEMI_HOST_CONTROL] =
-        (shmemi_segment){controls + group->my_slot * CONTROL_STRIDE, sizeof(shmemi_control)};
+        (shmemi_segment){controls + group->my_slot * CONTROL_STRIDE, CONTROL_BYTES};
     shmemi_state.mappings[SHMEMI_HOST_CONTROL] =
         (shmemi_mapping){distances, (int64_t)CONTROL_STRIDE};
     return SHMEMI_OK;
@@ -136,6 +144,7 @@ static shmemi_status reserve(void)
 
 shmemi_status shmemi_host_heap_open(void)
 {
+    heap.memory = share_of_memory();
     heap.limit = choose_limit();
     heap.mapped = SHMEMI_OK;
     heap.file = memfd_create("shmem-heap", MFD_CLOEXEC);
@@ -149,11 +158,47 @@ shmemi_status shmemi_host_heap_open(void)
     return heap.mapped;
 }
 
-void shmemi_host_heap_make_private(void)
+/* Returns the bytes that were ever touched, and copies them if there is a dest. */
+static uint64_t copy_touched(char *dest, uint64_t size)
+{
+    const char *source = shmemi_state.segments[SHMEMI_HOST_HEAP].base;
+    off_t first = (off_t)CONTROL_STRIDE, end = first + (off_t)size, from, to;
+    uint64_t nbytes = 0;
+    for (to = first; (from = lseek(heap.file, to, SEEK_DATA)) >= 0 && from < end;) {
+        to = (off_t)shmemi_min(lseek(heap.file, from, SEEK_HOLE), end);
+        nbytes += to - from;
+        if (dest)
+            memcpy(dest + (from - first), source + (from - first), to - from);
+    }
+    return nbytes;
+}
+
+/* A private mapping of the file would show the parent's later stores, so this is a copy. */
+shmemi_segment shmemi_host_heap_copy(void)
+{
+    shmemi_segment none = {NULL, 0};
+    uint64_t size = heap.size;
+    if (size == 0)
+        return none;
+    char *copy = 2 * copy_touched(NULL, size) > heap.memory
+                     ? MAP_FAILED
+                     : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (copy == MAP_FAILED) {
+        shmemi_warn("fork: there is no memory for a copy of the host heap, so the child has none");
+        return none;
+    }
+    copy_touched(copy, size);
+    return (shmemi_segment){copy, size};
+}
+
+void shmemi_host_heap_adopt_copy(shmemi_segment copy)
 {
     reserve_near((uintptr_t)heap.reservation, MAP_FIXED);
-    (void)mmap(shmemi_state.segments[SHMEMI_HOST_HEAP].base, heap.size, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, heap.file, (off_t)CONTROL_STRIDE);
+    /* UCX's hook on mremap() loses the new address. */
+    if (copy.base)
+        syscall(SYS_mremap, copy.base, copy.size, copy.size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                shmemi_state.segments[SHMEMI_HOST_HEAP].base);
     close(heap.file);
 }
 

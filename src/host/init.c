@@ -19,6 +19,7 @@
 #include <pthread.h>
 #include <shmem/compat/nvshmem/constants.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define LEAST_DESCRIPTORS 32
@@ -166,7 +167,7 @@ static void start(const char *call, const start_request *request)
     configure_log(true);
     shmemi_state.crowded = shmemi_placement_crowded();
     shmemi_require(call, shmemi_progress_start());
-    shmemi_state.own_threads = shmemi_thread_count() - threads_before;
+    shmemi_state.own_threads = threads_before == 1 ? shmemi_thread_count() - 1 : -1;
     shmemi_stats_open();
     if (shmemi_state.default_heap == SHMEMI_HOST_HEAP)
         shmemi_introduce_pe(); /* otherwise once it has its GPU */
@@ -179,6 +180,7 @@ static void meet_for_the_end(const char *call)
     shmemi_require(call, shmemi_gpu_synchronize());
     shmemi_contexts_quiet_all(call);
     shmemi_barrier(&purpose);
+    shmemi_state.has_met_for_end = true;
     if (shmemi_state.default_heap == SHMEMI_DEVICE_HEAP && !shmemi_state.gpu)
         shmemi_introduce_pe();
     shmemi_stats_close();
@@ -254,13 +256,26 @@ void shmemi_finalize_at_exit(void)
     on_exit(on_process_exit, NULL);
 }
 
+static _Thread_local shmemi_segment heap_for_child;
+
+static void prepare_fork(void)
+{
+    heap_for_child = init_count > 0 ? shmemi_host_heap_copy() : (shmemi_segment){NULL, 0};
+}
+
+static void go_on_in_parent(void)
+{
+    if (heap_for_child.base)
+        munmap(heap_for_child.base, heap_for_child.size);
+}
+
 /* With no PEs in reach, every call finds the library not initialized, and then says why. */
 static void leave_job_in_child(void)
 {
     if (init_count == 0)
         return;
     init_count = 0;
-    shmemi_host_heap_make_private();
+    shmemi_host_heap_adopt_copy(heap_for_child);
     shmemi_log_configure((shmemi_log_config){.pe = shmemi_state.job.my_pe, .forked = true});
     memset(&shmemi_state, 0, sizeof shmemi_state);
     shmemi_state.forked = true;
@@ -269,7 +284,7 @@ static void leave_job_in_child(void)
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, leave_job_in_child);
+    pthread_atfork(prepare_fork, go_on_in_parent, leave_job_in_child);
 }
 
 static void count_init(const char *call, start_request request)

@@ -1,5 +1,6 @@
 #include "host/matching.h"
 
+#include "host/order.h"
 #include "host/threads.h"
 
 #define REMEDY                                                                          \
@@ -7,16 +8,24 @@
     "arguments"
 #define FIRST_LOOK_NS (250 * SHMEMI_MS)
 #define LONGEST_PAUSE_NS (2 * SHMEMI_SECOND)
+#define THREADS_PATIENCE_NS (5 * SHMEMI_SECOND)
+#define MOST_HOPS 64
 /* shmemi_control.finalizing has a count in this many bits, and above it the sum of the PEs. */
 #define COUNT_BITS 24
 
+static inline uint64_t hash_words(const void *words, size_t nbytes)
+{
+    uint64_t hash = 0, word;
+    for (size_t at = 0; at < nbytes; at += sizeof word) {
+        memcpy(&word, (const char *)words + at, sizeof word);
+        hash = shmemi_mix(hash, word);
+    }
+    return hash;
+}
+
 static uint64_t digest_of(const shmemi_purpose *purpose)
 {
-    uint64_t words[offsetof(shmemi_purpose, digest) / sizeof(uint64_t)], digest = 0;
-    memcpy(words, purpose, sizeof words);
-    for (size_t i = 0; i < SHMEMI_COUNT_OF(words); i++)
-        digest = shmemi_mix(digest, words[i]);
-    return digest;
+    return hash_words(purpose, offsetof(shmemi_purpose, digest));
 }
 
 shmemi_purpose shmemi_purpose_with(const char *call, uint64_t size, uint64_t detail,
@@ -43,6 +52,13 @@ static void copy_words(void *dest, const void *source, size_t nbytes)
     }
 }
 
+static void load_words(void *dest, const void *source, size_t nbytes)
+{
+    for (size_t i = 0; i < nbytes / sizeof(uint64_t); i++)
+        memcpy((uint64_t *)dest + i, &(uint64_t){shmemi_load_relaxed((const uint64_t *)source + i)},
+               sizeof(uint64_t));
+}
+
 void shmemi_begin_exchange(const shmemi_team *team, const shmemi_purpose *purpose)
 {
     shmemi_call_record *own = record_of(team);
@@ -58,13 +74,6 @@ static bool read_record(const char *call, const shmemi_team *team, int pe,
     shmemi_control_get(call, record, record_of(team), sizeof *record, pe);
     return record->number &&
            record->seal == shmemi_mix(digest_of(&record->purpose), record->number);
-}
-
-static uint64_t read_word(const char *call, const uint64_t *word, int pe)
-{
-    uint64_t value;
-    shmemi_control_get(call, &value, word, sizeof value, pe);
-    return value;
 }
 
 static _Noreturn void report(const shmemi_purpose *mine, const shmemi_purpose *theirs, int pe)
@@ -108,62 +117,127 @@ static void count_as_finalizing(const char *call)
     shmemi_control_add(call, &own->deserted, 1, (int)left, &tally);
 }
 
-/* Tells others that this PE cannot do anything else until they have joined it in the world. */
-static void declare_stuck(const shmemi_call_record *own)
+static bool is_final(const shmemi_purpose *purpose)
 {
-    shmemi_control *control = shmemi_own_control();
-    bool is_final = strcmp(own->purpose.call, SHMEMI_FINAL_CALL) == 0;
-    if (shmemi_load_relaxed(&control->stuck_in) == own->number ||
-        (!is_final && !shmemi_is_only_thread()))
-        return;
-    shmemi_store_relaxed(&control->stuck_in, own->number);
-    if (is_final)
-        count_as_finalizing(own->purpose.call);
+    return strcmp(purpose->call, SHMEMI_FINAL_CALL) == 0;
 }
 
-/* Whether the PE waits for us in the world, and has not begun our exchange. In an active set, that
- * shows in its flag being absent after its quiet. */
-static bool awaits_us_in_world(const shmemi_member_wait *waiting, shmemi_call_record *theirs)
+static uint64_t seal_of(const shmemi_wait_record *record)
+{
+    return shmemi_mix(hash_words(record, offsetof(shmemi_wait_record, seal)), 1);
+}
+
+static void publish(const shmemi_member_wait *waiting, uint64_t cycle, uint64_t stage)
+{
+    const shmemi_call_record *call = record_of(waiting->team);
+    shmemi_wait_record record = {.number = waiting->number,
+                                 .record = call - shmemi_own_control()->records,
+                                 .awaited = waiting->wait.pe,
+                                 .cycle = cycle,
+                                 .stage = stage};
+    load_words(&record.purpose, &call->purpose, sizeof record.purpose);
+    record.is_alone = is_final(&record.purpose) || shmemi_is_only_thread();
+    record.seal = seal_of(&record);
+    copy_words(&shmemi_own_control()->long_wait, &record, sizeof record);
+}
+
+static bool read_wait(const char *call, int pe, shmemi_wait_record *record)
+{
+    shmemi_control_get(call, record, &shmemi_own_control()->long_wait, sizeof *record, pe);
+    return record->number && record->seal == seal_of(record);
+}
+
+typedef struct {
+    uint64_t identity, least_stage;
+    bool all_alone;
+} wait_cycle;
+
+/* Whether the PEs' waits lead back to this one. Reading a PE's record also delivers all that we
+ * have sent to it. */
+static bool find_cycle(const shmemi_member_wait *waiting, wait_cycle *found)
+{
+    shmemi_wait_record record;
+    *found = (wait_cycle){0, UINT64_MAX, true};
+    for (int pe = waiting->wait.pe, hops = 0; hops < MOST_HOPS; hops++, pe = (int)record.awaited) {
+        if (!read_wait(waiting->wait.call, pe, &record))
+            return false;
+        found->identity += shmemi_mix(shmemi_mix(1, pe), record.number);
+        found->all_alone &= record.is_alone;
+        found->least_stage =
+            shmemi_min(found->least_stage, record.cycle == waiting->cycle ? record.stage : 0);
+        if (pe == shmemi_state.job.my_pe)
+            return record.number == waiting->number;
+    }
+    return false;
+}
+
+/* Records may be old, and flags under way. So the PEs of a cycle go through stages together: at 1
+ * a PE's flags have arrived, at 2 it knows that all have, and at 3 it has missed its own since. */
+static bool is_deadlocked(shmemi_member_wait *waiting, bool *all_alone)
+{
+    const uint64_t last_stage = 3;
+    wait_cycle found;
+    if (!find_cycle(waiting, &found)) {
+        waiting->cycle = 0;
+        return false;
+    }
+    uint64_t stage = found.identity == waiting->cycle ? found.least_stage : 0;
+    if (stage == 0)
+        shmemi_quiet_shared(waiting->wait.call);
+    waiting->cycle = found.identity;
+    publish(waiting, found.identity, stage + 1);
+    *all_alone = found.all_alone;
+    return stage >= last_stage;
+}
+
+/* For calls on different teams or pSyncs, which share no flag. */
+static void look_for_deadlock(shmemi_member_wait *waiting, const shmemi_call_record *mine)
 {
     const char *call = waiting->wait.call;
-    const shmemi_control *own = shmemi_own_control();
     int pe = waiting->wait.pe;
-    if (!read_record(call, shmemi_world(), pe, theirs) ||
-        theirs->number <= shmemi_load_relaxed(&record_of(shmemi_world())->number) ||
-        read_word(call, &own->stuck_in, pe) != theirs->number ||
-        (strcmp(theirs->purpose.call, SHMEMI_FINAL_CALL) != 0 && !shmemi_is_only_thread()))
-        return false;
-    const shmemi_call_record *mine = record_of(waiting->team);
-    return waiting->team ? read_word(call, &mine->number, pe) < mine->number
-                         : read_word(call, &own->quieted_before, pe) == theirs->number;
+    shmemi_wait_record theirs;
+    if (!read_wait(call, pe, &theirs))
+        return;
+    bool all_alone, differs = &shmemi_own_control()->records[theirs.record] != mine ||
+                              theirs.purpose.digest != shmemi_load_relaxed(&mine->purpose.digest);
+    if (!(differs || theirs.stage) || !is_deadlocked(waiting, &all_alone) || !differs)
+        return;
+    if (all_alone || is_final(&theirs.purpose))
+        report(&mine->purpose, &theirs.purpose, pe);
+    if (waiting->looked_ns >= THREADS_PATIENCE_NS && !waiting->warned) {
+        waiting->warned = true;
+        shmemi_warn("%s: PE %d is in %s instead, so the job hangs unless another thread makes the "
+                    "missing call",
+                    call, pe, theirs.purpose.call);
+    }
 }
 
 static void look(shmemi_member_wait *waiting)
 {
+    static _Atomic uint64_t long_waits;
     const shmemi_team *team = waiting->team;
     const shmemi_call_record *mine = record_of(team);
+    const char *call = waiting->wait.call;
     shmemi_call_record theirs;
     int pe = waiting->wait.pe;
-    if (team && read_record(waiting->wait.call, team, pe, &theirs) &&
-        theirs.number == mine->number && theirs.purpose.digest != mine->purpose.digest)
+    if (team && read_record(call, team, pe, &theirs) && theirs.number == mine->number &&
+        theirs.purpose.digest != mine->purpose.digest)
         report(&mine->purpose, &theirs.purpose, pe);
-    if (team == shmemi_world()) {
-        declare_stuck(mine);
-        return;
+    if (team && is_final(&mine->purpose) && !shmemi_swap_relaxed(&shmemi_own_control()->counted, 1))
+        count_as_finalizing(call);
+    if (!waiting->number) {
+        waiting->number = ++long_waits;
+        publish(waiting, 0, 0);
     }
-    /* Twice, so that the caller has looked at its flag in between. */
-    bool was_suspect = waiting->suspect;
-    waiting->suspect = awaits_us_in_world(waiting, &theirs);
-    if (was_suspect && waiting->suspect)
-        shmemi_die(waiting->wait.call, "PE %d is in %s of all PEs instead; " REMEDY, pe,
-                   theirs.purpose.call);
+    look_for_deadlock(waiting, mine);
 }
 
 void shmemi_member_wait_turn(shmemi_member_wait *waiting)
 {
     shmemi_wait_turn(&waiting->wait);
     uint64_t pause = shmemi_min(shmemi_max(FIRST_LOOK_NS, waiting->looked_ns), LONGEST_PAUSE_NS);
-    if (SHMEMI_UNLIKELY(waiting->wait.waited_ns >= waiting->looked_ns + pause)) {
+    if (SHMEMI_UNLIKELY(waiting->wait.waited_ns >=
+                        waiting->looked_ns + (waiting->cycle ? FIRST_LOOK_NS : pause))) {
         waiting->looked_ns = waiting->wait.waited_ns;
         look(waiting);
     }

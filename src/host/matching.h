@@ -31,7 +31,9 @@ typedef struct {
     shmemi_wait wait;
     const shmemi_team *team;
     uint64_t looked_ns; /* how long it had waited by the last look */
-    bool suspect;
+    uint64_t number;    /* among this PE's long waits */
+    uint64_t cycle;     /* of waits, that it may be a part of */
+    bool warned;
 } shmemi_member_wait;
 
 static inline shmemi_member_wait shmemi_wait_for_member(const char *call, const shmemi_team *team,

@@ -20,7 +20,7 @@ static uint64_t *words_for(const char *call, long *sync, const shmemi_level *set
 {
     uint64_t offset = shmemi_offset_in(SHMEMI_STATICS, sync);
     if (shmemi_checked_word(call, sync, sizeof *sync, 1) != SHMEMI_STATICS ||
-        !shmemi_fits(offset, SHMEM_SYNC_SIZE * sizeof *sync, SHMEMI_SHADOWED_BYTES))
+        !shmemi_fits(offset, SHMEMI_SYNC_BYTES, SHMEMI_MOST_SHADOWED_BYTES))
         return (uint64_t *)sync;
     int next = shmemi_rank_at(set->rank, set->members.size, 1);
     shmemi_check_same_program(call, shmemi_member(&set->members, next));

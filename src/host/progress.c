@@ -82,8 +82,7 @@ static void tell_kernels_the_time(shmemi_mailbox *mailbox, uint64_t timeout_ns)
 /* The first report may be from before the others had finished. */
 static void warn_if_deserted(shmemi_mailbox *mailbox)
 {
-    if (shmemi_load_relaxed(&shmemi_own_control()->deserted) &&
-        shmemi_load_relaxed(&mailbox->still_waiting) &&
+    if (shmemi_is_deserted() && shmemi_load_relaxed(&mailbox->still_waiting) &&
         shmemi_swap_relaxed(&mailbox->still_waiting, 0) && ++progress.deserted_waits == 3)
         shmemi_warn("all other PEs are in shmem_finalize or have left main, while a kernel or "
                     "stream call of this one waits");

@@ -40,6 +40,8 @@ static chunk_list heaps[] = {[SHMEMI_HOST_HEAP] = {.backing = &shmemi_host_backi
                              [SHMEMI_DEVICE_HEAP] = {.backing = &shmemi_device_backing}};
 static uint64_t syncs_wanted, syncs_done;
 static bool thread_runs;
+/* Giving back and reviving can take longer than a loop's turn may, so that time does not count. */
+static uint64_t own_ns;
 
 /* The first that ends behind the offset. */
 static size_t index_at(const chunk_list *list, uint64_t offset)
@@ -127,9 +129,11 @@ bool shmemi_use_range(const shmemi_purpose *purpose, shmemi_segment_id heap, uin
     chunk_list *list = &heaps[heap];
     if (list->idle_count == 0)
         return true;
+    uint64_t began = shmemi_now_ns();
     for (size_t i = index_at(list, from); i < list->count && list->chunks[i].from < to; i++)
         if (list->chunks[i].idle && !revive(purpose, heap, &list->chunks[i]))
             return false;
+    own_ns += shmemi_now_ns() - began;
     return true;
 }
 
@@ -195,7 +199,9 @@ static bool is_droppable(const chunk *one)
     return one->idle && !one->dropped;
 }
 
-/* Returns whether some are due at once. Like cudaFree, those wait for the GPU's work. */
+/* Returns whether some are due at once. Like cudaFree, those wait for the GPU's work. Such a wait
+ * would break a capture, so none may begin after the free has returned: if one is still under way,
+ * the chunks get some time instead, as do those of a loop. */
 static bool set_due(shmemi_segment_id heap, uint64_t now, bool *later)
 {
     chunk_list *list = &heaps[heap];
@@ -207,10 +213,11 @@ static bool set_due(shmemi_segment_id heap, uint64_t now, bool *later)
         chunk *one = &list->chunks[i];
         if (!is_droppable(one) || one->due != NEVER)
             continue;
-        bool loops = one->quick_turns >= LOOP_TURNS;
-        one->due = loops ? now + LOOP_NS : now;
-        one->due_syncs = heap == SHMEMI_DEVICE_HEAP && !loops ? syncs_wanted + 1 : 0;
-        *(loops ? later : &at_once) = true;
+        bool on_gpu = heap == SHMEMI_DEVICE_HEAP;
+        bool stays = one->quick_turns >= LOOP_TURNS || (on_gpu && syncs_done < syncs_wanted);
+        one->due = stays ? now + LOOP_NS : now;
+        one->due_syncs = on_gpu ? syncs_wanted + !stays : 0;
+        *(stays ? later : &at_once) = true;
     }
     return at_once;
 }
@@ -218,7 +225,7 @@ static bool set_due(shmemi_segment_id heap, uint64_t now, bool *later)
 static void give_back(shmemi_segment_id heap, uint64_t now)
 {
     bool later = false, at_once = set_due(heap, now, &later);
-    bool syncs = at_once && heap == SHMEMI_DEVICE_HEAP, gpu_was_busy = syncs_done < syncs_wanted;
+    bool syncs = at_once && heap == SHMEMI_DEVICE_HEAP;
     syncs_wanted += syncs;
     if (syncs)
         pthread_cond_broadcast(&changed);
@@ -226,8 +233,7 @@ static void give_back(shmemi_segment_id heap, uint64_t now)
         drop_due();
     if ((syncs || later) && !thread_runs)
         start_thread();
-    while (syncs && !gpu_was_busy && syncs_done < syncs_wanted &&
-           await_change(now + GPU_PATIENCE_NS))
+    while (syncs && syncs_done < syncs_wanted && await_change(now + GPU_PATIENCE_NS))
         continue;
 }
 
@@ -236,7 +242,7 @@ static bool falls_idle(chunk_list *list, size_t index, const shmemi_allocator *a
     chunk *one = &list->chunks[index];
     if (one->kept || one->idle || !shmemi_allocator_is_unused(allocator, one->from, one->to))
         return false;
-    uint64_t now = shmemi_now_ns();
+    uint64_t now = shmemi_now_ns() - own_ns;
     one->quick_turns = now - one->idle_since < LOOP_NS ? one->quick_turns + 1 : 0;
     one->idle_since = now;
     one->idle = true;
@@ -256,10 +262,12 @@ void shmemi_reclaim_range(const shmemi_purpose *purpose, shmemi_segment_id heap,
             break;
     if (list->idle_count == idle_before)
         return;
+    uint64_t began = shmemi_now_ns();
     pthread_mutex_lock(&lock);
-    give_back(heap, shmemi_now_ns());
+    give_back(heap, began);
     pthread_mutex_unlock(&lock);
     shmemi_agree(purpose, true);
+    own_ns += shmemi_now_ns() - began;
 }
 
 void shmemi_reclaim_stop(void)

@@ -61,8 +61,10 @@ typedef struct {
     bool crowded;                    /* the node's PEs outnumber its processors */
     uint64_t cgroup_share;           /* of the memory that its limit allows, for this PE */
     bool forked;                     /* this is the child of a PE, and no part of the job */
-    int own_threads;                 /* that start-up made */
-    atomic_int shared_ctx_end;       /* no created context from this place on is shared */
+    uint64_t shadow_bytes;           /* in the control words of each PE of the node */
+    int own_threads;                 /* that start-up made, or -1 if that is not known */
+    atomic_bool has_met_for_end;
+    atomic_int shared_ctx_end; /* no created context from this place on is shared */
     atomic_int channel_count;
     shmemi_channel *channels[SHMEMI_MAX_CHANNELS];
     shmemi_ctx contexts[SHMEMI_CTX_PLACES];

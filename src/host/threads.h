@@ -16,7 +16,8 @@ static inline int shmemi_thread_count(void)
 /* Whether no other thread can end the caller's wait. CUDA's and MPI's count as the program's. */
 static inline bool shmemi_is_only_thread(void)
 {
-    return !shmemi_state.gpu && shmemi_thread_count() == shmemi_state.own_threads + 1;
+    return !shmemi_state.gpu && shmemi_state.own_threads >= 0 &&
+           shmemi_thread_count() == shmemi_state.own_threads + 1;
 }
 
 #endif

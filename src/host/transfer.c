@@ -8,15 +8,17 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/uio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define DETOUR_PIECE (4 * SHMEMI_MIB)
 
+/* Linux reads the new mask before it refuses the invalid request, and no sandbox bars this call. */
 static bool is_unreadable(const void *address)
 {
-    struct iovec ours = {&(char){0}, 1}, theirs = {(void *)address, 1};
-    return process_vm_readv(getpid(), &ours, 1, &theirs, 1, 0) < 0 && errno == EFAULT;
+    const size_t mask_bytes = 8;
+    uintptr_t mask = (uintptr_t)address / mask_bytes * mask_bytes;
+    return syscall(SYS_rt_sigprocmask, -1, mask, NULL, mask_bytes) < 0 && errno == EFAULT;
 }
 
 shmemi_memory_kind shmemi_kind_on_stream(const char *call, const void *local, size_t nbytes)

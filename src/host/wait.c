@@ -79,7 +79,7 @@ static void check_deserted(shmemi_wait *wait, uint64_t now)
     const char *words = "all other PEs are in shmem_finalize or have left main, while this one "
                         "waits for";
     if (wait->what != SHMEMI_AWAITING_VALUE || wait->deserted_since == REPORTED ||
-        !shmemi_load_acquire(&shmemi_own_control()->deserted))
+        !shmemi_is_deserted())
         return;
     if (!wait->deserted_since)
         wait->deserted_since = now;

@@ -129,8 +129,8 @@ SHMEMI_ALWAYS_INLINE bool await_all(watch *set)
 {
     size_t index = 0;
     do {
-        while (index < set->nelems && (!includes(set, index) || holds(set, index)))
-            index++;
+        for (; index < set->nelems && (!includes(set, index) || holds(set, index)); index++)
+            set->wait.since = 0;
     } while (index < set->nelems && go_on(set));
     end(set);
     return index == set->nelems;

@@ -233,13 +233,19 @@ mismatch(sum-old:0 sum-old:1 ${old_sum} "size is .*${old_sum}" ${pair})
 mismatch(from1-old:1 from0-old:1 broadcast64 "root.*broadcast64" ${pair})
 mismatch(barrier-old sum-old:1 shmem_barrier ${old_sum} ${pair})
 mismatch(barrier sum-old:1 shmem_barrier_all ${old_sum} ${spread})
+mismatch(apart-old sum-old:1 shmem_barrier ${old_sum} ${spread})
+mismatch(sync sum-old:1 shmem_sync_all ${old_sum} ${pair})
+mismatch(sync-team2 sum-team:1 shmem_team_sync ${sum} PES 5 PATHS mapped tcp2)
 mismatch(finalize sum-old:1 shmem_finalize ${old_sum} ${pair})
 
 set(deserted "PE 1: .*shmem_long_wait_until: all other PEs are in shmem_finalize")
 shmem_add_test(patience.deserted COMMAND host_patience deserted STATUS fails ONCE SAYS ${deserted}
                ENV SHMEM_TIMEOUT=0 PES 3 PATHS mapped tcp1)
 shmem_add_test(patience.helped COMMAND host_patience helped ONCE SAYS ${deserted} PES 2 PATHS mapped)
-shmem_add_test(patience.crosswise COMMAND host_patience crosswise PES 2 PATHS mapped)
+shmem_add_test(patience.crosswise COMMAND host_patience crosswise PES 2 PATHS mapped
+               SAYS "hangs unless another thread makes the missing call" ENV SHMEM_TIMEOUT=20)
+shmem_add_test(patience.at-exit COMMAND host_patience at-exit PES 2 PATHS mapped)
+shmem_add_test(patience.gradual COMMAND host_patience gradual ENV SHMEM_TIMEOUT=2 PES 2 PATHS mapped)
 shmem_add_test(patience.suspended COMMAND host_patience suspended ENV SHMEM_TIMEOUT=2.5
                PES 2 PATHS mapped)
 shmem_add_test(patience.traffic COMMAND host_patience traffic STATUS fails ENV SHMEM_TIMEOUT=2
@@ -260,3 +266,7 @@ foreach(case sha1:put sha1:fetch sha1:barrier none:put)
                 COMMAND host_programs_${id}_ONE ${use} :
                         -n 1 $<TARGET_FILE:host_programs_${id}_OTHER> ${use})
 endforeach()
+
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/only-tcp/ucx.conf "UCX_TLS=tcp,self\n")
+shmem_add_run(ports.configured PES 2 COMMAND host_ports
+              ENV UCX_CONFIG_DIR=${CMAKE_CURRENT_BINARY_DIR}/only-tcp UCX_WARN_UNUSED_ENV_VARS=n)

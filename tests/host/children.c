@@ -49,6 +49,25 @@ static void allocate(void)
     shmem_malloc(1);
 }
 
+/* The parent changes and frees memory before the child looks at it. */
+static void check_snapshot(void)
+{
+    const size_t nbytes = 200 * MIB;
+    char *block = symmetric(nbytes, 0), go = 0;
+    int channel[2], status;
+    block[0] = block[nbytes - 1] = 7;
+    CHECK_EQ(pipe(channel), 0);
+    pid_t child = fork();
+    if (child == 0)
+        exit(!(read(channel[0], &go, 1) == 1 && *word == own_value && block[0] == 7 &&
+               block[nbytes / 2] == 0 && block[nbytes - 1] == 7));
+    *word = -2;
+    shmem_free(block);
+    CHECK(write(channel[1], &go, 1) == 1 && waitpid(child, &status, 0) == child);
+    CHECK_EQ(status, 0);
+    *word = own_value;
+}
+
 int main(void)
 {
     shmem_init();
@@ -57,6 +76,7 @@ int main(void)
     shmem_barrier_all();
 
     CHECK_EQ(status_of(store), 0);
+    check_snapshot();
     peers_word = shmem_ptr(word, pe_after(1));
     CHECK(!peers_word || status_of(store_to_peer) != 0);
     void (*calls[])(void) = {put, allocate, shmem_barrier_all, shmem_quiet, shmem_init};

@@ -15,8 +15,8 @@ static void check_usable(size_t nbytes)
 /* The system refuses the last PE, after the others have grown. */
 static void check_refusal(void)
 {
-    /* The memory file begins with control words, the teams' areas and the shadows of pSyncs. */
-    const size_t control = 5 * MIB + 36 * MIB + 64 * MIB;
+    /* The memory file begins with control words and the teams' areas. */
+    const size_t control = 5 * MIB + 36 * MIB;
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     if (shmem_my_pe() == shmem_n_pes() - 1)

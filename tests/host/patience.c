@@ -55,7 +55,7 @@ static void wait_alone(bool has_helper)
 
 static void *sync_late(void *team)
 {
-    sleep(2);
+    sleep(7);
     CHECK_EQ(shmem_team_sync(team), 0);
     return NULL;
 }
@@ -71,10 +71,35 @@ static void wait_crosswise(void)
     CHECK_EQ(pthread_join(helper, NULL), 0);
 }
 
+/* PE 1 came last to the end, but the others no longer wait for it there. */
+static void wait_at_exit(void)
+{
+    if (shmem_my_pe() == 1) {
+        shmem_long_wait_until(&word, SHMEM_CMP_NE, 0);
+        return;
+    }
+    sleep(2);
+    shmem_long_atomic_set(&word, 1, 1);
+}
+
+/* Each element that comes is progress. */
+static void wait_for_trickle(void)
+{
+    static long words[6];
+    if (shmem_my_pe() == 1)
+        shmem_long_wait_until_all(words, COUNT_OF(words), NULL, SHMEM_CMP_NE, 0);
+    for (size_t i = 0; shmem_my_pe() == 0 && i < COUNT_OF(words); i++) {
+        usleep(500000);
+        shmem_long_atomic_set(&words[i], 1, 1);
+    }
+}
+
 int main(int argc, char **argv)
 {
     CHECK_EQ(argc, 2);
     pid = getpid();
+    if (strcmp(argv[1], "at-exit") == 0)
+        atexit(wait_at_exit);
     shmem_init();
     shmem_barrier_all();
     if (strcmp(argv[1], "traffic") == 0)
@@ -83,6 +108,10 @@ int main(int argc, char **argv)
         wait_while_suspended();
     else if (strcmp(argv[1], "crosswise") == 0)
         wait_crosswise();
+    else if (strcmp(argv[1], "gradual") == 0)
+        wait_for_trickle();
+    else if (strcmp(argv[1], "at-exit") == 0)
+        sleep(shmem_my_pe());
     else
         wait_alone(strcmp(argv[1], "helped") == 0);
     return 0;

@@ -23,7 +23,7 @@ int main(void)
         getsockopt(descriptor, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
         ports += listens && (family == AF_INET || family == AF_INET6);
     }
-    CHECK_EQ(ports > 0, getenv("UCX_TLS") != NULL);
+    CHECK_EQ(ports > 0, getenv("UCX_TLS") || getenv("UCX_CONFIG_DIR"));
     shmem_finalize();
     return 0;
 }

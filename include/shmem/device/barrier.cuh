@@ -44,6 +44,24 @@ SHMEMI_FAST void vacate(uint32_t *caller)
     asm volatile("st.relaxed.gpu.global.u32 [%0], 0;" ::"l"(caller) : "memory");
 }
 
+// Returns whether another caller has just entered the same barrier.
+SHMEMI_FAST bool count_epoch(uint64_t *count, uint64_t epoch)
+{
+    unsigned long long before;
+    asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], %2;"
+                 : "=l"(before)
+                 : "l"(count), "l"(epoch)
+                 : "memory");
+    return (unsigned)before == (unsigned)epoch;
+}
+
+// A warp's lanes that call in step count as one.
+SHMEMI_FAST void refuse_if_doubled(const char *call, bool doubled)
+{
+    if (__builtin_expect(__all_sync(__activemask(), doubled), false))
+        fault(call, SHMEMI_FAULT_BUSY_TEAM);
+}
+
 // The flag that tells the PE `step` + 1 places on that we have arrived.
 SHMEMI_FAST uint64_t *flat_flag(unsigned step)
 {
@@ -78,11 +96,13 @@ SHMEMI_RARE void flat_barrier(const char *call, bool complete, unsigned rank, un
         await_tickets(call, tickets);
         fence_release();
     }
+    bool doubled = false;
 #pragma unroll 1
     for (unsigned step = rank; step < peers; step += size) {
         shmemi_store_relaxed(flat_flag(step), epoch);
-        shmemi_store_relaxed(&own->flat_epochs[step], epoch);
+        doubled |= count_epoch(&own->flat_epochs[step], epoch);
     }
+    refuse_if_doubled(call, doubled);
 #pragma unroll 1
     for (unsigned step = rank; step < peers; step += size)
         await_arrival(call, &own->flat_arrivals[step], epoch, flat_source(step));
@@ -100,8 +120,9 @@ SHMEMI_FAST bool meet_one_peer(const char *call, bool complete, unsigned step)
     if (__builtin_expect((tickets != 0) | ((int)(arrived - epoch) < 0), false))
         return false;
     shmemi_store_relaxed(flag, ++epoch);
-    shmemi_store_relaxed(&own->flat_epochs[step], epoch);
+    bool doubled = count_epoch(&own->flat_epochs[step], epoch);
     await_arrival(call, &own->flat_arrivals[step], epoch, flat_source(step));
+    refuse_if_doubled(call, doubled);
     return true;
 }
 

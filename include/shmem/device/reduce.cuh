@@ -37,6 +37,17 @@ SHMEMI_FAST uint32_t digest_of(const Reducer &reducer, shmemi_reduce_mode mode, 
 // A flag has the round, from 1, below a digest of the call.
 const unsigned round_bits = 20, most_rounds = 1 << (round_bits - 1);
 
+// Whether a mapped sender is in a sync that we have not begun. Its packets would have come before.
+SHMEMI_RARE bool is_in_next_sync(const shmemi_team_view *view, const shmemi_packet *place)
+{
+    SHMEMI_USE_ABI(is_in_next_sync);
+    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    unsigned index = (unsigned)((const char *)place - view->packets) / view->packet_bytes;
+    int step = shmemi_rank_at(team.rank, team.members.size, -(int)(index % team.members.size));
+    return view->flat && shmemi_load_acquire(&view->head->arrivals[step]) >> SHMEMI_DIGEST_BITS >
+                             shmemi_load_relaxed(&view->head->syncs);
+}
+
 // The network writes a flag byte by byte, so another digest counts only if it stays.
 SHMEMI_RARE void spin_for_round(const char *call, const shmemi_team_view *view,
                                 const shmemi_packet *place, uint32_t flag)
@@ -44,8 +55,10 @@ SHMEMI_RARE void spin_for_round(const char *call, const shmemi_team_view *view,
     SHMEMI_USE_ABI(spin_for_round);
     const unsigned most_odd_looks = 4096;
     unsigned odd_looks = 0;
-    keep_in_memory(call, view, flag, odd_looks);
+    keep_in_memory(call, view, place, flag, odd_looks);
     for (Spin spin;;) {
+        if (spin.turns % 256 == 255 && is_in_next_sync(view, place))
+            odd_looks = most_odd_looks;
         LoadedPacket packet(place);
         if (packet.has(flag))
             return;

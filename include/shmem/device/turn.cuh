@@ -12,8 +12,9 @@ namespace shmemi
 SHMEMI_FAST void begin_turn(const char *call, const shmemi_team_view *view, const shmemi_turn &turn)
 {
     await_previous_kernel();
-    if (turn.is_first && blockIdx.x == 0 && threadIdx.x == 0)
-        occupy(call, &view->head->caller);
+    if (turn.is_first && blockIdx.x == 0 && threadIdx.x == 0 &&
+        atomicExch(&view->head->caller, ~0u))
+        fault(call, SHMEMI_FAULT_BUSY_TEAM);
 }
 
 // By one thread, which has acquired what the others wrote. Release: another stream may wait for it.

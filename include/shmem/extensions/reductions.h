@@ -6,7 +6,8 @@
  *     shmemx_half_sum_reduce, shmemx_bfloat16_broadcast, and every other typed collective
  *
  * A reduce-scatter's source has nelems for each rank, and rank i gets the reduced block i. Its dest
- * does not overlap the source. half and bfloat16 are accumulated in float, and rounded once.
+ * may be the rank's own block of the source. half and bfloat16 are accumulated in float, and
+ * rounded once.
  */
 #ifndef SHMEMX_REDUCTIONS_H
 #define SHMEMX_REDUCTIONS_H

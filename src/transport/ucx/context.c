@@ -66,11 +66,37 @@ static void tune_tcp(ucp_context_h context)
     free(report);
 }
 
+/* A ucx.conf may leave the PEs of a node nothing but the network. */
+static bool has_shared_memory(void)
+{
+    char *report = NULL;
+    size_t nbytes;
+    ucp_config_t *config;
+    FILE *memory = open_memstream(&report, &nbytes);
+    if (!memory)
+        shmemi_die("open_memstream", "out of host memory");
+    if (ucp_config_read(NULL, NULL, &config) == UCS_OK) {
+        ucp_config_print(config, memory, NULL, UCS_CONFIG_PRINT_CONFIG);
+        ucp_config_release(config);
+    }
+    fclose(memory);
+    char *list = strstr(report, "\nUCX_TLS=");
+    bool excludes = list && strncmp(list, "\nUCX_TLS=^", strlen("\nUCX_TLS=^")) == 0, names = !list;
+    if (list)
+        *strchrnul(++list, '\n') = '\0';
+    for (const char *name; (name = strsep(&list, "=^,"));)
+        names |= strcmp(name, "sm") == 0 || strcmp(name, "shm") == 0 || strcmp(name, "mm") == 0 ||
+                 (!excludes && (strcmp(name, "all") == 0 || strcmp(name, "posix") == 0 ||
+                                strcmp(name, "sysv") == 0));
+    free(report);
+    return names != excludes;
+}
+
 /* Without RDMA, UCP emulates puts and gets, at any address and for whoever sends one. */
 static shmemi_status open_own_context(const shmemi_transport_config *config)
 {
     transport_state *transport = &shmemi_transport;
-    bool networked = !config->within_node || getenv("UCX_TLS");
+    bool networked = !config->within_node || getenv("UCX_TLS") || !has_shared_memory();
     transport->takes_rma = networked || config->forces_rma;
     if (open_context(config->n_pes, networked, transport->takes_rma, &transport->context))
         return SHMEMI_FAILED;
@@ -131,7 +157,8 @@ const void *shmemi_transport_address(size_t *nbytes)
  * into half of those that are left now, and the program keeps the rest. */
 shmemi_status shmemi_transport_check_descriptors(int channels)
 {
-    uint64_t sockets = shmemi_transport.uses_tcp ? TCP_DESCRIPTORS_PER_PE * shmemi_transport.config.n_pes : 0;
+    uint64_t sockets =
+        shmemi_transport.uses_tcp ? TCP_DESCRIPTORS_PER_PE * shmemi_transport.config.n_pes : 0;
     uint64_t needed = WORKER_DESCRIPTORS + (channels + 1) * sockets;
     uint64_t spare = shmemi_spare_descriptors();
     if (spare < 2 * needed + (uint64_t)channels * WORKER_DESCRIPTORS)

@@ -364,14 +364,14 @@ template <bool InKernel> static void bad_root()
     trial.start(trial);
 }
 
-static __global__ void scatter_in_place(int *buffer)
+static __global__ void scatter_askew(int *buffer)
 {
-    shmemx_int_sum_reduce_scatter(SHMEM_TEAM_WORLD, buffer, buffer, 1);
+    shmemx_int_sum_reduce_scatter(SHMEM_TEAM_WORLD, buffer + 1, buffer, 2);
 }
 
 static void overlap_in_kernel()
 {
-    scatter_in_place<<<1, 1, 0, bench->stream>>>(zeroed<int>(shmem_n_pes()));
+    scatter_askew<<<1, 1, 0, bench->stream>>>(zeroed<int>(2 * shmem_n_pes() + 1));
 }
 
 static void no_status()

@@ -202,12 +202,23 @@ static void start_twice(Call call)
     }
 }
 
+static __global__ void meet_by_every_block()
+{
+    shmemx_barrier_all_block();
+}
+
 static void break_rule(const char *name)
 {
     auto is = [&](const char *part) { return strstr(name, part) != nullptr; };
     Origin from = is("stream") ? on_stream : in_block;
     if (is("operator"))
         start(from, me ? sum : maximum, data, data, is("large") ? most : 1);
+    if (is("count"))
+        start(from, sum, data, data, me ? most : 1);
+    if (is("kind"))
+        start(from, me ? sum : broadcast, data, data, 1);
+    if (is("blocks"))
+        meet_by_every_block<<<8, 32>>>();
     if (is("root"))
         start(from, broadcast, data, data, 1, 0, me);
     if (is("empty")) {
