@@ -219,7 +219,7 @@ bool shmemi_check_reduction(const shmemi_party *party, const void *dest, const v
 
 uint64_t shmemi_reduction_buffers(const void *dest, const void *source, shmemi_reduce_mode mode)
 {
-    return shmemi_mix(shmemi_location_of(source) + 1,
+    return shmemi_mix(shmemi_mix(0, shmemi_location_of(source)),
                       mode == SHMEMI_SCATTERED ? 0 : shmemi_location_of(dest));
 }
 

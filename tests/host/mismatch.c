@@ -40,6 +40,8 @@ static void call_on_team(shmem_team_t team, long *dest, long *source, size_t cou
         shmem_long_sum_reduce(team, dest, source, count);
     else if (is("moved"))
         shmem_long_sum_reduce(team, dest, source + 1, count);
+    else if (is("inplace"))
+        shmem_long_sum_reduce(team, dest + is("inplace1"), dest + is("inplace1"), count);
     else if (is("max"))
         shmem_long_max_reduce(team, dest, source, count);
     else if (is("double"))

@@ -27,6 +27,7 @@ typedef struct {
 } shmemi_step_flags;
 
 /* Adds a word to a digest. Its upper bits are the best. */
+/* `digest` is a constant or an earlier result: a plain value could cancel against the word. */
 SHMEMI_INLINE uint64_t shmemi_mix(uint64_t digest, uint64_t word)
 {
     return (digest ^ digest >> 29 ^ word) * 0x9e3779b97f4a7c15ull + 1;
@@ -51,7 +52,7 @@ SHMEMI_INLINE uint64_t *shmemi_flag_at(uint64_t flags[2][SHMEMI_MAX_ROUNDS], int
 typedef struct SHMEMI_ALIGNED(128) {
     uint64_t syncs, packet_rounds;
     uint64_t empty_calls; /* they send nothing, so they show in the digests of later ones */
-    uint32_t caller;      /* the warp that has begun a collective, or 0 */
+    uint32_t caller;      /* the warps that have begun a collective; see occupy() */
     uint32_t blocks_done;
     uint64_t received; /* elements so far, in an uneven exchange */
     SHMEMI_ALIGNED(128) uint64_t arrivals[SHMEMI_MAX_FLAT_PES];
@@ -247,7 +248,7 @@ SHMEMI_INLINE shmemi_even_job shmemi_even_job_for(const shmemi_level *team, shme
         block.source += team->rank * block.rows * block.source_pitch;
     shmemi_even_job job = {block,
                            dest_step,
-                           shmemi_mix(shmemi_mix(reached, block.source_pitch), form),
+                           shmemi_mix(shmemi_mix(shmemi_mix(0, reached), block.source_pitch), form),
                            rooted ? root : 0,
                            rooted                                        ? 1
                            : kind != SHMEMI_GATHER || team->rank == root ? team->members.size

@@ -29,13 +29,27 @@ SHMEMI_FAST void await_arrival(const char *call, const uint64_t *flag, uint64_t 
         spin_for_arrival(call, flag, epoch, pe);
 }
 
-// Marks a team as in use until the word is 0 again. A warp's lanes that call in step count as one.
-SHMEMI_FAST void occupy(const char *call, uint32_t *caller)
+// Marks a team as in use, without waiting for memory. The word takes a warp's number and its
+// complement, so that two warps show, while a warp's lanes that call in step count as one.
+SHMEMI_FAST void occupy(uint32_t *caller)
 {
     unsigned multiprocessor, warp;
     asm volatile("mov.u32 %0, %%smid;\nmov.u32 %1, %%warpid;" : "=r"(multiprocessor), "=r"(warp));
-    uint32_t own = (multiprocessor << 16) + warp + 1, other = atomicExch(caller, own);
-    if (__builtin_expect((other != 0) & (other != own), false))
+    uint32_t own = multiprocessor * 128 + warp;
+    asm volatile("red.relaxed.gpu.global.or.b32 [%0], %1;" ::"l"(caller), "r"(~own << 16 | own)
+                 : "memory");
+}
+
+SHMEMI_FAST uint32_t callers_in(const uint32_t *caller)
+{
+    uint32_t word;
+    asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(caller) : "memory");
+    return word;
+}
+
+SHMEMI_FAST void require_one(const char *call, uint32_t callers)
+{
+    if (__builtin_expect(callers & callers >> 16, false))
         fault(call, SHMEMI_FAULT_BUSY_TEAM);
 }
 
@@ -44,22 +58,17 @@ SHMEMI_FAST void vacate(uint32_t *caller)
     asm volatile("st.relaxed.gpu.global.u32 [%0], 0;" ::"l"(caller) : "memory");
 }
 
-// Returns whether another caller has just entered the same barrier.
-SHMEMI_FAST bool count_epoch(uint64_t *count, uint64_t epoch)
+// Two callers that enter together both count, so the next barrier finds an arrival missing.
+SHMEMI_FAST void count_epoch(uint64_t *epochs, bool counts)
 {
-    unsigned long long before;
-    asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], %2;"
-                 : "=l"(before)
-                 : "l"(count), "l"(epoch)
+    asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(epochs), "l"((uint64_t)counts)
                  : "memory");
-    return (unsigned)before == (unsigned)epoch;
 }
 
-// A warp's lanes that call in step count as one.
-SHMEMI_FAST void refuse_if_doubled(const char *call, bool doubled)
+// Of a warp's lanes that make a thread's call in step, only the first.
+SHMEMI_FAST bool is_counted(unsigned threads)
 {
-    if (__builtin_expect(__all_sync(__activemask(), doubled), false))
-        fault(call, SHMEMI_FAULT_BUSY_TEAM);
+    return threads > 1 || __activemask() << (31 - Warp::rank()) << 1 == 0;
 }
 
 // The flag that tells the PE `step` + 1 places on that we have arrived.
@@ -96,20 +105,18 @@ SHMEMI_RARE void flat_barrier(const char *call, bool complete, unsigned rank, un
         await_tickets(call, tickets);
         fence_release();
     }
-    bool doubled = false;
 #pragma unroll 1
     for (unsigned step = rank; step < peers; step += size) {
         shmemi_store_relaxed(flat_flag(step), epoch);
-        doubled |= count_epoch(&own->flat_epochs[step], epoch);
+        count_epoch(&own->flat_epochs[step], is_counted(size));
     }
-    refuse_if_doubled(call, doubled);
 #pragma unroll 1
     for (unsigned step = rank; step < peers; step += size)
         await_arrival(call, &own->flat_arrivals[step], epoch, flat_source(step));
 }
 
 // The same for a thread that has one peer. False, with nothing done, in all but the usual case.
-SHMEMI_FAST bool meet_one_peer(const char *call, bool complete, unsigned step)
+SHMEMI_FAST bool meet_one_peer(const char *call, bool complete, unsigned step, unsigned threads)
 {
     shmemi_device_control *own = state().control;
     uint64_t *flag = flat_flag(step);
@@ -120,9 +127,8 @@ SHMEMI_FAST bool meet_one_peer(const char *call, bool complete, unsigned step)
     if (__builtin_expect((tickets != 0) | ((int)(arrived - epoch) < 0), false))
         return false;
     shmemi_store_relaxed(flag, ++epoch);
-    bool doubled = count_epoch(&own->flat_epochs[step], epoch);
+    count_epoch(&own->flat_epochs[step], is_counted(threads));
     await_arrival(call, &own->flat_arrivals[step], epoch, flat_source(step));
-    refuse_if_doubled(call, doubled);
     return true;
 }
 
@@ -145,7 +151,8 @@ SHMEMI_RARE void round_barrier(const char *call, bool complete)
     SHMEMI_USE_ABI(round_barrier);
     keep_in_memory(call);
     require_binding(call);
-    occupy(call, &state().control->round_caller);
+    occupy(&state().control->round_caller);
+    require_one(call, callers_in(&state().control->round_caller));
     if (complete)
         quiet<Thread>(call);
     shmemi_device_control *own = state().control;
@@ -171,7 +178,8 @@ template <class Scope> SHMEMI_FAST void barrier(const char *call, bool complete)
     if (!state().flat) {
         if (rank == 0)
             round_barrier(call, complete);
-    } else if (rank < peers && (peers > Scope::size() || !meet_one_peer(call, complete, rank))) {
+    } else if (rank < peers &&
+               (peers > Scope::size() || !meet_one_peer(call, complete, rank, Scope::size()))) {
         flat_barrier(call, complete, rank, Scope::size());
     }
     Scope::sync();

@@ -277,7 +277,7 @@ SHMEMI_RARE uint32_t plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_ev
     compiler_barrier();
     bool by_tree = kind == SHMEMI_BROADCAST && !given.view->flat;
     return digest_of(even_exchange + kind, job.block.width,
-                     shmemi_mix(by_tree ? location_of(given.dest) : job.buffers,
+                     shmemi_mix(by_tree ? shmemi_mix(0, location_of(given.dest)) : job.buffers,
                                 (uint64_t)given.element << 32 | root));
 }
 

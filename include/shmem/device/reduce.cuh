@@ -185,11 +185,13 @@ SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_view *view, voi
     check_items<typename Reducer::Item>(call, team, SHMEMI_TO_ALL, dest, nbytes, source, nbytes);
     uint32_t flag = next_flag(view, digest_of(reducer, SHMEMI_TO_ALL, dest, source, nelems));
     uint64_t data = read_items<typename Reducer::Item>(as_global(source), nelems);
-    occupy(call, &view->head->caller);
+    occupy(&view->head->caller);
+    uint32_t callers = callers_in(&view->head->caller);
     char *mine = places_for(view, flag) + team.rank * view->packet_bytes;
 #pragma unroll 1
     for (int step = 1; step < team.members.size; step++)
         store_packet((shmemi_packet *)(mine + distance_to(neighbour(team, step))), data, flag);
+    require_one(call, callers);
     const shmemi_reduce_job job = {view,
                                    (char *)dest,
                                    (const char *)source,
@@ -221,7 +223,8 @@ SHMEMI_LARGE void reduce_by_packets(const char *call, const shmemi_team_view *vi
     for (size_t at = 0; at < job.count * item; at += nbytes) {
         nbytes = ::min((size_t)(view->packet_bytes / (2 * unit) * unit), job.count * item - at);
         Scope::sync();
-        uint32_t flag = next_flag(view, job.digest);
+        uint32_t callers = callers_in(&view->head->caller), flag = next_flag(view, job.digest);
+        require_one(call, callers);
 #pragma unroll 1
         for (int step = 1; step < team.members.size; step++) {
             char *mine = places_for(view, flag) + team.rank * view->packet_bytes;
@@ -432,7 +435,7 @@ SHMEMI_LARGE void reduce_any(const char *call, const shmemi_team_view *view, voi
         shmemi_reduce_job_for(view, dest, source, nelems, sizeof(Item), mode, commutative,
                               shmemi_fits_packets(view, sizeof(Item)));
     job.digest = digest_of(reducer, mode, dest, source, nelems);
-    begin_call<Scope>(call, view);
+    begin_call<Scope>(call, view, job.algorithm != SHMEMI_BY_PACKETS);
     run_reduction<Scope>(call, job, reducer, 0, 1);
     end_call<Scope>(job.view);
 }

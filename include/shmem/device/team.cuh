@@ -80,7 +80,7 @@ enum Collective : unsigned {
 
 SHMEMI_FAST uint32_t digest_of(unsigned what, uint64_t size, uint64_t detail)
 {
-    return shmemi_mix(shmemi_mix(what, detail), size) >> 32;
+    return shmemi_mix(shmemi_mix(shmemi_mix(0, what), detail), size) >> 32;
 }
 
 // For the upper bits of a flag's value.
@@ -90,11 +90,16 @@ SHMEMI_FAST uint64_t in_sequence(const shmemi_team_view *view, uint32_t digest)
            << 32;
 }
 
-template <class Scope> SHMEMI_FAST void begin_call(const char *call, const shmemi_team_view *view)
+// Rounds of packets check for themselves, while they wait for other loads.
+template <class Scope>
+SHMEMI_FAST void begin_call(const char *call, const shmemi_team_view *view, bool checks = true)
 {
     Scope::sync();
-    if (Scope::rank() == 0)
-        occupy(call, &view->head->caller);
+    if (Scope::rank() != 0)
+        return;
+    occupy(&view->head->caller);
+    if (checks)
+        require_one(call, callers_in(&view->head->caller));
 }
 
 // After the call's last sync. Any of these threads may make the next call alone.

@@ -11,9 +11,10 @@ namespace shmemi
 // By every thread.
 SHMEMI_FAST void begin_turn(const char *call, const shmemi_team_view *view, const shmemi_turn &turn)
 {
+    const uint32_t no_warp = 0xffff;
     await_previous_kernel();
     if (turn.is_first && blockIdx.x == 0 && threadIdx.x == 0 &&
-        atomicExch(&view->head->caller, ~0u))
+        atomicExch(&view->head->caller, no_warp))
         fault(call, SHMEMI_FAULT_BUSY_TEAM);
 }
 

@@ -205,6 +205,8 @@ static void start_twice(Call call)
 static __global__ void meet_by_every_block()
 {
     shmemx_barrier_all_block();
+    shmemx_barrier_all_block();
+    shmemx_barrier_all_block();
 }
 
 static void break_rule(const char *name)
