@@ -16,11 +16,11 @@
  *
  * Caller: one thread of each of the team's PEs, all from the same origin. A team runs one stream or
  *     kernel collective at a time, and one from the host beside it. Stream calls run in the order
- * in which they were made, on any streams. Buffer: both are symmetric, and in the device heap
- * unless the host calls. They need to be ready only on the calling PE, and are done with on return.
- * They may overlap only in place: as the same buffer or, if one has a block for each rank, with the
- * other as this rank's block. Order: they complete no other transfer, and may follow each other
- * with no sync.
+ *     in which they were made, on any streams.
+ * Buffer: both are symmetric, and in the device heap unless the host calls. They need to be ready
+ *     only on the calling PE, and are done with on return. They may overlap only in place: as one
+ *     buffer or, if one has a block for each rank, with the other as this rank's block.
+ * Order: they complete no other transfer, and may follow each other with no sync.
  *
  * Kernels have no complex types, and only the host has long double.
  */

@@ -45,6 +45,7 @@ uint64_t shmemi_team_least(shmemi_team *team, const shmemi_purpose *purpose, uin
             purpose->call, team, source, shmemi_mapped(SHMEMI_HOST_CONTROL, place, source));
         while (shmemi_load_acquire(&place->epoch) != mine.epoch)
             shmemi_member_wait_turn(&wait);
+        shmemi_member_wait_end(&wait);
         if (place->digest != mine.digest)
             shmemi_report_mismatch(team, source);
         mine.least = shmemi_min(mine.least, place->least);

@@ -161,7 +161,7 @@ static bool find_cycle(const shmemi_member_wait *waiting, wait_cycle *found)
     for (int pe = waiting->wait.pe, hops = 0; hops < MOST_HOPS; hops++, pe = (int)record.awaited) {
         if (!read_wait(waiting->wait.call, pe, &record))
             return false;
-        found->identity += shmemi_mix(shmemi_mix(1, pe), record.number);
+        found->identity += shmemi_mix(shmemi_mix(1, pe), 2 * record.number + record.is_alone);
         found->all_alone &= record.is_alone;
         found->least_stage =
             shmemi_min(found->least_stage, record.cycle == waiting->cycle ? record.stage : 0);
@@ -190,6 +190,16 @@ static bool is_deadlocked(shmemi_member_wait *waiting, bool *all_alone)
     return stage >= last_stage;
 }
 
+/* For a PE that is in finalize. */
+static bool has_skipped(const shmemi_member_wait *waiting, const shmemi_call_record *mine)
+{
+    uint64_t begun;
+    if (!waiting->team || waiting->team == shmemi_world() || shmemi_state.has_met_for_end)
+        return false;
+    shmemi_control_get(waiting->wait.call, &begun, &mine->number, sizeof begun, waiting->wait.pe);
+    return begun < mine->number;
+}
+
 /* For calls on different teams or pSyncs, which share no flag. */
 static void look_for_deadlock(shmemi_member_wait *waiting, const shmemi_call_record *mine)
 {
@@ -198,6 +208,8 @@ static void look_for_deadlock(shmemi_member_wait *waiting, const shmemi_call_rec
     shmemi_wait_record theirs;
     if (!read_wait(call, pe, &theirs))
         return;
+    if (is_final(&theirs.purpose) && has_skipped(waiting, mine))
+        report(&mine->purpose, &theirs.purpose, pe);
     bool all_alone, differs = &shmemi_own_control()->records[theirs.record] != mine ||
                               theirs.purpose.digest != shmemi_load_relaxed(&mine->purpose.digest);
     if (!(differs || theirs.stage) || !is_deadlocked(waiting, &all_alone) || !differs)

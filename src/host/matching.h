@@ -46,4 +46,10 @@ static inline shmemi_member_wait shmemi_wait_for_member(const char *call, const 
 /* As shmemi_wait_turn(), but ends the job if the PE is in a call from which it will not come. */
 void shmemi_member_wait_turn(shmemi_member_wait *waiting);
 
+static inline void shmemi_member_wait_end(const shmemi_member_wait *waiting)
+{
+    if (SHMEMI_UNLIKELY(waiting->number))
+        shmemi_store_relaxed(&shmemi_own_control()->long_wait.number, 0);
+}
+
 #endif

@@ -88,6 +88,7 @@ static void sync_active_set(const shmemi_party *party)
             party->call, NULL, from, shmemi_mapped(SHMEMI_HOST_CONTROL, word, from));
         while ((seen = load(party, word)) == SHMEM_SYNC_VALUE)
             shmemi_member_wait_turn(&wait);
+        shmemi_member_wait_end(&wait);
         if (seen != token && (uint8_t)seen != 2)
             shmemi_report_mismatch(NULL, from);
         add(party, word, -token, shmemi_state.job.my_pe, &seen);

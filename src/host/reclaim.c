@@ -40,7 +40,7 @@ static chunk_list heaps[] = {[SHMEMI_HOST_HEAP] = {.backing = &shmemi_host_backi
                              [SHMEMI_DEVICE_HEAP] = {.backing = &shmemi_device_backing}};
 static uint64_t syncs_wanted, syncs_done;
 static bool thread_runs;
-/* Giving back and reviving can take longer than a loop's turn may, so that time does not count. */
+/* Reviving can take longer than a loop's turn may, so that time does not count. */
 static uint64_t own_ns;
 
 /* The first that ends behind the offset. */
@@ -201,7 +201,7 @@ static bool is_droppable(const chunk *one)
 
 /* Returns whether some are due at once. Like cudaFree, those wait for the GPU's work. Such a wait
  * would break a capture, so none may begin after the free has returned: if one is still under way,
- * the chunks get some time instead, as do those of a loop. */
+ * the chunks stay for a later free's. */
 static bool set_due(shmemi_segment_id heap, uint64_t now, bool *later)
 {
     chunk_list *list = &heaps[heap];
@@ -213,11 +213,11 @@ static bool set_due(shmemi_segment_id heap, uint64_t now, bool *later)
         chunk *one = &list->chunks[i];
         if (!is_droppable(one) || one->due != NEVER)
             continue;
-        bool on_gpu = heap == SHMEMI_DEVICE_HEAP;
-        bool stays = one->quick_turns >= LOOP_TURNS || (on_gpu && syncs_done < syncs_wanted);
-        one->due = stays ? now + LOOP_NS : now;
-        one->due_syncs = on_gpu ? syncs_wanted + !stays : 0;
-        *(stays ? later : &at_once) = true;
+        bool on_gpu = heap == SHMEMI_DEVICE_HEAP, loops = one->quick_turns >= LOOP_TURNS;
+        one->due = loops ? now + LOOP_NS : now;
+        one->due_syncs = on_gpu && !loops ? syncs_wanted + 1 : 0;
+        *later |= loops;
+        at_once |= !loops && !(on_gpu && syncs_done < syncs_wanted);
     }
     return at_once;
 }
@@ -262,12 +262,10 @@ void shmemi_reclaim_range(const shmemi_purpose *purpose, shmemi_segment_id heap,
             break;
     if (list->idle_count == idle_before)
         return;
-    uint64_t began = shmemi_now_ns();
     pthread_mutex_lock(&lock);
-    give_back(heap, began);
+    give_back(heap, shmemi_now_ns());
     pthread_mutex_unlock(&lock);
     shmemi_agree(purpose, true);
-    own_ns += shmemi_now_ns() - began;
 }
 
 void shmemi_reclaim_stop(void)

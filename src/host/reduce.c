@@ -80,6 +80,7 @@ static void await_packet(const reduction *run, const packet *theirs, int rank, u
         shmemi_wait_for_member(party->call, party->team, pe, run->job.view->flat);
     while (shmemi_load_acquire(&theirs->round) != round)
         shmemi_member_wait_turn(&wait);
+    shmemi_member_wait_end(&wait);
     if (theirs->digest != party->purpose.digest)
         shmemi_report_mismatch(party->team, pe);
 }

@@ -44,6 +44,7 @@ static void await_flag(const shmemi_party *party, const uint64_t *flag, uint64_t
                                                      shmemi_mapped(SHMEMI_HOST_CONTROL, flag, pe));
     while (shmemi_load_acquire(flag) < number)
         shmemi_member_wait_turn(&wait);
+    shmemi_member_wait_end(&wait);
 }
 
 /* Returns whether it went over the network. */

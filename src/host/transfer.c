@@ -88,7 +88,7 @@ void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *trans
     bool is_users = !(flags & SHMEMI_UNTRACKED), alone = is_users && is_likely_alone(ctx);
     bool released =
         shmemi_channel_submit(channel, transfer, alone ? flags | SHMEMI_TRACKED : flags, &receipt);
-    bool sent = alone && released && shmemi_channel_send_batches(channel);
+    bool sent = (released ? alone : blocking) && shmemi_channel_send_batches(channel);
     shmemi_progress_notify((released || !blocking) && is_users && !sent);
     if (shmemi_state.mappings[SHMEMI_HOST_HEAP].distances[transfer->pe] != SHMEMI_UNMAPPED) {
         ctx->mixed_sent++;

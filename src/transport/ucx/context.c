@@ -81,15 +81,17 @@ static bool has_shared_memory(void)
     }
     fclose(memory);
     char *list = strstr(report, "\nUCX_TLS=");
-    bool excludes = list && strncmp(list, "\nUCX_TLS=^", strlen("\nUCX_TLS=^")) == 0, names = !list;
+    bool excludes = list && list[strlen("\nUCX_TLS=")] == '^', posix = !list, sysv = !list;
     if (list)
         *strchrnul(++list, '\n') = '\0';
-    for (const char *name; (name = strsep(&list, "=^,"));)
-        names |= strcmp(name, "sm") == 0 || strcmp(name, "shm") == 0 || strcmp(name, "mm") == 0 ||
-                 (!excludes && (strcmp(name, "all") == 0 || strcmp(name, "posix") == 0 ||
-                                strcmp(name, "sysv") == 0));
+    for (const char *name; (name = strsep(&list, "=^,"));) {
+        bool both = strcmp(name, "all") == 0 || strcmp(name, "sm") == 0 ||
+                    strcmp(name, "shm") == 0 || strcmp(name, "mm") == 0;
+        posix |= both || strcmp(name, "posix") == 0;
+        sysv |= both || strcmp(name, "sysv") == 0;
+    }
     free(report);
-    return names != excludes;
+    return posix != excludes || sysv != excludes;
 }
 
 /* Without RDMA, UCP emulates puts and gets, at any address and for whoever sends one. */
