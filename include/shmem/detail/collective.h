@@ -248,7 +248,7 @@ SHMEMI_INLINE shmemi_even_job shmemi_even_job_for(const shmemi_level *team, shme
         block.source += team->rank * block.rows * block.source_pitch;
     shmemi_even_job job = {block,
                            dest_step,
-                           shmemi_mix(shmemi_mix(shmemi_mix(0, reached), block.source_pitch), form),
+                           shmemi_mix(0, 4 * reached + form) + block.source_pitch,
                            rooted ? root : 0,
                            rooted                                        ? 1
                            : kind != SHMEMI_GATHER || team->rank == root ? team->members.size

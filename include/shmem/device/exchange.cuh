@@ -163,6 +163,13 @@ SHMEMI_RARE void plan_swap(OnStack<Swap> swap_at, Part part)
     swap.theirs = swap.ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)job.dest_step;
 }
 
+template <class Scope> SHMEMI_RARE void complete_swaps(OnStack<Swap> swap)
+{
+    SHMEMI_USE_ABI(complete_swaps<Scope>);
+    if (!(*swap).view->flat)
+        quiet_together<Scope>((*swap).call);
+}
+
 template <class Scope>
 SHMEMI_FAST void swap_blocks(const char *call, const shmemi_team_view *view,
                              const shmemi_even_job &job, Part part)
@@ -176,8 +183,7 @@ SHMEMI_FAST void swap_blocks(const char *call, const shmemi_team_view *view,
         while (swap.nbytes)
             swap_far<Scope>(swap);
     }
-    if (!swap.view->flat)
-        quiet_together<Scope>(swap.call);
+    complete_swaps<Scope>(swap);
 }
 
 template <class Scope>

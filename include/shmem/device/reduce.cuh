@@ -209,6 +209,13 @@ SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_view *view, voi
     vacate(&view->head->caller);
 }
 
+// That hides the check's load behind others, but on older GPUs it takes too many registers.
+#if __CUDA_ARCH__ >= 900
+const bool packets_check_callers = true;
+#else
+const bool packets_check_callers = false;
+#endif
+
 // Every PE sends every other its elements.
 template <class Scope, class Reducer>
 SHMEMI_LARGE void reduce_by_packets(const char *call, const shmemi_team_view *view,
@@ -224,7 +231,8 @@ SHMEMI_LARGE void reduce_by_packets(const char *call, const shmemi_team_view *vi
         nbytes = ::min((size_t)(view->packet_bytes / (2 * unit) * unit), job.count * item - at);
         Scope::sync();
         uint32_t callers = callers_in(&view->head->caller), flag = next_flag(view, job.digest);
-        require_one(call, callers);
+        if (packets_check_callers)
+            require_one(call, callers);
 #pragma unroll 1
         for (int step = 1; step < team.members.size; step++) {
             char *mine = places_for(view, flag) + team.rank * view->packet_bytes;
@@ -435,7 +443,7 @@ SHMEMI_LARGE void reduce_any(const char *call, const shmemi_team_view *view, voi
         shmemi_reduce_job_for(view, dest, source, nelems, sizeof(Item), mode, commutative,
                               shmemi_fits_packets(view, sizeof(Item)));
     job.digest = digest_of(reducer, mode, dest, source, nelems);
-    begin_call<Scope>(call, view, job.algorithm != SHMEMI_BY_PACKETS);
+    begin_call<Scope>(call, view, job.algorithm != SHMEMI_BY_PACKETS || !packets_check_callers);
     run_reduction<Scope>(call, job, reducer, 0, 1);
     end_call<Scope>(job.view);
 }

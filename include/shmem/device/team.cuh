@@ -90,7 +90,6 @@ SHMEMI_FAST uint64_t in_sequence(const shmemi_team_view *view, uint32_t digest)
            << 32;
 }
 
-// Rounds of packets check for themselves, while they wait for other loads.
 template <class Scope>
 SHMEMI_FAST void begin_call(const char *call, const shmemi_team_view *view, bool checks = true)
 {
