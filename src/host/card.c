@@ -128,7 +128,7 @@ shmemi_status shmemi_exchange_cards(void)
         free(theirs);
     }
     if (status == SHMEMI_OK) {
-        shmemi_state.cgroup_share = cgroup.limit / sharers;
+        shmemi_state.cgroup_share = cgroup.limit / shmemi_max(sharers, 1);
         status = shmemi_group_join(sockets);
     }
     free(sockets);

@@ -22,8 +22,8 @@
     DEFINE_COMBINE(N##_min, T, b < a ? b : a) DEFINE_COMBINE(N##_max, T, a < b ? b : a)
 /* A NaN on either side wins, so the order of combining does not matter. */
 #define DEFINE_REAL(N, T) DEFINE_ARITHMETIC(N, T, 1)                 \
-    DEFINE_COMBINE(N##_min, T, (b < a) | (b != b) ? b : a)           \
-    DEFINE_COMBINE(N##_max, T, (a < b) | (b != b) ? b : a)
+    DEFINE_COMBINE(N##_min, T, ((b < a) | (b != b)) ? b : a)           \
+    DEFINE_COMBINE(N##_max, T, ((a < b) | (b != b)) ? b : a)
 #define DEFINE_INTEGERS(BITS, bytes, unused)                                         \
     DEFINE_ARITHMETIC(u##BITS, uint##BITS##_t, 1u)                                   \
     DEFINE_ORDER(u##BITS, uint##BITS##_t) DEFINE_ORDER(i##BITS, int##BITS##_t)       \

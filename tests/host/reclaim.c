@@ -74,7 +74,7 @@ static void check_loop(void)
         CHECK(naps < 2000);
         usleep(10000);
     }
-    check_usable(block = symmetric(LARGE, 0), LARGE, 40);
+    check_usable(symmetric(LARGE, 0), LARGE, 40);
 }
 
 int main(void)

@@ -74,7 +74,8 @@ static void deliver_forged(void)
 static void deliver_without_key(const message *real)
 {
     memcpy(forged.bytes, real->bytes, forged.nbytes = real->nbytes);
-    forged.bytes[offsetof(wire_header, key) + roll(sizeof JOB_KEY)] ^= (char)(1 << roll(8));
+    ((unsigned char *)forged.bytes)[offsetof(wire_header, key) + roll(sizeof JOB_KEY)] ^=
+        1u << roll(8);
     CHECK(!refuses(deliver_forged, true));
 }
 
