@@ -63,7 +63,7 @@ target_include_directories(host_handlers PRIVATE ..)
 target_link_libraries(host_handlers PRIVATE ${CMAKE_DL_LIBS})
 shmem_add_run(handlers PES 2 COMMAND host_handlers $<TARGET_FILE:shmem::shmem>)
 shmem_add_run(handlers.asked COMMAND host_handlers $<TARGET_FILE:shmem::shmem>
-              ENV UCX_ERROR_SIGNALS=SIGBUS)
+              ENV UCX_ERROR_SIGNALS=SIGBUS UCX_HANDLE_ERRORS=bt)
 
 shmem_add_test(setup COMMAND host_setup PES 2 PATHS mapped tcp1)
 shmem_add_test(deprecated COMMAND host_deprecated PES 4 PATHS mapped tcp1 tcp2)
