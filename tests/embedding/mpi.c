@@ -1,5 +1,6 @@
 /* Beside MPI. Each argument is a step, so that the steps can come in any order. */
 #include "embedding/work.h"
+#include "steps.h"
 
 #include <shmemx_mpi.h>
 
@@ -80,25 +81,17 @@ static void misuse(void)
 
 int main(int argc, char **argv)
 {
-    const struct {
-        const char *name;
-        void (*run)(void);
-    } steps[] = {{"mpi", start_mpi},
-                 {"shmem", shmem_init},
-                 {"world", start_on_world},
-                 {"halves", start_on_halves},
-                 {"use-mpi", use_mpi},
-                 {"use-shmem", use_shmem},
-                 {"use-both", use_both},
-                 {"end-mpi", end_mpi},
-                 {"end-shmem", shmem_finalize},
-                 {"global-exit", exit_globally},
-                 {"misuse", misuse}};
-    for (int i = 1; i < argc; i++) {
-        size_t step = 0;
-        while (strcmp(argv[i], steps[step].name) != 0)
-            CHECK(++step < COUNT_OF(steps));
-        steps[step].run();
-    }
+    const test_step steps[] = {{"mpi", start_mpi},
+                               {"shmem", shmem_init},
+                               {"world", start_on_world},
+                               {"halves", start_on_halves},
+                               {"use-mpi", use_mpi},
+                               {"use-shmem", use_shmem},
+                               {"use-both", use_both},
+                               {"end-mpi", end_mpi},
+                               {"end-shmem", shmem_finalize},
+                               {"global-exit", exit_globally},
+                               {"misuse", misuse}};
+    run_steps(steps, COUNT_OF(steps), argc, argv);
     return 0;
 }

@@ -1,4 +1,5 @@
 /* Each argument is a step of a PE's life, so that the steps can come in any order. */
+#include "steps.h"
 #include "job.h"
 
 #include <dlfcn.h>
@@ -199,39 +200,31 @@ static char **copy_environment(void)
 
 int main(int argc, char **argv)
 {
-    const struct {
-        const char *name;
-        void (*run)(void);
-    } steps[] = {{"job", be_in_job},
-                 {"alone", be_alone},
-                 {"end", shmem_finalize},
-                 {"cycles", cycle},
-                 {"first-vanishes", first_vanishes},
-                 {"barrier", shmem_barrier_all},
-                 {"save", save},
-                 {"stay", stay},
-                 {"helper", helper},
-                 {"failing-helper", failing_helper},
-                 {"forked-helper", forked_helper},
-                 {"late-helper", late_helper},
-                 {"leave-child", leave_child},
-                 {"lingers", check_lingering},
-                 {"done", say_done},
+    const test_step steps[] = {{"job", be_in_job},
+                               {"alone", be_alone},
+                               {"end", shmem_finalize},
+                               {"cycles", cycle},
+                               {"first-vanishes", first_vanishes},
+                               {"barrier", shmem_barrier_all},
+                               {"save", save},
+                               {"stay", stay},
+                               {"helper", helper},
+                               {"failing-helper", failing_helper},
+                               {"forked-helper", forked_helper},
+                               {"late-helper", late_helper},
+                               {"leave-child", leave_child},
+                               {"lingers", check_lingering},
+                               {"done", say_done},
 #ifdef WITH_MPI
-                 {"mpi", start_mpi},
-                 {"end-mpi", end_mpi},
+                               {"mpi", start_mpi},
+                               {"end-mpi", end_mpi},
 #endif
-                 {"misuse", misuse}};
+                               {"misuse", misuse}};
     const char *text = getenv("PMIX_RANK");
     CHECK(text);
     rank = (int)strtol(text, NULL, 10);
     program = argv[0];
     first_environment = copy_environment();
-    for (int i = 1; i < argc; i++) {
-        size_t step = 0;
-        while (strcmp(argv[i], steps[step].name) != 0)
-            CHECK(++step < COUNT_OF(steps));
-        steps[step].run();
-    }
+    run_steps(steps, COUNT_OF(steps), argc, argv);
     return 0;
 }
