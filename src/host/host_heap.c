@@ -158,13 +158,20 @@ shmemi_status shmemi_host_heap_open(void)
     return heap.mapped;
 }
 
+/* Where the system cannot tell holes, all that is left counts as data. */
+static off_t next_data(off_t from, off_t end)
+{
+    off_t found = lseek(heap.file, from, SEEK_DATA);
+    return found >= 0 ? found : errno == ENXIO ? end : from;
+}
+
 /* Returns the bytes that were ever touched, and copies them if there is a dest. */
 static uint64_t copy_touched(char *dest, uint64_t size)
 {
     const char *source = shmemi_state.segments[SHMEMI_HOST_HEAP].base;
     off_t first = (off_t)CONTROL_STRIDE, end = first + (off_t)size, from, to;
     uint64_t nbytes = 0;
-    for (to = first; (from = lseek(heap.file, to, SEEK_DATA)) >= 0 && from < end;) {
+    for (to = first; (from = next_data(to, end)) < end;) {
         to = (off_t)shmemi_min(lseek(heap.file, from, SEEK_HOLE), end);
         nbytes += to - from;
         if (dest)
