@@ -1,6 +1,6 @@
 foreach(name atomics children contexts deprecated exhaustion extensions generic heap huge in_place
-             lifecycle limits locks mismatch misuse not_a_number ordering patience ports profiling
-             reclaim setup signals strided teams threads transfers typed waits)
+             large lifecycle limits locks mismatch misuse not_a_number ordering patience ports
+             profiling reclaim setup signals strided teams threads transfers typed waits)
   shmem_test_program(host_${name} ${name}.c)
 endforeach()
 target_link_libraries(host_misuse PRIVATE Threads::Threads)
@@ -13,6 +13,7 @@ target_link_libraries(host_collectives PRIVATE Threads::Threads)
 
 shmem_add_test(transfers COMMAND host_transfers PES 1 2 3 4 PATHS ${every_path})
 shmem_add_test(ordering COMMAND host_ordering PES 2 4 PATHS ${every_path})
+shmem_add_test(large COMMAND host_large PES 2 3 PATHS tcp1)
 shmem_add_test(typed COMMAND host_typed PES 3 PATHS mapped tcp1)
 shmem_add_test(heap COMMAND host_heap PES 1 3 PATHS ${every_path})
 shmem_add_test(exhaustion COMMAND host_exhaustion PES 3 PATHS mapped tcp1)

@@ -116,7 +116,9 @@ static bool apply_get(shmemi_link *link, const wire_record *record, const char *
                       : checked_address(link, record, reply.nbytes);
     if (!may_answer(link) || !shmemi_landing_is_next(link, record))
         return false;
-    answer(link, new_answer(link, WIRE_REPLY, reply));
+    link_op *op = new_answer(link, WIRE_REPLY, reply);
+    op->rendezvous = record->to_host && shmemi_rendezvous_suits(&reply);
+    answer(link, op);
     return true;
 }
 
@@ -154,25 +156,55 @@ static bool apply_atomic(shmemi_link *link, const wire_record *record, const cha
     return true;
 }
 
-static bool apply_reply(shmemi_link *link, const wire_record *record, const char *payload)
+static link_op *answered_get(const shmemi_link *link, size_t nbytes)
 {
-    link_inbound *in = &link->in;
-    link_op *get = STAILQ_FIRST(&in->gets);
-    if (!get || record->nbytes == 0 || record->nbytes > get->transfer.nbytes - get->moved)
+    link_op *get = STAILQ_FIRST(&link->in.gets);
+    if (!get || nbytes == 0 || nbytes > get->transfer.nbytes - get->moved)
         shmemi_refuse(link->pe, "it answers a get that was not made");
+    return get;
+}
 
-    char *dest = (char *)get->transfer.local + get->moved;
-    if (!get->transfer.local_on_gpu)
-        shmemi_copy_bytes(dest, payload, record->nbytes);
-    else if (!shmemi_transport.stager->write(dest, (shmemi_rows){0}, payload, record->nbytes,
-                                             in->continues, &get->ticket))
-        return false;
-    get->moved += record->nbytes;
+static void count_reply(link_inbound *in, size_t nbytes)
+{
+    link_op *get = STAILQ_FIRST(&in->gets);
+    get->moved += nbytes;
     if (get->moved == get->transfer.nbytes) {
         STAILQ_REMOVE_HEAD(&in->gets, next);
         STAILQ_INSERT_TAIL(&in->landing, get, next);
     }
+}
+
+static bool apply_reply(shmemi_link *link, const wire_record *record, const char *payload)
+{
+    link_op *get = answered_get(link, record->nbytes);
+    char *dest = (char *)get->transfer.local + get->moved;
+    if (!get->transfer.local_on_gpu)
+        shmemi_copy_bytes(dest, payload, record->nbytes);
+    else if (!shmemi_transport.stager->write(dest, (shmemi_rows){0}, payload, record->nbytes,
+                                             link->in.continues, &get->ticket))
+        return false;
+    count_reply(&link->in, record->nbytes);
     return true;
+}
+
+char *shmemi_apply_rendezvous(shmemi_link *link, const wire_record *record, size_t nbytes)
+{
+    shmemi_landing_note(link, record);
+    if (record->kind == WIRE_PUT && record->segment != SHMEMI_DEVICE_HEAP) {
+        char *dest = checked_address(link, record, nbytes);
+        return shmemi_landing_is_next(link, record) ? dest : NULL;
+    }
+    const link_op *get = record->kind == WIRE_REPLY ? answered_get(link, nbytes) : NULL;
+    if (!get || get->transfer.local_on_gpu)
+        shmemi_refuse(link->pe, "its rendezvous is not valid");
+    return (char *)get->transfer.local + get->moved;
+}
+
+void shmemi_finish_rendezvous(shmemi_link *link, const wire_record *record, size_t nbytes)
+{
+    link->in.continues = false;
+    if (record->kind == WIRE_REPLY)
+        count_reply(&link->in, nbytes);
 }
 
 static bool apply_key_request(shmemi_link *link, const wire_record *record)

@@ -11,14 +11,14 @@
 static ucs_status_t on_message(void *channel, const void *header, size_t header_bytes, void *data,
                                size_t nbytes, const ucp_am_recv_param_t *param)
 {
-    (void)header;
-    (void)header_bytes;
-    /* PEs send eagerly, so this is a stranger's. */
-    if (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
+    ucp_ep_h reply = param->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP ? param->reply_ep : NULL;
+    if (!(param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
+        shmemi_inbound_receive(channel, data, nbytes, (link_rendezvous){0}, reply);
         return UCS_OK;
-    bool can_reply = param->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP;
-    shmemi_inbound_receive(channel, data, nbytes, can_reply ? param->reply_ep : NULL);
-    return UCS_OK;
+    }
+    link_rendezvous rendezvous = {.payload = data, .nbytes = nbytes};
+    bool kept = shmemi_inbound_receive(channel, header, header_bytes, rendezvous, reply);
+    return kept ? UCS_INPROGRESS : UCS_OK;
 }
 
 shmemi_status shmemi_channel_open(shmemi_channel **opened)
@@ -114,6 +114,7 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
         .untracked = flags & SHMEMI_UNTRACKED,
         .direct = shmemi_direct_suits(link, transfer),
     };
+    op.rendezvous = op.kind == WIRE_PUT && !op.direct && shmemi_rendezvous_suits(transfer);
     link->fences_seen = fences;
     atomic_store_explicit(&channel->attended, false, memory_order_relaxed);
     if (flags & SHMEMI_TRACKED)

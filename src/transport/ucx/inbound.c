@@ -32,11 +32,43 @@ static bool apply_message(shmemi_link *link, const char *bytes, size_t nbytes, s
     return true;
 }
 
-static void hold_back(shmemi_link *link, uint64_t sequence, const char *bytes, size_t nbytes)
+static bool apply_rendezvous(shmemi_link *link, link_message *message)
+{
+    link_rendezvous *rendezvous = &message->rendezvous;
+    wire_record record;
+    memcpy(&record, message->bytes, sizeof record);
+    if (!rendezvous->receive) {
+        char *dest = shmemi_apply_rendezvous(link, &record, rendezvous->nbytes);
+        if (!dest)
+            return false;
+        ucp_request_param_t params = {.op_attr_mask = UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                      .memory_type = UCS_MEMORY_TYPE_HOST};
+        rendezvous->receive = ucp_am_recv_data_nbx(link->channel->worker, rendezvous->payload, dest,
+                                                   rendezvous->nbytes, &params);
+        link->channel->moved = true;
+    }
+    bool started = UCS_PTR_IS_PTR(rendezvous->receive);
+    ucs_status_t status = started ? ucp_request_check_status(rendezvous->receive)
+                                  : UCS_PTR_STATUS(rendezvous->receive);
+    if (status == UCS_INPROGRESS)
+        return false;
+    shmemi_link_check(link, status, "receive from");
+    if (started)
+        ucp_request_free(rendezvous->receive);
+    shmemi_finish_rendezvous(link, &record, rendezvous->nbytes);
+    shmemi_link_note_progress(link);
+    link->channel->moved = true;
+    link->in.awaited[++link->in.applied % WIRE_WINDOW] = link->in.latest;
+    return true;
+}
+
+static void hold_back(shmemi_link *link, uint64_t sequence, const char *bytes, size_t nbytes,
+                      link_rendezvous rendezvous)
 {
     link_message *message = shmemi_new(1, sizeof *message + nbytes);
     message->sequence = sequence;
     message->nbytes = nbytes;
+    message->rendezvous = rendezvous;
     memcpy(message->bytes, bytes, nbytes);
 
     link_message **place = &SLIST_FIRST(&link->in.backlog);
@@ -83,12 +115,14 @@ static bool has_key(const wire_header *header)
     return ((ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1])) == 0;
 }
 
-void shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t nbytes,
-                            ucp_ep_h reply_endpoint)
+bool shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t nbytes,
+                            link_rendezvous rendezvous, ucp_ep_h reply_endpoint)
 {
     wire_header header;
     if (nbytes < sizeof header || !has_key(memcpy(&header, bytes, sizeof header)))
-        return;
+        return false;
+    if (rendezvous.payload && nbytes != sizeof header + sizeof(wire_record))
+        shmemi_refuse(header.pe, "its rendezvous is not valid");
     if (nbytes > WIRE_MESSAGE_BYTES)
         shmemi_refuse(header.pe, "it is too long");
     shmemi_link *link = shmemi_link_from(channel, &header);
@@ -104,12 +138,14 @@ void shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t n
     shmemi_link_mark_busy(link);
     shmemi_link_note_progress(link);
     if (header.sequence == 0)
-        return;
+        return true;
 
     /* UCX does not promise to deliver in order. */
     size_t used = sizeof header;
-    if (header.sequence != in->applied + 1 || !apply_message(link, bytes, nbytes, &used))
-        hold_back(link, header.sequence, bytes + used, nbytes - used);
+    if (rendezvous.payload || header.sequence != in->applied + 1 ||
+        !apply_message(link, bytes, nbytes, &used))
+        hold_back(link, header.sequence, bytes + used, nbytes - used, rendezvous);
+    return true;
 }
 
 void shmemi_inbound_advance(shmemi_link *link)
@@ -117,7 +153,9 @@ void shmemi_inbound_advance(shmemi_link *link)
     link_inbound *in = &link->in;
     for (link_message *message; (message = SLIST_FIRST(&in->backlog));) {
         if (message->sequence != in->applied + 1 ||
-            !apply_message(link, message->bytes, message->nbytes, &message->used))
+            !(message->rendezvous.payload
+                  ? apply_rendezvous(link, message)
+                  : apply_message(link, message->bytes, message->nbytes, &message->used)))
             break;
         SLIST_REMOVE_HEAD(&in->backlog, next);
         free(message);

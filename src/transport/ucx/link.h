@@ -29,7 +29,7 @@ typedef struct link_op {
     shmemi_transfer transfer;
     size_t moved;  /* bytes sent or received */
     size_t staged; /* bytes of a source on the GPU that are on their way to the host */
-    bool fenced, untracked, direct;
+    bool fenced, untracked, direct, rendezvous;
     uint64_t ticket;   /* of a get's last write to the GPU, or of the atomic that a reply awaits */
     uint64_t fetched;  /* what that atomic found */
     unsigned requests; /* of UCP's, unfinished */
@@ -37,12 +37,20 @@ typedef struct link_op {
 
 typedef STAILQ_HEAD(, link_op) link_op_queue;
 
+typedef struct {
+    void *payload; /* the source, or at the receiver UCX's descriptor; NULL in an eager message */
+    size_t nbytes;
+    link_op *sender;
+    void *receive; /* UCP's request */
+} link_rendezvous;
+
 typedef struct link_message {
     SLIST_ENTRY(link_message) next;
     shmemi_channel *channel;
     int pe;
     uint64_t sequence;
     size_t used, nbytes; /* `used` is how far it has been filled, or applied */
+    link_rendezvous rendezvous;
     char bytes[];
 } link_message;
 
@@ -175,6 +183,7 @@ bool shmemi_link_advance(shmemi_link *link);
 void shmemi_link_check(const shmemi_link *link, ucs_status_t status, const char *action);
 
 /* outbound.c */
+bool shmemi_rendezvous_suits(const shmemi_transfer *transfer);
 /* Puts the whole transfer into the batch if it can go there at once. */
 bool shmemi_outbound_batch(shmemi_link *link, link_op *op);
 void shmemi_outbound_advance(shmemi_link *link);
@@ -188,8 +197,9 @@ char *shmemi_message_append(shmemi_link *link, wire_record record, size_t least,
 void shmemi_message_send(shmemi_link *link, bool want_ack);
 
 /* inbound.c */
-void shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t nbytes,
-                            ucp_ep_h reply_endpoint);
+/* Returns false if the message is dropped. */
+bool shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t nbytes,
+                            link_rendezvous rendezvous, ucp_ep_h reply_endpoint);
 void shmemi_inbound_advance(shmemi_link *link);
 bool shmemi_inbound_owes_ack(const shmemi_link *link);
 
@@ -199,6 +209,9 @@ _Noreturn void shmemi_refuse(int pe, const char *what);
  * follow it. */
 bool shmemi_apply_record(shmemi_link *link, const wire_record *record, const char *payload,
                          size_t rest);
+/* Where a rendezvous' payload goes, or NULL if it must wait for the GPU. */
+char *shmemi_apply_rendezvous(shmemi_link *link, const wire_record *record, size_t nbytes);
+void shmemi_finish_rendezvous(shmemi_link *link, const wire_record *record, size_t nbytes);
 
 /* landing.c. Those that start something return false, having done nothing, if they must wait. */
 bool shmemi_gpu_has_done(gpu_tickets tickets);

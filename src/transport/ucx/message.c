@@ -17,6 +17,7 @@ static link_message *take_message(shmemi_channel *channel)
         shmemi_die(LINK_WORK, "out of host memory for messages");
     }
     message->sequence = 0;
+    message->rendezvous = (link_rendezvous){0};
     message->used = sizeof(wire_header);
     return message;
 }
@@ -37,6 +38,8 @@ static void on_sent(void *request, ucs_status_t status, void *user_data)
     if (status != UCS_OK && status != UCS_ERR_CANCELED)
         shmemi_die(LINK_WORK, "cannot send to PE %d: %s", message->pe, ucs_status_string(status));
     message->channel->sends_running--;
+    if (message->rendezvous.sender)
+        message->rendezvous.sender->requests--;
     recycle(message->channel, message);
     ucp_request_free(request);
 }
@@ -62,18 +65,25 @@ void shmemi_message_send(shmemi_link *link, bool want_ack)
     message->pe = link->pe;
 
     bool introduces = link->opened_here && message->sequence == 1;
+    link_rendezvous rendezvous = message->rendezvous;
     ucp_request_param_t params = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                         UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-        .flags = UCP_AM_SEND_FLAG_EAGER | (introduces ? UCP_AM_SEND_FLAG_REPLY : 0),
+        .flags = (rendezvous.payload ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER) |
+                 (introduces ? UCP_AM_SEND_FLAG_REPLY : 0),
         .cb.send = on_sent,
         .user_data = message,
         .memory_type = UCS_MEMORY_TYPE_HOST,
     };
-    void *request = ucp_am_send_nbx(link->endpoint, WIRE_AM_ID, NULL, 0, message->bytes,
-                                    message->used, &params);
+    void *request = rendezvous.payload
+                        ? ucp_am_send_nbx(link->endpoint, WIRE_AM_ID, message->bytes, message->used,
+                                          rendezvous.payload, rendezvous.nbytes, &params)
+                        : ucp_am_send_nbx(link->endpoint, WIRE_AM_ID, NULL, 0, message->bytes,
+                                          message->used, &params);
     if (UCS_PTR_IS_PTR(request)) {
         channel->sends_running++;
+        if (rendezvous.sender)
+            rendezvous.sender->requests++;
     } else {
         shmemi_link_check(link, UCS_PTR_STATUS(request), "send to");
         recycle(channel, message);

@@ -7,6 +7,16 @@
 #define LEAST_PAYLOAD (4 * SHMEMI_KIB)
 /* Enough to keep one link busy, and to leave buffers for others. */
 #define MOST_STAGED (3 * SHMEMI_STAGING_PIECE)
+/* From here on, the two copies that a rendezvous saves cost more than its round trip. */
+#define LEAST_RENDEZVOUS (512 * SHMEMI_KIB)
+/* A timeout sees progress only from one message to the next. */
+#define MOST_RENDEZVOUS (16 * SHMEMI_MIB)
+
+bool shmemi_rendezvous_suits(const shmemi_transfer *transfer)
+{
+    return shmemi_transport.uses_tcp && transfer->nbytes >= LEAST_RENDEZVOUS &&
+           !transfer->local_on_gpu && transfer->segment != SHMEMI_DEVICE_HEAP;
+}
 
 static wire_record record_for(const link_op *op, wire_kind kind)
 {
@@ -16,7 +26,8 @@ static wire_record record_for(const link_op *op, wire_kind kind)
     return (wire_record){.offset = op->transfer.offset + passed,
                          .kind = kind,
                          .segment = op->transfer.segment,
-                         .signals = op->transfer.signals};
+                         .signals = op->transfer.signals,
+                         .to_host = kind == WIRE_GET && !op->transfer.local_on_gpu};
 }
 
 /* The transfer changes the target's memory, so it is not complete until its batch is acknowledged.
@@ -55,6 +66,24 @@ static bool send_from_host(shmemi_link *link, link_op *op)
         if (!send_data(link, op, (char *)op->transfer.local + op->moved,
                        op->transfer.nbytes - op->moved))
             return false;
+    return true;
+}
+
+static bool send_by_rendezvous(shmemi_link *link, link_op *op)
+{
+    while (op->moved < op->transfer.nbytes) {
+        if (link->out.batch)
+            shmemi_message_send(link, false);
+        if (!shmemi_message_append(link, record_for(op, op->kind), 0, &(size_t){0}))
+            return false;
+        size_t nbytes = shmemi_min(op->transfer.nbytes - op->moved, MOST_RENDEZVOUS);
+        link->out.batch->rendezvous = (link_rendezvous){
+            .payload = (char *)op->transfer.local + op->moved, .nbytes = nbytes, .sender = op};
+        op->moved += nbytes;
+        if (op->kind == WIRE_PUT)
+            track(link, op->number);
+        shmemi_message_send(link, true);
+    }
     return true;
 }
 
@@ -178,6 +207,8 @@ static bool send_op(shmemi_link *link, link_op *op)
         return false;
     if (op->direct)
         return send_direct(link, op);
+    if (op->rendezvous)
+        return send_by_rendezvous(link, op);
     switch (op->kind) {
     case WIRE_GET:
         return send_whole(link, op, &nbytes, sizeof nbytes, NULL, 0);
@@ -199,8 +230,8 @@ static bool send_op(shmemi_link *link, link_op *op)
 
 bool shmemi_outbound_batch(shmemi_link *link, link_op *op)
 {
-    return !expects_reply(op) && !op->direct && !reads_gpu(op) && STAILQ_EMPTY(&link->out.queue) &&
-           send_op(link, op);
+    return !expects_reply(op) && !op->direct && !op->rendezvous && !reads_gpu(op) &&
+           STAILQ_EMPTY(&link->out.queue) && send_op(link, op);
 }
 
 uint64_t shmemi_outbound_first_unacked(const shmemi_link *link)
@@ -232,9 +263,9 @@ void shmemi_outbound_advance(shmemi_link *link)
     link_outbound *out = &link->out;
     ask_to_show(link);
     for (link_op *op; (op = STAILQ_FIRST(&out->queue)) && send_op(link, op);) {
-        link_op_queue *then = op->direct          ? &link->direct.running
-                              : expects_reply(op) ? &link->in.gets
-                                                  : NULL;
+        link_op_queue *then = op->direct || op->rendezvous ? &link->direct.running
+                              : expects_reply(op)          ? &link->in.gets
+                                                           : NULL;
         if (then) {
             STAILQ_REMOVE_HEAD(&out->queue, next);
             STAILQ_INSERT_TAIL(then, op, next);

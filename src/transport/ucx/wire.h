@@ -1,4 +1,8 @@
-/* The messages between two ends of a link: a header, then records. Nothing in them is aligned. */
+/* The messages between two ends of a link: a header, then records. Nothing in them is aligned.
+ *
+ * A large put or reply from host memory to host memory is a rendezvous: a message of one empty
+ * record, whose payload UCX carries from buffer to buffer once the record's turn has come.
+ */
 #ifndef SHMEMI_WIRE_H
 #define SHMEMI_WIRE_H
 
@@ -42,6 +46,7 @@ typedef struct {
     uint8_t continues : 1; /* the transfer goes on in the next message */
     uint8_t fenced : 1;    /* it and all later records follow all earlier ones */
     uint8_t signals : 1;   /* it alone does */
+    uint8_t to_host : 1;   /* of a get: its reply may come by rendezvous */
     uint8_t unused;
 } wire_record;
 

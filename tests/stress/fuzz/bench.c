@@ -266,7 +266,7 @@ void bench_close(void)
 void bench_deliver(const void *bytes, size_t nbytes)
 {
     shmemi_inbound_receive(bench.channel, memcpy(arrivals - nbytes, bytes, nbytes), nbytes,
-                           (ucp_ep_h)&bench);
+                           (link_rendezvous){0}, (ucp_ep_h)&bench);
 }
 
 bool bench_poll(void)
