@@ -1,59 +1,59 @@
 # The library's code, also for shmem-info and the unit tests, which reach its hidden functions.
 add_library(shmem_core STATIC
-  common/clock.c
+  common/deadline.c
   common/log.c
   common/settings.c
-  device/constructors.c
-  device/proxy.c
-  device/units.c
-  host/active_set.c
-  host/allocator.c
-  host/atomic.c
-  host/barrier.c
-  host/buffers.c
-  host/card.c
-  host/context.c
-  host/control.c
-  host/device_heap.c
-  host/exchange.c
-  host/exit.c
-  host/group.c
-  host/holes.c
-  host/host_heap.c
-  host/init.c
-  host/introduce.c
-  host/kernel_exit.c
-  host/locality.c
-  host/lock.c
-  host/malloc.c
-  host/matching.c
-  host/memory_limit.c
-  host/misuse.c
-  host/nvshmem.c
-  host/observe.c
-  host/order.c
-  host/party.c
-  host/placement.c
-  host/progress.c
-  host/query.c
-  host/reclaim.c
-  host/reduce.c
-  host/reducers.c
-  host/rma.c
-  host/slices.c
-  host/statics.c
-  host/steps.c
-  host/stream.c
-  host/stream_collectives.c
-  host/strided.c
-  host/symmetric_buffers.c
-  host/team.c
-  host/transfer.c
-  host/uneven.c
-  host/user_kernels.c
-  host/view.c
-  host/wait.c
-  host/watch.c
+  device/cuda/constructors.c
+  device/copy/proxy.c
+  device/cuda/units.c
+  host/coll/active_set.c
+  host/heap/allocator.c
+  host/rma/atomic.c
+  host/team/barrier.c
+  host/rma/registration.c
+  host/node/modex.c
+  host/team/context.c
+  host/rma/control_rma.c
+  host/heap/device_heap.c
+  host/coll/exchange.c
+  host/progress/exit.c
+  host/node/peers.c
+  host/heap/holes.c
+  host/heap/host_heap.c
+  host/api/init.c
+  host/node/debug.c
+  host/api/global_exit.c
+  host/node/locality.c
+  host/rma/lock.c
+  host/heap/malloc.c
+  host/team/matching.c
+  host/node/memory_limit.c
+  host/job/check.c
+  host/api/nvshmem.c
+  host/job/profile.c
+  host/rma/order.c
+  host/coll/pe_set.c
+  host/node/placement.c
+  host/progress/progress.c
+  host/job/query.c
+  host/heap/reclaim.c
+  host/coll/reduce.c
+  host/coll/reducers.c
+  host/rma/rma.c
+  host/coll/reduce_flat.c
+  host/heap/statics.c
+  host/coll/steps.c
+  host/rma/stream.c
+  host/coll/stream_coll.c
+  host/rma/strided.c
+  host/heap/symmetric_buffers.c
+  host/team/team.c
+  host/rma/transfer.c
+  host/coll/alltoallv.c
+  host/api/user_kernels.c
+  host/team/work_area.c
+  host/progress/wait.c
+  host/rma/wait_until.c
   transport/ucx/apply.c
   transport/ucx/channel.c
   transport/ucx/context.c
@@ -61,7 +61,7 @@ add_library(shmem_core STATIC
   transport/ucx/inbound.c
   transport/ucx/keys.c
   transport/ucx/landing.c
-  transport/ucx/link.c
+  transport/ucx/ep.c
   transport/ucx/message.c
   transport/ucx/outbound.c
   transport/ucx/registry.c
@@ -69,23 +69,23 @@ add_library(shmem_core STATIC
 
 if(SHMEM_HAVE_CUDA)
   target_sources(shmem_core PRIVATE
-    device/buffers.c
-    device/chunks.c
-    device/collective_kernels.cu
-    device/collectives.c
-    device/courier.c
-    device/courier_kernel.cu
-    device/discover.c
-    device/driver.c
+    device/cuda/pin.c
+    device/cuda/vmm.c
+    device/kernels/coll.cu
+    device/kernels/launch_coll.c
+    device/copy/persistent.c
+    device/kernels/persistent.cu
+    device/cuda/discover.c
+    device/cuda/driver.c
     device/gpu.c
-    device/host_copy.c
-    device/inbox.c
-    device/kernels.cu
-    device/launch.c
-    device/modules.c
-    device/nvtx.c
-    device/staging.c
-    device/turns.c)
+    device/copy/host_copy.c
+    device/copy/amo_queue.c
+    device/kernels/rma.cu
+    device/kernels/launch.c
+    device/cuda/modules.c
+    device/cuda/nvtx.c
+    device/copy/staging.c
+    device/kernels/turns.c)
   target_include_directories(shmem_core SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 else()
   target_sources(shmem_core PRIVATE device/absent.c)
@@ -95,7 +95,7 @@ target_include_directories(shmem_core PUBLIC . ../include)
 target_link_libraries(shmem_core PUBLIC PkgConfig::SHMEM_UCX PkgConfig::SHMEM_PMIX
                                         PkgConfig::SHMEM_HWLOC Threads::Threads ${CMAKE_DL_LIBS})
 
-add_library(shmem SHARED host/wrappers.c)
+add_library(shmem SHARED host/api/wrappers.c)
 add_library(shmem::shmem ALIAS shmem)
 target_include_directories(shmem INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                            $<INSTALL_INTERFACE:include>)

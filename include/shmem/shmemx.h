@@ -42,7 +42,7 @@ SHMEMI_FLUSH_ROWS(SHMEMI_THREAD)
 static __device__ __forceinline__ void shmemx_progress(void)
 {
     shmemi::require_binding("shmemx_progress");
-    shmemi::serve_own_inbox();
+    shmemi::serve_amo_queue();
 }
 #endif
 

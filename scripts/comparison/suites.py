@@ -66,7 +66,7 @@ NVSHMEM_ON_ONE_GPU = {
 CAUSEWAY = Side("Causeway", "perftest", "--heap device")
 WITH_RDC = replace(CAUSEWAY, program="perftest-rdc")
 NVSHMEM = Side("NVSHMEM", "perftest-nvshmem", "--heap device", NVSHMEM_ON_ONE_GPU)
-WITHOUT_COURIER = Side("no courier", "perftest", "--heap device", {"SHMEM_LINGER": "0"})
+WITHOUT_LINGERING = Side("no persistent kernel", "perftest", "--heap device", {"SHMEM_LINGER": "0"})
 BARE = replace(CAUSEWAY, title="no library")
 COSTS = Side("Causeway", "costs", "", NO_MPS)
 UNMAPPED_COSTS = replace(COSTS, environment=NO_MPS | TCP)
@@ -178,18 +178,18 @@ SUITES = {
             Row("G19 start", 1.5, "startup"),
             Row("B1 in a burst", 2.5, f"latency {WORD} -n 2k"),
             Row(
-                "B1 in a burst", 2.5, "atomics --atomic fetch_add,add -n 500", peer=WITHOUT_COURIER
+                "B1 in a burst", 2.5, "atomics --atomic fetch_add,add -n 500", peer=WITHOUT_LINGERING
             ),
             Row("B2 a lone call", 0, f"latency {WORD} --idle 200 -n 30 -r 3"),
-            Row("B2 a lone call", 0, f"latency {WORD} --idle 200 -n 30 -r 3", peer=WITHOUT_COURIER),
-            Row("B2 a lone call", 0, f"{FETCH_ADD} --idle 200 -n 30 -r 3", peer=WITHOUT_COURIER),
-            Row("B3 typical", 0, f"intrusion {WORD} -r 200", Unit.EXTRA_TIME, peer=WITHOUT_COURIER),
+            Row("B2 a lone call", 0, f"latency {WORD} --idle 200 -n 30 -r 3", peer=WITHOUT_LINGERING),
+            Row("B2 a lone call", 0, f"{FETCH_ADD} --idle 200 -n 30 -r 3", peer=WITHOUT_LINGERING),
+            Row("B3 typical", 0, f"intrusion {WORD} -r 200", Unit.EXTRA_TIME, peer=WITHOUT_LINGERING),
             Row(
                 "B3 the longest",
                 100,
                 f"intrusion {WORD} -r 200",
                 Unit.WORST_EXTRA_TIME,
-                peer=WITHOUT_COURIER,
+                peer=WITHOUT_LINGERING,
             ),
             Row("B4 16 warps, no buffer", 0, WARPS, Unit.BYTES),
             by_bulk_engine(16, 0),

@@ -1,7 +1,7 @@
 /* Starting from a framework's allgather and barrier. */
 #include "bootstrap/bootstrap.h"
 
-#include "common/clock.h"
+#include "common/deadline.h"
 
 #include <errno.h>
 #include <limits.h>

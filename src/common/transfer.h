@@ -2,7 +2,7 @@
 #ifndef SHMEMI_TRANSFER_H
 #define SHMEMI_TRANSFER_H
 
-#include <shmem/detail/inbox.h>
+#include <shmem/detail/amo_queue.h>
 #include <shmem/detail/segment.h>
 #include <shmem/detail/shapes.h>
 #include <string.h>
@@ -50,9 +50,9 @@ typedef struct {
 
 /* Names a submitted transfer, for asking how far it has got. */
 typedef struct {
-    struct shmemi_link *link;
+    struct shmemi_ep *ep;
     uint64_t number;
-} shmemi_receipt;
+} shmemi_request;
 
 #define SHMEMI_STAGING_PIECE ((size_t)512 << 10)
 
@@ -72,9 +72,9 @@ typedef struct {
     void (*release)(const char *piece, size_t nbytes);
     bool (*finished)(uint64_t ticket);
 
-    /* Inbox entries have tickets of their own. They follow earlier writes and each other, but later
-     * copies can pass them. `result` is filled when a fetch's ticket is found applied. */
-    bool (*post)(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket);
+    /* AMO queue entries have tickets of their own. They follow earlier writes and each other, but
+     * later copies can pass them. `result` is filled when a fetch's ticket is found applied. */
+    bool (*post)(const shmemi_amo_entry *entry, uint64_t *result, uint64_t *ticket);
     bool (*applied)(uint64_t ticket);
     /* Stores may be posted only then. Behind an atomic, or on a full GPU, they would wait. */
     bool (*takes_stores)(void);

@@ -5,7 +5,7 @@
 
 #include "common/log.h"
 #include "common/transfer.h"
-#include "device/jobs.h"
+#include "device/args.h"
 
 #include <shmem/detail/state.h>
 
@@ -32,10 +32,10 @@ typedef struct {
 /* How the proxy hands kernels' requests to the network. */
 typedef struct {
     /* Returns true if the local buffer is done with. */
-    bool (*submit)(const shmemi_transfer *transfer, shmemi_receipt *receipt);
+    bool (*submit)(const shmemi_transfer *transfer, shmemi_request *request);
     void (*fence)(void);
-    bool (*released)(shmemi_receipt receipt);
-    bool (*complete)(shmemi_receipt receipt);
+    bool (*released)(shmemi_request request);
+    bool (*complete)(shmemi_request request);
 } shmemi_proxy_sink;
 
 typedef enum {
@@ -68,7 +68,7 @@ typedef struct {
 
 /* A team's view for kernels, where they find it, and the digest of a call on it. */
 typedef struct {
-    const shmemi_team_view *view, *on_gpu;
+    const shmemi_team_desc *desc, *on_gpu;
     int slot;
     uint32_t digest;
 } shmemi_gpu_team;
@@ -79,20 +79,21 @@ typedef struct {
     /* One that has nothing to move. */
     shmemi_status (*empty)(shmemi_gpu_team team, void *stream);
     /* Their reducer is a shmemi_operator. */
-    shmemi_reduce_kernels (*standard_kernels)(int kind);
-    shmemi_status (*reduce)(shmemi_gpu_team team, shmemi_reduce_job job,
+    shmemi_reduce_kernels (*standard_kernels)(int dtype);
+    shmemi_status (*reduce)(shmemi_gpu_team team, shmemi_reduce_args args,
                             const shmemi_reduce_kernels *kernels, bool is_users, void *stream);
-    shmemi_status (*even)(shmemi_gpu_team team, shmemi_even_job job, bool by_tree, void *stream);
-    shmemi_status (*uneven)(shmemi_gpu_team team, shmemi_uneven_job job, void *stream);
+    shmemi_status (*exchange)(shmemi_gpu_team team, shmemi_exchange_args args, bool by_tree,
+                              void *stream);
+    shmemi_status (*alltoallv)(shmemi_gpu_team team, shmemi_alltoallv_args args, void *stream);
 } shmemi_stream_collectives;
 
 /* This PE's share of a mapped team's reduction from the host. The view is the one on the GPU. */
 typedef struct {
-    shmemi_reduce_job reduction;
-    int ranks, kind;
+    shmemi_reduce_args reduction;
+    int ranks, dtype;
     shmemi_operator op;
     bool *refused; /* set by the time that the ticket finishes, if the GPU was too full */
-} shmemi_slice_job;
+} shmemi_flat_args;
 
 /* A bound GPU. Any thread may use it, whichever CUDA context is current. */
 typedef struct {
@@ -126,14 +127,14 @@ typedef struct {
     /* Gives all kernels this state. Its peer table is in host memory. */
     shmemi_status (*publish)(const shmemi_device_state *state);
     /* The first comes before any publishing, and has the program's kernels count their traffic. */
-    shmemi_status (*start_tallies)(int n_pes);
-    shmemi_status (*read_tallies)(shmemi_peer_tallies *tallies);
+    shmemi_status (*start_counters)(int n_pes);
+    shmemi_status (*read_counters)(shmemi_peer_counters *counters);
 
     /* A host call's copy, where either side is on the GPU. It needs no free multiprocessor. Returns
      * false while too many are outstanding. A finished ticket implies all lower ones. These use the
      * program's context and can block on it, so they are not for the progress thread. */
     bool (*start_copy)(shmemi_copy copy, shmemi_route route, uint64_t *ticket);
-    bool (*start_slice)(const shmemi_slice_job *job, uint64_t *ticket);
+    bool (*start_reduction)(const shmemi_flat_args *args, uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);
     /* Faster ways for one small row, and for a word that this GPU has atomics on. They are complete
      * on return, unless they return false, having done nothing, as they do until allowed. */
@@ -143,11 +144,11 @@ typedef struct {
 
     /* Stream calls. The copy is between buffers that the GPU reaches. */
     shmemi_status (*stream_copy)(shmemi_copy copy, void *stream);
-    shmemi_status (*stream_post)(shmemi_post_job job, void *stream);
-    shmemi_status (*stream_p)(shmemi_p_job job, void *stream);
-    shmemi_status (*stream_signal)(shmemi_signal_job job, void *stream);
-    shmemi_status (*stream_put_signal)(shmemi_put_signal_job job, void *stream);
-    shmemi_status (*stream_wait)(shmemi_wait_job job, void *stream);
+    shmemi_status (*stream_post)(shmemi_post_args args, void *stream);
+    shmemi_status (*stream_p)(shmemi_p_args args, void *stream);
+    shmemi_status (*stream_signal)(shmemi_signal_args args, void *stream);
+    shmemi_status (*stream_put_signal)(shmemi_put_signal_args args, void *stream);
+    shmemi_status (*stream_wait)(shmemi_wait_args args, void *stream);
     shmemi_status (*stream_sync)(shmemi_stream_sync kind, void *stream);
 
     /* How many of the kernel's blocks can be resident, if that many PEs use this GPU. */

@@ -1,20 +1,20 @@
 /* Binding a GPU, and giving kernels their state. */
-#include "device/bound.h"
+#include "device/cuda/context.h"
 
 #include "common/basics.h"
-#include "device/proxy.h"
-#include "device/units.h"
+#include "device/copy/proxy.h"
+#include "device/cuda/units.h"
 
 #include <sys/mman.h>
 
 /* Before CUDA 12.3, a graph cannot hold a launch that overlaps the kernel before it. */
 #define FIRST_TO_CAPTURE_OVERLAP 12030
 
-bound_gpu shmemi_bound;
+shmemi_cuda_state shmemi_cuda;
 
 static shmemi_device_state published;
-static CUdeviceptr peer_table, tallies;
-static size_t tally_bytes;
+static CUdeviceptr peer_table, counters;
+static size_t counter_bytes;
 
 /* High priority gets our kernels the next free multiprocessor. */
 shmemi_status shmemi_new_stream(CUstream *stream)
@@ -52,40 +52,40 @@ void shmemi_free_lasting(void *memory, size_t nbytes)
 
 static shmemi_status zero(void *memory, size_t nbytes)
 {
-    gpu_visit visit = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemsetD8Async, CU_ADDRESS(memory), 0, nbytes, shmemi_bound.setup) ||
-                  CU_FAILS(cuStreamSynchronize, shmemi_bound.setup);
-    shmemi_leave_context(visit);
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuMemsetD8Async, CU_ADDRESS(memory), 0, nbytes, shmemi_cuda.setup) ||
+                  CU_FAILS(cuStreamSynchronize, shmemi_cuda.setup);
+    shmemi_leave_context(guard);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
 shmemi_status shmemi_check_gpu_health(void)
 {
-    gpu_visit visit = shmemi_enter_gpu();
-    CUresult result = shmemi_driver.cuStreamQuery(shmemi_bound.setup);
-    shmemi_leave_context(visit);
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    CUresult result = shmemi_driver.cuStreamQuery(shmemi_cuda.setup);
+    shmemi_leave_context(guard);
     return result == CUDA_ERROR_NOT_READY
                ? SHMEMI_OK
                : shmemi_driver_check(result, "of this PE's kernels, CUDA");
 }
 
-static shmemi_status start_tallies(int n_pes)
+static shmemi_status start_counters(int n_pes)
 {
-    tally_bytes = n_pes * sizeof(shmemi_peer_tallies);
-    gpu_visit visit = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemAlloc, &tallies, tally_bytes);
-    shmemi_leave_context(visit);
-    return failed ? SHMEMI_FAILED : zero((void *)tallies, tally_bytes);
+    counter_bytes = n_pes * sizeof(shmemi_peer_counters);
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuMemAlloc, &counters, counter_bytes);
+    shmemi_leave_context(guard);
+    return failed ? SHMEMI_FAILED : zero((void *)counters, counter_bytes);
 }
 
-static shmemi_status read_tallies(shmemi_peer_tallies *on_host)
+static shmemi_status read_counters(shmemi_peer_counters *on_host)
 {
     if (shmemi_gpu_was_reset())
         return SHMEMI_OK;
-    gpu_visit visit = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemcpyAsync, CU_ADDRESS(on_host), tallies, tally_bytes, 0) ||
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuMemcpyAsync, CU_ADDRESS(on_host), counters, counter_bytes, 0) ||
                   CU_FAILS(cuStreamSynchronize, 0);
-    shmemi_leave_context(visit);
+    shmemi_leave_context(guard);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
@@ -93,14 +93,14 @@ static shmemi_status fill_unit(const shmemi_unit *unit)
 {
     shmemi_device_state state = published;
     /* What our own kernels move, the host has counted. */
-    if (tallies && !unit->internal) {
-        state.tallies = (shmemi_peer_tallies *)tallies;
+    if (counters && !unit->internal) {
+        state.counters = (shmemi_peer_counters *)counters;
         state.run_count = 0;
     }
-    gpu_visit visit = shmemi_enter_gpu();
-    const char *error = unit->upload(unit, &state, shmemi_bound.setup);
-    bool failed = error || CU_FAILS(cuStreamSynchronize, shmemi_bound.setup);
-    shmemi_leave_context(visit);
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    const char *error = unit->upload(unit, &state, shmemi_cuda.setup);
+    bool failed = error || CU_FAILS(cuStreamSynchronize, shmemi_cuda.setup);
+    shmemi_leave_context(guard);
     if (error)
         return shmemi_fail("cannot load the program's device code: %s; compile it for this GPU",
                            error);
@@ -110,11 +110,11 @@ static shmemi_status fill_unit(const shmemi_unit *unit)
 static shmemi_status upload_peer_table(const shmemi_device_state *state)
 {
     size_t nbytes = state->n_pes * sizeof *state->peer_distances;
-    gpu_visit visit = shmemi_enter_gpu();
+    shmemi_context_guard guard = shmemi_enter_gpu();
     bool failed = CU_FAILS(cuMemAlloc, &peer_table, nbytes) ||
                   CU_FAILS(cuMemcpyAsync, peer_table, CU_ADDRESS(state->peer_distances), nbytes,
-                           shmemi_bound.setup);
-    shmemi_leave_context(visit);
+                           shmemi_cuda.setup);
+    shmemi_leave_context(guard);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
 }
 
@@ -123,7 +123,7 @@ static shmemi_status publish(const shmemi_device_state *state)
     if (!peer_table && upload_peer_table(state) != SHMEMI_OK)
         return SHMEMI_FAILED;
     shmemi_units_fill(NULL);
-    shmemi_bound.control = state->control;
+    shmemi_cuda.control = state->control;
     published = *state;
     published.peer_distances = (const int32_t *)peer_table;
     return shmemi_units_fill(fill_unit);
@@ -142,49 +142,49 @@ static void close_gpu(void)
         shmemi_units_fill(fill_unit);
     shmemi_units_fill(NULL);
 
-    gpu_visit visit = shmemi_enter_context(shmemi_bound.context);
+    shmemi_context_guard guard = shmemi_enter_context(shmemi_cuda.context);
     shmemi_turns_close(context_lives);
-    shmemi_courier_close(context_lives);
+    shmemi_persistent_close(context_lives);
     shmemi_host_copy_close(context_lives);
-    shmemi_inbox_close(context_lives);
+    shmemi_amo_queue_close(context_lives);
     shmemi_staging_close();
-    shmemi_chunks_close();
-    shmemi_free_lasting(shmemi_bound.mailbox, sizeof(shmemi_mailbox));
+    shmemi_vmm_close();
+    shmemi_free_lasting(shmemi_cuda.mailbox, sizeof(shmemi_mailbox));
     if (context_lives) {
         shmemi_driver.cuMemFree(peer_table);
-        shmemi_driver.cuMemFree(tallies);
-        shmemi_driver.cuStreamDestroy(shmemi_bound.setup);
+        shmemi_driver.cuMemFree(counters);
+        shmemi_driver.cuStreamDestroy(shmemi_cuda.setup);
     }
-    shmemi_leave_context(visit);
-    peer_table = tallies = 0;
-    shmemi_bound = (bound_gpu){0};
+    shmemi_leave_context(guard);
+    peer_table = counters = 0;
+    shmemi_cuda = (shmemi_cuda_state){0};
 }
 
 static shmemi_gpu gpu = {
     .stager = &shmemi_staging,
     .collectives = &shmemi_collectives_on_streams,
     .prepare_staging = shmemi_staging_prepare,
-    .warm_up_staging = shmemi_inbox_warm_up,
-    .reserve = shmemi_chunks_reserve,
-    .create_chunk = shmemi_chunks_create,
-    .import_chunk = shmemi_chunks_import,
+    .warm_up_staging = shmemi_amo_queue_warm_up,
+    .reserve = shmemi_vmm_reserve,
+    .create_chunk = shmemi_vmm_create,
+    .import_chunk = shmemi_vmm_import,
     .check_shareable = shmemi_check_shareable,
-    .adopt_chunk = shmemi_chunks_adopt,
-    .drop_chunk = shmemi_chunks_drop,
+    .adopt_chunk = shmemi_vmm_adopt,
+    .drop_chunk = shmemi_vmm_drop,
     .zero = zero,
     .has_atomics_on = shmemi_has_atomics_on,
     .pin = shmemi_pin,
     .unpin = shmemi_unpin,
     .allocation_of = shmemi_allocation_of,
     .publish = publish,
-    .start_tallies = start_tallies,
-    .read_tallies = read_tallies,
+    .start_counters = start_counters,
+    .read_counters = read_counters,
     .start_copy = shmemi_host_copy_start,
-    .start_slice = shmemi_host_slice_start,
+    .start_reduction = shmemi_host_reduction_start,
     .copy_finished = shmemi_host_copy_finished,
-    .allow_lingering = shmemi_courier_allow,
-    .copy_at_once = shmemi_courier_copy,
-    .atomic_at_once = shmemi_courier_atomic,
+    .allow_lingering = shmemi_persistent_allow,
+    .copy_at_once = shmemi_persistent_copy,
+    .atomic_at_once = shmemi_persistent_atomic,
     .stream_copy = shmemi_launch_copy,
     .stream_post = shmemi_launch_post,
     .stream_p = shmemi_launch_p,
@@ -200,23 +200,23 @@ static shmemi_gpu gpu = {
     .close = close_gpu,
 };
 
-static bool choosing_fails(int ordinal, bound_gpu *bound)
+static bool choosing_fails(int ordinal, shmemi_cuda_state *cuda)
 {
     CUcontext primary;
     if (ordinal == SHMEMI_CURRENT_GPU)
-        return CU_FAILS(cuCtxGetCurrent, &bound->context) ||
-               CU_FAILS(cuCtxGetDevice, &bound->device) ||
-               CU_FAILS(cuDevicePrimaryCtxRetain, &primary, bound->device);
-    return CU_FAILS(cuDeviceGet, &bound->device, ordinal) ||
-           CU_FAILS(cuDevicePrimaryCtxRetain, &bound->context, bound->device) ||
-           CU_FAILS(cuCtxSetCurrent, bound->context);
+        return CU_FAILS(cuCtxGetCurrent, &cuda->context) ||
+               CU_FAILS(cuCtxGetDevice, &cuda->device) ||
+               CU_FAILS(cuDevicePrimaryCtxRetain, &primary, cuda->device);
+    return CU_FAILS(cuDeviceGet, &cuda->device, ordinal) ||
+           CU_FAILS(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) ||
+           CU_FAILS(cuCtxSetCurrent, cuda->context);
 }
 
 static shmemi_status load_kernels(void)
 {
-    const char *error = shmemi_kernels_load(&shmemi_bound.kernels);
+    const char *error = shmemi_kernels_load(&shmemi_cuda.kernels);
     if (!error)
-        error = shmemi_collective_kernels_load(&shmemi_bound.collectives);
+        error = shmemi_collective_kernels_load(&shmemi_cuda.collectives);
     if (error)
         return shmemi_fail("cannot load the library's kernels on %s: %s; build it with "
                            "-DCMAKE_CUDA_ARCHITECTURES=%d%d",
@@ -236,22 +236,22 @@ static bool may_be_under_mps(CUdevice device)
 
 shmemi_status shmemi_gpu_open(int ordinal, uint64_t timeout_ns, const shmemi_gpu **opened)
 {
-    bound_gpu *bound = &shmemi_bound;
+    shmemi_cuda_state *cuda = &shmemi_cuda;
     int version;
-    if (CU_FAILS(cuDriverGetVersion, &version) || choosing_fails(ordinal, bound) ||
-        CU_FAILS(cuCtxGetId, bound->context, &bound->context_id) ||
-        shmemi_gpu_describe(bound->device, &gpu.info) ||
-        CU_FAILS(cuDeviceGetAttribute, &bound->multiprocessors,
-                 CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, bound->device) ||
-        load_kernels() || shmemi_new_stream(&bound->setup) ||
-        shmemi_new_lasting(sizeof *bound->mailbox, &bound->mailbox) || shmemi_host_copy_open() ||
-        shmemi_courier_open())
+    if (CU_FAILS(cuDriverGetVersion, &version) || choosing_fails(ordinal, cuda) ||
+        CU_FAILS(cuCtxGetId, cuda->context, &cuda->context_id) ||
+        shmemi_gpu_describe(cuda->device, &gpu.info) ||
+        CU_FAILS(cuDeviceGetAttribute, &cuda->multiprocessors,
+                 CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, cuda->device) ||
+        load_kernels() || shmemi_new_stream(&cuda->setup) ||
+        shmemi_new_lasting(sizeof *cuda->mailbox, &cuda->mailbox) || shmemi_host_copy_open() ||
+        shmemi_persistent_open())
         return SHMEMI_FAILED;
-    bound->overlaps = bound->kernels.overlap && version >= FIRST_TO_CAPTURE_OVERLAP;
-    bound->under_mps = may_be_under_mps(bound->device);
-    bound->timeout_ns = timeout_ns;
-    shmemi_proxy_open(&bound->mailbox->ring);
-    gpu.mailbox = bound->mailbox;
+    cuda->overlaps = cuda->kernels.overlap && version >= FIRST_TO_CAPTURE_OVERLAP;
+    cuda->under_mps = may_be_under_mps(cuda->device);
+    cuda->timeout_ns = timeout_ns;
+    shmemi_proxy_open(&cuda->mailbox->ring);
+    gpu.mailbox = cuda->mailbox;
     *opened = &gpu;
     return SHMEMI_OK;
 }

@@ -1,7 +1,7 @@
 target_sources(shmem_core PRIVATE balance.c bind.c generate.c hops.c json.c plan.c run.c text.c
                                   verify.c)
 if(SHMEM_HAVE_CUDA)
-  target_sources(shmem_core PRIVATE kernels.cu launch.c)
+  target_sources(shmem_core PRIVATE ../device/kernels/plan.cu launch.c)
 else()
   target_sources(shmem_core PRIVATE absent.c)
 endif()

@@ -1,8 +1,8 @@
 /* Giving a plan its team, and dividing its workspace. */
-#include "host/barrier.h"
-#include "host/cores.h"
-#include "host/misuse.h"
-#include "host/observe.h"
+#include "host/api/cores.h"
+#include "host/job/check.h"
+#include "host/job/profile.h"
+#include "host/team/barrier.h"
 #include "plans/plan.h"
 
 #include <stdlib.h>
@@ -73,10 +73,10 @@ static void write_own(const char *call, void *dest, const void *source, size_t n
 static shmemi_status agree(const char *call, shmemi_team *team, uint64_t fingerprint,
                            size_t *nbytes)
 {
-    shmemi_purpose purpose = shmemi_purpose_of(call, 0, 0);
-    *nbytes = shmemi_team_least(team, &purpose, *nbytes);
-    uint64_t least = shmemi_team_least(team, &purpose, fingerprint);
-    uint64_t greatest = ~shmemi_team_least(team, &purpose, ~fingerprint);
+    shmemi_call_signature signature = shmemi_signature_of(call, 0, 0);
+    *nbytes = shmemi_team_min(team, &signature, *nbytes);
+    uint64_t least = shmemi_team_min(team, &signature, fingerprint);
+    uint64_t greatest = ~shmemi_team_min(team, &signature, ~fingerprint);
     if (least != greatest)
         return shmemi_fail("the PEs' plans or modes differ; give all the same");
     return SHMEMI_OK;
@@ -98,24 +98,24 @@ static void keep_own_hops(shmemx_plan_t *plan, const shmemi_team *team)
     }
 }
 
-static shmemi_plan_job job_in(char *workspace, const shmemx_plan_t *plan, int rank)
+static shmemi_plan_args args_in(char *workspace, const shmemx_plan_t *plan, int rank)
 {
     const shmemx_plan_info_t *info = &plan->info;
     workspace_map map = map_of(plan);
-    return (shmemi_plan_job){.n_pes = info->n_pes,
-                             .rank = rank,
-                             .chunks = info->chunks,
-                             .broadcast = info->type == SHMEMX_PLAN_BROADCAST,
-                             .sender = shmemi_plan_sender(info),
-                             .receiver = shmemi_plan_receiver(info),
-                             .own_row = (size_t *)workspace,
-                             .rows = (size_t *)(workspace + map.rows),
-                             .signals = (uint64_t *)(workspace + map.signals),
-                             .signal_count = plan->most_signals,
-                             .hops = (shmemi_hop *)(workspace + map.hops),
-                             .moves = (shmemi_move *)(workspace + map.moves),
-                             .hop_count = plan->binding.step_starts[info->steps],
-                             .relay = workspace + map.relay};
+    return (shmemi_plan_args){.n_pes = info->n_pes,
+                              .rank = rank,
+                              .chunks = info->chunks,
+                              .broadcast = info->type == SHMEMX_PLAN_BROADCAST,
+                              .sender = shmemi_plan_sender(info),
+                              .receiver = shmemi_plan_receiver(info),
+                              .own_row = (size_t *)workspace,
+                              .rows = (size_t *)(workspace + map.rows),
+                              .signals = (uint64_t *)(workspace + map.signals),
+                              .signal_count = plan->most_signals,
+                              .hops = (shmemi_hop *)(workspace + map.hops),
+                              .moves = (shmemi_move *)(workspace + map.moves),
+                              .hop_count = plan->binding.step_starts[info->steps],
+                              .relay = workspace + map.relay};
 }
 
 static shmemi_status bind_plan(const char *call, shmemx_plan_t *plan, void *workspace,
@@ -142,18 +142,18 @@ static shmemi_status bind_plan(const char *call, shmemx_plan_t *plan, void *work
                            nbytes, map_of(plan).relay);
 
     keep_own_hops(plan, team);
-    binding->job = job_in(workspace, plan, team->my_pe);
+    binding->args = args_in(workspace, plan, team->my_pe);
     binding->relay_bytes = nbytes - map_of(plan).relay;
     if (binding->on_gpu)
-        write_own(call, binding->job.hops, binding->hops,
-                  binding->job.hop_count * sizeof *binding->hops);
+        write_own(call, binding->args.hops, binding->hops,
+                  binding->args.hop_count * sizeof *binding->hops);
     return SHMEMI_OK;
 }
 
 int shmemx_plan_bind(shmemx_plan_t *plan, shmem_team_t team, shmemx_plan_mode_t mode,
                      void *workspace, size_t nbytes)
 {
-    SHMEMI_OBSERVE(__func__, false);
+    SHMEMI_PROFILE(__func__, false);
     shmemi_check_initialized(__func__);
     shmemi_plan_require(__func__, "plan", plan);
     if (mode != SHMEMX_PLAN_STEPWISE && mode != SHMEMX_PLAN_ASYNC)

@@ -2,7 +2,7 @@
 #ifndef SHMEMI_PLAN_KERNELS_H
 #define SHMEMI_PLAN_KERNELS_H
 
-#include "plans/layout.h"
+#include "common/plan_layout.h"
 
 #define SHMEMI_PLAN_THREADS 512
 

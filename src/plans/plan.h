@@ -13,7 +13,7 @@
 typedef struct {
     shmem_team_t team;
     shmemx_plan_mode_t mode;
-    shmemi_plan_job job; /* with all but a call's own arguments */
+    shmemi_plan_args args; /* with all but a call's own arguments */
     size_t relay_bytes;
     shmemi_hop *hops; /* the host's copy of the job's; NULL while there is no binding */
     int step_starts[SHMEMX_PLAN_MAX_STEPS + 1]; /* among those */

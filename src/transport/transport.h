@@ -64,18 +64,18 @@ enum {
 /* A local buffer on the GPU must suit the stager, or be registered and large. Small puts wait in a
  * batch until the next poll. Returns true if the local buffer is done with. */
 bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *transfer, unsigned flags,
-                           shmemi_receipt *receipt);
+                           shmemi_request *request);
 /* True while so much is queued that callers should poll before they submit more. */
 bool shmemi_channel_congested(const shmemi_channel *channel);
 
 /* Released: a put's source may be reused, or a get's data is there. Complete: a tracked put has
  * also reached its target. */
-bool shmemi_channel_released(shmemi_channel *channel, shmemi_receipt receipt);
-bool shmemi_channel_complete(shmemi_channel *channel, shmemi_receipt receipt);
+bool shmemi_channel_released(shmemi_channel *channel, shmemi_request request);
+bool shmemi_channel_complete(shmemi_channel *channel, shmemi_request request);
 
-/* A receipt that is complete when all earlier transfers to that PE are. False if there were none.
+/* A request that is complete when all earlier transfers to that PE are. False if there were none.
  */
-bool shmemi_channel_track(shmemi_channel *channel, int pe, shmemi_receipt *receipt);
+bool shmemi_channel_track(shmemi_channel *channel, int pe, shmemi_request *request);
 
 /* Earlier puts to each PE arrive before later ones. */
 void shmemi_channel_fence(shmemi_channel *channel);
@@ -92,8 +92,9 @@ bool shmemi_channel_poll(shmemi_channel *channel);
 /* Without listening. False if some may still need a poll. */
 bool shmemi_channel_send_batches(shmemi_channel *channel);
 
-/* When the slowest link that has work last moved, by shmemi_awake_ns(), or without one when any
- * did. If *pe is not -1 only that PE's link counts, and otherwise it is set to the slowest's. */
+/* When the slowest endpoint that has work last moved, by shmemi_awake_ns(), or without one when any
+ * did. If *pe is not -1 only that PE's endpoint counts, and otherwise it is set to the slowest's.
+ */
 uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe);
 
 /* Whether it has been polled since the last submission, and since this was last asked. */
@@ -103,9 +104,9 @@ typedef enum {
     SHMEMI_CHANNEL_ACTIVE,  /* poll again */
     SHMEMI_CHANNEL_WAITING, /* for something that may not wake the descriptor, so sleep briefly */
     SHMEMI_CHANNEL_IDLE
-} shmemi_channel_mood;
+} shmemi_channel_state;
 
 /* Prepares for sleeping until the descriptor is readable. A poll by anyone undoes it. */
-shmemi_channel_mood shmemi_channel_arm(shmemi_channel *channel, int *descriptor);
+shmemi_channel_state shmemi_channel_arm(shmemi_channel *channel, int *descriptor);
 
 #endif

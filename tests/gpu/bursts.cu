@@ -57,7 +57,7 @@ __global__ void count_up(long *counter, int rounds)
     }
 }
 
-// An errand that ran twice or never would show in the total. Runs without a wait change paths.
+// A command that ran twice or never would show in the total. Runs without a wait change paths.
 static void check_atomics()
 {
     const int rounds = 5000, threads = 3;

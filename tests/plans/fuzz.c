@@ -61,7 +61,7 @@ static size_t damage_text(char *text, size_t nbytes, uint64_t *random)
 }
 
 typedef struct {
-    shmemi_plan_job job;
+    shmemi_plan_args job;
     /* Per signal: the step that set it, from 1. */
     int *signalled;
 } player;
@@ -106,7 +106,7 @@ static void play(const shmemx_plan_t *plan, size_t count)
     for (int i = 0; i < plan->hop_count; i++)
         play_hop(players, rows, count, &plan->hops[i]);
     for (int rank = 0; rank < n; rank++) {
-        shmemi_plan_job *job = &players[rank].job;
+        shmemi_plan_args *job = &players[rank].job;
         for (int source = 0, run = 0; source < n; source++)
             if (has_pair(info, source, rank))
                 CHECK(has_pattern(job->dest + run++ * count, count,

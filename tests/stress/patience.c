@@ -2,7 +2,7 @@
  * process is one PE of two. */
 #include "stranger.h"
 
-#include "host/group.h"
+#include "host/node/peers.h"
 
 static void check_join_times_out(int my_pe)
 {

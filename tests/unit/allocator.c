@@ -1,8 +1,8 @@
 /* Random calls, against a model that knows each granule's owner. */
 #include "check.h"
 
-#include "host/allocator.h"
-#include "host/holes.h"
+#include "host/heap/allocator.h"
+#include "host/heap/holes.h"
 
 #define GRANULE ((uint64_t)64)
 #define GRANULES 4096

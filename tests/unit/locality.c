@@ -1,7 +1,7 @@
 /* Placement on a synthetic node: two packages of eight cores, with two GPUs on each. */
 #include "check.h"
 
-#include "host/locality.h"
+#include "host/node/locality.h"
 
 #define MAX_PES 8
 

@@ -1,7 +1,7 @@
 /* What the ring's consumer makes of each kind of request, and when it calls one done. */
 #include "check.h"
 
-#include "device/proxy.h"
+#include "device/copy/proxy.h"
 
 static shmemi_ring ring;
 static uint64_t tickets;
@@ -11,11 +11,11 @@ static shmemi_transfer sent[16];
 static bool after_fence[COUNT_OF(sent)];
 static uint64_t sent_count, released_count, complete_count;
 
-static bool submit(const shmemi_transfer *transfer, shmemi_receipt *receipt)
+static bool submit(const shmemi_transfer *transfer, shmemi_request *request)
 {
     CHECK(sent_count < COUNT_OF(sent) - 1);
     sent[sent_count] = *transfer;
-    receipt->number = sent_count++;
+    request->number = sent_count++;
     return false;
 }
 
@@ -24,14 +24,14 @@ static void fence(void)
     after_fence[sent_count] = true;
 }
 
-static bool released(shmemi_receipt receipt)
+static bool released(shmemi_request request)
 {
-    return receipt.number < released_count;
+    return request.number < released_count;
 }
 
-static bool complete(shmemi_receipt receipt)
+static bool complete(shmemi_request request)
 {
-    return receipt.number < complete_count;
+    return request.number < complete_count;
 }
 
 static const shmemi_proxy_sink sink = {submit, fence, released, complete};

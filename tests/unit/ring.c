@@ -2,7 +2,7 @@
  * tickets than there are slots, over many laps. */
 #include "check.h"
 
-#include "device/proxy.h"
+#include "device/copy/proxy.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -21,7 +21,7 @@ static size_t size_of(uint64_t serial)
 }
 
 /* The network's part: each producer's requests must come once, in order and intact. */
-static bool submit(const shmemi_transfer *transfer, shmemi_receipt *receipt)
+static bool submit(const shmemi_transfer *transfer, shmemi_request *request)
 {
     CHECK_EQ(transfer->offset, next_expected[transfer->pe]);
     next_expected[transfer->pe]++;
@@ -31,7 +31,7 @@ static bool submit(const shmemi_transfer *transfer, shmemi_receipt *receipt)
         CHECK(has_pattern(transfer->local, transfer->nbytes, salt));
     else
         fill_pattern(transfer->local, transfer->nbytes, salt);
-    receipt->number = 0;
+    request->number = 0;
     return transfer->offset % 3 == 0;
 }
 
@@ -40,10 +40,10 @@ static void fence(void)
     CHECK(!"a fence that no request asked for");
 }
 
-static bool complete(shmemi_receipt receipt)
+static bool complete(shmemi_request request)
 {
     static uint64_t random;
-    return random_below(&random, 64) != receipt.number;
+    return random_below(&random, 64) != request.number;
 }
 
 static const shmemi_proxy_sink sink = {submit, fence, complete, complete};

@@ -156,7 +156,7 @@ static void play_phases(shmemi_algorithm algorithm, shmemi_reduce_mode mode, int
         int nodes = (team_size + node_size - 1) / node_size;
         if (phase.level == SHMEMI_LEADERS)
             play(phase.pattern, (shmemi_members){0, node_size, nodes, NULL}, 0);
-        for (int first = 0; phase.level == SHMEMI_OWN_NODE && first < team_size;
+        for (int first = 0; phase.level == SHMEMI_OWN_DOMAIN && first < team_size;
              first += node_size) {
             int size = team_size - first < node_size ? team_size - first : node_size;
             play(phase.pattern, (shmemi_members){first, 1, size, NULL}, 0);
@@ -166,13 +166,13 @@ static void play_phases(shmemi_algorithm algorithm, shmemi_reduce_mode mode, int
 
 static void check_reductions(int size, size_t elements, int node_size)
 {
-    static const shmemi_algorithm algorithms[] = {SHMEMI_BY_DOUBLING, SHMEMI_BY_HALVING,
-                                                  SHMEMI_BY_TREE};
+    static const shmemi_algorithm algorithms[] = {SHMEMI_ALGO_DOUBLING, SHMEMI_ALGO_RABENSEIFNER,
+                                                  SHMEMI_ALGO_TREE};
     for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
         start(size, elements);
         play_phases(algorithms[i], size % 2 ? SHMEMI_TO_ALL : SHMEMI_SCATTERED, node_size);
         check_all_have_the_total();
-        if (algorithms[i] == SHMEMI_BY_TREE)
+        if (algorithms[i] == SHMEMI_ALGO_TREE)
             check_in_order(0, 0, size);
     }
 }
@@ -180,11 +180,11 @@ static void check_reductions(int size, size_t elements, int node_size)
 static void check_scans(int size, int node_size)
 {
     start(size, 2);
-    play_phases(SHMEMI_BY_TREE, SHMEMI_INSCAN, node_size);
+    play_phases(SHMEMI_ALGO_TREE, SHMEMI_INSCAN, node_size);
     for (int rank = 0; rank < size; rank++)
         check_in_order(rank, 0, rank + 1);
     start(size, 2);
-    play_phases(SHMEMI_BY_TREE, SHMEMI_EXSCAN, node_size);
+    play_phases(SHMEMI_ALGO_TREE, SHMEMI_EXSCAN, node_size);
     for (int rank = 1; rank < size; rank++)
         check_in_order(rank, 0, rank);
 }
@@ -206,13 +206,13 @@ static void check_choice(shmemi_algorithm forced, shmemi_reduce_mode mode, int t
 {
     bool flat = traits & 1, commutative = traits & 2, fits = traits & 4;
     bool any_order = commutative && mode != SHMEMI_INSCAN && mode != SHMEMI_EXSCAN;
-    const bool able[] = {[SHMEMI_BY_PACKETS] = fits,
-                         [SHMEMI_BY_SLICES] = flat,
-                         [SHMEMI_BY_DOUBLING] = any_order,
-                         [SHMEMI_BY_HALVING] = any_order,
-                         [SHMEMI_BY_TREE] = true};
-    shmemi_team_view view = {
-        .flat = flat, .forced = forced, .least_unpacked = 64, .least_halved = 512};
+    const bool able[] = {[SHMEMI_ALGO_PACKETS] = fits,
+                         [SHMEMI_ALGO_FLAT] = flat,
+                         [SHMEMI_ALGO_DOUBLING] = any_order,
+                         [SHMEMI_ALGO_RABENSEIFNER] = any_order,
+                         [SHMEMI_ALGO_TREE] = true};
+    shmemi_team_desc view = {
+        .flat = flat, .forced = forced, .least_unpacked = 64, .least_rabenseifner = 512};
     for (size_t nbytes = 1; nbytes <= KIB; nbytes *= 2) {
         shmemi_algorithm chosen = shmemi_choose(&view, nbytes, mode, commutative, fits);
         CHECK(able[chosen]);
@@ -236,7 +236,7 @@ int main(void)
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             check_slices(counts[i], 4, size);
     }
-    for (int forced = SHMEMI_BEST_ALGORITHM; forced <= SHMEMI_BY_TREE; forced++)
+    for (int forced = SHMEMI_ALGO_AUTO; forced <= SHMEMI_ALGO_TREE; forced++)
         for (int mode = SHMEMI_TO_ALL; mode <= SHMEMI_EXSCAN; mode++)
             for (int traits = 0; traits < 8; traits++)
                 check_choice(forced, mode, traits);

@@ -57,13 +57,15 @@ static void check_gpu_direct(void)
 
 static void check_algorithms(void)
 {
-    static const char *const names[] = {
-        [SHMEMI_BEST_ALGORITHM] = "auto",     [SHMEMI_BY_PACKETS] = "packets",
-        [SHMEMI_BY_SLICES] = "flat",          [SHMEMI_BY_DOUBLING] = "doubling",
-        [SHMEMI_BY_HALVING] = "rabenseifner", [SHMEMI_BY_TREE] = "tree"};
+    static const char *const names[] = {[SHMEMI_ALGO_AUTO] = "auto",
+                                        [SHMEMI_ALGO_PACKETS] = "packets",
+                                        [SHMEMI_ALGO_FLAT] = "flat",
+                                        [SHMEMI_ALGO_DOUBLING] = "doubling",
+                                        [SHMEMI_ALGO_RABENSEIFNER] = "rabenseifner",
+                                        [SHMEMI_ALGO_TREE] = "tree"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         CHECK(accepts("SHMEM_REDUCE_ALGORITHM", names[i]) && settings.reduce_algorithm == i);
-    CHECK(accepts("SHMEM_DEBUG", "") && settings.reduce_algorithm == SHMEMI_BEST_ALGORITHM);
+    CHECK(accepts("SHMEM_DEBUG", "") && settings.reduce_algorithm == SHMEMI_ALGO_AUTO);
     CHECK(!accepts("SHMEM_REDUCE_ALGORITHM", "") && !accepts("SHMEM_REDUCE_ALGORITHM", "trees"));
     CHECK(!accepts("SHMEM_REDUCE_ALGORITHM", "ring") && strstr(shmemi_failure(), "rabenseifner"));
 }

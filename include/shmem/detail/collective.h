@@ -14,7 +14,7 @@
 /* A team that spans nodes also works within each, and among the first PEs of each. */
 enum {
     SHMEMI_WHOLE_TEAM,
-    SHMEMI_OWN_NODE,
+    SHMEMI_OWN_DOMAIN,
     SHMEMI_LEADERS,
     SHMEMI_LEVELS
 };
@@ -47,23 +47,23 @@ SHMEMI_INLINE uint64_t *shmemi_flag_at(uint64_t flags[2][SHMEMI_MAX_ROUNDS], int
     return &flags[distance < 0][shmemi_round_count(distance < 0 ? -distance : distance)];
 }
 
-/* Each team has a symmetric area in host memory and one in the device heap, zero at first. This is
- * their start. */
+/* Each team has a symmetric work area in host memory and one in the device heap, zero at first.
+ * This is their start. */
 typedef struct SHMEMI_ALIGNED(128) {
     uint64_t syncs, packet_rounds;
     uint64_t empty_calls; /* they send nothing, so they show in the digests of later ones */
     uint32_t caller;      /* the warps that have begun a collective; see occupy() */
     uint32_t blocks_done;
-    uint64_t received; /* elements so far, in an uneven exchange */
+    uint64_t received; /* elements so far, in an alltoallv */
     SHMEMI_ALIGNED(128) uint64_t arrivals[SHMEMI_MAX_FLAT_PES];
-} shmemi_area_head;
+} shmemi_work_area_head;
 
-/* A sender's run in an uneven exchange. The receiver adds at which element it goes. */
+/* A sender's block in an alltoallv. The receiver adds at which element it goes. */
 typedef struct SHMEMI_ALIGNED(16) {
     uint64_t source_at; /* in bytes, from a point that all PEs share */
     uint64_t count;
     uint64_t dest_first;
-} shmemi_run;
+} shmemi_sent_block;
 
 typedef struct {
     shmemi_members members;
@@ -73,38 +73,38 @@ typedef struct {
 typedef struct {
     shmemi_level levels[SHMEMI_LEVELS];
     bool flat; /* all map each other, and they are few */
-    bool spans_nodes;
+    bool spans_domains;
     uint8_t forced; /* a shmemi_algorithm */
     /* Lanes work on different chunks at once. Each has its flags, and two buffers of one chunk. */
     uint32_t lanes, chunk_bytes;
     uint32_t packet_bytes; /* of the place for each rank and parity; 0 if the team is too large */
-    uint32_t run_count;
+    uint32_t block_count;
     /* From which size on to use no packets, and to halve rather than double. */
-    uint32_t least_unpacked, least_halved;
-    shmemi_area_head *head;
+    uint32_t least_unpacked, least_rabenseifner;
+    shmemi_work_area_head *head;
     shmemi_step_flags (*flags)[SHMEMI_LEVELS];
     char *packets, *buffers;
-    shmemi_run *runs;
-} shmemi_team_view;
+    shmemi_sent_block *blocks;
+} shmemi_team_desc;
 
 /* `fits` says whether an element fits into a packet place. A forced algorithm that cannot do the
  * job gives way. */
-SHMEMI_INLINE shmemi_algorithm shmemi_choose(const shmemi_team_view *view, size_t nbytes,
+SHMEMI_INLINE shmemi_algorithm shmemi_choose(const shmemi_team_desc *desc, size_t nbytes,
                                              shmemi_reduce_mode mode, bool commutative, bool fits)
 {
     bool any_order = commutative && mode < SHMEMI_INSCAN;
-    shmemi_algorithm forced = (shmemi_algorithm)view->forced;
-    if (forced == SHMEMI_BY_PACKETS  ? fits
-        : forced == SHMEMI_BY_SLICES ? view->flat
-                                     : forced == SHMEMI_BY_TREE || (forced && any_order))
+    shmemi_algorithm forced = (shmemi_algorithm)desc->forced;
+    if (forced == SHMEMI_ALGO_PACKETS ? fits
+        : forced == SHMEMI_ALGO_FLAT  ? desc->flat
+                                      : forced == SHMEMI_ALGO_TREE || (forced && any_order))
         return forced;
-    if (fits && nbytes < view->least_unpacked)
-        return SHMEMI_BY_PACKETS;
-    if (view->flat)
-        return SHMEMI_BY_SLICES;
+    if (fits && nbytes < desc->least_unpacked)
+        return SHMEMI_ALGO_PACKETS;
+    if (desc->flat)
+        return SHMEMI_ALGO_FLAT;
     if (!any_order)
-        return SHMEMI_BY_TREE;
-    return nbytes < view->least_halved ? SHMEMI_BY_DOUBLING : SHMEMI_BY_HALVING;
+        return SHMEMI_ALGO_TREE;
+    return nbytes < desc->least_rabenseifner ? SHMEMI_ALGO_DOUBLING : SHMEMI_ALGO_RABENSEIFNER;
 }
 
 typedef struct {
@@ -114,19 +114,19 @@ typedef struct {
 
 /* The phases of an algorithm that goes by steps, with a level of -1 after the last. */
 SHMEMI_INLINE shmemi_phase shmemi_phase_of(shmemi_algorithm algorithm, shmemi_reduce_mode mode,
-                                           bool by_nodes, int index)
+                                           bool by_domains, int index)
 {
     shmemi_phase phase = {SHMEMI_WHOLE_TEAM, index == 0 ? SHMEMI_PREFIXES : SHMEMI_SHIFTING};
     int count = mode == SHMEMI_EXSCAN ? 2 : 1;
     if (mode < SHMEMI_INSCAN) {
-        int inner = index - by_nodes, inner_count = algorithm == SHMEMI_BY_TREE ? 2 : 1;
+        int inner = index - by_domains, inner_count = algorithm == SHMEMI_ALGO_TREE ? 2 : 1;
         bool outer = inner < 0 || inner >= inner_count;
-        count = inner_count + 2 * by_nodes;
-        phase.level = !by_nodes ? SHMEMI_WHOLE_TEAM : outer ? SHMEMI_OWN_NODE : SHMEMI_LEADERS;
-        phase.pattern = outer || algorithm == SHMEMI_BY_TREE
+        count = inner_count + 2 * by_domains;
+        phase.level = !by_domains ? SHMEMI_WHOLE_TEAM : outer ? SHMEMI_OWN_DOMAIN : SHMEMI_LEADERS;
+        phase.pattern = outer || algorithm == SHMEMI_ALGO_TREE
                             ? (inner <= 0 ? SHMEMI_GATHERING : SHMEMI_SPREADING)
-                        : algorithm == SHMEMI_BY_DOUBLING ? SHMEMI_DOUBLING
-                                                          : SHMEMI_HALVING;
+                        : algorithm == SHMEMI_ALGO_DOUBLING ? SHMEMI_DOUBLING
+                                                            : SHMEMI_HALVING;
     }
     if (index >= count)
         phase.level = -1;
@@ -135,44 +135,45 @@ SHMEMI_INLINE shmemi_phase shmemi_phase_of(shmemi_algorithm algorithm, shmemi_re
 
 /* A checked reduction. `count` covers the whole source. */
 typedef struct {
-    const shmemi_team_view *view;
+    const shmemi_team_desc *desc;
     char *dest;
     const char *source;
     size_t count;
     shmemi_range kept; /* the elements that this PE gets */
     shmemi_reduce_mode mode;
     shmemi_algorithm algorithm;
-    bool by_nodes;
+    bool by_domains;
     uint32_t digest; /* on the GPU */
-} shmemi_reduce_job;
+} shmemi_reduce_args;
 
-SHMEMI_INLINE shmemi_reduce_job shmemi_reduce_job_for(const shmemi_team_view *view, void *dest,
-                                                      const void *source, size_t nelems,
-                                                      size_t item_size, shmemi_reduce_mode mode,
-                                                      bool commutative, bool fits)
+SHMEMI_INLINE shmemi_reduce_args shmemi_reduce_args_for(const shmemi_team_desc *desc, void *dest,
+                                                        const void *source, size_t nelems,
+                                                        size_t item_size, shmemi_reduce_mode mode,
+                                                        bool commutative, bool fits)
 {
-    const shmemi_level *team = &view->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level *team = &desc->levels[SHMEMI_WHOLE_TEAM];
     bool scattered = mode == SHMEMI_SCATTERED;
     size_t count = scattered ? nelems * team->members.size : nelems;
     /* Bytes are so slow to combine from packets that they count twice. */
     size_t weight = count * (item_size == 1 ? 2 : item_size);
-    shmemi_reduce_job job = {view,
-                             (char *)dest,
-                             (const char *)source,
-                             count,
-                             {scattered ? nelems * team->rank : 0, nelems},
-                             mode,
-                             shmemi_choose(view, weight, mode, commutative, fits),
-                             view->spans_nodes && commutative,
-                             0};
-    return job;
+    shmemi_reduce_args args = {desc,
+                               (char *)dest,
+                               (const char *)source,
+                               count,
+                               {scattered ? nelems * team->rank : 0, nelems},
+                               mode,
+                               shmemi_choose(desc, weight, mode, commutative, fits),
+                               desc->spans_domains && commutative,
+                               0};
+    return args;
 }
 
 /* Those of `count` elements from `first` on that this PE gets. */
-SHMEMI_INLINE shmemi_range shmemi_kept_of(const shmemi_reduce_job *job, size_t first, size_t count)
+SHMEMI_INLINE shmemi_range shmemi_kept_of(const shmemi_reduce_args *args, size_t first,
+                                          size_t count)
 {
-    size_t kept_end = job->kept.first + job->kept.count;
-    size_t start = first > job->kept.first ? first : job->kept.first;
+    size_t kept_end = args->kept.first + args->kept.count;
+    size_t start = first > args->kept.first ? first : args->kept.first;
     size_t end = first + count < kept_end ? first + count : kept_end;
     shmemi_range range = {start, end > start ? end - start : 0};
     return range;
@@ -188,12 +189,12 @@ SHMEMI_INLINE shmemi_range shmemi_slice(size_t count, size_t unit, size_t index,
 }
 
 /* The elements that this PE reduces for everyone. */
-SHMEMI_INLINE shmemi_range shmemi_own_slice(const shmemi_reduce_job *job)
+SHMEMI_INLINE shmemi_range shmemi_own_slice(const shmemi_reduce_args *args)
 {
-    const shmemi_level *team = &job->view->levels[SHMEMI_WHOLE_TEAM];
-    return job->mode == SHMEMI_SCATTERED
-               ? job->kept
-               : shmemi_slice(job->count, 128, team->rank, team->members.size);
+    const shmemi_level *team = &args->desc->levels[SHMEMI_WHOLE_TEAM];
+    return args->mode == SHMEMI_SCATTERED
+               ? args->kept
+               : shmemi_slice(args->count, 128, team->rank, team->members.size);
 }
 
 /* The least whole number of elements that fills whole packets. */
@@ -202,26 +203,27 @@ SHMEMI_INLINE size_t shmemi_packet_unit(size_t item_size)
     return item_size % 8 == 0 ? 1 : item_size % 4 == 0 ? 2 : item_size % 2 == 0 ? 4 : 8;
 }
 
-SHMEMI_INLINE bool shmemi_fits_packets(const shmemi_team_view *view, size_t item_size)
+SHMEMI_INLINE bool shmemi_fits_packets(const shmemi_team_desc *desc, size_t item_size)
 {
-    return 2 * shmemi_packet_unit(item_size) * item_size <= view->packet_bytes;
+    return 2 * shmemi_packet_unit(item_size) * item_size <= desc->packet_bytes;
 }
 
 typedef enum {
     SHMEMI_FROM_SOURCES,
     SHMEMI_FROM_OWN_BLOCKS, /* an fcollect in place: each rank's block is in its dest already */
     SHMEMI_BY_SWAPPING      /* an alltoall in place */
-} shmemi_even_form;
+} shmemi_exchange_form;
 
-/* An even exchange: this PE gets a block from each of `senders` ranks, from `first_sender` on. A
- * block is the rows of `block`, whose buffers are those for the first sender. */
+/* An exchange of equal blocks: this PE gets a block from each of `senders` ranks, from
+ * `first_sender` on. A block is the rows of `block`, whose buffers are those for the first sender.
+ */
 typedef struct {
     shmemi_copy block;
     size_t dest_step;
     uint64_t buffers; /* a digest of where peers are reached, which must be the same for all */
     int first_sender, senders, root;
-    shmemi_even_form form;
-} shmemi_even_job;
+    shmemi_exchange_form form;
+} shmemi_exchange_args;
 
 typedef enum {
     SHMEMI_BROADCAST,
@@ -229,16 +231,18 @@ typedef enum {
     SHMEMI_ALLTOALL,
     SHMEMI_SCATTER,
     SHMEMI_GATHER
-} shmemi_even_kind;
+} shmemi_exchange_kind;
 
 /* `block` has the start of each buffer. With `shift` added, an address in the source is the same on
  * all PEs. */
-SHMEMI_INLINE shmemi_even_job shmemi_even_job_for(const shmemi_level *team, shmemi_even_kind kind,
-                                                  shmemi_copy block, int root, uint64_t shift)
+SHMEMI_INLINE shmemi_exchange_args shmemi_exchange_args_for(const shmemi_level *team,
+                                                            shmemi_exchange_kind kind,
+                                                            shmemi_copy block, int root,
+                                                            uint64_t shift)
 {
     bool rooted = kind == SHMEMI_BROADCAST || kind == SHMEMI_SCATTER;
     size_t dest_step = block.rows * block.dest_pitch;
-    shmemi_even_form form =
+    shmemi_exchange_form form =
         kind == SHMEMI_ALLTOALL && block.source == block.dest ? SHMEMI_BY_SWAPPING
         : kind == SHMEMI_FCOLLECT && block.source == block.dest + team->rank * dest_step
             ? SHMEMI_FROM_OWN_BLOCKS
@@ -246,16 +250,16 @@ SHMEMI_INLINE shmemi_even_job shmemi_even_job_for(const shmemi_level *team, shme
     uint64_t reached = (uintptr_t)(form == SHMEMI_FROM_SOURCES ? block.source : block.dest) + shift;
     if (kind == SHMEMI_ALLTOALL || kind == SHMEMI_SCATTER)
         block.source += team->rank * block.rows * block.source_pitch;
-    shmemi_even_job job = {block,
-                           dest_step,
-                           shmemi_mix(0, 4 * reached + form) + block.source_pitch,
-                           rooted ? root : 0,
-                           rooted                                        ? 1
-                           : kind != SHMEMI_GATHER || team->rank == root ? team->members.size
-                                                                         : 0,
-                           root,
-                           form};
-    return job;
+    shmemi_exchange_args args = {block,
+                                 dest_step,
+                                 shmemi_mix(0, 4 * reached + form) + block.source_pitch,
+                                 rooted ? root : 0,
+                                 rooted                                        ? 1
+                                 : kind != SHMEMI_GATHER || team->rank == root ? team->members.size
+                                                                               : 0,
+                                 root,
+                                 form};
+    return args;
 }
 
 /* Two ranks swap the blocks that they have for each other, and each does so for half the bytes. */
@@ -264,7 +268,7 @@ SHMEMI_INLINE shmemi_range shmemi_half_to_swap(size_t nbytes, int rank, int othe
     return shmemi_slice(nbytes, 128, rank > other, 2);
 }
 
-/* An uneven exchange. Ranks from `first_sender` on announce their runs, as many as the area holds.
+/* An alltoallv. Ranks from `first_sender` on announce their blocks, as many as the work area holds.
  */
 typedef struct {
     char *dest;
@@ -276,25 +280,26 @@ typedef struct {
     int *status;
     int only_sender, only_receiver; /* -1 for all */
     int first_sender, senders;
-} shmemi_uneven_job;
+} shmemi_alltoallv_args;
 
-/* Whether each rank gets a run of its own, and not all the same one. */
-SHMEMI_INLINE bool shmemi_sends_apart(const shmemi_uneven_job *job)
+/* Whether each rank gets a block of its own, and not all the same one. */
+SHMEMI_INLINE bool shmemi_sends_apart(const shmemi_alltoallv_args *args)
 {
-    return job->send_counts && job->only_receiver < 0;
+    return args->send_counts && args->only_receiver < 0;
 }
 
 /* Moves on to the next senders, from none at first. False after the last. */
-SHMEMI_INLINE bool shmemi_next_senders(shmemi_uneven_job *job, const shmemi_team_view *view)
+SHMEMI_INLINE bool shmemi_next_senders(shmemi_alltoallv_args *args, const shmemi_team_desc *desc)
 {
-    int end =
-        job->only_sender < 0 ? view->levels[SHMEMI_WHOLE_TEAM].members.size : job->only_sender + 1;
-    job->first_sender = job->senders           ? job->first_sender + job->senders
-                        : job->only_sender < 0 ? 0
-                                               : job->only_sender;
-    job->senders = (unsigned)(end - job->first_sender) < view->run_count ? end - job->first_sender
-                                                                         : (int)view->run_count;
-    return job->senders > 0;
+    int end = args->only_sender < 0 ? desc->levels[SHMEMI_WHOLE_TEAM].members.size
+                                    : args->only_sender + 1;
+    args->first_sender = args->senders           ? args->first_sender + args->senders
+                         : args->only_sender < 0 ? 0
+                                                 : args->only_sender;
+    args->senders = (unsigned)(end - args->first_sender) < desc->block_count
+                        ? end - args->first_sender
+                        : (int)desc->block_count;
+    return args->senders > 0;
 }
 
 /* Counts that no buffer could hold stay so when they are added. */
@@ -303,31 +308,33 @@ SHMEMI_INLINE uint64_t shmemi_add_counts(uint64_t a, uint64_t b)
     return a + b < a ? UINT64_MAX : a + b;
 }
 
-/* Gives the announced runs their places, and empties those that do not fit. Returns the new total.
+/* Gives the announced blocks their places, and empties those that do not fit. Returns the new
+ * total.
  */
-SHMEMI_INLINE uint64_t shmemi_place_runs(const shmemi_uneven_job *job, shmemi_run *runs,
-                                         size_t *counts, uint64_t total)
+SHMEMI_INLINE uint64_t shmemi_place_blocks(const shmemi_alltoallv_args *args,
+                                           shmemi_sent_block *blocks, size_t *counts,
+                                           uint64_t total)
 {
 #ifdef __CUDA_ARCH__
 #pragma unroll 1
 #endif
-    for (int i = 0; i < job->senders; i++) {
-        uint64_t count = runs[i].count;
+    for (int i = 0; i < args->senders; i++) {
+        uint64_t count = blocks[i].count;
         if (counts)
-            counts[job->only_sender < 0 ? job->first_sender + i : 0] = count;
-        runs[i].dest_first = total;
+            counts[args->only_sender < 0 ? args->first_sender + i : 0] = count;
+        blocks[i].dest_first = total;
         total = shmemi_add_counts(total, count);
-        if (total > job->capacity)
-            runs[i].count = 0;
+        if (total > args->capacity)
+            blocks[i].count = 0;
     }
     return total;
 }
 
 /* The two kernels of one reducer, and that reducer, which each takes after its job. */
 typedef struct {
-    struct CUfunc_st *reduce, *slices;
+    struct CUfunc_st *reduce, *flat;
     void *reducer;
-    size_t item_size, sum_size;
+    size_t item_size, accumulator_size;
 } shmemi_reduce_kernels;
 
 #endif

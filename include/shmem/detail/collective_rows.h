@@ -15,20 +15,20 @@
 #define SHMEMI_TEAM_BARRIER_ROWS(ROW) \
     ROW(RETURN, int, team_barrier, (, shmem_team_t team), team_barrier, (, team))
 
-#define SHMEMI_EVEN_ROW(ROW, name, core, T, size)                                              \
+#define SHMEMI_EXCHANGE_ROW(ROW, name, fn, T, size)                                              \
     ROW(RETURN, int, name, (, shmem_team_t team, T *dest, const T *source, size_t nelems), \
-        core, (, team, dest, source, nelems, size))
+        fn, (, team, dest, source, nelems, size))
 
-#define SHMEMI_ROOTED_ROW(ROW, name, core, T, size)                                       \
+#define SHMEMI_ROOTED_ROW(ROW, name, fn, T, size)                                       \
     ROW(RETURN, int, name,                                                                \
         (, shmem_team_t team, T *dest, const T *source, size_t nelems, int PE_root),      \
-        core, (, team, dest, source, nelems, size, PE_root))
+        fn, (, team, dest, source, nelems, size, PE_root))
 
 #define SHMEMI_MOVING_ROWS(ROW, prefix, suffix, T, size)                                   \
     SHMEMI_ROOTED_ROW(ROW, prefix##broadcast##suffix, broadcast, T, size)                  \
-    SHMEMI_EVEN_ROW(ROW, prefix##collect##suffix, collect, T, size)                        \
-    SHMEMI_EVEN_ROW(ROW, prefix##fcollect##suffix, fcollect, T, size)                      \
-    SHMEMI_EVEN_ROW(ROW, prefix##alltoall##suffix, alltoall, T, size)                      \
+    SHMEMI_EXCHANGE_ROW(ROW, prefix##collect##suffix, collect, T, size)                        \
+    SHMEMI_EXCHANGE_ROW(ROW, prefix##fcollect##suffix, fcollect, T, size)                      \
+    SHMEMI_EXCHANGE_ROW(ROW, prefix##alltoall##suffix, alltoall, T, size)                      \
     ROW(RETURN, int, prefix##alltoalls##suffix,                                            \
         (, shmem_team_t team, T *dest, const T *source, ptrdiff_t dst, ptrdiff_t sst,      \
            size_t nelems),                                                                 \
@@ -46,52 +46,52 @@
     SHMEMI_ROOTED_ROW(ROW, scattermem, scatter, void, 1) \
     SHMEMI_ROOTED_ROW(ROW, gathermem, gather, void, 1)
 
-#define SHMEMI_REDUCE_ROW(ROW, name, T, kind, op, mode)                                    \
+#define SHMEMI_REDUCE_ROW(ROW, name, T, dtype, op, mode)                                    \
     ROW(RETURN, int, name, (, shmem_team_t team, T *dest, const T *source, size_t nelems), \
-        reduce, (, team, dest, source, nelems, kind, op, mode))
+        reduce, (, team, dest, source, nelems, dtype, op, mode))
 
 /* An operator's rows. Its name comes between underscores, since "and" is an operator of C++. */
 
 /* shmem_TYPENAME_OP_reduce */
-#define SHMEMI_ALLREDUCE(ROW, stem, T, kind, op) \
-    SHMEMI_REDUCE_ROW(ROW, stem##reduce, T, kind, op, SHMEMI_TO_ALL)
+#define SHMEMI_ALLREDUCE(ROW, stem, T, dtype, op) \
+    SHMEMI_REDUCE_ROW(ROW, stem##reduce, T, dtype, op, SHMEMI_TO_ALL)
 
 /* shmemx_TYPENAME_OP_reduce_scatter */
-#define SHMEMI_REDUCE_SCATTER(ROW, stem, T, kind, op) \
-    SHMEMI_REDUCE_ROW(ROW, stem##reduce_scatter, T, kind, op, SHMEMI_SCATTERED)
+#define SHMEMI_REDUCE_SCATTER(ROW, stem, T, dtype, op) \
+    SHMEMI_REDUCE_ROW(ROW, stem##reduce_scatter, T, dtype, op, SHMEMI_SCATTERED)
 
 /* shmem_TYPENAME_OP_to_all */
-#define SHMEMI_TO_ALL_ROW(ROW, stem, T, kind, op)                                         \
+#define SHMEMI_TO_ALL_ROW(ROW, stem, T, dtype, op)                                         \
     ROW(VOID, void, stem##to_all,                                                         \
         (, T *dest, const T *source, int nreduce, int PE_start, int logPE_stride,         \
            int PE_size, T *pWrk, long *pSync),                                            \
-        active_set_reduce, (, dest, source, nreduce, kind, op, PE_start, logPE_stride,    \
+        active_set_reduce, (, dest, source, nreduce, dtype, op, PE_start, logPE_stride,    \
            PE_size, pWrk, pSync))
 
 #define SHMEMI_BITWISE_OPS(N, T, FORM, ROW)                \
-    FORM(ROW, N##_and_, T, SHMEMI_KIND(T), SHMEMI_AND)     \
-    FORM(ROW, N##_or_, T, SHMEMI_KIND(T), SHMEMI_OR)       \
-    FORM(ROW, N##_xor_, T, SHMEMI_KIND(T), SHMEMI_XOR)
+    FORM(ROW, N##_and_, T, SHMEMI_DTYPE(T), SHMEMI_AND)     \
+    FORM(ROW, N##_or_, T, SHMEMI_DTYPE(T), SHMEMI_OR)       \
+    FORM(ROW, N##_xor_, T, SHMEMI_DTYPE(T), SHMEMI_XOR)
 
-#define SHMEMI_ARITHMETIC_OPS(prefix, T, kind, FORM, ROW) \
-    FORM(ROW, prefix##sum_, T, kind, SHMEMI_SUM)          \
-    FORM(ROW, prefix##prod_, T, kind, SHMEMI_PROD)
+#define SHMEMI_ARITHMETIC_OPS(prefix, T, dtype, FORM, ROW) \
+    FORM(ROW, prefix##sum_, T, dtype, SHMEMI_SUM)          \
+    FORM(ROW, prefix##prod_, T, dtype, SHMEMI_PROD)
 
-#define SHMEMI_REAL_OPS(prefix, T, kind, FORM, ROW)   \
-    SHMEMI_ARITHMETIC_OPS(prefix, T, kind, FORM, ROW) \
-    FORM(ROW, prefix##min_, T, kind, SHMEMI_MIN)      \
-    FORM(ROW, prefix##max_, T, kind, SHMEMI_MAX)
+#define SHMEMI_REAL_OPS(prefix, T, dtype, FORM, ROW)   \
+    SHMEMI_ARITHMETIC_OPS(prefix, T, dtype, FORM, ROW) \
+    FORM(ROW, prefix##min_, T, dtype, SHMEMI_MIN)      \
+    FORM(ROW, prefix##max_, T, dtype, SHMEMI_MAX)
 
-#define SHMEMI_INTEGER_OPS(N, T, FORM, ROW) SHMEMI_REAL_OPS(N##_, T, SHMEMI_KIND(T), FORM, ROW)
-#define SHMEMI_FLOAT_OPS(N, T, FORM, ROW) SHMEMI_REAL_OPS(N##_, T, SHMEMI_KIND_##N, FORM, ROW)
-#define SHMEMI_COMPLEX_OPS(N, T, FORM, ROW) SHMEMI_ARITHMETIC_OPS(N##_, T, SHMEMI_KIND_##N, FORM, ROW)
+#define SHMEMI_INTEGER_OPS(N, T, FORM, ROW) SHMEMI_REAL_OPS(N##_, T, SHMEMI_DTYPE(T), FORM, ROW)
+#define SHMEMI_FLOAT_OPS(N, T, FORM, ROW) SHMEMI_REAL_OPS(N##_, T, SHMEMI_DTYPE_##N, FORM, ROW)
+#define SHMEMI_COMPLEX_OPS(N, T, FORM, ROW) SHMEMI_ARITHMETIC_OPS(N##_, T, SHMEMI_DTYPE_##N, FORM, ROW)
 
 /* shmem_TYPENAME_sum_inscan, shmem_TYPENAME_sum_exscan */
-#define SHMEMI_SCAN_ROWS(prefix, T, kind, ROW)                                     \
-    SHMEMI_REDUCE_ROW(ROW, prefix##sum_inscan, T, kind, SHMEMI_SUM, SHMEMI_INSCAN) \
-    SHMEMI_REDUCE_ROW(ROW, prefix##sum_exscan, T, kind, SHMEMI_SUM, SHMEMI_EXSCAN)
-#define SHMEMI_INTEGER_SCANS(N, T, ROW) SHMEMI_SCAN_ROWS(N##_, T, SHMEMI_KIND(T), ROW)
-#define SHMEMI_FLOAT_SCANS(N, T, ROW) SHMEMI_SCAN_ROWS(N##_, T, SHMEMI_KIND_##N, ROW)
+#define SHMEMI_SCAN_ROWS(prefix, T, dtype, ROW)                                     \
+    SHMEMI_REDUCE_ROW(ROW, prefix##sum_inscan, T, dtype, SHMEMI_SUM, SHMEMI_INSCAN) \
+    SHMEMI_REDUCE_ROW(ROW, prefix##sum_exscan, T, dtype, SHMEMI_SUM, SHMEMI_EXSCAN)
+#define SHMEMI_INTEGER_SCANS(N, T, ROW) SHMEMI_SCAN_ROWS(N##_, T, SHMEMI_DTYPE(T), ROW)
+#define SHMEMI_FLOAT_SCANS(N, T, ROW) SHMEMI_SCAN_ROWS(N##_, T, SHMEMI_DTYPE_##N, ROW)
 
 /* Each operator, on the standard types that device code has. */
 #define SHMEMI_GPU_OPS(FORM, ROW)                       \
@@ -136,15 +136,15 @@
 
 /* shmem_broadcastSIZE, shmem_collectSIZE, shmem_fcollectSIZE, shmem_alltoallSIZE,
  * shmem_alltoallsSIZE */
-#define SHMEMI_ACTIVE_EVEN_ROW(ROW, name, core, size)                                         \
+#define SHMEMI_ACTIVE_EXCHANGE_ROW(ROW, name, fn, size)                                         \
     ROW(VOID, void, name,                                                                     \
         (, void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride,     \
            int PE_size, long *pSync),                                                         \
-        core, (, dest, source, nelems, size, PE_start, logPE_stride, PE_size, pSync))
+        fn, (, dest, source, nelems, size, PE_start, logPE_stride, PE_size, pSync))
 
 #define SHMEMI_ACTIVE_MOVING_ROWS(SIZE, size, ROW)                                            \
-    SHMEMI_ACTIVE_EVEN_ROW(ROW, collect##SIZE, active_set_collect, size)                      \
-    SHMEMI_ACTIVE_EVEN_ROW(ROW, fcollect##SIZE, active_set_fcollect, size)                    \
+    SHMEMI_ACTIVE_EXCHANGE_ROW(ROW, collect##SIZE, active_set_collect, size)                      \
+    SHMEMI_ACTIVE_EXCHANGE_ROW(ROW, fcollect##SIZE, active_set_fcollect, size)                    \
     ROW(VOID, void, alltoall##SIZE,                                                           \
         (, void *dest, const void *source, size_t nelems, int PE_start, int logPE_stride,     \
            int PE_size, long *pSync),                                                         \

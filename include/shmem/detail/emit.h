@@ -31,9 +31,9 @@ struct CUstream_st;
 #define SHMEMI_THEN_(...) (SHMEMI_REST(__VA_ARGS__))
 
 /* The body of a wrapper, for each shape. */
-#define SHMEMI_BODY_VOID(ret, core, ...) { core(__VA_ARGS__); }
-#define SHMEMI_BODY_RETURN(ret, core, ...) { return core(__VA_ARGS__); }
-#define SHMEMI_BODY_FETCH(ret, core, ...) { ret result; core(__VA_ARGS__, &result); return result; }
+#define SHMEMI_BODY_VOID(ret, fn, ...) { fn(__VA_ARGS__); }
+#define SHMEMI_BODY_RETURN(ret, fn, ...) { return fn(__VA_ARGS__); }
+#define SHMEMI_BODY_FETCH(ret, fn, ...) { ret result; fn(__VA_ARGS__, &result); return result; }
 
 /* NVRTC allows no host function, not even its declaration. */
 #ifdef __CUDACC_RTC__
@@ -42,26 +42,26 @@ struct CUstream_st;
 #define SHMEMI_DECLARE(...) SHMEMI_EXTERN_C __VA_ARGS__;
 #endif
 
-#define SHMEMI_HOST(shape, ret, name, params, core, args) \
+#define SHMEMI_HOST(shape, ret, name, params, fn, args) \
     SHMEMI_DECLARE(ret shmem_##name SHMEMI_ALONE params)
 
-#define SHMEMI_ON_CTX(shape, ret, name, params, core, args) \
+#define SHMEMI_ON_CTX(shape, ret, name, params, fn, args) \
     SHMEMI_DECLARE(ret shmem_ctx_##name(shmem_ctx_t ctx SHMEMI_MORE params))
 
-#define SHMEMI_UNPREFIXED(shape, ret, name, params, core, args) \
+#define SHMEMI_UNPREFIXED(shape, ret, name, params, fn, args) \
     SHMEMI_DECLARE(ret name SHMEMI_ALONE params)
 
-#define SHMEMI_HOST_EXTENSION(shape, ret, name, params, core, args) \
+#define SHMEMI_HOST_EXTENSION(shape, ret, name, params, fn, args) \
     SHMEMI_DECLARE(ret shmemx_##name SHMEMI_ALONE params)
 
-#define SHMEMI_STREAM(shape, ret, name, params, core, args) \
+#define SHMEMI_STREAM(shape, ret, name, params, fn, args) \
     SHMEMI_DECLARE(ret shmemx_##name##_on_stream SHMEMI_THEN(params, struct CUstream_st *stream))
 
-#define SHMEMI_HOST_AND_THREAD(shape, ret, name, params, core, args) \
-    SHMEMI_ON_BOTH(shape, ret, shmem_##name, params, core, args)
+#define SHMEMI_HOST_AND_THREAD(shape, ret, name, params, fn, args) \
+    SHMEMI_ON_BOTH(shape, ret, shmem_##name, params, fn, args)
 
-#define SHMEMI_EXTENSION(shape, ret, name, params, core, args) \
-    SHMEMI_ON_BOTH(shape, ret, shmemx_##name, params, core, args)
+#define SHMEMI_EXTENSION(shape, ret, name, params, fn, args) \
+    SHMEMI_ON_BOTH(shape, ret, shmemx_##name, params, fn, args)
 
 #if defined(__CUDACC__) && !defined(SHMEM_NO_DEVICE_API)
 #define SHMEMI_DEVICE_API
@@ -70,27 +70,27 @@ struct CUstream_st;
 #error "Causeway needs sm_70 or later: name your GPU's with -arch or CMAKE_CUDA_ARCHITECTURES"
 #endif
 
-#define SHMEMI_DEFINE(Scope, shape, ret, function, params, core, args) \
+#define SHMEMI_DEFINE(Scope, shape, ret, function, params, fn, args) \
     static __device__ __forceinline__ ret function SHMEMI_ALONE params \
-        SHMEMI_BODY_##shape(ret, shmemi::core<shmemi::Scope>, #function SHMEMI_MORE args)
+        SHMEMI_BODY_##shape(ret, shmemi::fn<shmemi::Scope>, #function SHMEMI_MORE args)
 
 /* nvcc reads a file once for the GPU and once for the host. The first pass sees an inline
  * definition and the second sees the library's function, so one name serves both without -rdc. */
 #ifdef __CUDA_ARCH__
 #define SHMEMI_ON_BOTH(...) __host__ SHMEMI_DEFINE(Thread, __VA_ARGS__)
 #else
-#define SHMEMI_ON_BOTH(shape, ret, function, params, core, args) \
+#define SHMEMI_ON_BOTH(shape, ret, function, params, fn, args) \
     SHMEMI_DECLARE(__host__ __device__ ret function SHMEMI_ALONE params)
 #endif
 
-#define SHMEMI_THREAD(shape, ret, name, params, core, args) \
-    SHMEMI_DEFINE(Thread, shape, ret, shmemx_##name, params, core, args)
+#define SHMEMI_THREAD(shape, ret, name, params, fn, args) \
+    SHMEMI_DEFINE(Thread, shape, ret, shmemx_##name, params, fn, args)
 
-#define SHMEMI_WARP(shape, ret, name, params, core, args) \
-    SHMEMI_DEFINE(Warp, shape, ret, shmemx_##name##_warp, params, core, args)
+#define SHMEMI_WARP(shape, ret, name, params, fn, args) \
+    SHMEMI_DEFINE(Warp, shape, ret, shmemx_##name##_warp, params, fn, args)
 
-#define SHMEMI_BLOCK(shape, ret, name, params, core, args) \
-    SHMEMI_DEFINE(Block, shape, ret, shmemx_##name##_block, params, core, args)
+#define SHMEMI_BLOCK(shape, ret, name, params, fn, args) \
+    SHMEMI_DEFINE(Block, shape, ret, shmemx_##name##_block, params, fn, args)
 
 #define SHMEMI_DEEP(shape, ret, name, ...)                                                     \
     SHMEMI_DEFINE(Deep<shmemi::Thread>, shape, ret, shmemx_##name##_deep, __VA_ARGS__)         \
@@ -98,9 +98,9 @@ struct CUstream_st;
     SHMEMI_DEFINE(Deep<shmemi::Block>, shape, ret, shmemx_##name##_deep_block, __VA_ARGS__)
 
 /* Any threads, which pass their place among themselves. */
-#define SHMEMI_THREADS(shape, ret, name, params, core, args)                                      \
+#define SHMEMI_THREADS(shape, ret, name, params, fn, args)                                      \
     SHMEMI_DEFINE(Threads, shape, ret, shmemx_##name##_threads,                                    \
-                  (SHMEMI_MORE params, unsigned rank, unsigned size), core,                        \
+                  (SHMEMI_MORE params, unsigned rank, unsigned size), fn,                        \
                   (SHMEMI_MORE args, rank, size))
 
 #include "../device/barrier.cuh"
@@ -116,7 +116,7 @@ struct CUstream_st;
 #include "../device/wait.cuh"
 
 #else
-#define SHMEMI_ON_BOTH(shape, ret, function, params, core, args) \
+#define SHMEMI_ON_BOTH(shape, ret, function, params, fn, args) \
     SHMEMI_DECLARE(ret function SHMEMI_ALONE params)
 #endif
 

@@ -23,9 +23,9 @@
 #else
 /* The GPU's pass needs definitions instead: a type's rows without its TYPENAME. */
 #define SHMEMI_TYPED_OVERLOAD(N, T, name)
-#define SHMEMI_NAMELESS(shape, ret, name, params, core, args) \
-    SHMEMI_ON_BOTH(shape, ret, shmem##name, params, core, args)
-#define SHMEMI_NAMELESS_ON_HOST(shape, ret, name, params, core, args) \
+#define SHMEMI_NAMELESS(shape, ret, name, params, fn, args) \
+    SHMEMI_ON_BOTH(shape, ret, shmem##name, params, fn, args)
+#define SHMEMI_NAMELESS_ON_HOST(shape, ret, name, params, fn, args) \
     ret shmem##name SHMEMI_ALONE params;
 #define SHMEMI_GENERIC_ROWS(N, T, ROWS, ROW) ROWS(, T, ROW)
 #define SHMEMI_GENERIC_COLLECTIVES(N, T, ROW)                                        \

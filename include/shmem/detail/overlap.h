@@ -23,8 +23,9 @@ SHMEMI_INLINE bool shmemi_reduction_overlaps(const shmemi_level *team, shmemi_re
 }
 
 /* `nbytes` is the size of a block. Only the root uses both buffers of a scatter or gather. */
-SHMEMI_INLINE bool shmemi_blocks_overlap(const shmemi_level *team, shmemi_even_kind kind, int root,
-                                         const void *dest, const void *source, size_t nbytes)
+SHMEMI_INLINE bool shmemi_blocks_overlap(const shmemi_level *team, shmemi_exchange_kind kind,
+                                         int root, const void *dest, const void *source,
+                                         size_t nbytes)
 {
     size_t size = team->members.size;
     if (kind == SHMEMI_BROADCAST || kind == SHMEMI_ALLTOALL)
@@ -53,17 +54,18 @@ SHMEMI_INLINE bool shmemi_rows_overlap(const shmemi_copy *copy, size_t rows)
     return apart < copy->width || period - apart < copy->width;
 }
 
-/* For a run that has its place. This rank sends `sent_bytes` from `source_at`, and its run to
+/* For a block that has its place. This rank sends `sent_bytes` from `source_at`, and its block to
  * itself may be in its place already. */
-SHMEMI_INLINE bool shmemi_run_overlaps(const shmemi_uneven_job *job, const shmemi_run *runs,
-                                       int index, int rank, uint64_t source_at, size_t sent_bytes)
+SHMEMI_INLINE bool shmemi_sent_block_overlaps(const shmemi_alltoallv_args *args,
+                                              const shmemi_sent_block *blocks, int index, int rank,
+                                              uint64_t source_at, size_t sent_bytes)
 {
-    const shmemi_run *run = &runs[index];
-    uintptr_t dest = (uintptr_t)job->dest + run->dest_first * job->element;
-    bool stays = job->first_sender + index == rank &&
-                 dest - (uintptr_t)job->source == run->source_at - source_at;
-    return run->count && sent_bytes && !stays &&
-           shmemi_overlap((void *)dest, run->count * job->element, job->source, sent_bytes);
+    const shmemi_sent_block *block = &blocks[index];
+    uintptr_t dest = (uintptr_t)args->dest + block->dest_first * args->element;
+    bool stays = args->first_sender + index == rank &&
+                 dest - (uintptr_t)args->source == block->source_at - source_at;
+    return block->count && sent_bytes && !stays &&
+           shmemi_overlap((void *)dest, block->count * args->element, args->source, sent_bytes);
 }
 
 #endif

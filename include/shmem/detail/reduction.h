@@ -14,16 +14,16 @@ typedef enum {
     SHMEMI_XOR
 } shmemi_operator;
 
-/* The kinds of number, by TYPENAME, that a SHMEMI_KIND does not describe. */
+/* The kinds of number, by TYPENAME, that a SHMEMI_DTYPE does not describe. */
 enum {
-    SHMEMI_KIND_, /* of a generic name in a kernel, which goes by the type itself */
-    SHMEMI_KIND_float = 16,
-    SHMEMI_KIND_double,
-    SHMEMI_KIND_half,
-    SHMEMI_KIND_bfloat16,
-    SHMEMI_KIND_complexf,
-    SHMEMI_KIND_complexd,
-    SHMEMI_KIND_longdouble
+    SHMEMI_DTYPE_, /* of a generic name in a kernel, which goes by the type itself */
+    SHMEMI_DTYPE_float = 16,
+    SHMEMI_DTYPE_double,
+    SHMEMI_DTYPE_half,
+    SHMEMI_DTYPE_bfloat16,
+    SHMEMI_DTYPE_complexf,
+    SHMEMI_DTYPE_complexd,
+    SHMEMI_DTYPE_longdouble
 };
 
 /* Who gets which part of the result. */
@@ -35,12 +35,12 @@ typedef enum {
 } shmemi_reduce_mode;
 
 typedef enum {
-    SHMEMI_BEST_ALGORITHM,
-    SHMEMI_BY_PACKETS,
-    SHMEMI_BY_SLICES,
-    SHMEMI_BY_DOUBLING,
-    SHMEMI_BY_HALVING,
-    SHMEMI_BY_TREE
+    SHMEMI_ALGO_AUTO,
+    SHMEMI_ALGO_PACKETS,
+    SHMEMI_ALGO_FLAT,
+    SHMEMI_ALGO_DOUBLING,
+    SHMEMI_ALGO_RABENSEIFNER,
+    SHMEMI_ALGO_TREE
 } shmemi_algorithm;
 
 /* The least of a team's buffers holds one element of this size. */

@@ -98,9 +98,9 @@ typedef struct {
     shmemi_ring_cache completed, fetched, released, freed;
     /* What fence, flush and quiet wait for. Each is one past a ticket that has its slot. */
     SHMEMI_ALIGNED(128) uint64_t posted;
-    uint64_t lent;   /* whose source the host reads in place */
-    uint64_t mapped; /* whose target is also reached by stores */
-    uint64_t fenced; /* that came before a fence */
+    uint64_t registered; /* whose source the host reads in place */
+    uint64_t mapped;     /* whose target is also reached by stores */
+    uint64_t fenced;     /* that came before a fence */
 } shmemi_ring_producers;
 
 SHMEMI_INLINE bool shmemi_ring_fetches(const shmemi_ring_request *request)

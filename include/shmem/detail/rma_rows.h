@@ -6,9 +6,9 @@
 
 /* clang-format off */
 
-#define SHMEMI_TRANSFER_ROW(ROW, name, core, T, size)                           \
+#define SHMEMI_TRANSFER_ROW(ROW, name, fn, T, size)                           \
     ROW(VOID, void, name, (, T *dest, const T *source, size_t nelems, int pe), \
-        core, (, dest, source, nelems, size, pe))
+        fn, (, dest, source, nelems, size, pe))
 
 /* shmem_putmem, shmem_putmem_nbi, shmem_getmem, shmem_getmem_nbi,
  * shmem_putSIZE, shmem_putSIZE_nbi, shmem_getSIZE, shmem_getSIZE_nbi */
@@ -35,14 +35,14 @@
 
 /* shmem_TYPENAME_iput, shmem_TYPENAME_iget, shmem_TYPENAME_ibput, shmem_TYPENAME_ibget,
  * shmem_iputSIZE, shmem_igetSIZE, shmem_ibputSIZE, shmem_ibgetSIZE */
-#define SHMEMI_STRIDED_PAIR(ROW, name, block_name, core, T, size)                          \
+#define SHMEMI_STRIDED_PAIR(ROW, name, block_name, fn, T, size)                          \
     ROW(VOID, void, name,                                                                  \
         (, T *dest, const T *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe), \
-        core, (, dest, source, dst, sst, 1, nelems, size, pe))                             \
+        fn, (, dest, source, dst, sst, 1, nelems, size, pe))                             \
     ROW(VOID, void, block_name,                                                            \
         (, T *dest, const T *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize,           \
            size_t nblocks, int pe),                                                        \
-        core, (, dest, source, dst, sst, bsize, nblocks, size, pe))
+        fn, (, dest, source, dst, sst, bsize, nblocks, size, pe))
 
 #define SHMEMI_TYPED_STRIDED_ROWS(N, T, ROW)                           \
     SHMEMI_STRIDED_PAIR(ROW, N##_iput, N##_ibput, ibput, T, sizeof(T)) \

@@ -90,20 +90,20 @@ SHMEMI_INLINE shmemi_step shmemi_allreduce_step(shmemi_pattern pattern, int rank
                                                 int index, size_t count)
 {
     shmemi_step step = {0, 0, {0, count}, {0, count}, SHMEMI_APPEND};
-    int rounds = shmemi_whole_rounds(size), core = 1 << rounds;
-    int round = index - (size > core), outer = rank >= core ? -core : rank < size - core ? core : 0;
+    int rounds = shmemi_whole_rounds(size), fn = 1 << rounds;
+    int round = index - (size > fn), outer = rank >= fn ? -fn : rank < size - fn ? fn : 0;
     if (round < 0 || round == (pattern == SHMEMI_HALVING ? 2 * rounds : rounds)) {
-        if ((round < 0) == (rank >= core))
+        if ((round < 0) == (rank >= fn))
             step.to = outer;
         else
             step.from = outer;
         step.action = round < 0 ? SHMEMI_APPEND : SHMEMI_STORE;
         return step;
     }
-    if (rank >= core)
+    if (rank >= fn)
         return step;
     bool halves = pattern == SHMEMI_HALVING && round < rounds;
-    int bit = halves ? core >> (round + 1) : 1 << round % rounds;
+    int bit = halves ? fn >> (round + 1) : 1 << round % rounds;
     step.to = step.from = rank & bit ? -bit : bit;
     step.action = round >= rounds ? SHMEMI_STORE : rank & bit ? SHMEMI_PREPEND : SHMEMI_APPEND;
     if (pattern == SHMEMI_HALVING) {

@@ -2,8 +2,8 @@
  *
  *     ROW(shape, return type, name, (parameters), core, (the core's arguments))
  *
- * ROW is an emitter for one calling convention. The core is shmemi_CORE on the host,
- * shmemi_CORE_on_stream on a stream, and shmemi::CORE<Scope> in a kernel. Every parameter and every
+ * ROW is an emitter for one calling convention. The core is shmemi_FN on the host,
+ * shmemi_FN_on_stream on a stream, and shmemi::FN<Scope> in a kernel. Every parameter and every
  * argument is written after a comma, which makes empty lists regular. The shape says how the result
  * comes back: there is none (VOID), the core returns it (RETURN), or the core stores it through an
  * extra last argument (FETCH).

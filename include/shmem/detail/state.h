@@ -3,8 +3,8 @@
 #define SHMEMI_STATE_H
 
 #include "../constants.h"
+#include "amo_queue.h"
 #include "collective.h"
-#include "inbox.h"
 #include "ring.h"
 #include "segment.h"
 #include "version.h"
@@ -67,8 +67,8 @@ typedef struct {
 typedef struct {
     shmemi_ring ring;
     SHMEMI_ALIGNED(128) shmemi_doorbells doorbells;
-    SHMEMI_ALIGNED(128) shmemi_inbox_replies replies;
-    uint64_t helpers_ended[2]; /* the number of the last, for each of the inbox's contexts */
+    SHMEMI_ALIGNED(128) shmemi_amo_replies replies;
+    uint64_t helpers_ended[2]; /* the number of the last, for each of the AMO queue's contexts */
     SHMEMI_ALIGNED(128) shmemi_fault fault;
     uint64_t network_moving; /* lately, so a long wait for the ring is no hang */
     uint64_t awake_ticks;    /* the clock of timeouts, which is never 0 */
@@ -78,7 +78,7 @@ typedef struct {
 
 typedef struct {
     uint64_t handle;
-    shmemi_team_view view;
+    shmemi_team_desc desc;
 } shmemi_device_team;
 
 #define SHMEMI_MAX_BUFFERS 64
@@ -90,7 +90,7 @@ typedef struct {
     uint32_t place; /* a shmemi_ring_place */
     uint32_t least; /* if not 0, only plain transfers of this many bytes can */
     uint64_t nbytes;
-} shmemi_lendable;
+} shmemi_registered_buffer;
 
 /* The part of the state that changes, in GPU memory that mapped peers can reach. Epochs are counted
  * here, not on the host, so that graphs replay. */
@@ -102,9 +102,9 @@ typedef struct {
     uint64_t flat_epochs[SHMEMI_MAX_FLAT_PES];
     SHMEMI_ALIGNED(128) uint64_t round_arrivals[SHMEMI_MAX_ROUNDS];
     uint64_t flat_arrivals[SHMEMI_MAX_FLAT_PES];
-    shmemi_inbox inbox;
-    uint64_t lendable_count;
-    shmemi_lendable lendables[SHMEMI_MAX_BUFFERS];
+    shmemi_amo_queue amo_queue;
+    uint64_t registered_count;
+    shmemi_registered_buffer registered[SHMEMI_MAX_BUFFERS];
     /* The last turn that has ended, by team, and then for barriers of all PEs. */
     uint64_t turns_ended[SHMEMI_TEAM_SLOTS + 1];
     shmemi_device_team teams[SHMEMI_TEAM_SLOTS]; /* their lists of PEs follow this struct */
@@ -120,12 +120,12 @@ typedef enum {
 
 typedef struct {
     uint64_t operations, nbytes;
-} shmemi_tally, shmemi_peer_tallies[SHMEMI_UNCOUNTED];
+} shmemi_counter, shmemi_peer_counters[SHMEMI_UNCOUNTED];
 
-SHMEMI_INLINE void shmemi_add_tally(shmemi_tally *tally, shmemi_tally more)
+SHMEMI_INLINE void shmemi_add_counter(shmemi_counter *counter, shmemi_counter more)
 {
-    shmemi_fetch_add_relaxed(&tally->operations, more.operations);
-    shmemi_fetch_add_relaxed(&tally->nbytes, more.nbytes);
+    shmemi_fetch_add_relaxed(&counter->operations, more.operations);
+    shmemi_fetch_add_relaxed(&counter->nbytes, more.nbytes);
 }
 
 /* Every translation unit has a copy in constant memory, all zero until a GPU is bound. */
@@ -145,9 +145,9 @@ typedef struct {
     shmemi_device_control *control;
     shmemi_mailbox *mailbox;
     /* NULL unless counting. The run is then empty, so only the slower paths need to count. */
-    shmemi_peer_tallies *tallies;
+    shmemi_peer_counters *counters;
     uint32_t timeout_ticks; /* 0 for none */
-    shmemi_team_view world;
+    shmemi_team_desc world;
 } shmemi_device_state;
 
 /* In GPU memory. The kernels move `claimed` and `cancelled` together, by one atomic, and the host

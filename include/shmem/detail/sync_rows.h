@@ -45,11 +45,11 @@
     SHMEMI_SIGNAL_WAIT_ROW(ROW, RETURN, uint64_t)
 
 /* All that a comparison needs to know of a type: its size, negative if it is signed. */
-#define SHMEMI_KIND(T) ((T)-1 < (T)1 ? -(int)sizeof(T) : (int)sizeof(T))
+#define SHMEMI_DTYPE(T) ((T)-1 < (T)1 ? -(int)sizeof(T) : (int)sizeof(T))
 
 #define SHMEMI_ONE_WAIT_ROW(ROW, shape, ret, name, T, blocking) \
     ROW(shape, ret, name, (, T *ivar, int cmp, T cmp_value),    \
-        watch_one, (, blocking, SHMEMI_KIND(T), ivar, cmp, &cmp_value))
+        wait_until, (, blocking, SHMEMI_DTYPE(T), ivar, cmp, &cmp_value))
 
 /* shmem_TYPENAME_wait_until, shmem_TYPENAME_test */
 #define SHMEMI_ONE_WAIT_ROWS(N, T, ROW)                           \
@@ -59,17 +59,17 @@
 /* `last` is the last parameter, and `step` is 1 if it has a value per element. */
 #define SHMEMI_ALL_WAIT_ROW(ROW, shape, ret, name, T, blocking, last, values, step)      \
     ROW(shape, ret, name, (, T *ivars, size_t nelems, const int *status, int cmp, last), \
-        watch_all, (, blocking, SHMEMI_KIND(T), ivars, nelems, status, cmp, values, step))
+        wait_until_all, (, blocking, SHMEMI_DTYPE(T), ivars, nelems, status, cmp, values, step))
 
 #define SHMEMI_SET_WAIT_ROWS(ROW, all_shape, all_ret, stem, suffix, T, blocking, last, values, step) \
     SHMEMI_ALL_WAIT_ROW(ROW, all_shape, all_ret, stem##_all##suffix, T, blocking, last, values,      \
                         step)                                                                        \
     ROW(RETURN, size_t, stem##_any##suffix,                                                          \
         (, T *ivars, size_t nelems, const int *status, int cmp, last),                               \
-        watch_any, (, blocking, SHMEMI_KIND(T), ivars, nelems, status, cmp, values, step))           \
+        wait_until_any, (, blocking, SHMEMI_DTYPE(T), ivars, nelems, status, cmp, values, step))           \
     ROW(RETURN, size_t, stem##_some##suffix,                                                         \
         (, T *ivars, size_t nelems, size_t *indices, const int *status, int cmp, last),              \
-        watch_some, (, blocking, SHMEMI_KIND(T), ivars, nelems, status, cmp, values, step,           \
+        wait_until_some, (, blocking, SHMEMI_DTYPE(T), ivars, nelems, status, cmp, values, step,           \
            indices))
 
 /* shmem_TYPENAME_wait_until_all, shmem_TYPENAME_wait_until_all_vector,
@@ -101,7 +101,7 @@
 /* shmem_TYPENAME_wait, shmem_wait, shmem_barrier, shmem_sync */
 #define SHMEMI_OLD_WAIT_ROW(ROW, name, T)           \
     ROW(VOID, void, name, (, T *ivar, T cmp_value), \
-        watch_one, (, true, SHMEMI_KIND(T), ivar, SHMEM_CMP_NE, &cmp_value))
+        wait_until, (, true, SHMEMI_DTYPE(T), ivar, SHMEM_CMP_NE, &cmp_value))
 
 #define SHMEMI_OLD_TYPED_WAIT_ROW(N, T, ROW) SHMEMI_OLD_WAIT_ROW(ROW, N##_wait, T)
 

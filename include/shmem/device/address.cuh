@@ -103,8 +103,8 @@ SHMEMI_RARE void check_local(const char *call, const void *local, size_t nbytes)
 // The first thread counts for its scope.
 SHMEMI_FAST void count_traffic(shmemi_traffic kind, unsigned rank, int pe, size_t nbytes)
 {
-    if (state().tallies && kind != SHMEMI_UNCOUNTED && rank == 0 && nbytes > 0)
-        shmemi_add_tally(&as_global(state().tallies)[pe][kind], {1, nbytes});
+    if (state().counters && kind != SHMEMI_UNCOUNTED && rank == 0 && nbytes > 0)
+        shmemi_add_counter(&as_global(state().counters)[pe][kind], {1, nbytes});
 }
 
 // That PE's copy of the range, or null if the GPU does not reach it.

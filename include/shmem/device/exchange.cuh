@@ -12,7 +12,7 @@ namespace shmemi
 // A call's arguments. There are too many for registers.
 struct ExchangeCall {
     const char *call;
-    const shmemi_team_view *view;
+    const shmemi_team_desc *desc;
     char *dest;
     const char *source;
     size_t nelems, element;
@@ -55,16 +55,16 @@ SHMEMI_FAST void get_part(const char *call, char *dest, const char *source, size
 
 // Each PE starts at another sender.
 template <class Scope, bool Strided>
-SHMEMI_FAST void get_from_sender(const char *call, const shmemi_team_view *view,
-                                 const shmemi_even_job &job, unsigned turn, Part part)
+SHMEMI_FAST void get_from_sender(const char *call, const shmemi_team_desc *desc,
+                                 const shmemi_exchange_args &args, unsigned turn, Part part)
 {
-    const shmemi_copy &block = job.block;
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
-    int sender = (team.rank + turn) % job.senders;
-    int pe = shmemi_member(&team.members, job.first_sender + sender);
-    char *dest = block.dest + sender * job.dest_step;
+    const shmemi_copy &block = args.block;
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    int sender = (team.rank + turn) % args.senders;
+    int pe = shmemi_member(&team.members, args.first_sender + sender);
+    char *dest = block.dest + sender * args.dest_step;
     if (!Strided) {
-        get_part<Scope>(call, dest, job.form == SHMEMI_FROM_OWN_BLOCKS ? dest : block.source,
+        get_part<Scope>(call, dest, args.form == SHMEMI_FROM_OWN_BLOCKS ? dest : block.source,
                         block.width, pe, part);
         return;
     }
@@ -75,29 +75,29 @@ SHMEMI_FAST void get_from_sender(const char *call, const shmemi_team_view *view,
 }
 
 template <class Scope, bool Strided>
-SHMEMI_RARE void get_block(const char *call, const shmemi_team_view *view,
-                           const shmemi_even_job &job, unsigned turn, Part part)
+SHMEMI_RARE void get_block(const char *call, const shmemi_team_desc *desc,
+                           const shmemi_exchange_args &args, unsigned turn, Part part)
 {
     SHMEMI_USE_ABI(get_block<Scope, Strided>);
-    get_from_sender<Scope, Strided>(call, view, job, turn, part);
+    get_from_sender<Scope, Strided>(call, desc, args, turn, part);
 }
 
 template <class Scope, bool Strided>
-SHMEMI_FAST void get_blocks(const char *call, const shmemi_team_view *view,
-                            const shmemi_even_job &job, Part part)
+SHMEMI_FAST void get_blocks(const char *call, const shmemi_team_desc *desc,
+                            const shmemi_exchange_args &args, Part part)
 {
 #pragma unroll 1
-    for (int turn = 0; turn < job.senders; turn++)
-        get_block<Scope, Strided>(call, view, job, turn, part);
-    if (!view->flat)
+    for (int turn = 0; turn < args.senders; turn++)
+        get_block<Scope, Strided>(call, desc, args, turn, part);
+    if (!desc->flat)
         quiet_together<Scope>(call);
 }
 
 // What is left of this PE's half of the swap with another.
 struct Swap {
     const char *call;
-    const shmemi_team_view *view;
-    const shmemi_even_job *job;
+    const shmemi_team_desc *desc;
+    const shmemi_exchange_args *args;
     char *ours, *theirs;
     size_t nbytes;
     int pe, step;
@@ -135,13 +135,13 @@ template <class Scope> SHMEMI_RARE void swap_far(OnStack<Swap> swap_at)
 {
     SHMEMI_USE_ABI(swap_far<Scope>);
     Swap &swap = *swap_at;
-    unsigned tile = ::min(swap.nbytes, (size_t)2 * swap.view->lanes * swap.view->chunk_bytes);
-    transfer_slowly<Scope, SHMEMI_RING_GET>(swap.call, swap.theirs, swap.view->buffers, tile,
+    unsigned tile = ::min(swap.nbytes, (size_t)2 * swap.desc->lanes * swap.desc->chunk_bytes);
+    transfer_slowly<Scope, SHMEMI_RING_GET>(swap.call, swap.theirs, swap.desc->buffers, tile,
                                             swap.pe, true);
     Scope::sync();
     transfer_slowly<Scope, SHMEMI_RING_PUT>(swap.call, swap.theirs, swap.ours, tile, swap.pe, true);
     Scope::sync();
-    transfer_slowly<Scope, SHMEMI_RING_GET>(swap.call, swap.view->buffers, swap.ours, tile,
+    transfer_slowly<Scope, SHMEMI_RING_GET>(swap.call, swap.desc->buffers, swap.ours, tile,
                                             state().my_pe, true);
     Scope::sync();
     swap.ours += tile, swap.theirs += tile, swap.nbytes -= tile;
@@ -151,32 +151,32 @@ SHMEMI_RARE void plan_swap(OnStack<Swap> swap_at, Part part)
 {
     SHMEMI_USE_ABI(plan_swap);
     Swap &swap = *swap_at;
-    const shmemi_even_job &job = *swap.job;
-    const shmemi_level &team = swap.view->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_exchange_args &args = *swap.args;
+    const shmemi_level &team = swap.desc->levels[SHMEMI_WHOLE_TEAM];
     int rank = shmemi_rank_at(team.rank, team.members.size, swap.step);
     swap.pe = shmemi_member(&team.members, rank);
     compiler_barrier();
-    shmemi_range half = shmemi_half_to_swap(job.block.width, team.rank, rank);
+    shmemi_range half = shmemi_half_to_swap(args.block.width, team.rank, rank);
     shmemi_range mine = part_of(half.count, 4096, part);
     swap.nbytes = mine.count;
-    swap.ours = job.block.dest + rank * job.dest_step + half.first + mine.first;
-    swap.theirs = swap.ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)job.dest_step;
+    swap.ours = args.block.dest + rank * args.dest_step + half.first + mine.first;
+    swap.theirs = swap.ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)args.dest_step;
 }
 
 template <class Scope> SHMEMI_RARE void complete_swaps(OnStack<Swap> swap)
 {
     SHMEMI_USE_ABI(complete_swaps<Scope>);
-    if (!(*swap).view->flat)
+    if (!(*swap).desc->flat)
         quiet_together<Scope>((*swap).call);
 }
 
 template <class Scope>
-SHMEMI_FAST void swap_blocks(const char *call, const shmemi_team_view *view,
-                             const shmemi_even_job &job, Part part)
+SHMEMI_FAST void swap_blocks(const char *call, const shmemi_team_desc *desc,
+                             const shmemi_exchange_args &args, Part part)
 {
-    Swap swap = {call, view, &job, nullptr, nullptr, 0, 0, 1};
+    Swap swap = {call, desc, &args, nullptr, nullptr, 0, 0, 1};
 #pragma unroll 1
-    for (; swap.step < swap.job->senders; swap.step++) {
+    for (; swap.step < swap.args->senders; swap.step++) {
         plan_swap(swap, part);
         if (is_mapped(swap.pe))
             swap_mapped<Scope>(swap);
@@ -187,51 +187,51 @@ SHMEMI_FAST void swap_blocks(const char *call, const shmemi_team_view *view,
 }
 
 template <class Scope>
-SHMEMI_RARE void swap_alone(const char *call, const shmemi_team_view *view,
-                            OnStack<const shmemi_even_job> job_at)
+SHMEMI_RARE void swap_alone(const char *call, const shmemi_team_desc *desc,
+                            OnStack<const shmemi_exchange_args> args_at)
 {
     SHMEMI_USE_ABI(swap_alone<Scope>);
-    swap_blocks<Scope>(call, view, *job_at, {0, 1});
+    swap_blocks<Scope>(call, desc, *args_at, {0, 1});
 }
 
 // As get_blocks(), with one frame less on the stack.
 template <class Scope>
 SHMEMI_RARE void get_alone(OnStack<const ExchangeCall> given_at,
-                           OnStack<const shmemi_even_job> job_at)
+                           OnStack<const shmemi_exchange_args> args_at)
 {
     SHMEMI_USE_ABI(get_alone<Scope>);
     const ExchangeCall &given = *given_at;
     int turn = 0;
     keep_in_memory(turn);
 #pragma unroll 1
-    for (; turn < (*job_at).senders; turn++)
-        get_from_sender<Scope, false>(given.call, given.view, *job_at, turn, {0, 1});
-    if (!given.view->flat)
+    for (; turn < (*args_at).senders; turn++)
+        get_from_sender<Scope, false>(given.call, given.desc, *args_at, turn, {0, 1});
+    if (!given.desc->flat)
         quiet_together<Scope>(given.call);
 }
 
 // A root that is not mapped by all would be a bottleneck.
 template <class Scope>
-SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_view *view,
-                                   OnStack<const shmemi_even_job> job_at, uint32_t digest)
+SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_desc *desc,
+                                   OnStack<const shmemi_exchange_args> args_at, uint32_t digest)
 {
     SHMEMI_USE_ABI(broadcast_by_tree<Scope>);
-    const shmemi_even_job &job = *job_at;
-    const shmemi_copy &block = job.block;
+    const shmemi_exchange_args &args = *args_at;
+    const shmemi_copy &block = args.block;
     const int second_phase = 1;
     Scope::sync();
     Walk walk = {call,
-                 view,
-                 SHMEMI_BY_TREE,
+                 desc,
+                 SHMEMI_ALGO_TREE,
                  SHMEMI_TO_ALL,
                  false,
                  0,
-                 job.first_sender,
+                 args.first_sender,
                  block.dest,
                  nullptr,
                  block.width,
                  1,
-                 in_sequence(view, digest),
+                 in_sequence(desc, digest),
                  second_phase,
                  0,
                  {},
@@ -240,26 +240,27 @@ SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_view *vie
                  0,
                  0};
     keep_in_memory(walk);
-    if (view->levels[SHMEMI_WHOLE_TEAM].rank == job.first_sender && block.dest != block.source)
+    if (desc->levels[SHMEMI_WHOLE_TEAM].rank == args.first_sender && block.dest != block.source)
         copy_ragged<OwnSource>(block.dest, block.source, block.width, Scope::rank(), Scope::size());
     walk_on<Scope>(walk);
 }
 
-SHMEMI_RARE void check_blocks_apart(OnStack<const ExchangeCall> given_at, shmemi_even_kind kind,
+SHMEMI_RARE void check_blocks_apart(OnStack<const ExchangeCall> given_at, shmemi_exchange_kind kind,
                                     int root)
 {
     SHMEMI_USE_ABI(check_blocks_apart);
     const ExchangeCall &given = *given_at;
-    if (shmemi_blocks_overlap(&given.view->levels[SHMEMI_WHOLE_TEAM], kind, root, given.dest,
+    if (shmemi_blocks_overlap(&given.desc->levels[SHMEMI_WHOLE_TEAM], kind, root, given.dest,
                               given.source, given.nelems * given.element))
         fault(given.call, SHMEMI_FAULT_OVERLAP, (uintptr_t)given.dest);
 }
 
-SHMEMI_RARE void check_blocks(OnStack<const ExchangeCall> given_at, shmemi_even_kind kind, int root)
+SHMEMI_RARE void check_blocks(OnStack<const ExchangeCall> given_at, shmemi_exchange_kind kind,
+                              int root)
 {
     SHMEMI_USE_ABI(check_blocks);
     const ExchangeCall &given = *given_at;
-    int size = given.view->levels[SHMEMI_WHOLE_TEAM].members.size;
+    int size = given.desc->levels[SHMEMI_WHOLE_TEAM].members.size;
     if ((unsigned)root >= (unsigned)size)
         fault(given.call, SHMEMI_FAULT_TEAM_PE, root, size);
     size_t all = checked_bytes(given.call, given.nelems,
@@ -269,68 +270,68 @@ SHMEMI_RARE void check_blocks(OnStack<const ExchangeCall> given_at, shmemi_even_
 }
 
 // Returns the call's digest.
-SHMEMI_RARE uint32_t plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_even_kind kind,
-                                 int root, OnStack<shmemi_even_job> job_at)
+SHMEMI_RARE uint32_t plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_exchange_kind kind,
+                                 int root, OnStack<shmemi_exchange_args> args_at)
 {
     SHMEMI_USE_ABI(plan_blocks);
     const ExchangeCall &given = *given_at;
-    shmemi_even_job &job = *job_at;
+    shmemi_exchange_args &args = *args_at;
     keep_in_memory(kind, root);
     size_t nbytes = given.nelems * given.element;
-    job = shmemi_even_job_for(&given.view->levels[SHMEMI_WHOLE_TEAM], kind,
-                              {given.dest, given.source, nbytes, 1, nbytes, nbytes}, root,
-                              location_of(nullptr));
+    args = shmemi_exchange_args_for(&given.desc->levels[SHMEMI_WHOLE_TEAM], kind,
+                                    {given.dest, given.source, nbytes, 1, nbytes, nbytes}, root,
+                                    location_of(nullptr));
     compiler_barrier();
-    bool by_tree = kind == SHMEMI_BROADCAST && !given.view->flat;
-    return digest_of(even_exchange + kind, job.block.width,
-                     shmemi_mix(by_tree ? shmemi_mix(0, location_of(given.dest)) : job.buffers,
+    bool by_tree = kind == SHMEMI_BROADCAST && !given.desc->flat;
+    return digest_of(exchange_call + kind, args.block.width,
+                     shmemi_mix(by_tree ? shmemi_mix(0, location_of(given.dest)) : args.buffers,
                                 (uint64_t)given.element << 32 | root));
 }
 
-SHMEMI_RARE uint32_t prepare_blocks(OnStack<const ExchangeCall> given, shmemi_even_kind kind,
-                                    int root, OnStack<shmemi_even_job> job)
+SHMEMI_RARE uint32_t prepare_blocks(OnStack<const ExchangeCall> given, shmemi_exchange_kind kind,
+                                    int root, OnStack<shmemi_exchange_args> args)
 {
     SHMEMI_USE_ABI(prepare_blocks);
     check_blocks(given, kind, root);
     check_blocks_apart(given, kind, root);
-    return plan_blocks(given, kind, root, job);
+    return plan_blocks(given, kind, root, args);
 }
 
 template <class Scope>
-SHMEMI_RARE void exchange_blocks(OnStack<const ExchangeCall> given_at, shmemi_even_kind kind,
+SHMEMI_RARE void exchange_blocks(OnStack<const ExchangeCall> given_at, shmemi_exchange_kind kind,
                                  int root)
 {
     SHMEMI_USE_ABI(exchange_blocks<Scope>);
     const ExchangeCall &given = *given_at;
-    shmemi_even_job job;
-    uint32_t digest = prepare_blocks(given, kind, root, job);
+    shmemi_exchange_args args;
+    uint32_t digest = prepare_blocks(given, kind, root, args);
     keep_in_memory(digest);
     if (given.nelems == 0) {
-        count_empty_call<Scope>(given.view);
+        count_empty_call<Scope>(given.desc);
         return;
     }
-    begin_call<Scope>(given.call, given.view);
-    if (job.senders == 1 && !given.view->flat) {
-        broadcast_by_tree<Scope>(given.call, given.view, job, digest);
+    begin_call<Scope>(given.call, given.desc);
+    if (args.senders == 1 && !given.desc->flat) {
+        broadcast_by_tree<Scope>(given.call, given.desc, args, digest);
     } else {
-        sync_team<Scope>(given.call, given.view, digest);
-        if (job.form == SHMEMI_BY_SWAPPING)
-            swap_alone<Scope>(given.call, given.view, job);
+        sync_team<Scope>(given.call, given.desc, digest);
+        if (args.form == SHMEMI_BY_SWAPPING)
+            swap_alone<Scope>(given.call, given.desc, args);
         else
-            get_alone<Scope>(given, job);
-        sync_team<Scope>(given.call, given.view, digest);
+            get_alone<Scope>(given, args);
+        sync_team<Scope>(given.call, given.desc, digest);
     }
-    end_call<Scope>(given.view);
+    end_call<Scope>(given.desc);
 }
 
 template <class Scope>
-SHMEMI_FAST int move_blocks(const char *call, shmem_team_t team, shmemi_even_kind kind, void *dest,
-                            const void *source, size_t nelems, size_t element, int root)
+SHMEMI_FAST int move_blocks(const char *call, shmem_team_t team, shmemi_exchange_kind kind,
+                            void *dest, const void *source, size_t nelems, size_t element, int root)
 {
-    const shmemi_team_view *view = view_of(call, team);
-    if (!view)
+    const shmemi_team_desc *desc = desc_of(call, team);
+    if (!desc)
         return -1;
-    const ExchangeCall given = {call, view, (char *)dest, (const char *)source, nelems, element};
+    const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
     exchange_blocks<Scope>(given, kind, root);
     return 0;
 }
@@ -370,7 +371,7 @@ SHMEMI_RARE void check_rows(OnStack<const ExchangeCall> given_at, ptrdiff_t dst,
     const ExchangeCall &given = *given_at;
     shmemi_copy &block = *block_at;
     size_t all =
-        checked_bytes(given.call, given.nelems, given.view->levels[SHMEMI_WHOLE_TEAM].members.size);
+        checked_bytes(given.call, given.nelems, given.desc->levels[SHMEMI_WHOLE_TEAM].members.size);
     block = {given.dest, given.source, given.element, given.nelems, 0, 0};
     keep_in_memory(all, sst);
     block.dest_pitch = pitch_of(given.call, dst, 1, all, given.element);
@@ -384,14 +385,14 @@ SHMEMI_RARE void check_rows(OnStack<const ExchangeCall> given_at, ptrdiff_t dst,
 }
 
 // Returns the call's digest.
-SHMEMI_RARE uint32_t plan_rows(const shmemi_team_view *view, OnStack<shmemi_even_job> job_at)
+SHMEMI_RARE uint32_t plan_rows(const shmemi_team_desc *desc, OnStack<shmemi_exchange_args> args_at)
 {
     SHMEMI_USE_ABI(plan_rows);
-    shmemi_even_job &job = *job_at;
-    job = shmemi_even_job_for(&view->levels[SHMEMI_WHOLE_TEAM], SHMEMI_ALLTOALL, job.block, 0,
-                              location_of(nullptr));
-    return digest_of(even_exchange + SHMEMI_ALLTOALL, job.block.rows * job.block.width,
-                     job.buffers);
+    shmemi_exchange_args &args = *args_at;
+    args = shmemi_exchange_args_for(&desc->levels[SHMEMI_WHOLE_TEAM], SHMEMI_ALLTOALL, args.block,
+                                    0, location_of(nullptr));
+    return digest_of(exchange_call + SHMEMI_ALLTOALL, args.block.rows * args.block.width,
+                     args.buffers);
 }
 
 template <class Scope>
@@ -400,25 +401,25 @@ SHMEMI_LARGE void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff
 {
     SHMEMI_KEEP_LIMIT(exchange_strided<Scope>);
     const ExchangeCall &given = *given_at;
-    shmemi_even_job job;
-    check_rows(given, dst, sst, job.block);
-    uint32_t digest = plan_rows(given.view, job);
+    shmemi_exchange_args args;
+    check_rows(given, dst, sst, args.block);
+    uint32_t digest = plan_rows(given.desc, args);
     keep_in_memory(digest);
-    begin_call<Scope>(given.call, given.view);
-    sync_team<Scope>(given.call, given.view, digest);
-    get_blocks<Scope, true>(given.call, given.view, job, {0, 1});
-    sync_team<Scope>(given.call, given.view, digest);
-    end_call<Scope>(given.view);
+    begin_call<Scope>(given.call, given.desc);
+    sync_team<Scope>(given.call, given.desc, digest);
+    get_blocks<Scope, true>(given.call, given.desc, args, {0, 1});
+    sync_team<Scope>(given.call, given.desc, digest);
+    end_call<Scope>(given.desc);
 }
 
 template <class Scope>
 SHMEMI_FAST int alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
                           ptrdiff_t dst, ptrdiff_t sst, size_t nelems, size_t element)
 {
-    const shmemi_team_view *view = view_of(call, team);
-    if (!view)
+    const shmemi_team_desc *desc = desc_of(call, team);
+    if (!desc)
         return -1;
-    const ExchangeCall given = {call, view, (char *)dest, (const char *)source, nelems, element};
+    const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
     keep_in_memory(given);
     if (nelems == 0 || (dst == 1 && sst == 1))
         exchange_blocks<Scope>(given, SHMEMI_ALLTOALL, 0);
@@ -427,193 +428,196 @@ SHMEMI_FAST int alltoalls(const char *call, shmem_team_t team, void *dest, const
     return 0;
 }
 
-// Uneven exchanges
+// Alltoallv and its kin
 
-SHMEMI_FAST bool receives(const shmemi_uneven_job &job, int rank)
+SHMEMI_FAST bool receives(const shmemi_alltoallv_args &args, int rank)
 {
-    return job.only_receiver < 0 || job.only_receiver == rank;
+    return args.only_receiver < 0 || args.only_receiver == rank;
 }
 
 template <class Scope>
-SHMEMI_RARE void send_runs(const char *call, const shmemi_team_view *view,
-                           const shmemi_uneven_job &job)
+SHMEMI_RARE void send_blocks(const char *call, const shmemi_team_desc *desc,
+                             const shmemi_alltoallv_args &args)
 {
-    SHMEMI_USE_ABI(send_runs<Scope>);
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
-    if ((unsigned)(team.rank - job.first_sender) >= (unsigned)job.senders)
+    SHMEMI_USE_ABI(send_blocks<Scope>);
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    if ((unsigned)(team.rank - args.first_sender) >= (unsigned)args.senders)
         return;
-    bool per_rank = shmemi_sends_apart(&job);
+    bool per_rank = shmemi_sends_apart(&args);
     struct {
-        shmemi_run run;
+        shmemi_sent_block block;
         int summed;
-    } kept = {{location_of(job.source), job.send_counts ? job.send_counts[0] : job.count, 0}, 0};
+    } kept = {{location_of(args.source), args.send_counts ? args.send_counts[0] : args.count, 0},
+              0};
     int rank = Scope::rank(), size = Scope::size();
     keep_in_memory(call, kept, rank, size);
 #pragma unroll 1
     for (; rank < team.members.size; rank += size) {
-        for (; per_rank && kept.summed < rank; kept.run.count = job.send_counts[++kept.summed])
-            kept.run.source_at += kept.run.count * job.element;
-        if (receives(job, rank))
+        for (; per_rank && kept.summed < rank; kept.block.count = args.send_counts[++kept.summed])
+            kept.block.source_at += kept.block.count * args.element;
+        if (receives(args, rank))
             transfer_slowly<Thread, SHMEMI_RING_PUT>(
-                call, &view->runs[team.rank - job.first_sender], &kept.run, 2 * sizeof(uint64_t),
-                shmemi_member(&team.members, rank), true);
+                call, &desc->blocks[team.rank - args.first_sender], &kept.block,
+                2 * sizeof(uint64_t), shmemi_member(&team.members, rank), true);
     }
 }
 
 // The checked bytes of its source that this PE sends.
 SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
-                                 const shmemi_uneven_job &job)
+                                 const shmemi_alltoallv_args &args)
 {
     SHMEMI_USE_ABI(sent_bytes_of);
-    if (job.only_sender >= 0 && job.only_sender != team.rank)
+    if (args.only_sender >= 0 && args.only_sender != team.rank)
         return 0;
-    uint64_t total = job.send_counts ? job.send_counts[0] : job.count;
+    uint64_t total = args.send_counts ? args.send_counts[0] : args.count;
 #pragma unroll 1
-    for (int rank = 1; shmemi_sends_apart(&job) && rank < team.members.size; rank++)
-        total = shmemi_add_counts(total, job.send_counts[rank]);
-    size_t nbytes = checked_bytes(call, total, job.element);
-    check_buffer(call, job.source, nbytes);
+    for (int rank = 1; shmemi_sends_apart(&args) && rank < team.members.size; rank++)
+        total = shmemi_add_counts(total, args.send_counts[rank]);
+    size_t nbytes = checked_bytes(call, total, args.element);
+    check_buffer(call, args.source, nbytes);
     return nbytes;
 }
 
-SHMEMI_RARE bool run_overlaps(const shmemi_team_view *view, const shmemi_uneven_job &job,
-                              int sender, size_t sent_bytes)
+SHMEMI_RARE bool sent_block_overlaps(const shmemi_team_desc *desc,
+                                     const shmemi_alltoallv_args &args, int sender,
+                                     size_t sent_bytes)
 {
-    SHMEMI_USE_ABI(run_overlaps);
-    return shmemi_run_overlaps(&job, view->runs, sender, view->levels[SHMEMI_WHOLE_TEAM].rank,
-                               location_of(job.source), sent_bytes);
+    SHMEMI_USE_ABI(sent_block_overlaps);
+    return shmemi_sent_block_overlaps(&args, desc->blocks, sender,
+                                      desc->levels[SHMEMI_WHOLE_TEAM].rank,
+                                      location_of(args.source), sent_bytes);
 }
 
-SHMEMI_RARE void check_runs_apart(const char *call, const shmemi_team_view *view,
-                                  const shmemi_uneven_job &job, size_t sent_bytes)
+SHMEMI_RARE void check_sent_apart(const char *call, const shmemi_team_desc *desc,
+                                  const shmemi_alltoallv_args &args, size_t sent_bytes)
 {
-    SHMEMI_USE_ABI(check_runs_apart);
-    keep_in_memory(call, view, sent_bytes);
+    SHMEMI_USE_ABI(check_sent_apart);
+    keep_in_memory(call, desc, sent_bytes);
 #pragma unroll 1
-    for (int sender = 0; sender < job.senders; sender++)
-        if (run_overlaps(view, job, sender, sent_bytes))
-            fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)job.dest);
+    for (int sender = 0; sender < args.senders; sender++)
+        if (sent_block_overlaps(desc, args, sender, sent_bytes))
+            fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)args.dest);
 }
 
-SHMEMI_RARE void place_runs(const char *call, const shmemi_team_view *view,
-                            const shmemi_uneven_job &job)
+SHMEMI_RARE void place_blocks(const char *call, const shmemi_team_desc *desc,
+                              const shmemi_alltoallv_args &args)
 {
-    SHMEMI_USE_ABI(place_runs);
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
-    bool is_first = job.only_sender >= 0 || job.first_sender == 0;
+    SHMEMI_USE_ABI(place_blocks);
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    bool is_first = args.only_sender >= 0 || args.first_sender == 0;
     uint64_t total = 0;
-    if (receives(job, team.rank))
-        total = view->head->received = shmemi_place_runs(&job, view->runs, job.recv_counts,
-                                                         is_first ? 0 : view->head->received);
-    if (job.status)
-        *job.status = total > job.capacity ? -1 : 0;
-    else if (total > job.capacity)
-        fault(call, SHMEMI_FAULT_CAPACITY, total, job.capacity);
+    if (receives(args, team.rank))
+        total = desc->head->received = shmemi_place_blocks(&args, desc->blocks, args.recv_counts,
+                                                           is_first ? 0 : desc->head->received);
+    if (args.status)
+        *args.status = total > args.capacity ? -1 : 0;
+    else if (total > args.capacity)
+        fault(call, SHMEMI_FAULT_CAPACITY, total, args.capacity);
 }
 
-// Afterwards the area has the runs of the job's senders, with their places.
+// Afterwards the work area has the blocks of the job's senders, with their places.
 template <class Scope>
-SHMEMI_RARE void announce_runs(const char *call, const shmemi_team_view *view,
-                               const shmemi_uneven_job &job, uint32_t digest)
+SHMEMI_RARE void announce_blocks(const char *call, const shmemi_team_desc *desc,
+                                 const shmemi_alltoallv_args &args, uint32_t digest)
 {
-    SHMEMI_USE_ABI(announce_runs<Scope>);
+    SHMEMI_USE_ABI(announce_blocks<Scope>);
     size_t sent_bytes = 0;
     keep_in_memory(digest, sent_bytes);
     Scope::sync();
     if (Scope::rank() == 0)
-        sent_bytes = sent_bytes_of(call, view->levels[SHMEMI_WHOLE_TEAM], job);
-    send_runs<Scope>(call, view, job);
-    if (!view->flat)
+        sent_bytes = sent_bytes_of(call, desc->levels[SHMEMI_WHOLE_TEAM], args);
+    send_blocks<Scope>(call, desc, args);
+    if (!desc->flat)
         quiet_together<Scope>(call);
-    sync_team<Scope>(call, view, digest);
+    sync_team<Scope>(call, desc, digest);
     if (Scope::rank() == 0) {
-        place_runs(call, view, job);
-        if (receives(job, view->levels[SHMEMI_WHOLE_TEAM].rank))
-            check_runs_apart(call, view, job, sent_bytes);
+        place_blocks(call, desc, args);
+        if (receives(args, desc->levels[SHMEMI_WHOLE_TEAM].rank))
+            check_sent_apart(call, desc, args, sent_bytes);
     }
     Scope::sync();
 }
 
 template <class Scope>
-SHMEMI_LARGE void get_run(const char *call, const shmemi_uneven_job &job, const shmemi_run &run,
-                          int pe, Part part)
+SHMEMI_LARGE void get_sent_block(const char *call, const shmemi_alltoallv_args &args,
+                                 const shmemi_sent_block &block, int pe, Part part)
 {
-    SHMEMI_KEEP_LIMIT(get_run<Scope>);
-    if (run.count)
-        get_part<Scope>(call, job.dest + run.dest_first * job.element,
-                        state().segments[SHMEMI_DEVICE_HEAP] + run.source_at,
-                        run.count * job.element, pe, part);
+    SHMEMI_KEEP_LIMIT(get_sent_block<Scope>);
+    if (block.count)
+        get_part<Scope>(call, args.dest + block.dest_first * args.element,
+                        state().segments[SHMEMI_DEVICE_HEAP] + block.source_at,
+                        block.count * args.element, pe, part);
 }
 
 template <class Scope>
-SHMEMI_FAST void get_runs(const char *call, const shmemi_team_view *view,
-                          const shmemi_uneven_job &job, Part part)
+SHMEMI_FAST void get_sent_blocks(const char *call, const shmemi_team_desc *desc,
+                                 const shmemi_alltoallv_args &args, Part part)
 {
     int turn = 0;
-    keep_in_memory(call, view, turn);
+    keep_in_memory(call, desc, turn);
 #pragma unroll 1
-    for (; turn < job.senders && receives(job, view->levels[SHMEMI_WHOLE_TEAM].rank); turn++) {
-        const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
-        int sender = (team.rank + (unsigned)turn) % job.senders;
-        get_run<Scope>(call, job, view->runs[sender],
-                       shmemi_member(&team.members, job.first_sender + sender), part);
+    for (; turn < args.senders && receives(args, desc->levels[SHMEMI_WHOLE_TEAM].rank); turn++) {
+        const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+        int sender = (team.rank + (unsigned)turn) % args.senders;
+        get_sent_block<Scope>(call, args, desc->blocks[sender],
+                              shmemi_member(&team.members, args.first_sender + sender), part);
     }
-    if (!view->flat)
+    if (!desc->flat)
         quiet_together<Scope>(call);
 }
 
-// Every rank's runs, as many at a time as the area holds.
+// Every rank's blocks, as many at a time as the work area holds.
 template <class Scope>
-SHMEMI_LARGE void exchange_runs(OnStack<const ExchangeCall> given_at,
-                                OnStack<shmemi_uneven_job> job_at)
+SHMEMI_LARGE void run_alltoallv(OnStack<const ExchangeCall> given_at,
+                                OnStack<shmemi_alltoallv_args> args_at)
 {
-    SHMEMI_KEEP_LIMIT(exchange_runs<Scope>);
+    SHMEMI_KEEP_LIMIT(run_alltoallv<Scope>);
     const ExchangeCall &given = *given_at;
-    shmemi_uneven_job &job = *job_at;
-    keep_in_memory(job);
-    begin_call<Scope>(given.call, given.view);
-    while (shmemi_next_senders(&job, given.view)) {
-        announce_runs<Scope>(given.call, given.view, job,
-                             digest_of(uneven_exchange, job.element, 0));
-        get_runs<Scope>(given.call, given.view, job, {0, 1});
-        sync_team<Scope>(given.call, given.view, digest_of(uneven_exchange, job.element, 0));
+    shmemi_alltoallv_args &args = *args_at;
+    keep_in_memory(args);
+    begin_call<Scope>(given.call, given.desc);
+    while (shmemi_next_senders(&args, given.desc)) {
+        announce_blocks<Scope>(given.call, given.desc, args,
+                               digest_of(alltoallv_call, args.element, 0));
+        get_sent_blocks<Scope>(given.call, given.desc, args, {0, 1});
+        sync_team<Scope>(given.call, given.desc, digest_of(alltoallv_call, args.element, 0));
     }
-    end_call<Scope>(given.view);
+    end_call<Scope>(given.desc);
 }
 
-template <class Scope> SHMEMI_LARGE void collect_runs(OnStack<const ExchangeCall> given_at)
+template <class Scope> SHMEMI_LARGE void collect_blocks(OnStack<const ExchangeCall> given_at)
 {
-    SHMEMI_KEEP_LIMIT(collect_runs<Scope>);
+    SHMEMI_KEEP_LIMIT(collect_blocks<Scope>);
     const ExchangeCall &given = *given_at;
     check_buffers(given.call, given.dest, given.dest != nullptr, given.source,
                   checked_bytes(given.call, given.nelems, given.element));
     // Each get checks that its own bytes end within the heap.
     size_t room = given.dest ? state().segment_limits[SHMEMI_DEVICE_HEAP] : 0;
-    shmemi_uneven_job job = {given.dest,
-                             given.source,
-                             room / given.element,
-                             given.element,
-                             nullptr,
-                             nullptr,
-                             given.nelems,
-                             nullptr,
-                             -1,
-                             -1,
-                             0,
-                             0};
-    exchange_runs<Scope>(given, job);
+    shmemi_alltoallv_args args = {given.dest,
+                                  given.source,
+                                  room / given.element,
+                                  given.element,
+                                  nullptr,
+                                  nullptr,
+                                  given.nelems,
+                                  nullptr,
+                                  -1,
+                                  -1,
+                                  0,
+                                  0};
+    run_alltoallv<Scope>(given, args);
 }
 
 template <class Scope>
 SHMEMI_FAST int collect(const char *call, shmem_team_t team, void *dest, const void *source,
                         size_t nelems, size_t element)
 {
-    const shmemi_team_view *view = view_of(call, team);
-    if (!view)
+    const shmemi_team_desc *desc = desc_of(call, team);
+    if (!desc)
         return -1;
-    const ExchangeCall given = {call, view, (char *)dest, (const char *)source, nelems, element};
+    const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
     keep_in_memory(given);
-    collect_runs<Scope>(given);
+    collect_blocks<Scope>(given);
     return 0;
 }
 

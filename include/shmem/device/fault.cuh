@@ -2,7 +2,7 @@
 #ifndef SHMEMI_FAULT_CUH
 #define SHMEMI_FAULT_CUH
 
-#include "inbox.cuh"
+#include "amo_queue.cuh"
 
 // <assert.h> hides this under NDEBUG, and our checks stay on.
 extern "C" __device__ void __assertfail(const char *message, const char *file, unsigned line,
@@ -81,7 +81,7 @@ template <class Look> SHMEMI_FAST bool comes_quickly(Look look)
     return __builtin_expect(came, true);
 }
 
-// The inbox and the clock are looked at only now and then, so short waits never pay for them.
+// The AMO queue and the clock are looked at only now and then, so short waits never pay for them.
 struct Spin {
     unsigned turns = 0;
     unsigned looked = 0; // at the host's clock, by the GPU's
@@ -94,7 +94,7 @@ SHMEMI_RARE bool serve_and_check_time(OnStack<Spin> spin_at)
     SHMEMI_USE_ABI(serve_and_check_time);
     const unsigned longest_pause = 1024;
     Spin &spin = *spin_at;
-    serve_own_inbox();
+    serve_amo_queue();
     if (spin.turns % 256 != 0)
         return false;
     unsigned timeout = state().timeout_ticks, now = now_ticks();

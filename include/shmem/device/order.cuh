@@ -61,7 +61,7 @@ SHMEMI_FAST void pe_quiet(const char *call, const int *target_pes, size_t npes)
 template <class Scope> SHMEMI_FAST void flush(const char *call)
 {
     require_binding(call);
-    if (uint64_t tickets = shmemi_load_relaxed(&state().control->producers.lent))
+    if (uint64_t tickets = shmemi_load_relaxed(&state().control->producers.registered))
         await_sources(call, tickets);
 }
 

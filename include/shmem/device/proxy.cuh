@@ -140,7 +140,7 @@ SHMEMI_FAST void raise_marks(const shmemi_ring_request &request, uint64_t ticket
     shmemi_ring_producers *producers = &state().control->producers;
     raise_mark(&producers->posted, ticket + 1);
     if (request.place != SHMEMI_RING_IN_SLOT && !shmemi_ring_fetches(&request))
-        raise_mark(&producers->lent, ticket + 1);
+        raise_mark(&producers->registered, ticket + 1);
     if (is_mapped(request.pe))
         raise_mark(&producers->mapped, ticket + 1);
 }
@@ -193,8 +193,8 @@ SHMEMI_RARE shmemi_ring_place place_of(OnStack<const shmemi_ring_request> reques
     if (holds(SHMEMI_DEVICE_HEAP, request.local, request.nbytes))
         return SHMEMI_RING_ON_GPU;
 #pragma unroll 1
-    for (unsigned i = shmemi_load_relaxed(&state().control->lendable_count); i-- > 0;) {
-        const shmemi_lendable *buffer = &state().control->lendables[i];
+    for (unsigned i = shmemi_load_relaxed(&state().control->registered_count); i-- > 0;) {
+        const shmemi_registered_buffer *buffer = &state().control->registered[i];
         uint64_t nbytes = shmemi_load_acquire(&buffer->nbytes);
         if (shmemi_fits((uintptr_t)request.local - buffer->start, request.nbytes, nbytes) &&
             buffer->least <= (request.verb == SHMEMI_RING_PUT_PACKETS ? 0 : request.nbytes))
@@ -218,21 +218,21 @@ SHMEMI_RARE void post_together(const char *call, OnStack<shmemi_ring_request> pi
         size_t left, skip, stride;
         unsigned lanes;
         bool blocking;
-    } job = {!is_one_piece(piece) ? piece.nbytes : rank == 0, (size_t)rank * SHMEMI_RING_BOUNCE,
-             (size_t)size * SHMEMI_RING_BOUNCE, __activemask(), blocking};
-    keep_in_memory(job);
+    } args = {!is_one_piece(piece) ? piece.nbytes : rank == 0, (size_t)rank * SHMEMI_RING_BOUNCE,
+              (size_t)size * SHMEMI_RING_BOUNCE, __activemask(), blocking};
+    keep_in_memory(args);
 
     // Lanes that stay together get consecutive slots, whose pieces the host joins again.
 #pragma unroll 1
-    while (job.lanes = __ballot_sync(job.lanes, job.skip < job.left), job.skip < job.left) {
-        job.left -= job.skip;
-        piece.continues = job.skip > 0;
-        piece.offset += job.skip * (piece.verb == SHMEMI_RING_PUT_PACKETS ? 2 : 1);
-        piece.local = (char *)piece.local + job.skip;
+    while (args.lanes = __ballot_sync(args.lanes, args.skip < args.left), args.skip < args.left) {
+        args.left -= args.skip;
+        piece.continues = args.skip > 0;
+        piece.offset += args.skip * (piece.verb == SHMEMI_RING_PUT_PACKETS ? 2 : 1);
+        piece.local = (char *)piece.local + args.skip;
         if (piece.continues || !is_one_piece(piece))
-            piece.nbytes = job.left < SHMEMI_RING_BOUNCE ? job.left : SHMEMI_RING_BOUNCE;
-        job.skip = job.stride;
-        post(call, piece, Contiguous(), job.blocking, job.lanes);
+            piece.nbytes = args.left < SHMEMI_RING_BOUNCE ? args.left : SHMEMI_RING_BOUNCE;
+        args.skip = args.stride;
+        post(call, piece, Contiguous(), args.blocking, args.lanes);
     }
 }
 

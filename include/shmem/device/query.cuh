@@ -21,7 +21,7 @@ template <class Scope> SHMEMI_FAST int n_pes(const char *call)
 }
 
 // Null for SHMEM_TEAM_INVALID. The host fills in the table while kernels may be running.
-SHMEMI_FAST const shmemi_team_view *view_of(const char *call, shmem_team_t handle)
+SHMEMI_FAST const shmemi_team_desc *desc_of(const char *call, shmem_team_t handle)
 {
     require_binding(call);
     if (handle == SHMEM_TEAM_WORLD)
@@ -32,13 +32,13 @@ SHMEMI_FAST const shmemi_team_view *view_of(const char *call, shmem_team_t handl
     if (slot >= SHMEMI_TEAM_SLOTS ||
         shmemi_load_acquire(&state().control->teams[slot].handle) != (uintptr_t)handle)
         fault(call, SHMEMI_FAULT_TEAM, (uintptr_t)handle);
-    return &state().control->teams[slot].view;
+    return &state().control->teams[slot].desc;
 }
 
 SHMEMI_FAST const shmemi_level *team_of(const char *call, shmem_team_t handle)
 {
-    const shmemi_team_view *view = view_of(call, handle);
-    return view ? &view->levels[SHMEMI_WHOLE_TEAM] : nullptr;
+    const shmemi_team_desc *desc = desc_of(call, handle);
+    return desc ? &desc->levels[SHMEMI_WHOLE_TEAM] : nullptr;
 }
 
 template <class Scope> SHMEMI_FAST int team_my_pe(const char *call, shmem_team_t handle)

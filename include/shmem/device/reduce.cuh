@@ -38,26 +38,26 @@ SHMEMI_FAST uint32_t digest_of(const Reducer &reducer, shmemi_reduce_mode mode, 
 const unsigned round_bits = 20, most_rounds = 1 << (round_bits - 1);
 
 // Whether a mapped sender is in a sync that we have not begun. Its packets would have come before.
-SHMEMI_RARE bool is_in_next_sync(const shmemi_team_view *view, const shmemi_packet *place)
+SHMEMI_RARE bool is_in_next_sync(const shmemi_team_desc *desc, const shmemi_packet *place)
 {
     SHMEMI_USE_ABI(is_in_next_sync);
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
-    unsigned index = (unsigned)((const char *)place - view->packets) / view->packet_bytes;
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    unsigned index = (unsigned)((const char *)place - desc->packets) / desc->packet_bytes;
     int step = shmemi_rank_at(team.rank, team.members.size, -(int)(index % team.members.size));
-    return view->flat && shmemi_load_acquire(&view->head->arrivals[step]) >> SHMEMI_DIGEST_BITS >
-                             shmemi_load_relaxed(&view->head->syncs);
+    return desc->flat && shmemi_load_acquire(&desc->head->arrivals[step]) >> SHMEMI_DIGEST_BITS >
+                             shmemi_load_relaxed(&desc->head->syncs);
 }
 
 // The network writes a flag byte by byte, so another digest counts only if it stays.
-SHMEMI_RARE void spin_for_round(const char *call, const shmemi_team_view *view,
+SHMEMI_RARE void spin_for_round(const char *call, const shmemi_team_desc *desc,
                                 const shmemi_packet *place, uint32_t flag)
 {
     SHMEMI_USE_ABI(spin_for_round);
     const unsigned most_odd_looks = 4096;
     unsigned odd_looks = 0;
-    keep_in_memory(call, view, place, flag, odd_looks);
+    keep_in_memory(call, desc, place, flag, odd_looks);
     for (Spin spin;;) {
-        if (spin.turns % 256 == 255 && is_in_next_sync(view, place))
+        if (spin.turns % 256 == 255 && is_in_next_sync(desc, place))
             odd_looks = most_odd_looks;
         LoadedPacket packet(place);
         if (packet.has(flag))
@@ -65,8 +65,8 @@ SHMEMI_RARE void spin_for_round(const char *call, const shmemi_team_view *view,
         odd_looks += packet.low_flag != flag && (packet.low_flag ^ flag) % (1 << round_bits) == 0;
         if (odd_looks < most_odd_looks && !is_overdue(spin))
             continue;
-        const shmemi_members &members = view->levels[SHMEMI_WHOLE_TEAM].members;
-        unsigned index = (unsigned)((const char *)place - view->packets) / view->packet_bytes;
+        const shmemi_members &members = desc->levels[SHMEMI_WHOLE_TEAM].members;
+        unsigned index = (unsigned)((const char *)place - desc->packets) / desc->packet_bytes;
         fault(call,
               odd_looks < most_odd_looks ? SHMEMI_FAULT_BARRIER_TIMEOUT : SHMEMI_FAULT_DISAGREEMENT,
               shmemi_member(&members, index % members.size));
@@ -89,8 +89,9 @@ SHMEMI_RARE void wipe_packets(char *places, size_t nbytes, unsigned rank, unsign
 // so that the wait holds no sums.
 template <class Reducer, class OwnWord>
 SHMEMI_FAST const shmemi_packet *
-combine_packets(const shmemi_team_view *view, const shmemi_reduce_job &job, const Reducer &reducer,
-                OwnWord own_word, const char *packets, uint32_t flag, size_t first, unsigned left)
+combine_packets(const shmemi_team_desc *desc, const shmemi_reduce_args &args,
+                const Reducer &reducer, OwnWord own_word, const char *packets, uint32_t flag,
+                size_t first, unsigned left)
 {
     typedef typename Reducer::Item Item;
     const int items = sizeof(Item) % 8 == 0   ? 1
@@ -99,23 +100,23 @@ combine_packets(const shmemi_team_view *view, const shmemi_reduce_job &job, cons
                                               : 8;
     const unsigned item = sizeof(Item);
     const int words = items * sizeof(Item) / 8;
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     int end =
-        job.mode < SHMEMI_INSCAN ? team.members.size : team.rank + (job.mode == SHMEMI_INSCAN);
+        args.mode < SHMEMI_INSCAN ? team.members.size : team.rank + (args.mode == SHMEMI_INSCAN);
     uint64_t own[words] = {};
 #pragma unroll
     for (int k = 0; k < words; k++)
         if (8 * k < left)
             own[k] = own_word(k);
 
-    typename Reducer::Sum sums[items] = {};
+    typename Reducer::Accumulator accumulators[items] = {};
     if (items > 4) {
-        keep_in_memory(sums);
+        keep_in_memory(accumulators);
         keep_in_memory(own);
     }
     // A scan also awaits the ranks that it does not need, as that keeps them within one round.
 #pragma unroll 1
-    for (int rank = 0; rank < team.members.size; rank++, packets += view->packet_bytes) {
+    for (int rank = 0; rank < team.members.size; rank++, packets += desc->packet_bytes) {
         uint64_t data[words];
 #pragma unroll
         for (int k = 0; k < words; k++) {
@@ -129,36 +130,36 @@ combine_packets(const shmemi_team_view *view, const shmemi_reduce_job &job, cons
 #pragma unroll
         for (int i = 0; i < items; i++)
             if (rank < end && i * item < left)
-                sums[i] = rank == 0 ? reducer.widen(values[i])
-                                    : reducer(sums[i], reducer.widen(values[i]));
+                accumulators[i] = rank == 0 ? reducer.widen(values[i])
+                                            : reducer(accumulators[i], reducer.widen(values[i]));
     }
 #pragma unroll
     for (int i = 0; i < items; i++)
-        if (i * item < left && first + i - job.kept.first < job.kept.count)
-            ((Item *)job.dest)[first + i - job.kept.first] = reducer.narrow(sums[i]);
+        if (i * item < left && first + i - args.kept.first < args.kept.count)
+            ((Item *)args.dest)[first + i - args.kept.first] = reducer.narrow(accumulators[i]);
     return nullptr;
 }
 
-SHMEMI_FAST uint32_t next_flag(const shmemi_team_view *view, uint32_t digest)
+SHMEMI_FAST uint32_t next_flag(const shmemi_team_desc *desc, uint32_t digest)
 {
-    uint32_t round = shmemi_load_relaxed(&view->head->packet_rounds) % most_rounds + 1;
-    return in_sequence(view, digest) >> (32 + round_bits) << round_bits | round;
+    uint32_t round = shmemi_load_relaxed(&desc->head->packet_rounds) % most_rounds + 1;
+    return in_sequence(desc, digest) >> (32 + round_bits) << round_bits | round;
 }
 
 // A peer can be one round ahead, so there are two sets of places.
-SHMEMI_FAST char *places_for(const shmemi_team_view *view, uint32_t flag)
+SHMEMI_FAST char *places_for(const shmemi_team_desc *desc, uint32_t flag)
 {
-    return view->packets +
-           flag % 2 * view->levels[SHMEMI_WHOLE_TEAM].members.size * view->packet_bytes;
+    return desc->packets +
+           flag % 2 * desc->levels[SHMEMI_WHOLE_TEAM].members.size * desc->packet_bytes;
 }
 
-template <class Scope> SHMEMI_FAST void end_round(const shmemi_team_view *view, uint32_t flag)
+template <class Scope> SHMEMI_FAST void end_round(const shmemi_team_desc *desc, uint32_t flag)
 {
     if (Scope::rank() == 0)
-        shmemi_store_relaxed(&view->head->packet_rounds, flag);
+        shmemi_store_relaxed(&desc->head->packet_rounds, flag);
     if ((flag + 1) % (most_rounds / 2) < 2)
-        wipe_packets(places_for(view, flag),
-                     view->levels[SHMEMI_WHOLE_TEAM].members.size * view->packet_bytes,
+        wipe_packets(places_for(desc, flag),
+                     desc->levels[SHMEMI_WHOLE_TEAM].members.size * desc->packet_bytes,
                      Scope::rank(), Scope::size());
 }
 
@@ -177,36 +178,36 @@ template <class Item> SHMEMI_FAST uint64_t read_items(const void *source, unsign
 
 // One thread's round for what fits into one packet, such as a norm, in a mapped team.
 template <class Reducer>
-SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_view *view, void *dest,
+SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_desc *desc, void *dest,
                              const void *source, unsigned nelems, const Reducer &reducer)
 {
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     unsigned nbytes = nelems * sizeof(typename Reducer::Item);
     check_items<typename Reducer::Item>(call, team, SHMEMI_TO_ALL, dest, nbytes, source, nbytes);
-    uint32_t flag = next_flag(view, digest_of(reducer, SHMEMI_TO_ALL, dest, source, nelems));
+    uint32_t flag = next_flag(desc, digest_of(reducer, SHMEMI_TO_ALL, dest, source, nelems));
     uint64_t data = read_items<typename Reducer::Item>(as_global(source), nelems);
-    occupy(&view->head->caller);
-    uint32_t callers = callers_in(&view->head->caller);
-    char *mine = places_for(view, flag) + team.rank * view->packet_bytes;
+    occupy(&desc->head->caller);
+    uint32_t callers = callers_in(&desc->head->caller);
+    char *mine = places_for(desc, flag) + team.rank * desc->packet_bytes;
 #pragma unroll 1
     for (int step = 1; step < team.members.size; step++)
         store_packet((shmemi_packet *)(mine + distance_to(neighbour(team, step))), data, flag);
     require_one(call, callers);
-    const shmemi_reduce_job job = {view,
-                                   (char *)dest,
-                                   (const char *)source,
-                                   nelems,
-                                   {0, nelems},
-                                   SHMEMI_TO_ALL,
-                                   SHMEMI_BY_PACKETS,
-                                   false,
-                                   0};
+    const shmemi_reduce_args args = {desc,
+                                     (char *)dest,
+                                     (const char *)source,
+                                     nelems,
+                                     {0, nelems},
+                                     SHMEMI_TO_ALL,
+                                     SHMEMI_ALGO_PACKETS,
+                                     false,
+                                     0};
     auto own_word = [&](int) { return data; };
-    while (const shmemi_packet *late = combine_packets(view, job, reducer, own_word,
-                                                       places_for(view, flag), flag, 0, nbytes))
-        spin_for_round(call, view, late, flag);
-    end_round<Thread>(view, flag);
-    vacate(&view->head->caller);
+    while (const shmemi_packet *late = combine_packets(desc, args, reducer, own_word,
+                                                       places_for(desc, flag), flag, 0, nbytes))
+        spin_for_round(call, desc, late, flag);
+    end_round<Thread>(desc, flag);
+    vacate(&desc->head->caller);
 }
 
 // That hides the check's load behind others, but on older GPUs it takes too many registers.
@@ -218,48 +219,48 @@ const bool packets_check_callers = false;
 
 // Every PE sends every other its elements.
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_by_packets(const char *call, const shmemi_team_view *view,
-                                    const shmemi_reduce_job &job, Reducer reducer)
+SHMEMI_LARGE void reduce_by_packets(const char *call, const shmemi_team_desc *desc,
+                                    const shmemi_reduce_args &args, Reducer reducer)
 {
     SHMEMI_KEEP_LIMIT(reduce_by_packets<Scope, Reducer>);
     const size_t item = sizeof(typename Reducer::Item);
     const unsigned unit = shmemi_packet_unit(item) * item;
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     unsigned nbytes;
 #pragma unroll 1
-    for (size_t at = 0; at < job.count * item; at += nbytes) {
-        nbytes = ::min((size_t)(view->packet_bytes / (2 * unit) * unit), job.count * item - at);
+    for (size_t at = 0; at < args.count * item; at += nbytes) {
+        nbytes = ::min((size_t)(desc->packet_bytes / (2 * unit) * unit), args.count * item - at);
         Scope::sync();
-        uint32_t callers = callers_in(&view->head->caller), flag = next_flag(view, job.digest);
+        uint32_t callers = callers_in(&desc->head->caller), flag = next_flag(desc, args.digest);
         if (packets_check_callers)
             require_one(call, callers);
 #pragma unroll 1
         for (int step = 1; step < team.members.size; step++) {
-            char *mine = places_for(view, flag) + team.rank * view->packet_bytes;
+            char *mine = places_for(desc, flag) + team.rank * desc->packet_bytes;
             int pe = neighbour(team, step);
             if (in_run(pe) || is_mapped(pe))
-                write_packets((shmemi_packet *)(mine + distance_to(pe)), job.source + at, nbytes,
+                write_packets((shmemi_packet *)(mine + distance_to(pe)), args.source + at, nbytes,
                               flag, {Scope::rank(), Scope::size(), false});
             else
-                far_packets(call, (shmemi_packet *)mine, job.source + at, nbytes, flag, pe,
+                far_packets(call, (shmemi_packet *)mine, args.source + at, nbytes, flag, pe,
                             Scope::rank(), Scope::size());
         }
         Scope::sync();
 #pragma unroll 1
         for (unsigned byte = Scope::rank() * unit; byte < nbytes;) {
             auto own_word = [&](int k) {
-                return read_data(job.source + at + byte + 8 * k, nbytes - byte - 8 * k);
+                return read_data(args.source + at + byte + 8 * k, nbytes - byte - 8 * k);
             };
             const shmemi_packet *late =
-                combine_packets(view, job, reducer, own_word, places_for(view, flag) + 2 * byte,
+                combine_packets(desc, args, reducer, own_word, places_for(desc, flag) + 2 * byte,
                                 flag, (at + byte) / item, nbytes - byte);
             if (late)
-                spin_for_round(call, view, late, flag);
+                spin_for_round(call, desc, late, flag);
             else
                 byte += Scope::size() * unit;
         }
         Scope::sync();
-        end_round<Scope>(view, flag);
+        end_round<Scope>(desc, flag);
     }
     Scope::sync(); // any of these threads may make the next call alone
 }
@@ -271,12 +272,13 @@ template <class T, int Count> struct alignas(Count > 1 ? Count * sizeof(T) : ali
 };
 
 template <int Count, class Reducer>
-SHMEMI_FAST void store_sums(char *dest, const Reducer &reducer, const typename Reducer::Sum *sums)
+SHMEMI_FAST void store_accumulators(char *dest, const Reducer &reducer,
+                                    const typename Reducer::Accumulator *accumulators)
 {
     Vector<typename Reducer::Item, Count> vector;
 #pragma unroll
     for (int i = 0; i < Count; i++)
-        vector.items[i] = reducer.narrow(sums[i]);
+        vector.items[i] = reducer.narrow(accumulators[i]);
     *(decltype(vector) *)as_global(dest) = vector;
 }
 
@@ -291,7 +293,7 @@ SHMEMI_FAST void reduce_vectors(const shmemi_members &members, shmemi_reduce_mod
     auto distance = [&](int of_rank) { return distance_to(shmemi_member(&members, of_rank)); };
 #pragma unroll 1
     for (size_t at = rank * sizeof(Items); at < count * sizeof(Items); at += size * sizeof(Items)) {
-        typename Reducer::Sum sums[Count] = {};
+        typename Reducer::Accumulator accumulators[Count] = {};
         Items next = *(const Items *)as_global(source + at + distance(0));
 #pragma unroll 1
         for (int r = 0; r < members.size; r++) {
@@ -299,49 +301,50 @@ SHMEMI_FAST void reduce_vectors(const shmemi_members &members, shmemi_reduce_mod
             if (r + 1 < members.size)
                 next = *(const Items *)as_global(source + at + distance(r + 1));
             if (mode == SHMEMI_EXSCAN)
-                store_sums<Count>(dest + at + distance(r), reducer, sums);
+                store_accumulators<Count>(dest + at + distance(r), reducer, accumulators);
 #pragma unroll
             for (int i = 0; i < Count; i++)
-                sums[i] = r == 0 ? reducer.widen(current.items[i])
-                                 : reducer(sums[i], reducer.widen(current.items[i]));
+                accumulators[i] = r == 0
+                                      ? reducer.widen(current.items[i])
+                                      : reducer(accumulators[i], reducer.widen(current.items[i]));
             if (mode == SHMEMI_INSCAN)
-                store_sums<Count>(dest + at + distance(r), reducer, sums);
+                store_accumulators<Count>(dest + at + distance(r), reducer, accumulators);
         }
         if (mode == SHMEMI_SCATTERED)
-            store_sums<Count>(dest + at, reducer, sums);
+            store_accumulators<Count>(dest + at, reducer, accumulators);
 #pragma unroll 1
         for (int r = 0; mode == SHMEMI_TO_ALL && r < members.size; r++)
-            store_sums<Count>(dest + at + distance(r), reducer, sums);
+            store_accumulators<Count>(dest + at + distance(r), reducer, accumulators);
     }
 }
 
 // This PE's share of a mapped team's reduction, between two syncs.
 template <int MostItems, class Reducer>
-SHMEMI_FAST void reduce_slice_inline(const shmemi_reduce_job &job, const Reducer &reducer,
-                                     unsigned rank, unsigned size)
+SHMEMI_FAST void reduce_flat_inline(const shmemi_reduce_args &args, const Reducer &reducer,
+                                    unsigned rank, unsigned size)
 {
     const size_t item = sizeof(typename Reducer::Item);
     const int per_vector = 16 % item != 0 ? 1 : 16 / item < MostItems ? 16 / item : MostItems;
-    const shmemi_members &members = job.view->levels[SHMEMI_WHOLE_TEAM].members;
-    shmemi_range slice = shmemi_own_slice(&job);
-    const char *source = job.source + slice.first * item;
-    char *dest = job.dest + (slice.first - job.kept.first) * item;
+    const shmemi_members &members = args.desc->levels[SHMEMI_WHOLE_TEAM].members;
+    shmemi_range slice = shmemi_own_slice(&args);
+    const char *source = args.source + slice.first * item;
+    char *dest = args.dest + (slice.first - args.kept.first) * item;
     size_t done = 0;
     if (per_vector > 1 && ((uintptr_t)source | (uintptr_t)dest) % 16 == 0) {
-        reduce_vectors<per_vector>(members, job.mode, reducer, dest, source,
+        reduce_vectors<per_vector>(members, args.mode, reducer, dest, source,
                                    slice.count / per_vector, rank, size);
         done = slice.count / per_vector * per_vector;
     }
-    reduce_vectors<1>(members, job.mode, reducer, dest + done * item, source + done * item,
+    reduce_vectors<1>(members, args.mode, reducer, dest + done * item, source + done * item,
                       slice.count - done, rank, size);
 }
 
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_slice(const shmemi_reduce_job &job, Reducer reducer)
+SHMEMI_LARGE void reduce_flat(const shmemi_reduce_args &args, Reducer reducer)
 {
-    SHMEMI_KEEP_LIMIT(reduce_slice<Scope, Reducer>);
+    SHMEMI_KEEP_LIMIT(reduce_flat<Scope, Reducer>);
     // More of the narrow ones at once would take too many of the caller's registers.
-    reduce_slice_inline<4>(job, reducer, Scope::rank(), Scope::size());
+    reduce_flat_inline<4>(args, reducer, Scope::rank(), Scope::size());
 }
 
 // Steps
@@ -351,14 +354,14 @@ SHMEMI_LARGE void take_in(OnStack<Walk> walk_at, Reducer reducer)
 {
     SHMEMI_KEEP_LIMIT(take_in<Scope, Reducer>);
     const Walk &walk = *walk_at;
-    typedef typename Reducer::Sum Sum;
-    Sum *own = (Sum *)walk.work + walk.step.received.first;
-    const Sum *incoming = (const Sum *)walk.scratch + walk.step.received.first;
+    typedef typename Reducer::Accumulator Accumulator;
+    Accumulator *own = (Accumulator *)walk.work + walk.step.received.first;
+    const Accumulator *incoming = (const Accumulator *)walk.scratch + walk.step.received.first;
     shmemi_action action = walk.step.action;
 #pragma unroll 1
     for (unsigned i = Scope::rank(), count = walk.step.received.count; i < count;
          i += Scope::size()) {
-        Sum mine = own[i], theirs = incoming[i];
+        Accumulator mine = own[i], theirs = incoming[i];
         bool appends = action == SHMEMI_APPEND;
         own[i] = action == SHMEMI_REPLACE
                      ? theirs
@@ -368,92 +371,93 @@ SHMEMI_LARGE void take_in(OnStack<Walk> walk_at, Reducer reducer)
 
 // Chunk by chunk in the lane's buffers, which hold sums. Lane 0 of 1 does it all.
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_job &job, Reducer reducer,
+SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_args &args, Reducer reducer,
                                   int lane, int lanes)
 {
     SHMEMI_KEEP_LIMIT(reduce_by_steps<Scope, Reducer>);
     typedef typename Reducer::Item Item;
-    typedef typename Reducer::Sum Sum;
-    size_t first = lane * (job.view->chunk_bytes / sizeof(Sum));
+    typedef typename Reducer::Accumulator Accumulator;
+    size_t first = lane * (args.desc->chunk_bytes / sizeof(Accumulator));
     Walk walk;
-    walk.call = call, walk.view = job.view, walk.lane = lane, walk.root = 0;
-    walk.algorithm = job.algorithm, walk.mode = job.mode, walk.by_nodes = job.by_nodes;
-    walk.work = job.view->buffers + 2 * lane * job.view->chunk_bytes;
-    walk.scratch = walk.work + job.view->chunk_bytes;
-    walk.element = sizeof(Sum), walk.digest = in_sequence(job.view, job.digest);
+    walk.call = call, walk.desc = args.desc, walk.lane = lane, walk.root = 0;
+    walk.algorithm = args.algorithm, walk.mode = args.mode, walk.by_domains = args.by_domains;
+    walk.work = args.desc->buffers + 2 * lane * args.desc->chunk_bytes;
+    walk.scratch = walk.work + args.desc->chunk_bytes;
+    walk.element = sizeof(Accumulator), walk.digest = in_sequence(args.desc, args.digest);
     keep_in_memory(walk, first, lanes);
     Scope::sync();
 #pragma unroll 1
-    for (; first < job.count; first += lanes * (job.view->chunk_bytes / sizeof(Sum))) {
-        walk.count = ::min(job.view->chunk_bytes / sizeof(Sum), job.count - first);
+    for (; first < args.count; first += lanes * (args.desc->chunk_bytes / sizeof(Accumulator))) {
+        walk.count = ::min(args.desc->chunk_bytes / sizeof(Accumulator), args.count - first);
         walk.phase = walk.index = 0;
 #pragma unroll 1
         for (unsigned i = Scope::rank(); i < walk.count; i += Scope::size())
-            ((Sum *)walk.work)[i] = reducer.widen(((const Item *)job.source)[first + i]);
+            ((Accumulator *)walk.work)[i] = reducer.widen(((const Item *)args.source)[first + i]);
         while (walk_on<Scope>(walk))
             take_in<Scope>(walk, reducer);
-        shmemi_range kept = shmemi_kept_of(&job, first, walk.count);
-        bool is_empty = job.mode == SHMEMI_EXSCAN && job.view->levels[SHMEMI_WHOLE_TEAM].rank == 0;
-        Item *dest = (Item *)job.dest + (kept.first - job.kept.first);
-        const Sum *sums = (const Sum *)walk.work + (kept.first - first);
+        shmemi_range kept = shmemi_kept_of(&args, first, walk.count);
+        bool is_empty =
+            args.mode == SHMEMI_EXSCAN && args.desc->levels[SHMEMI_WHOLE_TEAM].rank == 0;
+        Item *dest = (Item *)args.dest + (kept.first - args.kept.first);
+        const Accumulator *accumulators = (const Accumulator *)walk.work + (kept.first - first);
 #pragma unroll 1
         for (unsigned i = Scope::rank(); i < (unsigned)kept.count; i += Scope::size())
-            dest[i] = reducer.narrow(is_empty ? Sum() : sums[i]);
+            dest[i] = reducer.narrow(is_empty ? Accumulator() : accumulators[i]);
         Scope::sync();
     }
 }
 
 template <class Scope, class Reducer>
-SHMEMI_FAST void run_reduction(const char *call, shmemi_reduce_job &job, const Reducer &reducer,
+SHMEMI_FAST void run_reduction(const char *call, shmemi_reduce_args &args, const Reducer &reducer,
                                int lane, int lanes)
 {
-    const shmemi_team_view *view = job.view;
-    shmemi_algorithm algorithm = job.algorithm;
-    keep_in_memory(job);
-    if (algorithm == SHMEMI_BY_PACKETS) {
-        reduce_by_packets<Scope>(call, view, job, reducer);
-    } else if (algorithm == SHMEMI_BY_SLICES) {
-        sync_team<Scope>(call, job.view, job.digest);
-        reduce_slice<Scope>(job, reducer);
-        sync_team<Scope>(call, job.view, job.digest);
+    const shmemi_team_desc *desc = args.desc;
+    shmemi_algorithm algorithm = args.algorithm;
+    keep_in_memory(args);
+    if (algorithm == SHMEMI_ALGO_PACKETS) {
+        reduce_by_packets<Scope>(call, desc, args, reducer);
+    } else if (algorithm == SHMEMI_ALGO_FLAT) {
+        sync_team<Scope>(call, args.desc, args.digest);
+        reduce_flat<Scope>(args, reducer);
+        sync_team<Scope>(call, args.desc, args.digest);
     } else {
-        reduce_by_steps<Scope>(call, job, reducer, lane, lanes);
+        reduce_by_steps<Scope>(call, args, reducer, lane, lanes);
     }
 }
 
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_any(const char *call, const shmemi_team_view *view, void *dest,
+SHMEMI_LARGE void reduce_any(const char *call, const shmemi_team_desc *desc, void *dest,
                              const void *source, size_t nelems, Reducer reducer,
                              shmemi_reduce_mode mode, bool commutative)
 {
     SHMEMI_KEEP_LIMIT(reduce_any<Scope, Reducer>);
     typedef typename Reducer::Item Item;
     if (nelems == 0) {
-        count_empty_call<Scope>(view);
+        count_empty_call<Scope>(desc);
         return;
     }
     size_t nbytes = checked_bytes(call, nelems, sizeof(Item));
     size_t source_bytes =
         mode == SHMEMI_SCATTERED
-            ? checked_bytes(call, nbytes, view->levels[SHMEMI_WHOLE_TEAM].members.size)
+            ? checked_bytes(call, nbytes, desc->levels[SHMEMI_WHOLE_TEAM].members.size)
             : nbytes;
-    check_items<Item>(call, view->levels[SHMEMI_WHOLE_TEAM], mode, dest, nbytes, source,
+    check_items<Item>(call, desc->levels[SHMEMI_WHOLE_TEAM], mode, dest, nbytes, source,
                       source_bytes);
-    shmemi_reduce_job job =
-        shmemi_reduce_job_for(view, dest, source, nelems, sizeof(Item), mode, commutative,
-                              shmemi_fits_packets(view, sizeof(Item)));
-    job.digest = digest_of(reducer, mode, dest, source, nelems);
-    begin_call<Scope>(call, view, job.algorithm != SHMEMI_BY_PACKETS || !packets_check_callers);
-    run_reduction<Scope>(call, job, reducer, 0, 1);
-    end_call<Scope>(job.view);
+    shmemi_reduce_args args =
+        shmemi_reduce_args_for(desc, dest, source, nelems, sizeof(Item), mode, commutative,
+                               shmemi_fits_packets(desc, sizeof(Item)));
+    args.digest = digest_of(reducer, mode, dest, source, nelems);
+    begin_call<Scope>(call, desc, args.algorithm != SHMEMI_ALGO_PACKETS || !packets_check_callers);
+    run_reduction<Scope>(call, args, reducer, 0, 1);
+    end_call<Scope>(args.desc);
 }
 
 template <class Item>
-SHMEMI_FAST bool is_one_packet(const shmemi_team_view *view, size_t nelems, shmemi_reduce_mode mode)
+SHMEMI_FAST bool is_one_packet(const shmemi_team_desc *desc, size_t nelems, shmemi_reduce_mode mode)
 {
     return 8 % sizeof(Item) == 0 && mode == SHMEMI_TO_ALL &&
-           (nelems - 1 < 8 / sizeof(Item)) & view->flat & (view->forced <= SHMEMI_BY_PACKETS) &
-               (view->least_unpacked > 8);
+           (nelems - 1 < 8 / sizeof(Item)) & desc->flat & (desc->forced <= SHMEMI_ALGO_PACKETS) &
+               (desc->least_unpacked > 8);
 }
 
 template <class Scope, class Reducer>
@@ -462,16 +466,16 @@ SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t team, void *des
                                   shmemi_reduce_mode mode, bool commutative)
 {
     dest = pinned(dest), source = pinned(source), nelems = pinned_size<Scope>(nelems);
-    const shmemi_team_view *view = view_of(call, team);
-    if (!view)
+    const shmemi_team_desc *desc = desc_of(call, team);
+    if (!desc)
         return -1;
-    if (!is_one_packet<typename Reducer::Item>(view, nelems, mode)) {
-        reduce_any<Scope>(call, view, dest, source, nelems, reducer, mode, commutative);
+    if (!is_one_packet<typename Reducer::Item>(desc, nelems, mode)) {
+        reduce_any<Scope>(call, desc, dest, source, nelems, reducer, mode, commutative);
         return 0;
     }
     Scope::sync();
     if (Scope::rank() == 0)
-        reduce_word(call, view, dest, source, nelems, reducer);
+        reduce_word(call, desc, dest, source, nelems, reducer);
     Scope::sync();
     return 0;
 }

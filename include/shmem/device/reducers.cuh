@@ -60,25 +60,25 @@ template <class T> SHMEMI_FAST Complex<T> compute(shmemi_operator op, Complex<T>
 }
 
 template <class T> struct Accumulation {
-    typedef T Item, Sum;
-    SHMEMI_FAST Sum widen(Item item) { return item; }
-    SHMEMI_FAST Item narrow(Sum sum) { return sum; }
+    typedef T Item, Accumulator;
+    SHMEMI_FAST Accumulator widen(Item item) { return item; }
+    SHMEMI_FAST Item narrow(Accumulator sum) { return sum; }
     SHMEMI_FAST unsigned type() { return 4 * sizeof(T) + ((T)0.5 != 0 ? 2 : (T)-1 < 1); }
 };
 
 template <> struct Accumulation<Half> {
     typedef Half Item;
-    typedef float Sum;
-    SHMEMI_FAST Sum widen(Item item) { return shmemi_widen_half(item.bits); }
-    SHMEMI_FAST Item narrow(Sum sum) { return {shmemi_narrow_half(sum)}; }
+    typedef float Accumulator;
+    SHMEMI_FAST Accumulator widen(Item item) { return shmemi_widen_half(item.bits); }
+    SHMEMI_FAST Item narrow(Accumulator sum) { return {shmemi_narrow_half(sum)}; }
     SHMEMI_FAST unsigned type() { return 0; }
 };
 
 template <> struct Accumulation<Bfloat16> {
     typedef Bfloat16 Item;
-    typedef float Sum;
-    SHMEMI_FAST Sum widen(Item item) { return shmemi_widen_bfloat16(item.bits); }
-    SHMEMI_FAST Item narrow(Sum sum) { return {shmemi_narrow_bfloat16(sum)}; }
+    typedef float Accumulator;
+    SHMEMI_FAST Accumulator widen(Item item) { return shmemi_widen_bfloat16(item.bits); }
+    SHMEMI_FAST Item narrow(Accumulator sum) { return {shmemi_narrow_bfloat16(sum)}; }
     SHMEMI_FAST unsigned type() { return 1; }
 };
 
@@ -89,10 +89,10 @@ template <> struct Accumulation<__nv_bfloat16> : Accumulation<Bfloat16> {
 
 // The host passes a kernel just the operator for one of these.
 template <class T> struct StandardReducer : Accumulation<T> {
-    typedef typename Accumulation<T>::Sum Sum;
+    typedef typename Accumulation<T>::Accumulator Accumulator;
     shmemi_operator op;
 
-    __device__ __forceinline__ Sum operator()(Sum left, Sum right) const
+    __device__ __forceinline__ Accumulator operator()(Accumulator left, Accumulator right) const
     {
         return compute(op, left, right);
     }
@@ -101,12 +101,13 @@ template <class T> struct StandardReducer : Accumulation<T> {
 
 template <class T, class Op> struct UsersReducer {
     static_assert(sizeof(T) <= SHMEMI_MOST_ELEMENT_BYTES, "an element has at most 2,048 bytes");
-    typedef T Item, Sum;
+    typedef T Item, Accumulator;
     Op op;
 
-    SHMEMI_FAST Sum widen(const Item &item) { return item; }
-    SHMEMI_FAST Item narrow(const Sum &sum) { return sum; }
-    __device__ __forceinline__ Sum operator()(const Sum &left, const Sum &right) const
+    SHMEMI_FAST Accumulator widen(const Item &item) { return item; }
+    SHMEMI_FAST Item narrow(const Accumulator &sum) { return sum; }
+    __device__ __forceinline__ Accumulator operator()(const Accumulator &left,
+                                                      const Accumulator &right) const
     {
         return op(left, right);
     }

@@ -149,7 +149,7 @@ SHMEMI_RARE void post_each_row(const char *call, const shmemi_ring_rows &rows, u
     if (shmemi_ring_fetches(&rows.first))
         await_tickets(call, shmemi_load_relaxed(&producers->posted));
     else
-        await_sources(call, shmemi_load_relaxed(&producers->lent));
+        await_sources(call, shmemi_load_relaxed(&producers->registered));
 }
 
 // The local rows are done with once all threads have returned. Their place is the slot, unless only

@@ -74,8 +74,8 @@ SHMEMI_FAST uint64_t location_of(const void *address)
 // What tells calls apart, whatever their scope. A reduction's is its operator and type.
 enum Collective : unsigned {
     team_meeting = 1u << 31,
-    uneven_exchange,
-    even_exchange // plus its kind
+    alltoallv_call,
+    exchange_call // plus its kind
 };
 
 SHMEMI_FAST uint32_t digest_of(unsigned what, uint64_t size, uint64_t detail)
@@ -84,34 +84,34 @@ SHMEMI_FAST uint32_t digest_of(unsigned what, uint64_t size, uint64_t detail)
 }
 
 // For the upper bits of a flag's value.
-SHMEMI_FAST uint64_t in_sequence(const shmemi_team_view *view, uint32_t digest)
+SHMEMI_FAST uint64_t in_sequence(const shmemi_team_desc *desc, uint32_t digest)
 {
-    return (uint64_t)(digest + (uint32_t)shmemi_load_relaxed(&view->head->empty_calls) * 0x9e3779b9)
+    return (uint64_t)(digest + (uint32_t)shmemi_load_relaxed(&desc->head->empty_calls) * 0x9e3779b9)
            << 32;
 }
 
 template <class Scope>
-SHMEMI_FAST void begin_call(const char *call, const shmemi_team_view *view, bool checks = true)
+SHMEMI_FAST void begin_call(const char *call, const shmemi_team_desc *desc, bool checks = true)
 {
     Scope::sync();
     if (Scope::rank() != 0)
         return;
-    occupy(&view->head->caller);
+    occupy(&desc->head->caller);
     if (checks)
-        require_one(call, callers_in(&view->head->caller));
+        require_one(call, callers_in(&desc->head->caller));
 }
 
 // After the call's last sync. Any of these threads may make the next call alone.
-template <class Scope> SHMEMI_FAST void end_call(const shmemi_team_view *view)
+template <class Scope> SHMEMI_FAST void end_call(const shmemi_team_desc *desc)
 {
     if (Scope::rank() == 0)
-        vacate(&view->head->caller);
+        vacate(&desc->head->caller);
     Scope::sync();
 }
 
-template <class Scope> SHMEMI_FAST void count_empty_call(const shmemi_team_view *view)
+template <class Scope> SHMEMI_FAST void count_empty_call(const shmemi_team_desc *desc)
 {
-    uint64_t *count = &view->head->empty_calls;
+    uint64_t *count = &desc->head->empty_calls;
     Scope::sync();
     if (Scope::rank() == 0)
         shmemi_store_relaxed(count, shmemi_load_relaxed(count) + 1);
@@ -143,44 +143,44 @@ SHMEMI_FAST void await_agreement(const char *call, const uint64_t *flag, uint64_
         spin_for_agreement(call, flag, value, pe);
 }
 
-SHMEMI_RARE void disseminate(const char *call, const shmemi_team_view *view, uint64_t epoch)
+SHMEMI_RARE void disseminate(const char *call, const shmemi_team_desc *desc, uint64_t epoch)
 {
     SHMEMI_USE_ABI(disseminate);
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     keep_in_memory(call, epoch);
 #pragma unroll 1
     for (int round = 0; 1u << round < team.members.size; round++) {
-        notify(call, &view->head->arrivals[round], epoch, neighbour(team, 1 << round));
-        await_agreement(call, &view->head->arrivals[round], epoch, neighbour(team, -(1 << round)));
+        notify(call, &desc->head->arrivals[round], epoch, neighbour(team, 1 << round));
+        await_agreement(call, &desc->head->arrivals[round], epoch, neighbour(team, -(1 << round)));
     }
 }
 
 // By dissemination, or else every PE tells every other.
 template <class Scope>
-SHMEMI_RARE void sync_team(const char *call, const shmemi_team_view *view, uint32_t digest)
+SHMEMI_RARE void sync_team(const char *call, const shmemi_team_desc *desc, uint32_t digest)
 {
     SHMEMI_USE_ABI(sync_team<Scope>);
-    const shmemi_level &team = view->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     Scope::sync();
     uint64_t epoch =
-        shmemi_ready_value(shmemi_load_relaxed(&view->head->syncs) + 1, in_sequence(view, digest));
+        shmemi_ready_value(shmemi_load_relaxed(&desc->head->syncs) + 1, in_sequence(desc, digest));
     keep_in_memory(call, epoch);
-    if (view->flat && Scope::rank() + 1 < team.members.size) {
+    if (desc->flat && Scope::rank() + 1 < team.members.size) {
         fence_release();
 #pragma unroll 1
         for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
-            shmemi_store_relaxed((uint64_t *)((char *)&view->head->arrivals[step] +
+            shmemi_store_relaxed((uint64_t *)((char *)&desc->head->arrivals[step] +
                                               distance_to(neighbour(team, step))),
                                  epoch);
 #pragma unroll 1
         for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
-            await_agreement(call, &view->head->arrivals[step], epoch, neighbour(team, -step));
-    } else if (!view->flat && Scope::rank() == 0) {
-        disseminate(call, view, epoch);
+            await_agreement(call, &desc->head->arrivals[step], epoch, neighbour(team, -step));
+    } else if (!desc->flat && Scope::rank() == 0) {
+        disseminate(call, desc, epoch);
     }
     Scope::sync();
     if (Scope::rank() == 0)
-        shmemi_store_relaxed(&view->head->syncs, epoch >> SHMEMI_DIGEST_BITS);
+        shmemi_store_relaxed(&desc->head->syncs, epoch >> SHMEMI_DIGEST_BITS);
     Scope::sync(); // any of these threads may make the next call alone
 }
 
@@ -192,15 +192,15 @@ template <class Scope> SHMEMI_FAST void quiet_together(const char *call)
 }
 
 template <class Scope>
-SHMEMI_RARE void meet_team(const char *call, const shmemi_team_view *view, bool complete)
+SHMEMI_RARE void meet_team(const char *call, const shmemi_team_desc *desc, bool complete)
 {
     SHMEMI_USE_ABI(meet_team<Scope>);
-    keep_in_memory(call, view);
-    begin_call<Scope>(call, view);
+    keep_in_memory(call, desc);
+    begin_call<Scope>(call, desc);
     if (complete)
         quiet_together<Scope>(call);
-    sync_team<Scope>(call, view, team_meeting);
-    end_call<Scope>(view);
+    sync_team<Scope>(call, desc, team_meeting);
+    end_call<Scope>(desc);
 }
 
 // For the world, these are the calls of barrier.cuh under other names.
@@ -210,10 +210,10 @@ template <class Scope> SHMEMI_FAST int meet(const char *call, shmem_team_t handl
         barrier<Scope>(call, complete);
         return 0;
     }
-    const shmemi_team_view *view = view_of(call, handle);
-    if (!view)
+    const shmemi_team_desc *desc = desc_of(call, handle);
+    if (!desc)
         return -1;
-    meet_team<Scope>(call, view, complete);
+    meet_team<Scope>(call, desc, complete);
     return 0;
 }
 
@@ -230,10 +230,10 @@ template <class Scope> SHMEMI_FAST int team_barrier(const char *call, shmem_team
 // A walk through the steps of an algorithm. It stays in local memory, to spare registers.
 struct Walk {
     const char *call;
-    const shmemi_team_view *view;
+    const shmemi_team_desc *desc;
     shmemi_algorithm algorithm;
     shmemi_reduce_mode mode;
-    bool by_nodes;
+    bool by_domains;
     int lane, root;
     char *work, *scratch;
     size_t count, element;
@@ -258,17 +258,18 @@ SHMEMI_RARE bool find_step(OnStack<Walk> walk_at, bool leads)
     SHMEMI_USE_ABI(find_step);
     Walk &walk = *walk_at;
     for (;; walk.phase++, walk.index = 0) {
-        shmemi_phase phase = shmemi_phase_of(walk.algorithm, walk.mode, walk.by_nodes, walk.phase);
+        shmemi_phase phase =
+            shmemi_phase_of(walk.algorithm, walk.mode, walk.by_domains, walk.phase);
         if (phase.level < 0)
             return false;
-        const shmemi_level &level = walk.view->levels[phase.level];
+        const shmemi_level &level = walk.desc->levels[phase.level];
         compiler_barrier();
         if (level.rank < 0 || walk.index == shmemi_step_count(phase.pattern, level.members.size))
             continue;
         take_step(walk, phase.pattern, level.rank, level.members.size);
         walk.to = neighbour(level, walk.step.to);
         walk.from = neighbour(level, walk.step.from);
-        walk.flags = &walk.view->flags[walk.lane][phase.level];
+        walk.flags = &walk.desc->flags[walk.lane][phase.level];
         if (leads) {
             walk.number = shmemi_load_relaxed(&walk.flags->steps) + 1;
             shmemi_store_relaxed(&walk.flags->steps, walk.number);

@@ -9,12 +9,12 @@ namespace shmemi
 {
 
 // By every thread.
-SHMEMI_FAST void begin_turn(const char *call, const shmemi_team_view *view, const shmemi_turn &turn)
+SHMEMI_FAST void begin_turn(const char *call, const shmemi_team_desc *desc, const shmemi_turn &turn)
 {
     const uint32_t no_warp = 0xffff;
     await_previous_kernel();
     if (turn.is_first && blockIdx.x == 0 && threadIdx.x == 0 &&
-        atomicExch(&view->head->caller, no_warp))
+        atomicExch(&desc->head->caller, no_warp))
         fault(call, SHMEMI_FAULT_BUSY_TEAM);
 }
 
@@ -25,20 +25,20 @@ SHMEMI_FAST void announce_end(const shmemi_turn &turn)
         shmemi_raise_release(turn.ended, turn.number);
 }
 
-SHMEMI_FAST void end_turn_alone(const shmemi_team_view *view, const shmemi_turn &turn)
+SHMEMI_FAST void end_turn_alone(const shmemi_team_desc *desc, const shmemi_turn &turn)
 {
-    vacate(&view->head->caller);
+    vacate(&desc->head->caller);
     announce_end(turn);
 }
 
 // By every thread.
-SHMEMI_FAST void end_turn(const shmemi_team_view *view, const shmemi_turn &turn)
+SHMEMI_FAST void end_turn(const shmemi_team_desc *desc, const shmemi_turn &turn)
 {
-    if (!turn.is_last || !ends_grid(&view->head->blocks_done))
+    if (!turn.is_last || !ends_grid(&desc->head->blocks_done))
         return;
     if (gridDim.x > 1)
         __threadfence();
-    end_turn_alone(view, turn);
+    end_turn_alone(desc, turn);
 }
 
 } // namespace shmemi

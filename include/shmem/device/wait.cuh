@@ -132,7 +132,7 @@ SHMEMI_RARE bool go_on(OnStack<Watch> watch_at, size_t index)
     Watch &watch = *watch_at;
     keep_in_memory(index);
     if (!watch.blocking)
-        serve_own_inbox();
+        serve_amo_queue();
     else if (is_overdue(watch.spin))
         fault(watch.call, SHMEMI_FAULT_VALUE_TIMEOUT, (uintptr_t)watch.ivars + index * watch.width,
               watch.wanted, watch.seen, watch.is_signed ? -watch.cmp : watch.cmp);
@@ -200,7 +200,7 @@ SHMEMI_RARE T last_look(const char *call, bool blocking, const T *ivar, int cmp,
     keep_in_memory(watch);
     require_binding(call);
     if (!blocking)
-        serve_own_inbox();
+        serve_amo_queue();
     all_hold(watch);
     return watch.seen;
 }
@@ -216,12 +216,12 @@ template <class T> SHMEMI_FAST T await_value(const char *call, const T *ivar, in
     return last_look(call, true, ivar, cmp, wanted);
 }
 
-// Programs poll with this, so it serves the inbox. Asking that first lets the loads overlap.
+// Programs poll with this, so it serves the AMO queue. Asking that first lets the loads overlap.
 template <class T> SHMEMI_FAST T look_once(const char *call, const T *ivar, int cmp)
 {
     ivar = pinned(ivar);
     if (__builtin_expect(is_near_word(ivar) & is_comparison(cmp), true)) {
-        bool needed = needs_serving(&state().control->inbox);
+        bool needed = needs_serving(&state().control->amo_queue);
         T seen = load_acquire((const WordOf<T> *)ivar);
         if (!needed)
             return seen;
@@ -230,8 +230,8 @@ template <class T> SHMEMI_FAST T look_once(const char *call, const T *ivar, int 
 }
 
 template <class Scope, class T>
-SHMEMI_FAST int watch_one(const char *call, bool blocking, int, const T *ivar, int cmp,
-                          const T *value)
+SHMEMI_FAST int wait_until(const char *call, bool blocking, int, const T *ivar, int cmp,
+                           const T *value)
 {
     return compare(blocking ? await_value(call, ivar, cmp, *value) : look_once(call, ivar, cmp),
                    cmp, *value);
@@ -250,8 +250,8 @@ template <class Scope> SHMEMI_FAST uint64_t signal_fetch(const char *call, const
 }
 
 template <class Scope, class T>
-SHMEMI_FAST int watch_all(const char *call, bool blocking, int, const T *ivars, size_t nelems,
-                          const int *status, int cmp, const T *values, size_t step)
+SHMEMI_FAST int wait_until_all(const char *call, bool blocking, int, const T *ivars, size_t nelems,
+                               const int *status, int cmp, const T *values, size_t step)
 {
     set_apart();
     Watch watch(call, blocking, ivars, nelems, status, cmp, values, step);
@@ -259,8 +259,9 @@ SHMEMI_FAST int watch_all(const char *call, bool blocking, int, const T *ivars, 
 }
 
 template <class Scope, class T>
-SHMEMI_FAST size_t watch_any(const char *call, bool blocking, int, const T *ivars, size_t nelems,
-                             const int *status, int cmp, const T *values, size_t step)
+SHMEMI_FAST size_t wait_until_any(const char *call, bool blocking, int, const T *ivars,
+                                  size_t nelems, const int *status, int cmp, const T *values,
+                                  size_t step)
 {
     set_apart();
     Watch watch(call, blocking, ivars, nelems, status, cmp, values, step);
@@ -268,9 +269,9 @@ SHMEMI_FAST size_t watch_any(const char *call, bool blocking, int, const T *ivar
 }
 
 template <class Scope, class T>
-SHMEMI_FAST size_t watch_some(const char *call, bool blocking, int, const T *ivars, size_t nelems,
-                              const int *status, int cmp, const T *values, size_t step,
-                              size_t *indices)
+SHMEMI_FAST size_t wait_until_some(const char *call, bool blocking, int, const T *ivars,
+                                   size_t nelems, const int *status, int cmp, const T *values,
+                                   size_t step, size_t *indices)
 {
     set_apart();
     check_array(call, indices, nelems * sizeof *indices);

@@ -75,7 +75,7 @@ static int shmemx_reduce_with_on_stream(shmem_team_t team, T *dest, const T *sou
     Reducer reducer = {op};
     shmemi_reduce_kernels kernels = {
         shmemi_function_of((const void *)shmemi::reduce_kernel<Reducer>),
-        shmemi_function_of((const void *)shmemi::slices_kernel<Reducer>), &reducer, sizeof(T),
+        shmemi_function_of((const void *)shmemi::flat_kernel<Reducer>), &reducer, sizeof(T),
         sizeof(T)};
     return shmemi_reduce_with_on_stream(team, dest, source, nelems, &kernels, commutative, stream);
 }

@@ -4,7 +4,7 @@
 #include "bootstrap/pmix/identity.h"
 #include "bootstrap/pmix/linger.h"
 #include "bootstrap/pmix/neighbours.h"
-#include "common/clock.h"
+#include "common/deadline.h"
 
 #include <pmix.h>
 #include <semaphore.h>

@@ -6,7 +6,7 @@
 #ifndef SHMEMI_UNIQUEID_SOCKET_H
 #define SHMEMI_UNIQUEID_SOCKET_H
 
-#include "common/clock.h"
+#include "common/deadline.h"
 #include "common/log.h"
 
 #include <netinet/in.h>

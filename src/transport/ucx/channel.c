@@ -1,7 +1,7 @@
-/* A UCP worker, its lock and its links. */
-#include "transport/ucx/link.h"
+/* A UCP worker, its lock and its endpoints. */
+#include "transport/ucx/ep.h"
 
-#include "common/clock.h"
+#include "common/deadline.h"
 
 #include <stdlib.h>
 
@@ -13,10 +13,10 @@ static ucs_status_t on_message(void *channel, const void *header, size_t header_
 {
     ucp_ep_h reply = param->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP ? param->reply_ep : NULL;
     if (!(param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
-        shmemi_inbound_receive(channel, data, nbytes, (link_rendezvous){0}, reply);
+        shmemi_inbound_receive(channel, data, nbytes, (ep_rendezvous){0}, reply);
         return UCS_OK;
     }
-    link_rendezvous rendezvous = {.payload = data, .nbytes = nbytes};
+    ep_rendezvous rendezvous = {.payload = data, .nbytes = nbytes};
     bool kept = shmemi_inbound_receive(channel, header, header_bytes, rendezvous, reply);
     return kept ? UCS_INPROGRESS : UCS_OK;
 }
@@ -35,7 +35,7 @@ shmemi_status shmemi_channel_open(shmemi_channel **opened)
     pthread_mutex_init(&channel->lock, NULL);
     channel->worker = worker;
     channel->id = next_id++;
-    channel->links_by_pe = shmemi_new(shmemi_transport.config.n_pes, sizeof(link_list));
+    channel->eps_by_pe = shmemi_new(shmemi_transport.config.n_pes, sizeof(ep_list));
 
     ucp_am_handler_param_t handler = {
         .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
@@ -57,36 +57,36 @@ shmemi_status shmemi_channel_open(shmemi_channel **opened)
 void shmemi_channel_close(shmemi_channel *channel)
 {
     for (int pe = 0; pe < shmemi_transport.config.n_pes; pe++) {
-        for (shmemi_link *link; (link = SLIST_FIRST(&channel->links_by_pe[pe]));) {
-            SLIST_REMOVE_HEAD(&channel->links_by_pe[pe], next_of_pe);
-            shmemi_link_close(link);
+        for (shmemi_ep *ep; (ep = SLIST_FIRST(&channel->eps_by_pe[pe]));) {
+            SLIST_REMOVE_HEAD(&channel->eps_by_pe[pe], next_of_pe);
+            shmemi_ep_close(ep);
         }
     }
     ucp_worker_destroy(channel->worker);
-    for (link_message *message; (message = SLIST_FIRST(&channel->spare_messages));) {
+    for (ep_message *message; (message = SLIST_FIRST(&channel->spare_messages));) {
         SLIST_REMOVE_HEAD(&channel->spare_messages, next);
         free(message);
     }
     pthread_mutex_destroy(&channel->lock);
     free(channel->spare_op);
-    free(channel->links_by_pe);
+    free(channel->eps_by_pe);
     free(channel);
 }
 
-static void mark_unsettled(shmemi_link *link)
+static void mark_unsettled(shmemi_ep *ep)
 {
-    if (link->unsettled)
+    if (ep->unsettled)
         return;
-    link->unsettled = true;
-    SLIST_INSERT_HEAD(&link->channel->unsettled, link, next_unsettled);
-    atomic_store(&link->channel->has_unsettled, true);
+    ep->unsettled = true;
+    SLIST_INSERT_HEAD(&ep->channel->unsettled, ep, next_unsettled);
+    atomic_store(&ep->channel->has_unsettled, true);
 }
 
-static void give_work(shmemi_link *link)
+static void give_work(shmemi_ep *ep)
 {
-    if (!link->busy)
-        link->last_progress = shmemi_last_awake_ns();
-    shmemi_link_mark_busy(link);
+    if (!ep->busy)
+        ep->last_progress = shmemi_last_awake_ns();
+    shmemi_ep_mark_busy(ep);
 }
 
 static wire_kind kind_of(const shmemi_transfer *transfer)
@@ -101,32 +101,32 @@ static wire_kind kind_of(const shmemi_transfer *transfer)
 }
 
 bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *transfer, unsigned flags,
-                           shmemi_receipt *receipt)
+                           shmemi_request *request)
 {
     pthread_mutex_lock(&channel->lock);
-    shmemi_link *link = shmemi_link_to(channel, transfer->pe);
+    shmemi_ep *ep = shmemi_ep_to(channel, transfer->pe);
     uint64_t fences = atomic_load_explicit(&channel->fences, memory_order_relaxed);
-    link_op op = {
-        .number = ++link->submitted,
+    ep_op op = {
+        .number = ++ep->submitted,
         .kind = kind_of(transfer),
         .transfer = *transfer,
-        .fenced = fences != link->fences_seen,
+        .fenced = fences != ep->fences_seen,
         .untracked = flags & SHMEMI_UNTRACKED,
-        .direct = shmemi_direct_suits(link, transfer),
+        .direct = shmemi_direct_suits(ep, transfer),
     };
     op.rendezvous = op.kind == WIRE_PUT && !op.direct && shmemi_rendezvous_suits(transfer);
-    link->fences_seen = fences;
+    ep->fences_seen = fences;
     atomic_store_explicit(&channel->attended, false, memory_order_relaxed);
     if (flags & SHMEMI_TRACKED)
-        link->wanted = op.number;
+        ep->wanted = op.number;
     if (!op.untracked)
-        mark_unsettled(link);
-    give_work(link);
+        mark_unsettled(ep);
+    give_work(ep);
 
-    bool released = shmemi_outbound_batch(link, &op);
+    bool released = shmemi_outbound_batch(ep, &op);
     if (!released)
-        shmemi_link_enqueue(link, memcpy(shmemi_link_new_op(link), &op, sizeof op));
-    *receipt = (shmemi_receipt){link, op.number};
+        shmemi_ep_enqueue(ep, memcpy(shmemi_ep_new_op(ep), &op, sizeof op));
+    *request = (shmemi_request){ep, op.number};
     pthread_mutex_unlock(&channel->lock);
     return released;
 }
@@ -136,37 +136,37 @@ bool shmemi_channel_congested(const shmemi_channel *channel)
     return atomic_load_explicit(&channel->op_count, memory_order_relaxed) >= CONGESTED_OPS;
 }
 
-static bool has_passed(shmemi_channel *channel, shmemi_receipt receipt,
-                       uint64_t (*first_behind)(const shmemi_link *))
+static bool has_passed(shmemi_channel *channel, shmemi_request request,
+                       uint64_t (*first_behind)(const shmemi_ep *))
 {
     if (pthread_mutex_trylock(&channel->lock) != 0)
         return false;
-    bool passed = receipt.number < first_behind(receipt.link);
+    bool passed = request.number < first_behind(request.ep);
     pthread_mutex_unlock(&channel->lock);
     return passed;
 }
 
-bool shmemi_channel_released(shmemi_channel *channel, shmemi_receipt receipt)
+bool shmemi_channel_released(shmemi_channel *channel, shmemi_request request)
 {
-    return has_passed(channel, receipt, shmemi_link_first_held);
+    return has_passed(channel, request, shmemi_ep_first_held);
 }
 
-bool shmemi_channel_complete(shmemi_channel *channel, shmemi_receipt receipt)
+bool shmemi_channel_complete(shmemi_channel *channel, shmemi_request request)
 {
-    return has_passed(channel, receipt, shmemi_link_first_open);
+    return has_passed(channel, request, shmemi_ep_first_open);
 }
 
-bool shmemi_channel_track(shmemi_channel *channel, int pe, shmemi_receipt *receipt)
+bool shmemi_channel_track(shmemi_channel *channel, int pe, shmemi_request *request)
 {
     pthread_mutex_lock(&channel->lock);
-    shmemi_link *link = shmemi_link_if_open(channel, pe);
-    if (link) {
-        link->wanted = link->submitted;
-        give_work(link);
-        *receipt = (shmemi_receipt){link, link->submitted};
+    shmemi_ep *ep = shmemi_ep_if_open(channel, pe);
+    if (ep) {
+        ep->wanted = ep->submitted;
+        give_work(ep);
+        *request = (shmemi_request){ep, ep->submitted};
     }
     pthread_mutex_unlock(&channel->lock);
-    return link;
+    return ep;
 }
 
 void shmemi_channel_fence(shmemi_channel *channel)
@@ -182,11 +182,11 @@ bool shmemi_channel_unsettled(const shmemi_channel *channel)
 uint64_t shmemi_channel_start_quiet(shmemi_channel *channel)
 {
     pthread_mutex_lock(&channel->lock);
-    for (shmemi_link *link; (link = SLIST_FIRST(&channel->unsettled));) {
+    for (shmemi_ep *ep; (ep = SLIST_FIRST(&channel->unsettled));) {
         SLIST_REMOVE_HEAD(&channel->unsettled, next_unsettled);
-        link->unsettled = false;
-        link->wanted = link->quiet_number = link->submitted;
-        give_work(link);
+        ep->unsettled = false;
+        ep->wanted = ep->quiet_number = ep->submitted;
+        give_work(ep);
     }
     uint64_t quiet = ++channel->quiets_started;
     pthread_mutex_unlock(&channel->lock);
@@ -198,18 +198,18 @@ bool shmemi_channel_quiet_done(const shmemi_channel *channel, uint64_t quiet)
     return atomic_load(&channel->quiets_done) >= quiet;
 }
 
-static void advance_links(shmemi_channel *channel)
+static void advance_eps(shmemi_channel *channel)
 {
     bool quiet = true;
-    link_list due = channel->busy;
+    ep_list due = channel->busy;
     SLIST_INIT(&channel->busy);
-    for (shmemi_link *link; (link = SLIST_FIRST(&due));) {
+    for (shmemi_ep *ep; (ep = SLIST_FIRST(&due));) {
         SLIST_REMOVE_HEAD(&due, next_busy);
-        bool again = shmemi_link_advance(link);
-        link->busy = false;
+        bool again = shmemi_ep_advance(ep);
+        ep->busy = false;
         if (again) {
-            shmemi_link_mark_busy(link);
-            quiet = quiet && link->quiet_number < shmemi_link_first_open(link);
+            shmemi_ep_mark_busy(ep);
+            quiet = quiet && ep->quiet_number < shmemi_ep_first_open(ep);
         }
     }
     if (quiet && channel->quiets_done != channel->quiets_started) {
@@ -239,10 +239,10 @@ bool shmemi_channel_poll(shmemi_channel *channel)
     if (direct)
         shmemi_transport.stager->enter();
     /* Sending comes first, since listening may cost a system call. */
-    advance_links(channel);
+    advance_eps(channel);
     if (hears_anything(channel)) {
         channel->moved = true;
-        advance_links(channel);
+        advance_eps(channel);
     }
     if (direct)
         shmemi_transport.stager->leave();
@@ -256,7 +256,7 @@ bool shmemi_channel_send_batches(shmemi_channel *channel)
     /* With GPUDirect, UCX needs the stager's context, which a poll enters. */
     if (shmemi_transport.gpu_direct || pthread_mutex_trylock(&channel->lock) != 0)
         return false;
-    advance_links(channel);
+    advance_eps(channel);
     bool gone = channel->sends_running == 0;
     pthread_mutex_unlock(&channel->lock);
     return gone;
@@ -266,12 +266,11 @@ uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe)
 {
     if (pthread_mutex_trylock(&channel->lock) != 0)
         return shmemi_last_awake_ns();
-    const shmemi_link *slowest = NULL;
-    for (const shmemi_link *link = SLIST_FIRST(&channel->busy); link;
-         link = SLIST_NEXT(link, next_busy))
-        if (link->opened_here && (*pe < 0 || link->pe == *pe) &&
-            (!slowest || link->last_progress < slowest->last_progress))
-            slowest = link;
+    const shmemi_ep *slowest = NULL;
+    for (const shmemi_ep *ep = SLIST_FIRST(&channel->busy); ep; ep = SLIST_NEXT(ep, next_busy))
+        if (ep->opened_here && (*pe < 0 || ep->pe == *pe) &&
+            (!slowest || ep->last_progress < slowest->last_progress))
+            slowest = ep;
     uint64_t last = slowest ? slowest->last_progress : channel->last_progress;
     if (slowest)
         *pe = slowest->pe;
@@ -284,14 +283,14 @@ bool shmemi_channel_attended(shmemi_channel *channel)
     return atomic_exchange_explicit(&channel->attended, false, memory_order_relaxed);
 }
 
-shmemi_channel_mood shmemi_channel_arm(shmemi_channel *channel, int *descriptor)
+shmemi_channel_state shmemi_channel_arm(shmemi_channel *channel, int *descriptor)
 {
     pthread_mutex_lock(&channel->lock);
     ucs_status_t status = ucp_worker_get_efd(channel->worker, descriptor);
     if (status == UCS_OK)
         status = ucp_worker_arm(channel->worker);
     if (status != UCS_OK && status != UCS_ERR_BUSY)
-        shmemi_die(LINK_WORK, "UCX cannot wait for messages: %s", ucs_status_string(status));
+        shmemi_die(EP_WORK, "UCX cannot wait for messages: %s", ucs_status_string(status));
     bool waiting = !SLIST_EMPTY(&channel->busy) || channel->sends_running > 0;
     pthread_mutex_unlock(&channel->lock);
     if (status == UCS_ERR_BUSY)

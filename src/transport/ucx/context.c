@@ -1,5 +1,5 @@
 /* The process's UCP context and its server channel. */
-#include "transport/ucx/link.h"
+#include "transport/ucx/ep.h"
 
 #include "common/descriptors.h"
 
@@ -192,7 +192,7 @@ static void let_ucx_probe_the_gpu(void)
 {
     shmemi_channel *channel;
     ucp_address_t *address;
-    shmemi_require(LINK_WORK, shmemi_channel_open(&channel));
+    shmemi_require(EP_WORK, shmemi_channel_open(&channel));
     if (ucp_worker_get_address(channel->worker, &address, &(size_t){0}) == UCS_OK) {
         ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
                                   .address = address};

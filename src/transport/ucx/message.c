@@ -1,5 +1,5 @@
-/* Filling and sending a link's messages. */
-#include "transport/ucx/link.h"
+/* Filling and sending an endpoint's messages. */
+#include "transport/ucx/ep.h"
 
 #include "common/basics.h"
 
@@ -7,22 +7,22 @@
 
 #define MAX_SPARE_MESSAGES 64
 
-static link_message *take_message(shmemi_channel *channel)
+static ep_message *take_message(shmemi_channel *channel)
 {
-    link_message *message = SLIST_FIRST(&channel->spare_messages);
+    ep_message *message = SLIST_FIRST(&channel->spare_messages);
     if (message) {
         SLIST_REMOVE_HEAD(&channel->spare_messages, next);
         channel->spare_count--;
     } else if (!(message = malloc(sizeof *message + WIRE_MESSAGE_BYTES))) {
-        shmemi_die(LINK_WORK, "out of host memory for messages");
+        shmemi_die(EP_WORK, "out of host memory for messages");
     }
     message->sequence = 0;
-    message->rendezvous = (link_rendezvous){0};
+    message->rendezvous = (ep_rendezvous){0};
     message->used = sizeof(wire_header);
     return message;
 }
 
-static void recycle(shmemi_channel *channel, link_message *message)
+static void recycle(shmemi_channel *channel, ep_message *message)
 {
     if (channel->spare_count == MAX_SPARE_MESSAGES) {
         free(message);
@@ -34,9 +34,9 @@ static void recycle(shmemi_channel *channel, link_message *message)
 
 static void on_sent(void *request, ucs_status_t status, void *user_data)
 {
-    link_message *message = user_data;
+    ep_message *message = user_data;
     if (status != UCS_OK && status != UCS_ERR_CANCELED)
-        shmemi_die(LINK_WORK, "cannot send to PE %d: %s", message->pe, ucs_status_string(status));
+        shmemi_die(EP_WORK, "cannot send to PE %d: %s", message->pe, ucs_status_string(status));
     message->channel->sends_running--;
     if (message->rendezvous.sender)
         message->rendezvous.sender->requests--;
@@ -44,28 +44,28 @@ static void on_sent(void *request, ucs_status_t status, void *user_data)
     ucp_request_free(request);
 }
 
-void shmemi_message_send(shmemi_link *link, bool want_ack)
+void shmemi_message_send(shmemi_ep *ep, bool want_ack)
 {
-    shmemi_channel *channel = link->channel;
-    link_outbound *out = &link->out;
-    link_message *message = out->batch ? out->batch : take_message(channel);
+    shmemi_channel *channel = ep->channel;
+    ep_outbound *out = &ep->out;
+    ep_message *message = out->batch ? out->batch : take_message(channel);
     if (out->batch)
         out->sent++;
     out->batch = NULL;
     /* Asking early keeps the window from filling. */
     if (want_ack || out->sent - shmemi_max(out->asked, out->acked) >= WIRE_WINDOW / 4)
         out->asked = out->sent;
-    link->in.reported = link->in.settled;
+    ep->in.reported = ep->in.settled;
 
     wire_header header = {
-        message->sequence,    link->in.settled,  out->asked,          shmemi_transport.config.my_pe,
-        link->opener_channel, link->opened_here, shmemi_transport.key};
+        message->sequence,  ep->in.settled,  out->asked,          shmemi_transport.config.my_pe,
+        ep->opener_channel, ep->opened_here, shmemi_transport.key};
     memcpy(message->bytes, &header, sizeof header);
     message->channel = channel;
-    message->pe = link->pe;
+    message->pe = ep->pe;
 
-    bool introduces = link->opened_here && message->sequence == 1;
-    link_rendezvous rendezvous = message->rendezvous;
+    bool introduces = ep->opened_here && message->sequence == 1;
+    ep_rendezvous rendezvous = message->rendezvous;
     ucp_request_param_t params = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                         UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
@@ -76,35 +76,35 @@ void shmemi_message_send(shmemi_link *link, bool want_ack)
         .memory_type = UCS_MEMORY_TYPE_HOST,
     };
     void *request = rendezvous.payload
-                        ? ucp_am_send_nbx(link->endpoint, WIRE_AM_ID, message->bytes, message->used,
+                        ? ucp_am_send_nbx(ep->ucp_ep, WIRE_AM_ID, message->bytes, message->used,
                                           rendezvous.payload, rendezvous.nbytes, &params)
-                        : ucp_am_send_nbx(link->endpoint, WIRE_AM_ID, NULL, 0, message->bytes,
+                        : ucp_am_send_nbx(ep->ucp_ep, WIRE_AM_ID, NULL, 0, message->bytes,
                                           message->used, &params);
     if (UCS_PTR_IS_PTR(request)) {
         channel->sends_running++;
         if (rendezvous.sender)
             rendezvous.sender->requests++;
     } else {
-        shmemi_link_check(link, UCS_PTR_STATUS(request), "send to");
+        shmemi_ep_check(ep, UCS_PTR_STATUS(request), "send to");
         recycle(channel, message);
     }
     channel->moved = true;
 }
 
-char *shmemi_message_append(shmemi_link *link, wire_record record, size_t least, size_t *nbytes)
+char *shmemi_message_append(shmemi_ep *ep, wire_record record, size_t least, size_t *nbytes)
 {
-    link_outbound *out = &link->out;
+    ep_outbound *out = &ep->out;
     if (out->batch && WIRE_MESSAGE_BYTES - out->batch->used < sizeof record + least)
-        shmemi_message_send(link, false);
+        shmemi_message_send(ep, false);
     if (!out->batch) {
         if (out->sent - out->acked == WIRE_WINDOW)
             return NULL;
-        out->batch = take_message(link->channel);
+        out->batch = take_message(ep->channel);
         out->batch->sequence = out->sent + 1;
         out->first_put[out->batch->sequence % WIRE_WINDOW] = 0;
     }
 
-    link_message *batch = out->batch;
+    ep_message *batch = out->batch;
     size_t room = WIRE_MESSAGE_BYTES - batch->used - sizeof record;
     /* A cut falls between packets. */
     record.nbytes = *nbytes <= room ? *nbytes : room - room % SHMEMI_PACKET_DATA;

@@ -1,11 +1,11 @@
-/* Turning a link's transfers into records, in order, as the window and the GPU allow. */
-#include "transport/ucx/link.h"
+/* Turning an endpoint's transfers into records, in order, as the window and the GPU allow. */
+#include "transport/ucx/ep.h"
 
 #include "common/basics.h"
 
 /* A transfer is not split into records smaller than this, which also keeps small ones whole. */
 #define LEAST_PAYLOAD (4 * SHMEMI_KIB)
-/* Enough to keep one link busy, and to leave buffers for others. */
+/* Enough to keep one endpoint busy, and to leave buffers for others. */
 #define MOST_STAGED (3 * SHMEMI_STAGING_PIECE)
 /* From here on, the two copies that a rendezvous saves cost more than its round trip. */
 #define LEAST_RENDEZVOUS (512 * SHMEMI_KIB)
@@ -18,7 +18,7 @@ bool shmemi_rendezvous_suits(const shmemi_transfer *transfer)
            !transfer->local_on_gpu && transfer->segment != SHMEMI_DEVICE_HEAP;
 }
 
-static wire_record record_for(const link_op *op, wire_kind kind)
+static wire_record record_for(const ep_op *op, wire_kind kind)
 {
     size_t passed = kind == WIRE_PUT_PACKETS
                         ? op->moved / SHMEMI_PACKET_DATA * sizeof(shmemi_packet)
@@ -32,22 +32,22 @@ static wire_record record_for(const link_op *op, wire_kind kind)
 
 /* The transfer changes the target's memory, so it is not complete until its batch is acknowledged.
  */
-static void track(shmemi_link *link, uint64_t number)
+static void track(shmemi_ep *ep, uint64_t number)
 {
-    link_outbound *out = &link->out;
+    ep_outbound *out = &ep->out;
     out->last_put_sequence = out->batch->sequence;
     uint64_t *first = &out->first_put[out->batch->sequence % WIRE_WINDOW];
     *first = *first ? shmemi_min(*first, number) : number;
 }
 
 /* Sends up to `available` bytes of the transfer from `bytes`; returns how many. */
-static size_t send_data(shmemi_link *link, link_op *op, const char *bytes, size_t available)
+static size_t send_data(shmemi_ep *ep, ep_op *op, const char *bytes, size_t available)
 {
     wire_record record = record_for(op, op->kind);
     record.continues = op->moved + available < op->transfer.nbytes;
     uint64_t flag = op->transfer.packet_flag;
     size_t head = flag ? sizeof flag : 0, nbytes = head + available;
-    char *payload = shmemi_message_append(link, record, shmemi_min(nbytes, LEAST_PAYLOAD), &nbytes);
+    char *payload = shmemi_message_append(ep, record, shmemi_min(nbytes, LEAST_PAYLOAD), &nbytes);
     if (!payload)
         return 0;
     if (head)
@@ -56,52 +56,52 @@ static size_t send_data(shmemi_link *link, link_op *op, const char *bytes, size_
     shmemi_copy_bytes(payload + head, bytes, nbytes);
     op->moved += nbytes;
     if (op->kind != WIRE_REPLY && !op->untracked)
-        track(link, op->number);
+        track(ep, op->number);
     return nbytes;
 }
 
-static bool send_from_host(shmemi_link *link, link_op *op)
+static bool send_from_host(shmemi_ep *ep, ep_op *op)
 {
     while (op->moved < op->transfer.nbytes)
-        if (!send_data(link, op, (char *)op->transfer.local + op->moved,
+        if (!send_data(ep, op, (char *)op->transfer.local + op->moved,
                        op->transfer.nbytes - op->moved))
             return false;
     return true;
 }
 
-static bool send_by_rendezvous(shmemi_link *link, link_op *op)
+static bool send_by_rendezvous(shmemi_ep *ep, ep_op *op)
 {
     while (op->moved < op->transfer.nbytes) {
-        if (link->out.batch)
-            shmemi_message_send(link, false);
-        if (!shmemi_message_append(link, record_for(op, op->kind), 0, &(size_t){0}))
+        if (ep->out.batch)
+            shmemi_message_send(ep, false);
+        if (!shmemi_message_append(ep, record_for(op, op->kind), 0, &(size_t){0}))
             return false;
         size_t nbytes = shmemi_min(op->transfer.nbytes - op->moved, MOST_RENDEZVOUS);
-        link->out.batch->rendezvous = (link_rendezvous){
+        ep->out.batch->rendezvous = (ep_rendezvous){
             .payload = (char *)op->transfer.local + op->moved, .nbytes = nbytes, .sender = op};
         op->moved += nbytes;
         if (op->kind == WIRE_PUT)
-            track(link, op->number);
-        shmemi_message_send(link, true);
+            track(ep, op->number);
+        shmemi_message_send(ep, true);
     }
     return true;
 }
 
-static bool reads_gpu(const link_op *op)
+static bool reads_gpu(const ep_op *op)
 {
     return op->transfer.local_on_gpu && op->kind != WIRE_GET && !op->direct;
 }
 
 /* Reads ahead from the GPU, across transfers, while earlier pieces are being sent. */
-static void stage_ahead(shmemi_link *link)
+static void stage_ahead(shmemi_ep *ep)
 {
-    link_outbound *out = &link->out;
-    link_op *op = STAILQ_FIRST(&out->queue);
-    for (int seen = 0; op && seen < LINK_PIECES; seen++, op = STAILQ_NEXT(op, next)) {
+    ep_outbound *out = &ep->out;
+    ep_op *op = STAILQ_FIRST(&out->queue);
+    for (int seen = 0; op && seen < EP_PIECES; seen++, op = STAILQ_NEXT(op, next)) {
         while (reads_gpu(op) && op->staged < op->transfer.nbytes) {
-            if (out->piece_count == LINK_PIECES || out->staged_bytes >= MOST_STAGED)
+            if (out->piece_count == EP_PIECES || out->staged_bytes >= MOST_STAGED)
                 return;
-            link_piece *piece = &out->pieces[(out->first_piece + out->piece_count) % LINK_PIECES];
+            ep_piece *piece = &out->pieces[(out->first_piece + out->piece_count) % EP_PIECES];
             piece->sent = 0;
             piece->nbytes = shmemi_min(op->transfer.nbytes - op->staged, SHMEMI_STAGING_PIECE);
             piece->bytes =
@@ -116,23 +116,22 @@ static void stage_ahead(shmemi_link *link)
     }
 }
 
-static bool send_from_gpu(shmemi_link *link, link_op *op)
+static bool send_from_gpu(shmemi_ep *ep, ep_op *op)
 {
-    link_outbound *out = &link->out;
+    ep_outbound *out = &ep->out;
     while (op->moved < op->transfer.nbytes) {
-        stage_ahead(link);
-        link_piece *piece = &out->pieces[out->first_piece];
+        stage_ahead(ep);
+        ep_piece *piece = &out->pieces[out->first_piece];
         if (out->piece_count == 0 || !shmemi_transport.stager->finished(piece->ticket))
             return false;
-        size_t nbytes =
-            send_data(link, op, piece->bytes + piece->sent, piece->nbytes - piece->sent);
+        size_t nbytes = send_data(ep, op, piece->bytes + piece->sent, piece->nbytes - piece->sent);
         if (nbytes == 0)
             return false;
         piece->sent += nbytes;
         if (piece->sent == piece->nbytes) {
             shmemi_transport.stager->release(piece->bytes, piece->nbytes);
             out->staged_bytes -= piece->nbytes;
-            out->first_piece = (out->first_piece + 1) % LINK_PIECES;
+            out->first_piece = (out->first_piece + 1) % EP_PIECES;
             out->piece_count--;
         }
     }
@@ -140,104 +139,103 @@ static bool send_from_gpu(shmemi_link *link, link_op *op)
 }
 
 /* One record, whose payload has up to two parts. */
-static bool send_whole(shmemi_link *link, const link_op *op, const void *head, size_t head_bytes,
+static bool send_whole(shmemi_ep *ep, const ep_op *op, const void *head, size_t head_bytes,
                        const void *rest, size_t rest_bytes)
 {
     size_t nbytes = head_bytes + rest_bytes;
-    char *room = shmemi_message_append(link, record_for(op, op->kind), nbytes, &nbytes);
+    char *room = shmemi_message_append(ep, record_for(op, op->kind), nbytes, &nbytes);
     if (!room)
         return false;
     memcpy(room, head, head_bytes);
     if (rest)
         memcpy(room + head_bytes, rest, rest_bytes);
     if (op->kind == WIRE_PUT_ROWS || op->kind == WIRE_ATOMIC || op->kind == WIRE_FETCH)
-        track(link, op->number);
+        track(ep, op->number);
     return true;
 }
 
-static bool expects_reply(const link_op *op)
+static bool expects_reply(const ep_op *op)
 {
     return op->kind == WIRE_GET || op->kind == WIRE_GET_ROWS || op->kind == WIRE_FETCH;
 }
 
 /* A network card's writes need not be visible to a running kernel until its own PE has asked. */
-static void ask_to_show(shmemi_link *link)
+static void ask_to_show(shmemi_ep *ep)
 {
-    if (link->direct.unshown == LINK_NONE ||
-        !shmemi_message_append(link, (wire_record){.kind = WIRE_SHOW}, 0, &(size_t){0}))
+    if (ep->direct.unshown == EP_NONE ||
+        !shmemi_message_append(ep, (wire_record){.kind = WIRE_SHOW}, 0, &(size_t){0}))
         return;
-    track(link, link->direct.unshown);
-    link->direct.unshown = LINK_NONE;
+    track(ep, ep->direct.unshown);
+    ep->direct.unshown = EP_NONE;
 }
 
 /* A fence needs no wait between messages, which are applied in order. It does between a message and
  * a direct transfer, and between two direct ones. */
-static bool may_start(shmemi_link *link, link_op *op)
+static bool may_start(shmemi_ep *ep, ep_op *op)
 {
     if (op->fenced || op->transfer.signals) {
-        if (shmemi_direct_first_unflushed(link) < op->number) {
-            shmemi_direct_start_flush(link);
+        if (shmemi_direct_first_unflushed(ep) < op->number) {
+            shmemi_direct_start_flush(ep);
             return false;
         }
     }
     if (op->fenced) {
-        link->out.fenced_sequence = link->out.last_put_sequence;
-        link->out.fence_due = true;
+        ep->out.fenced_sequence = ep->out.last_put_sequence;
+        ep->out.fence_due = true;
         op->fenced = false;
     }
-    return !op->direct || link->out.acked >= link->out.fenced_sequence;
+    return !op->direct || ep->out.acked >= ep->out.fenced_sequence;
 }
 
-static bool send_direct(shmemi_link *link, link_op *op)
+static bool send_direct(shmemi_ep *ep, ep_op *op)
 {
-    if (shmemi_direct_start(link, op))
+    if (shmemi_direct_start(ep, op))
         return true;
-    if (!link->direct.key_requested)
-        link->direct.key_requested =
-            shmemi_message_append(link, record_for(op, WIRE_KEY_REQUEST), 0, &(size_t){0});
+    if (!ep->direct.key_requested)
+        ep->direct.key_requested =
+            shmemi_message_append(ep, record_for(op, WIRE_KEY_REQUEST), 0, &(size_t){0});
     return false;
 }
 
 /* Returns whether all of the transfer has left the queue's care. */
-static bool send_op(shmemi_link *link, link_op *op)
+static bool send_op(shmemi_ep *ep, ep_op *op)
 {
     const shmemi_transfer *transfer = &op->transfer;
     uint64_t nbytes = transfer->nbytes;
-    if (!may_start(link, op))
+    if (!may_start(ep, op))
         return false;
     if (op->direct)
-        return send_direct(link, op);
+        return send_direct(ep, op);
     if (op->rendezvous)
-        return send_by_rendezvous(link, op);
+        return send_by_rendezvous(ep, op);
     switch (op->kind) {
     case WIRE_GET:
-        return send_whole(link, op, &nbytes, sizeof nbytes, NULL, 0);
+        return send_whole(ep, op, &nbytes, sizeof nbytes, NULL, 0);
     case WIRE_PUT_ROWS:
-        return send_whole(link, op, &transfer->rows, sizeof transfer->rows, transfer->local,
-                          nbytes);
+        return send_whole(ep, op, &transfer->rows, sizeof transfer->rows, transfer->local, nbytes);
     case WIRE_GET_ROWS:
-        return send_whole(link, op, &transfer->rows, sizeof transfer->rows, &nbytes, sizeof nbytes);
+        return send_whole(ep, op, &transfer->rows, sizeof transfer->rows, &nbytes, sizeof nbytes);
     case WIRE_ATOMIC:
     case WIRE_FETCH:
-        return send_whole(link, op, &transfer->atomic, sizeof transfer->atomic, NULL, 0);
+        return send_whole(ep, op, &transfer->atomic, sizeof transfer->atomic, NULL, 0);
     case WIRE_KEY:
-        return send_whole(link, op, transfer->local, nbytes, NULL, 0);
+        return send_whole(ep, op, transfer->local, nbytes, NULL, 0);
     default:
         return shmemi_gpu_has_done((gpu_tickets){.entry = op->ticket}) &&
-               (reads_gpu(op) ? send_from_gpu(link, op) : send_from_host(link, op));
+               (reads_gpu(op) ? send_from_gpu(ep, op) : send_from_host(ep, op));
     }
 }
 
-bool shmemi_outbound_batch(shmemi_link *link, link_op *op)
+bool shmemi_outbound_batch(shmemi_ep *ep, ep_op *op)
 {
     return !expects_reply(op) && !op->direct && !op->rendezvous && !reads_gpu(op) &&
-           STAILQ_EMPTY(&link->out.queue) && send_op(link, op);
+           STAILQ_EMPTY(&ep->out.queue) && send_op(ep, op);
 }
 
-uint64_t shmemi_outbound_first_unacked(const shmemi_link *link)
+uint64_t shmemi_outbound_first_unacked(const shmemi_ep *ep)
 {
-    const link_outbound *out = &link->out;
-    uint64_t first = LINK_NONE;
+    const ep_outbound *out = &ep->out;
+    uint64_t first = EP_NONE;
     /* A request to show is for an older transfer than the messages before it. */
     for (uint64_t sequence = out->acked + 1; sequence <= out->last_put_sequence; sequence++)
         if (out->first_put[sequence % WIRE_WINDOW])
@@ -246,37 +244,37 @@ uint64_t shmemi_outbound_first_unacked(const shmemi_link *link)
 }
 
 /* Asking is put off while more of what is wanted is about to follow. */
-static bool needs_ack(const shmemi_link *link)
+static bool needs_ack(const shmemi_ep *ep)
 {
-    const link_outbound *out = &link->out;
-    const link_op *next = STAILQ_FIRST(&out->queue);
+    const ep_outbound *out = &ep->out;
+    const ep_op *next = STAILQ_FIRST(&out->queue);
     if (out->last_put_sequence <= shmemi_max(out->asked, out->acked))
         return false;
     if (next && next->direct && out->acked < out->fenced_sequence)
         return true;
-    uint64_t first = shmemi_outbound_first_unacked(link);
-    return first <= link->wanted && !(next && next->number == first);
+    uint64_t first = shmemi_outbound_first_unacked(ep);
+    return first <= ep->wanted && !(next && next->number == first);
 }
 
-void shmemi_outbound_advance(shmemi_link *link)
+void shmemi_outbound_advance(shmemi_ep *ep)
 {
-    link_outbound *out = &link->out;
-    ask_to_show(link);
-    for (link_op *op; (op = STAILQ_FIRST(&out->queue)) && send_op(link, op);) {
-        link_op_queue *then = op->direct || op->rendezvous ? &link->direct.running
-                              : expects_reply(op)          ? &link->in.gets
-                                                           : NULL;
+    ep_outbound *out = &ep->out;
+    ask_to_show(ep);
+    for (ep_op *op; (op = STAILQ_FIRST(&out->queue)) && send_op(ep, op);) {
+        ep_op_queue *then = op->direct || op->rendezvous ? &ep->direct.running
+                            : expects_reply(op)          ? &ep->in.gets
+                                                         : NULL;
         if (then) {
             STAILQ_REMOVE_HEAD(&out->queue, next);
             STAILQ_INSERT_TAIL(then, op, next);
         } else {
-            shmemi_link_retire(link, &out->queue);
+            shmemi_ep_retire(ep, &out->queue);
         }
     }
-    if (link->direct.unflushed <= link->wanted)
-        shmemi_direct_start_flush(link);
+    if (ep->direct.unflushed <= ep->wanted)
+        shmemi_direct_start_flush(ep);
 
-    bool want_ack = needs_ack(link);
-    if (out->batch || want_ack || shmemi_inbound_owes_ack(link))
-        shmemi_message_send(link, want_ack);
+    bool want_ack = needs_ack(ep);
+    if (out->batch || want_ack || shmemi_inbound_owes_ack(ep))
+        shmemi_message_send(ep, want_ack);
 }

@@ -1,6 +1,6 @@
 /* This PE's memory as registered with UCX. Host memory is registered when a peer first asks for its
  * key. GPU memory is registered ahead, since the progress thread must not. */
-#include "transport/ucx/link.h"
+#include "transport/ucx/ep.h"
 
 #include "common/basics.h"
 
@@ -119,9 +119,9 @@ void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes)
 {
     registration *entry = find(id, shmemi_transport.config.segments[id].base + offset, false);
     if (!entry)
-        shmemi_die(LINK_WORK, "another PE uses a block of the heap that has been freed");
+        shmemi_die(EP_WORK, "another PE uses a block of the heap that has been freed");
     if (!entry->handle)
-        shmemi_require(LINK_WORK, map(entry, false));
+        shmemi_require(EP_WORK, map(entry, false));
     *nbytes = entry->payload_bytes;
     return entry->payload;
 }

@@ -1,4 +1,4 @@
-/* The messages between two ends of a link: a header, then records. Nothing in them is aligned.
+/* The messages between two ends of an endpoint: a header, then records. Nothing in them is aligned.
  *
  * A large put or reply from host memory to host memory is a rendezvous: a message of one empty
  * record, whose payload UCX carries from buffer to buffer once the record's turn has come.
@@ -11,7 +11,7 @@
 #define WIRE_AM_ID 0
 /* The most that UCX's tcp transport delivers without reassembling it. */
 #define WIRE_MESSAGE_BYTES ((size_t)63 << 10)
-/* Unacknowledged messages per link and direction. This bounds what a receiver holds. */
+/* Unacknowledged messages per endpoint and direction. This bounds what a receiver holds. */
 #define WIRE_WINDOW 32
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     uint64_t acked;    /* the sender has applied our messages up to here */
     uint64_t wanted;   /* and would like to hear when we have applied its own up to here */
     int32_t pe;
-    uint32_t channel : 31; /* of the end that opened the link */
+    uint32_t channel : 31; /* of the end that opened the endpoint */
     uint32_t from_opener : 1;
     shmemi_job_key key;
 } wire_header;

@@ -23,7 +23,7 @@ collective_test(3 tcp2 roots ${graphs} ${overlaps})
 collective_test(4 tcp1 algorithms)
 collective_test(4 tcp2 roots teams algorithms)
 collective_test(8 tcp2 algorithms)
-# If the inbox's first helper starts amid the large reductions, about half of such jobs hang.
+# If the AMO queue's first helper starts amid the large reductions, about half of such jobs hang.
 foreach(job 1 2 3 4)
   shmem_add_test(gpu.collectives.first-helper-${job} GPU ALONE PES 8 PATHS tcp2
                  COMMAND gpu_collectives streams ENV SHMEM_TIMEOUT=10 CUDA_DEVICE_MAX_CONNECTIONS=2)

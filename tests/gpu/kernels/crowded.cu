@@ -170,7 +170,7 @@ static void check_two_kernels()
     CHECK_EQ(download(scene.signal, 2)[1], blocks * ADDS);
 }
 
-// More stores than the inbox holds, and no thread to apply them: a put must not need one.
+// More stores than the AMO queue holds, and no thread to apply them: a put must not need one.
 static void check_burst()
 {
     const size_t stores = 6000, words = DATA / 8;

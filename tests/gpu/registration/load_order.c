@@ -2,7 +2,7 @@
  * This needs no GPU: the linker routes the two libraries' calls of CUDA through here. */
 #include "check.h"
 
-#include "device/units.h"
+#include "device/cuda/units.h"
 
 #include <dlfcn.h>
 

@@ -11,7 +11,7 @@ test_bench bench;
 static const size_t rooms[SHMEMI_SEGMENTS] = {40 * KIB, 68 * KIB, 4 * KIB, 8 * KIB, 4 * KIB};
 static char *arrivals, *gpu_base;
 static uint64_t tickets;
-static SLIST_HEAD(, link_message) pieces;
+static SLIST_HEAD(, ep_message) pieces;
 
 static char *fenced_pages(size_t nbytes, int access)
 {
@@ -68,7 +68,7 @@ static const char *stage_read(const void *source, shmemi_rows rows, size_t nbyte
     CHECK(nbytes > 0 && nbytes <= SHMEMI_STAGING_PIECE && nbytes % width == 0);
     if (!has_room(ticket))
         return NULL;
-    link_message *piece = checked_malloc(sizeof *piece + nbytes);
+    ep_message *piece = checked_malloc(sizeof *piece + nbytes);
     SLIST_INSERT_HEAD(&pieces, piece, next);
     for (size_t row = 0; row < nbytes / width; row++)
         memcpy(piece->bytes + row * width, behind((char *)source + row * rows.pitch, width), width);
@@ -86,7 +86,7 @@ static bool stage_is_done(uint64_t ticket)
     return !one_in(4);
 }
 
-static bool stage_post(const shmemi_inbox_entry *entry, uint64_t *result, uint64_t *ticket)
+static bool stage_post(const shmemi_amo_entry *entry, uint64_t *result, uint64_t *ticket)
 {
     char *word = behind(entry->word, entry->width);
     CHECK((uintptr_t)word % entry->width == 0 && entry->width <= 8);
@@ -143,11 +143,11 @@ void *__wrap_shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *
     return key;
 }
 
-void *__wrap_ucp_am_send_nbx(ucp_ep_h endpoint, unsigned id, const void *head, size_t head_bytes,
+void *__wrap_ucp_am_send_nbx(ucp_ep_h ucp_ep, unsigned id, const void *head, size_t head_bytes,
                              const char *bytes, size_t nbytes, const ucp_request_param_t *params)
 {
     (void)id, (void)head, (void)head_bytes, (void)params;
-    CHECK(endpoint && nbytes <= WIRE_MESSAGE_BYTES);
+    CHECK(ucp_ep && nbytes <= WIRE_MESSAGE_BYTES);
     memcpy(&bench.heard, bytes, sizeof bench.heard);
     CHECK(bench.heard.sequence == 0 || bench.heard.sequence == ++bench.sent);
     wire_record record;
@@ -170,9 +170,9 @@ ucs_status_t __wrap_ucp_ep_create(ucp_worker_h worker, const ucp_ep_params_t *pa
     return UCS_OK;
 }
 
-ucs_status_t __wrap_ucp_ep_rkey_unpack(ucp_ep_h endpoint, const char *packed, ucp_rkey_h *key)
+ucs_status_t __wrap_ucp_ep_rkey_unpack(ucp_ep_h ucp_ep, const char *packed, ucp_rkey_h *key)
 {
-    (void)endpoint;
+    (void)ucp_ep;
     *key = memcpy(checked_malloc(1), packed, 1);
     return UCS_OK;
 }
@@ -182,10 +182,10 @@ void __wrap_ucp_rkey_destroy(ucp_rkey_h key)
     free(key);
 }
 
-void *__wrap_ucp_get_nbx(ucp_ep_h endpoint, void *dest, size_t nbytes, uint64_t remote,
+void *__wrap_ucp_get_nbx(ucp_ep_h ucp_ep, void *dest, size_t nbytes, uint64_t remote,
                          ucp_rkey_h key, const ucp_request_param_t *params)
 {
-    (void)endpoint, (void)dest, (void)params;
+    (void)ucp_ep, (void)dest, (void)params;
     CHECK(key && nbytes > 0 && remote + nbytes > remote);
     bench.keys_used++;
     return NULL;
@@ -230,13 +230,13 @@ void bench_open(gpu_mode mode)
     bench.heard = (wire_header){0};
     bench.sent = 0;
     bench.channel = shmemi_new(1, sizeof *bench.channel);
-    bench.channel->links_by_pe = shmemi_new(N_PES, sizeof(link_list));
+    bench.channel->eps_by_pe = shmemi_new(N_PES, sizeof(ep_list));
     pthread_mutex_init(&bench.channel->lock, NULL);
 }
 
-static void free_messages(link_message **first)
+static void free_messages(ep_message **first)
 {
-    for (link_message *one; (one = *first); free(one))
+    for (ep_message *one; (one = *first); free(one))
         *first = SLIST_NEXT(one, next);
 }
 
@@ -244,21 +244,21 @@ static void free_messages(link_message **first)
 void bench_close(void)
 {
     for (int pe = 0; pe < N_PES; pe++) {
-        for (shmemi_link *link; (link = SLIST_FIRST(&bench.channel->links_by_pe[pe]));) {
-            SLIST_REMOVE_HEAD(&bench.channel->links_by_pe[pe], next_of_pe);
-            link_op_queue *queues[] = {&link->out.queue, &link->in.gets, &link->in.landing,
-                                       &link->direct.running};
+        for (shmemi_ep *ep; (ep = SLIST_FIRST(&bench.channel->eps_by_pe[pe]));) {
+            SLIST_REMOVE_HEAD(&bench.channel->eps_by_pe[pe], next_of_pe);
+            ep_op_queue *queues[] = {&ep->out.queue, &ep->in.gets, &ep->in.landing,
+                                     &ep->direct.running};
             for (size_t i = 0; i < COUNT_OF(queues); i++)
                 while (!STAILQ_EMPTY(queues[i]))
-                    shmemi_link_retire(link, queues[i]);
-            free_messages(&SLIST_FIRST(&link->in.backlog));
-            shmemi_link_close(link);
+                    shmemi_ep_retire(ep, queues[i]);
+            free_messages(&SLIST_FIRST(&ep->in.backlog));
+            shmemi_ep_close(ep);
         }
     }
     free_messages(&SLIST_FIRST(&bench.channel->spare_messages));
     free_messages(&SLIST_FIRST(&pieces));
     free(bench.channel->spare_op);
-    free(bench.channel->links_by_pe);
+    free(bench.channel->eps_by_pe);
     free(bench.channel);
 }
 
@@ -266,13 +266,13 @@ void bench_close(void)
 void bench_deliver(const void *bytes, size_t nbytes)
 {
     shmemi_inbound_receive(bench.channel, memcpy(arrivals - nbytes, bytes, nbytes), nbytes,
-                           (link_rendezvous){0}, (ucp_ep_h)&bench);
+                           (ep_rendezvous){0}, (ucp_ep_h)&bench);
 }
 
 bool bench_poll(void)
 {
-    shmemi_link *link = SLIST_FIRST(&bench.channel->links_by_pe[PEER]);
-    return link && shmemi_link_advance(link);
+    shmemi_ep *ep = SLIST_FIRST(&bench.channel->eps_by_pe[PEER]);
+    return ep && shmemi_ep_advance(ep);
 }
 
 void bench_check_memory(void)

@@ -4,7 +4,7 @@
 #define TEST_FUZZ_H
 
 #include "check.h"
-#include "transport/ucx/link.h"
+#include "transport/ucx/ep.h"
 
 #include <setjmp.h>
 
@@ -65,7 +65,7 @@ bool bench_poll(void);
 void bench_check_memory(void);
 
 typedef struct {
-    /* The PE opened the link, and has made a get by messages and one that needs keys. */
+    /* The PE opened the endpoint, and has made a get by messages and one that needs keys. */
     bool opened_by_pe;
     shmemi_transfer get, direct;
     uint64_t get_at; /* in the model of the segment that receives it */

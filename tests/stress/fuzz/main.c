@@ -1,4 +1,4 @@
-/* stress_fuzz SESSIONS: a session is one link, up to its first refusal. */
+/* stress_fuzz SESSIONS: a session is one endpoint, up to its first refusal. */
 #include "fuzz.h"
 
 #define MOST_POLLS 10000
@@ -79,7 +79,7 @@ static void deliver_without_key(const message *real)
     CHECK(!refuses(deliver_forged, true));
 }
 
-/* Right headers in any order, and records that may be wrong. Returns whether the link lives. */
+/* Right headers in any order, and records that may be wrong. Returns whether the endpoint lives. */
 static bool try_records(void)
 {
     const size_t head = sizeof(wire_header);
@@ -186,8 +186,8 @@ static void have_pe_ask(void)
                                       .offset = roll(2) * roll(GIB),
                                       .local = bench.answers,
                                       .nbytes = SHMEMI_LEAST_DIRECT_BYTES};
-    shmemi_channel_submit(bench.channel, &oracle.get, 0, &(shmemi_receipt){0});
-    shmemi_channel_submit(bench.channel, &oracle.direct, 0, &(shmemi_receipt){0});
+    shmemi_channel_submit(bench.channel, &oracle.get, 0, &(shmemi_request){0});
+    shmemi_channel_submit(bench.channel, &oracle.direct, 0, &(shmemi_request){0});
     bench_poll();
 }
 
@@ -201,7 +201,7 @@ static void open_session(gpu_mode mode, bool opened_by_pe)
         have_pe_ask();
 }
 
-static void open_links_without_end(void)
+static void open_eps_without_end(void)
 {
     wire_header header = header_of(2);
     for (; header.channel < 1000; header.channel++)
@@ -229,12 +229,12 @@ static void check_answers_are_bounded(wire_kind kind)
 {
     open_session(NO_GPU, false);
     size_t asked = 0;
-    for (shmemi_link *link = NULL; !link || sequence < link->in.settled + WIRE_WINDOW;) {
+    for (shmemi_ep *ep = NULL; !ep || sequence < ep->in.settled + WIRE_WINDOW;) {
         CHECK(sequence < 100);
         asked += fill_with_requests(kind);
         refuses(deliver_first, true);
         bench_poll();
-        link = SLIST_FIRST(&bench.channel->links_by_pe[PEER]);
+        ep = SLIST_FIRST(&bench.channel->eps_by_pe[PEER]);
     }
     refuses(let_pe_catch_up, true);
     CHECK_EQ(bench.answered, asked);
@@ -269,7 +269,7 @@ int main(int argc, char **argv)
     check_answers_are_bounded(WIRE_FETCH);
     check_answers_are_bounded(WIRE_KEY_REQUEST);
     open_session(NO_GPU, false);
-    refuses(open_links_without_end, false);
+    refuses(open_eps_without_end, false);
     bench_close();
     finished = true;
     return 0;

@@ -28,7 +28,7 @@
 #if defined(SHMEMI_DEVICE_API) && defined(__CUDA_ARCH__)
 #define SHMEMI_NV_ON_BOTH(symbol, ...) SHMEMI_ON_BOTH(__VA_ARGS__)
 #else
-#define SHMEMI_NV_ON_BOTH(symbol, shape, ret, function, params, core, args) \
+#define SHMEMI_NV_ON_BOTH(symbol, shape, ret, function, params, fn, args) \
     SHMEMI_NV_ALIAS(SHMEMI_NV_ANYWHERE ret, function, SHMEMI_ALONE params, symbol)
 #endif
 
@@ -42,7 +42,7 @@
 #define SHMEMI_NV_PROMOTED(shape, ret, name, ...) \
     SHMEMI_NV_ON_BOTH(shmemx_##name, shape, ret, nvshmem_##name, __VA_ARGS__)
 
-#define SHMEMI_NV_STREAM(shape, ret, name, params, core, args) \
+#define SHMEMI_NV_STREAM(shape, ret, name, params, fn, args) \
     SHMEMI_NV_ALIAS(ret, nvshmemx_##name##_on_stream,          \
                     SHMEMI_THEN(params, struct CUstream_st *stream), shmemx_##name##_on_stream)
 
@@ -66,11 +66,11 @@
 #define SHMEMI_NV_NUMBERED_STREAM(empty, ...) (nv##__VA_ARGS__, struct CUstream_st *stream)
 #define SHMEMI_NV_HANDLE(empty, ...) handle_of_##__VA_ARGS__
 
-#define SHMEMI_NV_TEAM_DEFINE(Scope, function, params, core, args)                \
+#define SHMEMI_NV_TEAM_DEFINE(Scope, function, params, fn, args)                \
     static __device__ __forceinline__ int function SHMEMI_NV_NUMBERED params      \
     {                                                                             \
         shmem_team_t handle_of_team = shmemi::team_numbered(#function, team);     \
-        return shmemi::core<shmemi::Scope>(#function, SHMEMI_NV_HANDLE args);     \
+        return shmemi::fn<shmemi::Scope>(#function, SHMEMI_NV_HANDLE args);     \
     }
 
 #define SHMEMI_NV_TEAM_SCOPES(name, ...)                                               \
@@ -102,20 +102,20 @@
 #define SHMEMI_NV_TEAM_ON_BOTH(symbol, ...) __host__ SHMEMI_NV_TEAM_DEFINE(Thread, __VA_ARGS__)
 #define SHMEMI_NV_TEAM_OWN(...) __host__ SHMEMI_NV_TEAM_DEFINE(Thread, __VA_ARGS__)
 #else
-#define SHMEMI_NV_TEAM_ON_BOTH(symbol, function, params, core, args)             \
+#define SHMEMI_NV_TEAM_ON_BOTH(symbol, function, params, fn, args)             \
     SHMEMI_NV_FORWARD(SHMEMI_NV_ANYWHERE, function, SHMEMI_ALONE params, symbol, \
-                      SHMEMI_NV_NUMBERED params, SHMEMI_NV_NAMES_##core)
-#define SHMEMI_NV_TEAM_OWN(function, params, core, args) \
+                      SHMEMI_NV_NUMBERED params, SHMEMI_NV_NAMES_##fn)
+#define SHMEMI_NV_TEAM_OWN(function, params, fn, args) \
     SHMEMI_NV_OWN(SHMEMI_NV_ANYWHERE int, function, SHMEMI_NV_NUMBERED params)
 #endif
 
 /* All five origins. The library has `prefix` and `ours` where NVSHMEM has nvshmem_ and `name`. */
-#define SHMEMI_NV_COLLECTIVE_AS(prefix, ours, name, params, core, args)                           \
-    SHMEMI_NV_TEAM_ON_BOTH(prefix##ours, nvshmem_##name, params, core, args)                      \
+#define SHMEMI_NV_COLLECTIVE_AS(prefix, ours, name, params, fn, args)                           \
+    SHMEMI_NV_TEAM_ON_BOTH(prefix##ours, nvshmem_##name, params, fn, args)                      \
     SHMEMI_NV_FORWARD(, nvshmemx_##name##_on_stream,                                              \
                       SHMEMI_THEN(params, struct CUstream_st *stream), shmemx_##ours##_on_stream, \
-                      SHMEMI_NV_NUMBERED_STREAM params, SHMEMI_MORE(SHMEMI_NV_NAMES_##core, stream)) \
-    SHMEMI_NV_TEAM_SCOPES(name, params, core, args)
+                      SHMEMI_NV_NUMBERED_STREAM params, SHMEMI_MORE(SHMEMI_NV_NAMES_##fn, stream)) \
+    SHMEMI_NV_TEAM_SCOPES(name, params, fn, args)
 
 #define SHMEMI_NV_COLLECTIVE(shape, ret, name, ...) \
     SHMEMI_NV_COLLECTIVE_AS(shmem_, name, name, __VA_ARGS__)
@@ -124,8 +124,8 @@
     SHMEMI_NV_COLLECTIVE_AS(shmemx_, name, name, __VA_ARGS__)
 
 /* A FORM for the operators' tables, and its emitter: the two names part after "reduce". */
-#define SHMEMI_NV_SCATTER_FORM(ROW, stem, T, kind, op) \
-    SHMEMI_REDUCE_ROW(ROW, stem##reduce, T, kind, op, SHMEMI_SCATTERED)
+#define SHMEMI_NV_SCATTER_FORM(ROW, stem, T, dtype, op) \
+    SHMEMI_REDUCE_ROW(ROW, stem##reduce, T, dtype, op, SHMEMI_SCATTERED)
 #define SHMEMI_NV_SCATTER(shape, ret, name, ...) \
     SHMEMI_NV_COLLECTIVE_AS(shmemx_, name##_scatter, name##scatter, __VA_ARGS__)
 

@@ -52,11 +52,11 @@ SHMEMI_NV_ON_BOTH(shmemi_nvshmem_team_translate_pe, RETURN, int, nvshmem_team_tr
     SHMEMI_NV_OWN(void, nvshmemx_##name##_on_stream, (struct CUstream_st *stream))       \
     SHMEMI_NV_SCOPES(shape, ret, name, __VA_ARGS__)
 
-#define SHMEMI_NV_TEAM_BARRIER(name, core)                                                        \
-    SHMEMI_NV_TEAM_OWN(nvshmem_##name, (, shmem_team_t team), core, (, team))                     \
+#define SHMEMI_NV_TEAM_BARRIER(name, fn)                                                        \
+    SHMEMI_NV_TEAM_OWN(nvshmem_##name, (, shmem_team_t team), fn, (, team))                     \
     SHMEMI_NV_OWN(int, nvshmemx_##name##_on_stream,                                               \
                   (nvshmem_team_t team, struct CUstream_st *stream))                              \
-    SHMEMI_NV_TEAM_SCOPES(name, (, shmem_team_t team), core, (, team))
+    SHMEMI_NV_TEAM_SCOPES(name, (, shmem_team_t team), fn, (, team))
 
 SHMEMI_BARRIER_ROWS(SHMEMI_NV_BARRIER)
 SHMEMI_NV_TEAM_BARRIER(barrier, team_barrier)

@@ -1,0 +1,214 @@
+/* What can be asked of CUDA without a bound GPU. */
+#include "device/cuda/context.h"
+
+#include "common/basics.h"
+
+shmemi_status shmemi_gpu_count(int *count)
+{
+    *count = 0;
+    const char *error = shmemi_driver_load();
+    if (error)
+        return shmemi_fail("%s", error);
+    if (CU_FAILS(cuInit, 0) || CU_FAILS(cuDeviceGetCount, count))
+        return SHMEMI_FAILED;
+    return *count > 0 ? SHMEMI_OK : shmemi_fail("CUDA sees no device");
+}
+
+/* Unlike the PCI address, this tells the parts of a partitioned GPU apart. */
+static bool identifying_fails(CUdevice device, uint64_t *identity)
+{
+    uint64_t halves[2] = {0};
+    bool failed = CU_FAILS(cuDeviceGetUuid, (CUuuid *)halves, device);
+    *identity = halves[0] ^ halves[1];
+    return failed;
+}
+
+static int attribute_of(CUdevice device, CUdevice_attribute attribute)
+{
+    int value = 0;
+    shmemi_driver.cuDeviceGetAttribute(&value, attribute, device);
+    return value;
+}
+
+/* Kernels must also be able to see what a network card wrote. */
+static bool takes_rdma(CUdevice device)
+{
+    return attribute_of(device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED) &&
+           (attribute_of(device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING) >=
+                CU_GPU_DIRECT_RDMA_WRITES_ORDERING_ALL_DEVICES ||
+            attribute_of(device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS) &
+                CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST);
+}
+
+bool shmemi_has_atomics_on(uint64_t identity)
+{
+    CUdevice other;
+    uint64_t its_identity;
+    for (int ordinal = 0; shmemi_driver.cuDeviceGet(&other, ordinal) == CUDA_SUCCESS; ordinal++) {
+        if (identifying_fails(other, &its_identity) || its_identity != identity)
+            continue;
+        int native = other == shmemi_cuda.device;
+        if (!native)
+            shmemi_driver.cuDeviceGetP2PAttribute(&native,
+                                                  CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
+                                                  shmemi_cuda.device, other);
+        return native;
+    }
+    return false;
+}
+
+shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
+{
+    CUdevice device;
+    bool failed = CU_FAILS(cuDeviceGet, &device, ordinal) ||
+                  CU_FAILS(cuDeviceGetName, info->name, sizeof info->name, device) ||
+                  CU_FAILS(cuDeviceGetPCIBusId, info->pci_id, sizeof info->pci_id, device) ||
+                  CU_FAILS(cuDeviceTotalMem, &info->memory_bytes, device) ||
+                  CU_FAILS(cuDeviceGetAttribute, &info->major,
+                           CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) ||
+                  CU_FAILS(cuDeviceGetAttribute, &info->minor,
+                           CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device) ||
+                  identifying_fails(device, &info->identity);
+    info->takes_rdma = !failed && takes_rdma(device);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+static CUcontext current_context(void)
+{
+    CUcontext context = NULL;
+    if (shmemi_driver_load() || shmemi_driver.cuCtxGetCurrent(&context) != CUDA_SUCCESS)
+        return NULL;
+    return context;
+}
+
+bool shmemi_gpu_has_current(void)
+{
+    return current_context();
+}
+
+shmemi_context_guard shmemi_enter_context(CUcontext context)
+{
+    shmemi_context_guard guard = {context, NULL, CU_STREAM_CAPTURE_MODE_RELAXED};
+    shmemi_driver.cuCtxGetCurrent(&guard.previous);
+    if (guard.previous != context)
+        shmemi_driver.cuCtxSetCurrent(context);
+    shmemi_driver.cuThreadExchangeStreamCaptureMode(&guard.mode);
+    return guard;
+}
+
+bool shmemi_gpu_was_reset(void)
+{
+    unsigned long long id;
+    return shmemi_cuda.context &&
+           (shmemi_driver.cuCtxGetId(shmemi_cuda.context, &id) != CUDA_SUCCESS ||
+            id != shmemi_cuda.context_id);
+}
+
+shmemi_context_guard shmemi_enter_gpu(void)
+{
+    if (SHMEMI_UNLIKELY(shmemi_gpu_was_reset()))
+        shmemi_die("a call on the GPU", "the program has reset the GPU, or CUDA has shut down; "
+                                        "call cudaDeviceReset after the last such call");
+    return shmemi_enter_context(shmemi_cuda.context);
+}
+
+void shmemi_leave_context(shmemi_context_guard guard)
+{
+    shmemi_driver.cuThreadExchangeStreamCaptureMode(&guard.mode);
+    if (guard.previous != guard.wanted)
+        shmemi_driver.cuCtxSetCurrent(guard.previous);
+}
+
+/* Until the program starts CUDA, the driver refuses the question at once. */
+shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
+{
+    CUpointer_attribute asked[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    unsigned type = 0, managed = 0;
+    CUdeviceptr on_gpu = 0;
+    int ordinal = 0;
+    if (shmemi_driver_load() ||
+        shmemi_driver.cuPointerGetAttributes(SHMEMI_COUNT_OF(asked), asked,
+                                             (void *[]){&type, &managed, &on_gpu, &ordinal},
+                                             CU_ADDRESS(buffer)) != CUDA_SUCCESS)
+        return SHMEMI_PAGEABLE;
+    if (managed)
+        return SHMEMI_ON_GPU;
+    if (type == CU_MEMORYTYPE_DEVICE)
+        return shmemi_cuda.context && ordinal == shmemi_cuda.device ? SHMEMI_ON_GPU
+                                                                    : SHMEMI_ON_OTHER_GPU;
+    return type == CU_MEMORYTYPE_HOST && on_gpu == CU_ADDRESS(buffer) ? SHMEMI_PINNED
+                                                                      : SHMEMI_PAGEABLE;
+}
+
+static bool rows_fail(shmemi_copy copy, CUstream stream)
+{
+    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .srcDevice = CU_ADDRESS(copy.source),
+                          .srcPitch = copy.source_pitch,
+                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .dstDevice = CU_ADDRESS(copy.dest),
+                          .dstPitch = copy.dest_pitch,
+                          .WidthInBytes = copy.width,
+                          .Height = copy.rows};
+    return CU_FAILS(cuMemcpy2DAsync, &rows, stream);
+}
+
+bool shmemi_engine_copy_fails(shmemi_copy copy, CUstream stream)
+{
+    /* Rows that lie further apart than CUDA allows are few. */
+    if (copy.rows > 1 && shmemi_max(copy.dest_pitch, copy.source_pitch) <= INT32_MAX)
+        return rows_fail(copy, stream);
+    for (size_t row = 0; row < copy.rows; row++)
+        if (CU_FAILS(cuMemcpyAsync, CU_ADDRESS(copy.dest + row * copy.dest_pitch),
+                     CU_ADDRESS(copy.source + row * copy.source_pitch), copy.width, stream))
+            return true;
+    return false;
+}
+
+/* On a stream of its own, so that it waits for none of the program's. */
+static bool copy_fails(shmemi_copy copy)
+{
+    CUstream stream;
+    if (shmemi_new_stream(&stream) != SHMEMI_OK)
+        return true;
+    bool failed = shmemi_engine_copy_fails(copy, stream) || CU_FAILS(cuStreamSynchronize, stream);
+    shmemi_driver.cuStreamDestroy(stream);
+    return failed;
+}
+
+shmemi_status shmemi_gpu_copy_unbound(shmemi_copy copy, const void *gpu_side)
+{
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+    int ordinal = 0;
+    CUdevice device;
+    CUcontext context;
+    if (CU_FAILS(cuPointerGetAttributes, 1, &asked, (void *[]){&ordinal}, CU_ADDRESS(gpu_side)) ||
+        CU_FAILS(cuDeviceGet, &device, ordinal) ||
+        CU_FAILS(cuDevicePrimaryCtxRetain, &context, device))
+        return SHMEMI_FAILED;
+    shmemi_context_guard guard = shmemi_enter_context(context);
+    bool failed = copy_fails(copy);
+    shmemi_leave_context(guard);
+    shmemi_driver.cuDevicePrimaryCtxRelease(device);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+/* An unbound CUDA program is asked too: a kernel that called us then has trapped, and the job must
+ * not end as if all were well. */
+shmemi_status shmemi_gpu_synchronize(void)
+{
+    CUcontext context = shmemi_cuda.context;
+    if (!context && shmemi_is_cuda_program())
+        context = current_context();
+    if (!context || shmemi_gpu_was_reset())
+        return SHMEMI_OK;
+    shmemi_context_guard guard = shmemi_enter_context(context);
+    CUresult result = shmemi_driver.cuCtxSynchronize();
+    shmemi_leave_context(guard);
+    /* At exit, CUDA may have shut down first, or the program may have reset the device. */
+    if (result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        return SHMEMI_OK;
+    return shmemi_driver_check(result, "waiting for this PE's kernels, CUDA");
+}

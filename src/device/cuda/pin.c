@@ -1,0 +1,71 @@
+/* What registering a user's buffer asks of CUDA. */
+#include "device/cuda/context.h"
+
+shmemi_status shmemi_pin(void *memory, size_t nbytes)
+{
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    bool failed = CU_FAILS(cuMemHostRegister, memory, nbytes,
+                           CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+    shmemi_leave_context(guard);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+void shmemi_unpin(void *memory)
+{
+    if (shmemi_gpu_was_reset())
+        return;
+    shmemi_context_guard guard = shmemi_enter_context(shmemi_cuda.context);
+    shmemi_driver.cuMemHostUnregister(memory);
+    shmemi_leave_context(guard);
+}
+
+shmemi_allocation_kind shmemi_allocation_of(void *gpu_memory)
+{
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_IS_MANAGED;
+    CUmemGenericAllocationHandle handle;
+    unsigned managed = 0;
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    shmemi_driver.cuPointerGetAttributes(1, &asked, (void *[]){&managed}, CU_ADDRESS(gpu_memory));
+    bool mapped = shmemi_driver.cuMemRetainAllocationHandle(&handle, gpu_memory) == CUDA_SUCCESS;
+    if (mapped)
+        shmemi_driver.cuMemRelease(handle);
+    shmemi_leave_context(guard);
+    return mapped ? SHMEMI_BY_MAPPING : managed ? SHMEMI_MANAGED : SHMEMI_BY_MALLOC;
+}
+
+static shmemi_status check_shareable(void *buffer, size_t nbytes)
+{
+    CUmemGenericAllocationHandle handle;
+    if (!buffer || shmemi_driver.cuMemRetainAllocationHandle(&handle, buffer) != CUDA_SUCCESS)
+        return shmemi_fail("%p is not memory from cuMemCreate that cuMemMap has mapped", buffer);
+    CUmemAllocationProp properties = {0};
+    bool failed = CU_FAILS(cuMemGetAllocationPropertiesFromHandle, &properties, handle);
+    shmemi_driver.cuMemRelease(handle);
+    if (failed)
+        return SHMEMI_FAILED;
+    if (properties.location.type != CU_MEM_LOCATION_TYPE_DEVICE ||
+        properties.location.id != shmemi_cuda.device)
+        return shmemi_fail("the buffer at %p is not on this PE's GPU, device %d", buffer,
+                           shmemi_cuda.device);
+    if (!(properties.requestedHandleTypes & CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR))
+        return shmemi_fail("the buffer at %p cannot be exported; create it with "
+                           "CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR in requestedHandleTypes",
+                           buffer);
+    CUdeviceptr start;
+    size_t mapped;
+    if (CU_FAILS(cuMemGetAddressRange, &start, &mapped, CU_ADDRESS(buffer)))
+        return SHMEMI_FAILED;
+    if (start != CU_ADDRESS(buffer) || mapped != nbytes)
+        return shmemi_fail("the %zu bytes at %p are not one whole allocation; the one there has "
+                           "%zu bytes at %p",
+                           nbytes, buffer, mapped, (void *)start);
+    return SHMEMI_OK;
+}
+
+shmemi_status shmemi_check_shareable(void *buffer, size_t nbytes)
+{
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    shmemi_status status = check_shareable(buffer, nbytes);
+    shmemi_leave_context(guard);
+    return status;
+}

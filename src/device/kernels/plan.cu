@@ -1,0 +1,112 @@
+// A run on a stream. run.c has the same three phases for the host.
+#define SHMEMI_INTERNAL_UNIT true
+#include <shmem/shmem.h>
+
+#include "device/kernels/loader.cuh"
+#include "plans/kernels.h"
+
+namespace shmemi
+{
+namespace
+{
+
+__global__ void __launch_bounds__(SHMEMI_PLAN_THREADS)
+    announce_kernel(const __grid_constant__ shmemi_plan_args args)
+{
+    for (int i = threadIdx.x; i < args.signal_count * SHMEMI_PLAN_BLOCKS; i += blockDim.x)
+        args.signals[i] = 0;
+    for (int column = threadIdx.x; column < shmemi_plan_row_length(args.n_pes);
+         column += blockDim.x)
+        args.own_row[column] = shmemi_plan_row_entry(&args, column);
+}
+
+SHMEMI_FAST bool is_met(const shmemi_plan_args &args, const shmemi_plan_demand &demand)
+{
+    return !demand.other_element_size && demand.short_rank < 0 &&
+           demand.longest <= args.most_elements;
+}
+
+SHMEMI_FAST void report(const shmemi_plan_args &args, const shmemi_plan_demand &demand, int *status)
+{
+    if (status)
+        *status = is_met(args, demand) ? 0 : -1;
+    else if (demand.other_element_size)
+        fault("a plan on a stream", SHMEMI_FAULT_ELEMENT_SIZE, args.element_size,
+              demand.other_element_size);
+    else if (demand.short_rank >= 0)
+        fault("a plan on a stream", SHMEMI_FAULT_CAPACITY, demand.arriving, demand.capacity);
+    else if (!is_met(args, demand))
+        fault("a message in a plan's workspace", SHMEMI_FAULT_CAPACITY, demand.longest,
+              args.most_elements);
+}
+
+__global__ void __launch_bounds__(SHMEMI_PLAN_THREADS)
+    lay_out_kernel(const __grid_constant__ shmemi_plan_args args, int *status)
+{
+    __shared__ shmemi_plan_demand demand;
+    if (threadIdx.x == 0) {
+        demand = shmemi_plan_demand_of(&args, args.rows);
+        if (is_met(args, demand) && shmemi_plan_overlaps(&args, shmemi_plan_sent(&args, args.rows)))
+            fault("a plan on a stream", SHMEMI_FAULT_OVERLAP, (uintptr_t)args.dest);
+        report(args, demand, status);
+    }
+    __syncthreads();
+    for (int source = threadIdx.x; source < args.n_pes; source += blockDim.x)
+        shmemi_plan_report_count(&args, args.rows, source);
+    for (int i = threadIdx.x; i < args.hop_count; i += blockDim.x)
+        args.moves[i] = is_met(args, demand)
+                            ? shmemi_plan_move_of(&args, args.rows, demand.longest, &args.hops[i])
+                            : shmemi_move{};
+}
+
+// It depends only on the length, so a block forwards just the bytes that its own signal covers.
+SHMEMI_FAST shmemi_move own_slice(const shmemi_move &move)
+{
+    const size_t least = 16 << 10;
+    size_t width = shmemi_plan_aligned(shmemi_plan_piece_length(move.nbytes, SHMEMI_PLAN_BLOCKS));
+    width = ::max(width, least);
+    size_t start = ::min(blockIdx.x * width, move.nbytes);
+    return {move.from + start, move.to + start, ::min(width, move.nbytes - start)};
+}
+
+SHMEMI_FAST uint64_t *own_signal(const shmemi_plan_args &args, int signal)
+{
+    return args.signals + signal * SHMEMI_PLAN_BLOCKS + blockIdx.x;
+}
+
+// Two blocks fit a multiprocessor, so that the kernels of PEs that share a GPU are resident
+// together.
+__global__ void __launch_bounds__(SHMEMI_PLAN_THREADS, 2)
+    move_kernel(const __grid_constant__ shmemi_plan_args args, int first_hop, int end_hop)
+{
+    const char *call = "a plan on a stream";
+#pragma unroll 1
+    for (int i = first_hop; i < end_hop; i++) {
+        const shmemi_hop &hop = args.hops[i];
+        shmemi_move slice = own_slice(args.moves[i]);
+        if (hop.from != args.rank || slice.nbytes == 0)
+            continue;
+        // The put starts with a sync, which passes this acquire on to the other threads.
+        if (threadIdx.x == 0 && hop.awaited != SHMEMI_NO_SIGNAL)
+            signal_wait_until<Thread>(call, own_signal(args, hop.awaited), SHMEM_CMP_NE, 0);
+        put_signal<Deep<Block>>(call, slice.to, slice.from, slice.nbytes, 1,
+                                own_signal(args, hop.signal), 1, SHMEM_SIGNAL_SET, hop.to_pe, true);
+    }
+#pragma unroll 1
+    for (int i = first_hop + threadIdx.x; i < end_hop; i += blockDim.x)
+        if (args.hops[i].to == args.rank && own_slice(args.moves[i]).nbytes > 0)
+            signal_wait_until<Thread>(call, own_signal(args, args.hops[i].signal), SHMEM_CMP_NE, 0);
+}
+
+} // namespace
+} // namespace shmemi
+
+const char *shmemi_plan_kernels_find(shmemi_plan_kernels *kernels)
+{
+    using namespace shmemi;
+    Loader loader;
+    kernels->announce = loader.load(announce_kernel);
+    kernels->lay_out = loader.load(lay_out_kernel);
+    kernels->move = loader.load(move_kernel);
+    return loader.failure();
+}

@@ -1,0 +1,84 @@
+/* Keeping a team's collectives in the order of their calls, across streams.
+ *
+ * Recording an event after each would cost every call a launch's time. So each one's last kernel
+ * counts it in GPU memory, and a call on another stream than the last waits for that count. A graph
+ * replays, so within a capture events do this, at no cost to the replays.
+ */
+#include "device/cuda/context.h"
+
+#include "common/basics.h"
+
+typedef unsigned long long cuda_id;
+
+typedef struct {
+    uint64_t issued;
+    cuda_id stream;
+    /* Of the last one that was captured. */
+    cuda_id capture;
+    CUstream capturing;
+    CUevent captured;
+} queue;
+
+/* A team's calls come from one thread at a time. */
+static queue queues[SHMEMI_BARRIER_QUEUE + 1];
+
+static bool asking_fails(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *capture)
+{
+#if CUDA_VERSION >= 13000
+    return CU_FAILS(cuStreamGetCaptureInfo, stream, status, capture, NULL, NULL, NULL, NULL);
+#else
+    return CU_FAILS(cuStreamGetCaptureInfo, stream, status, capture, NULL, NULL, NULL);
+#endif
+}
+
+static bool following_fails(queue *line, CUstream stream, shmemi_turn *turn)
+{
+    CUstreamCaptureStatus status;
+    cuuint64_t capture = 0;
+    if (asking_fails(stream, &status, &capture))
+        return true;
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
+        bool follows = line->captured && line->capture == capture &&
+                       (stream != line->capturing || stream == CU_STREAM_PER_THREAD);
+        line->capture = capture;
+        line->capturing = stream;
+        turn->ended = NULL;
+        return follows && CU_FAILS(cuStreamWaitEvent, stream, line->captured, 0);
+    }
+    cuda_id last = line->stream;
+    if (CU_FAILS(cuStreamGetId, stream, &line->stream))
+        return true;
+    turn->number = ++line->issued;
+    return turn->number > 1 && line->stream != last &&
+           CU_FAILS(cuStreamWaitValue64, stream, CU_ADDRESS(turn->ended), turn->number - 1,
+                    CU_STREAM_WAIT_VALUE_GEQ);
+}
+
+shmemi_status shmemi_turn_begin(int index, uint32_t digest, CUstream stream, shmemi_turn *turn)
+{
+    *turn = (shmemi_turn){&shmemi_cuda.control->turns_ended[index], 0, digest, true, true};
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    bool failed = following_fails(&queues[index], stream, turn);
+    shmemi_leave_context(guard);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+shmemi_status shmemi_turn_end(int index, const shmemi_turn *turn, CUstream stream)
+{
+    CUevent *event = &queues[index].captured;
+    if (turn->ended)
+        return SHMEMI_OK;
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    bool failed = (!*event && CU_FAILS(cuEventCreate, event, CU_EVENT_DISABLE_TIMING)) ||
+                  CU_FAILS(cuEventRecord, *event, stream);
+    shmemi_leave_context(guard);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+void shmemi_turns_close(bool context_lives)
+{
+    for (size_t i = 0; context_lives && i < SHMEMI_COUNT_OF(queues); i++)
+        if (queues[i].captured)
+            shmemi_driver.cuEventDestroy(queues[i].captured);
+    memset(queues, 0, sizeof queues);
+}

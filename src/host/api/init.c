@@ -1,0 +1,429 @@
+/* Starting and ending the library. */
+#include "host/api/init.h"
+#include "bootstrap/hca.h"
+#include "common/descriptors.h"
+#include "host/api/cores.h"
+#include "host/heap/backing.h"
+#include "host/heap/reclaim.h"
+#include "host/job/check.h"
+#include "host/job/profile.h"
+#include "host/job/threads.h"
+#include "host/node/debug.h"
+#include "host/node/modex.h"
+#include "host/node/peers.h"
+#include "host/node/placement.h"
+#include "host/progress/exit.h"
+#include "host/progress/progress.h"
+#include "host/team/context.h"
+
+#include <pthread.h>
+#include <shmem/compat/nvshmem/constants.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LEAST_DESCRIPTORS 32
+
+/* How the program asks to start. With neither callbacks nor an id, it is through the launcher. */
+typedef struct {
+    const shmemx_bootstrap_t *callbacks;
+    const shmemx_uniqueid_t *id;
+    int my_pe, n_pes; /* with either of those */
+    bool for_nvshmem;
+} start_request;
+
+shmemi_host_state shmemi_state;
+
+/* Libraries on different threads may each start and end their use. */
+static pthread_mutex_t count_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_uint init_count; /* 0 until start-up is over */
+static pid_t owner;
+static enum {
+    NOT_EXITING,
+    SUCCEEDING,
+    FAILING
+} exiting;
+
+static bool claim_report(void)
+{
+    uint64_t *word = (uint64_t *)shmemi_mapped(
+        SHMEMI_HOST_CONTROL, &shmemi_own_control()->reporting, shmemi_peers.pes[0]);
+    return shmemi_fetch_add_relaxed(word, 1) == 0;
+}
+
+static void configure_log(bool heap_is_mapped)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    shmemi_log_configure(
+        (shmemi_log_config){job->n_pes ? job->my_pe : -1, shmemi_state.settings.debug,
+                            heap_is_mapped ? claim_report : NULL,
+                            job->bootstrap ? job->bootstrap->abort : shmemi_launcher_abort, false});
+}
+
+static void greet(void)
+{
+    const shmemi_settings *settings = &shmemi_state.settings;
+    shmemi_settings_warn_unknown();
+    if ((settings->version || settings->info) && settings->for_nvshmem)
+        puts(NVSHMEM_VENDOR_STRING);
+    if (settings->version || settings->info)
+        printf("%s, OpenSHMEM %d.%d\n", SHMEM_VENDOR_STRING, SHMEM_MAJOR_VERSION,
+               SHMEM_MINOR_VERSION);
+    if (settings->info)
+        shmemi_settings_print(stdout);
+    if (settings->info && settings->for_nvshmem)
+        shmemi_settings_print_nvshmem(stdout);
+    fflush(stdout);
+}
+
+/* Without descriptors, PMIx crashes and UCX gives no reason. */
+static shmemi_status check_spare_descriptors(void)
+{
+    uint64_t count = shmemi_spare_descriptors();
+    if (count < LEAST_DESCRIPTORS)
+        return shmemi_fail(
+            "only %lu more files can be opened, and start-up needs %d or more; raise "
+            "\"ulimit -n\"",
+            count, LEAST_DESCRIPTORS);
+    return SHMEMI_OK;
+}
+
+static shmemi_status open_bootstrap(const start_request *request)
+{
+    shmemi_job *job = &shmemi_state.job;
+    const shmemi_settings *settings = &shmemi_state.settings;
+    if (request->id || request->callbacks)
+        shmemi_launcher_claim();
+    if (request->id)
+        return shmemi_uniqueid_open(job, request->id, settings->timeout_ns);
+    if (request->callbacks)
+        return shmemi_callbacks_open(job, settings->timeout_ns);
+    if (!settings->on_mpi || shmemi_launcher_is_present() || !shmemi_mpi_is_running())
+        return shmemi_launcher_open(job);
+
+    shmemx_bootstrap_t world;
+    if (shmemi_mpi_callbacks(NULL, &world) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    shmemi_callbacks_adopt(job, &world);
+    configure_log(false);
+    return shmemi_callbacks_open(job, settings->timeout_ns);
+}
+
+/* Every PE usually has the same bad setting. The first speaks and ends the job; another does only
+ * if that has not happened in time. */
+static void join_job(const char *call, const start_request *request)
+{
+    const unsigned first_pe_grace_s = 2;
+    shmemi_job *job = &shmemi_state.job;
+    /* First, so that the framework hears of any failure. */
+    if (request->callbacks)
+        shmemi_callbacks_adopt(job, request->callbacks);
+    else if (request->id)
+        shmemi_uniqueid_adopt(job, request->my_pe, request->n_pes);
+    configure_log(false);
+    shmemi_require(call, check_spare_descriptors());
+    shmemi_status settled = request->for_nvshmem
+                                ? shmemi_settings_read_with_nvshmem(&shmemi_state.settings)
+                                : shmemi_settings_read(&shmemi_state.settings);
+    shmemi_status joined = open_bootstrap(request);
+    configure_log(false);
+    shmemi_require(call, joined);
+    if (settled != SHMEMI_OK && job->my_pe != 0)
+        sleep(first_pe_grace_s);
+    shmemi_require(call, settled);
+
+    shmemi_heap_choice choice = shmemi_state.settings.default_heap;
+    bool device =
+        choice == SHMEMI_HEAP_BY_PROGRAM ? shmemi_is_cuda_program() : choice == SHMEMI_HEAP_DEVICE;
+    shmemi_state.default_heap = device ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP;
+}
+
+static void start(const char *call, const start_request *request)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    int threads_before = shmemi_thread_count();
+    join_job(call, request);
+    if (job->my_pe == 0)
+        greet();
+
+    shmemi_state.segments[SHMEMI_STATICS] = shmemi_find_statics();
+    shmemi_transport_config transport = {
+        job->my_pe,
+        job->n_pes,
+        shmemi_state.segments,
+        shmemi_modex_address,
+        .within_node = job->node_size == job->n_pes && !job->in_containers,
+        .forces_rma = shmemi_state.settings.gpu_direct == SHMEMI_ON};
+    shmemi_channel *server;
+    shmemi_require(call, shmemi_placement_open());
+    shmemi_require(call, shmemi_hcas_select(&shmemi_state.settings, SHMEMI_HCA_FOLDER));
+    shmemi_require(call, shmemi_transport_open(&transport, &server));
+    shmemi_transport_register_host(SHMEMI_STATICS, shmemi_state.segments[SHMEMI_STATICS].base,
+                                   shmemi_state.segments[SHMEMI_STATICS].size);
+    shmemi_contexts_open(server);
+    shmemi_require(call, shmemi_modex_exchange());
+    shmemi_require(call, shmemi_host_heap_open());
+    shmemi_teams_open();
+    configure_log(true);
+    shmemi_state.crowded = shmemi_placement_crowded();
+    shmemi_require(call, shmemi_progress_start());
+    shmemi_state.own_threads = threads_before == 1 ? shmemi_thread_count() - 1 : -1;
+    shmemi_stats_open();
+    if (shmemi_state.default_heap == SHMEMI_HOST_HEAP)
+        shmemi_debug_pe(); /* otherwise once it has its GPU */
+    shmemi_reserve_ahead(call, SHMEMI_HOST_HEAP);
+}
+
+static void meet_for_the_end(const char *call)
+{
+    shmemi_call_signature signature = shmemi_signature_of(SHMEMI_FINAL_CALL, 0, 0);
+    shmemi_require(call, shmemi_gpu_synchronize());
+    shmemi_contexts_quiet_all(call);
+    shmemi_barrier(&signature);
+    shmemi_state.has_met_for_end = true;
+    if (shmemi_state.default_heap == SHMEMI_DEVICE_HEAP && !shmemi_state.gpu)
+        shmemi_debug_pe();
+    shmemi_stats_close();
+}
+
+static void disconnect(const char *call)
+{
+    /* Exit handlers may have made transfers since the PEs met. */
+    shmemi_require(call, shmemi_gpu_synchronize());
+    shmemi_contexts_quiet_all(call);
+    /* Our last barrier message may still need the progress thread. */
+    shmemi_require(call, shmemi_state.job.bootstrap->last_barrier(shmemi_state.settings.timeout_ns,
+                                                                  exiting != NOT_EXITING));
+    shmemi_reclaim_stop();
+    shmemi_progress_stop();
+    shmemi_contexts_close();
+    shmemi_transport_close();
+    shmemi_hcas_deselect();
+}
+
+static void stop(const char *call)
+{
+    if (exiting == NOT_EXITING)
+        meet_for_the_end(call);
+    disconnect(call);
+    configure_log(false);
+    shmemi_forget_allocations();
+    shmemi_device_heap_close();
+    shmemi_host_heap_close();
+    shmemi_work_areas_close();
+    shmemi_modex_close();
+    shmemi_group_leave();
+    shmemi_placement_close();
+    shmemi_state.job.bootstrap->close();
+    memset(&shmemi_state, 0, sizeof shmemi_state);
+    configure_log(false);
+}
+
+static bool exit_is_ours(void)
+{
+    return getpid() == owner && !shmemi_exit_is_mine();
+}
+
+/* Other PEs may still be using this one's memory, so a successful exit waits for them, while CUDA
+ * is still there. The library stays usable for the program's own exit handlers and destructors. */
+static void on_process_exit(int status, void *unused)
+{
+    (void)unused;
+    if (init_count == 0 || exiting != NOT_EXITING || !exit_is_ours())
+        return;
+    exiting = status == 0 ? SUCCEEDING : FAILING;
+    if (exiting == SUCCEEDING)
+        meet_for_the_end("exit");
+}
+
+/* Leaving without a word to the launcher has it end the job. */
+__attribute__((destructor)) static void after_exit_handlers(void)
+{
+    if (!exit_is_ours())
+        return;
+    shmemi_park_if_dying();
+    if (init_count > 0 && exiting != SUCCEEDING) {
+        shmemi_progress_stop();
+        return;
+    }
+    if (init_count > 0)
+        disconnect("exit");
+    shmemi_launcher_disconnect();
+}
+
+void shmemi_finalize_at_exit(void)
+{
+    on_exit(on_process_exit, NULL);
+}
+
+static _Thread_local shmemi_segment heap_for_child;
+
+static void prepare_fork(void)
+{
+    heap_for_child = init_count > 0 ? shmemi_host_heap_copy() : (shmemi_segment){NULL, 0};
+}
+
+static void go_on_in_parent(void)
+{
+    if (heap_for_child.base)
+        munmap(heap_for_child.base, heap_for_child.size);
+}
+
+/* With no PEs in reach, every call finds the library not initialized, and then says why. */
+static void leave_job_in_child(void)
+{
+    if (init_count == 0)
+        return;
+    init_count = 0;
+    shmemi_host_heap_adopt_copy(heap_for_child);
+    shmemi_log_configure((shmemi_log_config){.pe = shmemi_state.job.my_pe, .forked = true});
+    memset(&shmemi_state, 0, sizeof shmemi_state);
+    shmemi_state.forked = true;
+    shmemi_profiling = false;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(prepare_fork, go_on_in_parent, leave_job_in_child);
+}
+
+static void count_init(const char *call, start_request request)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    const shmemx_bootstrap_t *callbacks = request.callbacks;
+    if (shmemi_state.forked)
+        shmemi_misuse_uninitialized(call);
+    pthread_mutex_lock(&count_lock);
+    if (init_count == 0) {
+        owner = getpid();
+        start(call, &request);
+        shmemi_finalize_at_exit();
+    } else if ((callbacks || request.id) &&
+               (request.my_pe != job->my_pe || request.n_pes != job->n_pes)) {
+        shmemi_die(call,
+                   "this is to be PE %d of %d, but the library runs already, as PE %d of %d; "
+                   "finalize it first",
+                   request.my_pe, request.n_pes, job->my_pe, job->n_pes);
+    } else if (callbacks && callbacks->release) {
+        callbacks->release(callbacks->context);
+    }
+    init_count++;
+    pthread_mutex_unlock(&count_lock);
+}
+
+void shmemi_init(const char *call)
+{
+    count_init(call, (start_request){0});
+}
+
+static void init_with(const char *call, const shmemx_bootstrap_t *callbacks, bool for_nvshmem)
+{
+    count_init(call,
+               (start_request){callbacks, NULL, callbacks->my_pe, callbacks->n_pes, for_nvshmem});
+}
+
+void shmemx_init_with(const shmemx_bootstrap_t *bootstrap)
+{
+    SHMEMI_PROFILE(__func__, false);
+    if (!bootstrap)
+        shmemi_die(__func__, "the bootstrap is NULL; without callbacks, call shmem_init");
+    init_with(__func__, bootstrap, false);
+}
+
+int shmemx_get_uniqueid(shmemx_uniqueid_t *id)
+{
+    shmemi_settings settings;
+    if (!id) {
+        shmemi_inform(__func__, "the id is NULL; pass the address of one");
+        return -1;
+    }
+    memset(id, 0, sizeof *id);
+    if (shmemi_settings_read(&settings) == SHMEMI_OK &&
+        shmemi_uniqueid_make(id, shmemi_settings_text(settings.interfaces)) == SHMEMI_OK)
+        return 0;
+    shmemi_inform(__func__, "%s", shmemi_failure());
+    return -1;
+}
+
+int shmemx_set_attr_uniqueid_args(int my_pe, int n_pes, const shmemx_uniqueid_t *id,
+                                  shmemx_init_attr_t *attributes)
+{
+    if (attributes)
+        attributes->args.uid_args =
+            (shmemx_uniqueid_args_t){SHMEMI_UNIQUEID_VERSION, id, my_pe, n_pes};
+    return attributes && id ? 0 : -1;
+}
+
+void shmemi_init_attr(const char *call, unsigned flags, const shmemx_init_attr_t *attributes,
+                      bool for_nvshmem)
+{
+    SHMEMI_PROFILE(call, false);
+    if (flags == 0) {
+        count_init(call, (start_request){.for_nvshmem = for_nvshmem});
+    } else if (flags == SHMEMX_INIT_WITH_MPI_COMM) {
+        shmemx_bootstrap_t callbacks;
+        shmemi_require(call,
+                       shmemi_mpi_callbacks(attributes ? attributes->mpi_comm : NULL, &callbacks));
+        init_with(call, &callbacks, for_nvshmem);
+    } else if (flags == SHMEMX_INIT_WITH_UNIQUEID) {
+        const shmemx_uniqueid_args_t *given = attributes ? &attributes->args.uid_args : NULL;
+        if (!given || given->version != SHMEMI_UNIQUEID_VERSION || !given->id)
+            shmemi_die(call,
+                       "the attributes hold no unique id; put one there with "
+                       "%sshmemx_set_attr_uniqueid_args",
+                       for_nvshmem ? "nv" : "");
+        count_init(call,
+                   (start_request){NULL, given->id, given->myrank, given->nranks, for_nvshmem});
+    } else {
+        shmemi_die(call, "flags %#x are not supported; pass 0, or one %sSHMEMX_INIT_WITH_ flag",
+                   flags, for_nvshmem ? "NV" : "");
+    }
+}
+
+int shmemx_init_attr(unsigned flags, const shmemx_init_attr_t *attributes)
+{
+    shmemi_init_attr(__func__, flags, attributes, false);
+    return 0;
+}
+
+bool shmemi_is_thread_level(int level)
+{
+    return level >= SHMEM_THREAD_SINGLE && level <= SHMEM_THREAD_MULTIPLE;
+}
+
+int shmemi_init_thread(const char *call, int requested, int *provided)
+{
+    if (!shmemi_is_thread_level(requested))
+        return -1;
+    shmemi_init(call);
+    if (provided)
+        *provided = SHMEM_THREAD_MULTIPLE;
+    return 0;
+}
+
+/* It is not counted, as the programs that use it never finalize. */
+void shmemi_start_pes(const char *call, int npes)
+{
+    (void)npes;
+    if (init_count == 0)
+        shmemi_init(call);
+}
+
+void shmemi_query_initialized(const char *call, int *initialized)
+{
+    (void)call;
+    *initialized = init_count > 0;
+}
+
+void shmemi_finalize(const char *call)
+{
+    if (init_count == 0 || shmemi_exit_is_mine() || exiting == FAILING)
+        return;
+    /* Not under the lock, where it would hold up another thread's init. */
+    if (init_count > 1)
+        shmemi_barrier_all(call);
+    pthread_mutex_lock(&count_lock);
+    if (init_count > 0 && --init_count == 0)
+        stop(call);
+    pthread_mutex_unlock(&count_lock);
+}

@@ -1,0 +1,79 @@
+/* The library's own symmetric words in host memory. */
+#ifndef SHMEMI_CONTROL_H
+#define SHMEMI_CONTROL_H
+
+#include "host/job/state.h"
+#include "host/team/work_area.h"
+
+/* What a PE says it is doing in a collective. All must say the same. */
+typedef struct {
+    char call[48];
+    uint64_t size;
+    uint64_t detail;  /* the block, the alignment, the hints or the root */
+    uint64_t buffers; /* where those lie that peers reach into */
+    uint64_t digest;  /* of the above, and all that the PEs send each other */
+} shmemi_call_signature;
+
+/* A PE's latest exchange in a team. A peer reads it while it may change, and checks the seal. */
+typedef struct {
+    shmemi_call_signature signature;
+    uint64_t number, seal;
+} shmemi_call_record;
+
+/* A PE's latest long wait in a collective, likewise. */
+typedef struct {
+    shmemi_call_signature signature;
+    uint64_t number, record, awaited;
+    uint64_t is_alone; /* no other thread can make a call */
+    uint64_t cycle, stage;
+    uint64_t seal;
+} shmemi_wait_record;
+
+/* One cache line. `epoch` is written last. */
+typedef struct SHMEMI_ALIGNED(64) {
+    uint64_t digest;
+    uint64_t least; /* of the values that the sender has heard of */
+    uint64_t epoch;
+} shmemi_arrival;
+
+#define SHMEMI_SYNC_BYTES (SHMEM_SYNC_SIZE * sizeof(long))
+#define SHMEMI_MOST_SHADOWED_BYTES (64 * SHMEMI_MIB)
+
+typedef struct {
+    uint64_t exit_request;
+    uint64_t reporting; /* on the first mapped PE: someone is printing a fatal error */
+    uint64_t gpu_identity;
+    uint64_t finalizing; /* on PE 0: which PEs have long waited in finalize; see matching.c */
+    uint64_t deserted;   /* all other PEs have */
+    uint64_t knocked;    /* a mapped PE has lately used the network to reach this one */
+    uint64_t counted;    /* this PE is in PE 0's count */
+    SHMEMI_ALIGNED(64) shmemi_wait_record long_wait;
+    /* By team, and then one for all active sets. */
+    shmemi_call_record records[SHMEMI_TEAM_SLOTS + 1];
+    /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */
+    shmemi_arrival arrivals[SHMEMI_TEAM_SLOTS][SHMEMI_MAX_ROUNDS][2];
+    SHMEMI_ALIGNED(4096) char work_areas[SHMEMI_WORK_AREAS_BYTES];
+    /* Peers cannot map a pSync that is a global variable, so its offset in here stands for it. */
+    char shadow[];
+} shmemi_control;
+
+static inline shmemi_control *shmemi_own_control(void)
+{
+    return (shmemi_control *)shmemi_state.segments[SHMEMI_HOST_CONTROL].base;
+}
+
+/* Whether all other PEs wait for this one in finalize. */
+static inline bool shmemi_is_deserted(void)
+{
+    return shmemi_load_acquire(&shmemi_own_control()->deserted) && !shmemi_state.has_met_for_end;
+}
+
+/* Queues a small put to that PE's copy of a control word, in order with others to it. No quiet
+ * waits for it, and the source is done with on return. */
+void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
+                         int pe);
+/* These two work on any PE, mapped or not. With `old`, the addition is complete on return. */
+void shmemi_control_get(const char *call, void *dest, const void *words, size_t nbytes, int pe);
+void shmemi_control_add(const char *call, uint64_t *word, uint64_t value, int pe, uint64_t *old);
+
+#endif

@@ -1,0 +1,46 @@
+/* Showing the program's calls to a profiler, and counting them for SHMEM_STATS. */
+#ifndef SHMEMI_OBSERVE_H
+#define SHMEMI_OBSERVE_H
+
+#include "host/job/state.h"
+
+/* Either is wanted. Otherwise a call pays only for reading this. */
+extern bool shmemi_profiling __attribute__((visibility("hidden")));
+
+/* These two do nothing without SHMEM_STATS. The second prints, and needs an idle GPU. */
+void shmemi_stats_open(void);
+void shmemi_stats_close(void);
+
+/* Transfers count as traffic only within a `one_sided` call: collectives make some of theirs in
+ * ways that are not seen, and a part would mislead. */
+__attribute__((cold)) void shmemi_profile_begin(const char *call, bool one_sided);
+__attribute__((cold)) void shmemi_profile_end(void);
+__attribute__((cold)) void shmemi_profile_traffic(shmemi_traffic kind, int pe, shmemi_counter more);
+
+SHMEMI_ALWAYS_INLINE bool shmemi_call_begins(const char *call, bool one_sided)
+{
+    if (SHMEMI_LIKELY(!shmemi_profiling))
+        return false;
+    shmemi_profile_begin(call, one_sided);
+    return true;
+}
+
+SHMEMI_ALWAYS_INLINE void shmemi_call_ends(const bool *profiled)
+{
+    if (SHMEMI_UNLIKELY(*profiled))
+        shmemi_profile_end();
+}
+
+/* First in an exported function. It lasts until that returns. */
+#define SHMEMI_PROFILE(call, one_sided)                                      \
+    __attribute__((cleanup(shmemi_call_ends), unused)) const bool profiled = \
+        shmemi_call_begins(call, one_sided)
+
+SHMEMI_ALWAYS_INLINE void shmemi_count_traffic(shmemi_traffic kind, int pe, uint64_t operations,
+                                               uint64_t nbytes)
+{
+    if (SHMEMI_UNLIKELY(shmemi_profiling))
+        shmemi_profile_traffic(kind, pe, (shmemi_counter){operations, nbytes});
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Telling the program's threads from the library's. */
+#ifndef SHMEMI_THREADS_H
+#define SHMEMI_THREADS_H
+
+#include "host/job/state.h"
+
+#include <sys/stat.h>
+
+/* Linux gives this folder a link for each, besides its own two. */
+static inline int shmemi_thread_count(void)
+{
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 ? (int)tasks.st_nlink - 2 : 0;
+}
+
+/* Whether no other thread can end the caller's wait. CUDA's and MPI's count as the program's. */
+static inline bool shmemi_is_only_thread(void)
+{
+    return !shmemi_state.gpu && shmemi_state.own_threads >= 0 &&
+           shmemi_thread_count() == shmemi_state.own_threads + 1;
+}
+
+#endif

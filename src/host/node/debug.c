@@ -1,0 +1,50 @@
+#include "host/node/debug.h"
+
+#include "host/node/placement.h"
+
+#include <hwloc.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void describe_paths(char *text, size_t room)
+{
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    const int32_t *distances =
+        shmemi_state.mappings[gpu ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP].distances;
+    char list[128];
+    hwloc_bitmap_t mapped = hwloc_bitmap_alloc();
+    for (int pe = 0; pe < shmemi_state.job.n_pes; pe++)
+        if (distances[pe] != SHMEMI_UNMAPPED)
+            hwloc_bitmap_set(mapped, pe);
+    hwloc_bitmap_list_snprintf(list, sizeof list, mapped);
+    int others = shmemi_state.job.n_pes - hwloc_bitmap_weight(mapped);
+    hwloc_bitmap_free(mapped);
+
+    int used = snprintf(text, room, "maps the %s heaps of PEs %s", gpu ? "device" : "host", list);
+    if (others == 0)
+        return;
+    char *devices = shmemi_transport_devices();
+    snprintf(text + used, room - used, "; reaches %d more through UCX, which has %.300s%s", others,
+             devices,
+             !gpu                      ? ""
+             : shmemi_state.gpu_direct ? "; the network uses GPU memory directly"
+                                       : "; the network stages GPU memory");
+    free(devices);
+}
+
+void shmemi_debug_pe(void)
+{
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    if (!shmemi_state.settings.debug)
+        return;
+    char host[HOST_NAME_MAX + 1] = "", card[256] = "no GPU", paths[640];
+    char *cores = shmemi_placement_describe();
+    gethostname(host, sizeof host - 1);
+    if (gpu)
+        snprintf(card, sizeof card, "GPU %s at %s (PEs on it: %d)", gpu->info.name,
+                 gpu->info.pci_id, shmemi_state.gpu_sharers);
+    describe_paths(paths, sizeof paths);
+    shmemi_debug("on %s, cores %s, %s; %s", host, cores, card, paths);
+    free(cores);
+}

@@ -1,0 +1,181 @@
+#include "host/node/modex.h"
+
+#include "host/heap/backing.h"
+#include "host/job/control.h"
+#include "host/node/memory_limit.h"
+#include "host/node/peers.h"
+#include "host/node/placement.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    char version[16];
+    uint64_t default_heap, peer_group, symmetric_size, reduce_algorithm;
+    uint64_t domain, program, cgroup, statics_bytes;
+    shmemi_job_key key; /* PE 0's is the job's */
+    shmemi_group_address socket;
+    uint64_t address_bytes;
+    char tail[]; /* the transport's address, then the processors as text */
+} modex;
+
+enum {
+    UNKNOWN,
+    SAME,
+    OTHER
+};
+
+static uint64_t own_program;
+static _Atomic uint8_t *programs; /* by PE */
+
+static shmemi_status fetch(int pe, modex **fetched)
+{
+    void *blob;
+    size_t nbytes;
+    if (shmemi_state.job.bootstrap->fetch(pe, &blob, &nbytes) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    *fetched = blob;
+    if (nbytes > sizeof(modex) &&
+        strncmp(blob, SHMEMI_VERSION_STRING, sizeof(*fetched)->version) == 0)
+        return SHMEMI_OK;
+    shmemi_set_failure("PE %d runs Causeway %.*s and this one %s; use one installation", pe,
+                       (int)shmemi_min(nbytes, sizeof(*fetched)->version), (char *)blob,
+                       SHMEMI_VERSION_STRING);
+    free(blob);
+    return SHMEMI_FAILED;
+}
+
+static const char *first_difference(const modex *a, const modex *b)
+{
+    bool for_nvshmem = shmemi_state.settings.for_nvshmem;
+    if (a->default_heap != b->default_heap)
+        return "the default heap (SHMEM_DEFAULT_HEAP)";
+    if (a->peer_group != b->peer_group)
+        return for_nvshmem ? "NVSHMEM_DISABLE_P2P or SHMEM_PEER_GROUP" : "SHMEM_PEER_GROUP";
+    if (a->symmetric_size != b->symmetric_size)
+        return for_nvshmem ? "NVSHMEM_SYMMETRIC_SIZE or SHMEM_SYMMETRIC_SIZE"
+                           : "SHMEM_SYMMETRIC_SIZE";
+    return a->reduce_algorithm != b->reduce_algorithm ? "SHMEM_REDUCE_ALGORITHM" : NULL;
+}
+
+static shmemi_status compare_with_first(const modex *mine)
+{
+    modex *first;
+    if (fetch(0, &first) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    const char *differs = first_difference(first, mine);
+    shmemi_transport_use_key(first->key);
+    free(first);
+    return differs
+               ? shmemi_fail("%s differs between this PE and PE 0; set it alike on all", differs)
+               : SHMEMI_OK;
+}
+
+static shmemi_status publish(uint64_t cgroup)
+{
+    shmemi_job_key key;
+    if (getentropy(&key, sizeof key) != 0)
+        return shmemi_fail("cannot make a random key: %s", strerror(errno));
+    size_t address_bytes;
+    const void *address = shmemi_transport_address(&address_bytes);
+    char *binding = shmemi_placement_describe();
+    size_t nbytes = sizeof(modex) + address_bytes + strlen(binding) + 1;
+    modex *mine = shmemi_new(1, nbytes);
+    *mine = (modex){SHMEMI_VERSION_STRING,
+                    shmemi_state.default_heap,
+                    shmemi_state.settings.peer_group,
+                    shmemi_state.settings.symmetric_size,
+                    shmemi_state.settings.reduce_algorithm,
+                    .program = own_program,
+                    .cgroup = cgroup,
+                    .statics_bytes = shmemi_state.segments[SHMEMI_STATICS].size,
+                    .key = key,
+                    .address_bytes = address_bytes};
+    memcpy(mine->tail, address, address_bytes);
+    memcpy(mine->tail + address_bytes, binding, strlen(binding) + 1);
+
+    bool failed = shmemi_group_listen(&mine->socket);
+    mine->domain = shmemi_group_name(&mine->socket);
+    failed = failed ||
+             shmemi_state.job.bootstrap->exchange(mine, nbytes, shmemi_state.settings.timeout_ns) ||
+             compare_with_first(mine);
+    free(binding);
+    free(mine);
+    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+}
+
+shmemi_status shmemi_modex_exchange(void)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    shmemi_group_address *sockets = shmemi_new(job->node_size, sizeof *sockets);
+    shmemi_cgroup cgroup = shmemi_find_cgroup();
+    uint64_t sharers = 0;
+    own_program = shmemi_program_identity();
+    programs = shmemi_new(job->n_pes, sizeof *programs);
+    shmemi_status status = publish(cgroup.identity);
+    for (int i = 0; i < job->node_size && status == SHMEMI_OK; i++) {
+        modex *theirs;
+        status = fetch(job->node_pes[i], &theirs);
+        if (status != SHMEMI_OK)
+            break;
+        sockets[i] = theirs->socket;
+        shmemi_state.shadow_bytes = shmemi_max(
+            shmemi_state.shadow_bytes,
+            shmemi_min(theirs->statics_bytes + SHMEMI_SYNC_BYTES, SHMEMI_MOST_SHADOWED_BYTES));
+        sharers += theirs->cgroup == cgroup.identity;
+        shmemi_placement_learn(i, theirs->tail + theirs->address_bytes);
+        free(theirs);
+    }
+    if (status == SHMEMI_OK) {
+        shmemi_state.cgroup_share = cgroup.limit / shmemi_max(sharers, 1);
+        status = shmemi_group_join(sockets);
+    }
+    free(sockets);
+    return status;
+}
+
+shmemi_status shmemi_modex_address(int pe, void **address)
+{
+    modex *theirs;
+    if (fetch(pe, &theirs) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    *address = memmove(theirs, theirs->tail, theirs->address_bytes);
+    return SHMEMI_OK;
+}
+
+shmemi_status shmemi_modex_domain(int pe, uint64_t *domain)
+{
+    modex *theirs;
+    if (fetch(pe, &theirs) != SHMEMI_OK)
+        return SHMEMI_FAILED;
+    *domain = theirs->domain;
+    free(theirs);
+    return SHMEMI_OK;
+}
+
+bool shmemi_runs_same_program(const char *call, int pe)
+{
+    if (SHMEMI_UNLIKELY(programs[pe] == UNKNOWN)) {
+        modex *theirs;
+        shmemi_require(call, fetch(pe, &theirs));
+        programs[pe] = theirs->program == own_program ? SAME : OTHER;
+        free(theirs);
+    }
+    return programs[pe] == SAME;
+}
+
+void shmemi_check_same_program(const char *call, int pe)
+{
+    if (!shmemi_runs_same_program(call, pe))
+        shmemi_die(call,
+                   "PE %d runs another executable, so global variables are not symmetric with it; "
+                   "allocate them with shmem_malloc",
+                   pe);
+}
+
+void shmemi_modex_close(void)
+{
+    free(programs);
+    programs = NULL;
+}

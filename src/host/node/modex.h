@@ -1,0 +1,21 @@
+/* The one blob that each PE publishes at start-up: how to reach it, and what it has settled. */
+#ifndef SHMEMI_CARD_H
+#define SHMEMI_CARD_H
+
+#include "host/job/state.h"
+
+/* Collective. Checks that the PEs agree, learns where those of this node run, and joins the group.
+ */
+shmemi_status shmemi_modex_exchange(void);
+
+/* For shmemi_transport_config. */
+shmemi_status shmemi_modex_address(int pe, void **address);
+/* Its shmemi_group_name(). */
+shmemi_status shmemi_modex_domain(int pe, uint64_t *node);
+
+/* Global variables lie alike only in the same executable. The second ends the job otherwise. */
+bool shmemi_runs_same_program(const char *call, int pe);
+void shmemi_check_same_program(const char *call, int pe);
+void shmemi_modex_close(void);
+
+#endif

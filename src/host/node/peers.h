@@ -1,0 +1,44 @@
+/* The PEs of this node that may map each other's memory, joined by Unix sockets that carry
+ * descriptors. The sockets are abstract, so nothing is left in the file system. */
+#ifndef SHMEMI_GROUP_H
+#define SHMEMI_GROUP_H
+
+#include "host/job/state.h"
+
+/* What peers need to find this PE, and to know whether they can. */
+typedef struct {
+    uint64_t network_namespace;
+    uint32_t user;
+    uint32_t name_bytes;
+    char name[16];
+} shmemi_group_address;
+
+typedef struct {
+    int size;
+    int my_rank;
+    int *pes; /* by local rank, ascending */
+} shmemi_group;
+
+extern shmemi_group shmemi_peers;
+
+shmemi_status shmemi_group_listen(shmemi_group_address *address);
+/* Not 0, and equal for the PEs of one group. */
+uint64_t shmemi_group_name(const shmemi_group_address *own);
+/* `addresses` has one entry per PE of the node. */
+shmemi_status shmemi_group_join(const shmemi_group_address *addresses);
+void shmemi_group_leave(void);
+
+/* Collective over the group. Sends each other member `descriptor`, unless that is -1 or `wanted` is
+ * false for its local rank. Calls `take` with what each sent, or -1, and closes it afterwards. */
+shmemi_status shmemi_group_share(int descriptor, const bool *wanted,
+                                 void (*take)(int rank, int descriptor, void *context),
+                                 void *context);
+
+/* Collective over the group. Afterwards a local rank's flag is true only if that member's flag for
+ * us was true as well. */
+shmemi_status shmemi_group_intersect(bool *flags);
+
+/* A new table for shmemi_mapping: the members whose flag is true, or all if `flags` is NULL. */
+int32_t *shmemi_group_distances(const bool *flags);
+
+#endif

@@ -1,0 +1,154 @@
+#include "host/progress/wait.h"
+
+#include "common/deadline.h"
+#include "host/job/control.h"
+#include "host/job/threads.h"
+#include "host/progress/progress.h"
+
+#include <sched.h>
+
+/* Some tens of microseconds. */
+#define TURNS_BEFORE_POLLING 1024
+/* Reading it takes as long as a poll of shared memory. */
+#define POLLS_PER_CLOCK 32
+#define YIELD_AFTER_NS (200 * SHMEMI_US)
+#define REVIEW_NS (10 * SHMEMI_MS)
+#define DESERTED_PATIENCE_NS SHMEMI_SECOND
+#define REPORTED UINT64_MAX
+
+typedef struct {
+    char text[256];
+} description;
+
+static description describe(const shmemi_wait *wait)
+{
+    static const char *const events[] = {
+        [SHMEMI_AWAITING_ARRIVAL] = "the matching call",
+        [SHMEMI_AWAITING_NETWORK] = "transfers over the network",
+        [SHMEMI_AWAITING_KERNELS] = "transfers that kernels or streams handed to the network",
+        [SHMEMI_AWAITING_COPY] =
+            ("a copy on the GPU; if streams that wait hold all its queues, raise "
+             "CUDA_DEVICE_MAX_CONNECTIONS"),
+        [SHMEMI_AWAITING_VALUE] = "a change",
+        [SHMEMI_AWAITING_PACKET] = "a packet's flag",
+        [SHMEMI_AWAITING_GRID] = "the grid's other blocks, which must all be resident",
+        [SHMEMI_AWAITING_LOCK] = "a lock held by another thread",
+    };
+    static const char *const operators[] = {
+        [SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
+        [SHMEM_CMP_GE] = ">=", [SHMEM_CMP_LT] = "<",  [SHMEM_CMP_LE] = "<="};
+    char peer[128] = "";
+    if (wait->cmp)
+        snprintf(peer, sizeof peer,
+                 wait->is_signed ? " at %p, which holds %ld and should be %s %ld"
+                                 : " at %p, which holds %lu and should be %s %lu",
+                 wait->address, wait->seen, operators[wait->cmp], wait->wanted);
+    else if (wait->address)
+        snprintf(peer, sizeof peer, " at %p, which holds %#lx", wait->address, wait->seen);
+    if (wait->pe >= 0)
+        snprintf(peer, sizeof peer, " of PE %d", wait->pe);
+    description awaited;
+    snprintf(awaited.text, sizeof awaited.text, "%s%s", events[wait->what], peer);
+    return awaited;
+}
+
+void shmemi_wait_expired(const shmemi_wait *wait)
+{
+    shmemi_die(wait->call, "no progress for %g s (SHMEM_TIMEOUT) while waiting for %s",
+               (double)shmemi_state.settings.timeout_ns / SHMEMI_SECOND, describe(wait).text);
+}
+
+/* A long transfer is progress for as long as every endpoint that it may be on moves. */
+static void check_timeout(const shmemi_wait *wait, uint64_t now)
+{
+    uint64_t timeout_ns = shmemi_state.settings.timeout_ns;
+    if (!timeout_ns || wait->waited_ns <= timeout_ns)
+        return;
+    shmemi_wait stalled = *wait;
+    if (wait->what == SHMEMI_AWAITING_NETWORK || wait->what == SHMEMI_AWAITING_KERNELS) {
+        shmemi_channel *channel = wait->channel ? wait->channel : SHMEMI_DEFAULT_CTX->channel;
+        if (shmemi_channel_last_progress(channel, &stalled.pe) + timeout_ns >= now)
+            return;
+    }
+    shmemi_wait_expired(&stalled);
+}
+
+/* Only this process can still change the value, by another thread or a kernel. */
+static void check_deserted(shmemi_wait *wait, uint64_t now)
+{
+    const char *words = "all other PEs are in shmem_finalize or have left main, while this one "
+                        "waits for";
+    if (wait->what != SHMEMI_AWAITING_VALUE || wait->deserted_since == REPORTED ||
+        !shmemi_is_deserted())
+        return;
+    if (!wait->deserted_since)
+        wait->deserted_since = now;
+    if (now - wait->deserted_since < DESERTED_PATIENCE_NS)
+        return;
+    if (shmemi_is_only_thread())
+        shmemi_die(wait->call, "%s %s", words, describe(wait).text);
+    shmemi_warn("%s: %s %s", wait->call, words, describe(wait).text);
+    wait->deserted_since = REPORTED;
+}
+
+static void review(shmemi_wait *wait)
+{
+    uint64_t now = shmemi_awake_ns();
+    if (!wait->since)
+        wait->since = now;
+    wait->waited_ns = now - wait->since;
+    check_timeout(wait, now);
+    check_deserted(wait, now);
+}
+
+void shmemi_wait_knock(int pe)
+{
+    uint64_t *knocked =
+        (uint64_t *)shmemi_mapped(SHMEMI_HOST_CONTROL, &shmemi_own_control()->knocked, pe);
+    if (!shmemi_load_relaxed(knocked))
+        shmemi_store_relaxed(knocked, 1);
+}
+
+/* A knock holds for many polls that find nothing. If one is lost, polling only starts later. */
+static void age_knock(bool moved)
+{
+    static uint64_t idle_polls;
+    uint64_t count = moved ? 0 : shmemi_load_relaxed(&idle_polls) + 1;
+    shmemi_store_relaxed(&idle_polls, count % TURNS_BEFORE_POLLING);
+    if (count == TURNS_BEFORE_POLLING)
+        shmemi_store_relaxed(&shmemi_own_control()->knocked, 0);
+}
+
+static void look_at_clock(shmemi_wait *wait)
+{
+    uint64_t now = shmemi_now_ns();
+    shmemi_progress_note_wait(now);
+    if (wait->idle_since == 0)
+        wait->idle_since = now;
+    wait->yields = now - wait->idle_since > YIELD_AFTER_NS;
+    if (now < wait->review_at)
+        return;
+    if (wait->review_at)
+        review(wait);
+    wait->review_at = now + REVIEW_NS;
+}
+
+void shmemi_wait_turn(shmemi_wait *wait)
+{
+    bool crowded = shmemi_state.crowded;
+    bool early = wait->by_store && wait->turns < TURNS_BEFORE_POLLING && !crowded;
+    wait->turns += early;
+    if (early && !shmemi_load_relaxed(&shmemi_own_control()->knocked)) {
+        shmemi_relax();
+        return;
+    }
+    bool moved = shmemi_progress_drive(wait->channel);
+    if (early)
+        age_knock(moved);
+    if (moved)
+        wait->idle_since = 0;
+    if (wait->polls++ % POLLS_PER_CLOCK == 0 || wait->yields || crowded)
+        look_at_clock(wait);
+    if (!moved && (wait->yields || crowded))
+        sched_yield();
+}

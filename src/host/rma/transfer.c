@@ -1,0 +1,164 @@
+/* The paths of a host transfer: a CPU copy, a copy on the GPU, or the network. */
+#include "host/rma/transfer.h"
+
+#include "host/node/modex.h"
+#include "host/progress/progress.h"
+#include "host/progress/wait.h"
+#include "host/rma/registration.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define DETOUR_PIECE (4 * SHMEMI_MIB)
+
+/* Linux reads the new mask before it refuses the invalid request, and no sandbox bars this call. */
+static bool is_unreadable(const void *address)
+{
+    const size_t mask_bytes = 8;
+    uintptr_t mask = (uintptr_t)address / mask_bytes * mask_bytes;
+    return syscall(SYS_rt_sigprocmask, -1, mask, NULL, mask_bytes) < 0 && errno == EFAULT;
+}
+
+shmemi_memory_kind shmemi_kind_on_stream(const char *call, const void *local, size_t nbytes)
+{
+    shmemi_memory_kind kind = shmemi_local_kind(call, local, nbytes);
+    return kind == SHMEMI_PAGEABLE && shmemi_segment_of(local, 1) == SHMEMI_SEGMENTS &&
+                   is_unreadable(local)
+               ? SHMEMI_ON_GPU
+               : kind;
+}
+
+void shmemi_await_copy(const char *call, uint64_t ticket)
+{
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
+    while (!gpu->copy_finished(ticket))
+        shmemi_wait_turn(&wait);
+}
+
+uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, shmemi_route route)
+{
+    const shmemi_gpu *gpu = shmemi_state.gpu;
+    shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
+    uint64_t ticket;
+    while (!gpu->start_copy(copy, route, &ticket))
+        shmemi_wait_turn(&wait);
+    return ticket;
+}
+
+static void copy_across(const char *call, shmemi_copy copy, const void *gpu_side)
+{
+    if (shmemi_state.gpu)
+        shmemi_await_copy(call, shmemi_start_copy(call, copy, SHMEMI_ACROSS));
+    else
+        shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
+}
+
+void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side)
+{
+    if (gpu_side)
+        copy_across(call, copy, gpu_side);
+    for (size_t row = 0; !gpu_side && row < copy.rows; row++)
+        shmemi_copy_bytes(copy.dest + row * copy.dest_pitch, copy.source + row * copy.source_pitch,
+                          copy.width);
+}
+
+/* A context that quiets after every transfer gains nothing from batches, and would wake the
+ * progress thread for each. */
+static bool is_likely_alone(shmemi_ctx *ctx)
+{
+    uint8_t sent = atomic_load_explicit(&ctx->sent_since_quiet, memory_order_relaxed);
+    if (sent < 2)
+        atomic_store_explicit(&ctx->sent_since_quiet, sent + 1, memory_order_relaxed);
+    return sent == 0 && ctx->sends_singly;
+}
+
+void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer, unsigned flags,
+                 bool blocking)
+{
+    shmemi_channel *channel = shmemi_ctx_channel(ctx);
+    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = transfer->pe, .channel = channel};
+    shmemi_request request;
+    if (transfer->segment == SHMEMI_STATICS)
+        shmemi_check_same_program(call, transfer->pe);
+    while (shmemi_channel_congested(channel))
+        shmemi_wait_turn(&wait);
+    bool is_users = !(flags & SHMEMI_UNTRACKED), alone = is_users && is_likely_alone(ctx);
+    bool released =
+        shmemi_channel_submit(channel, transfer, alone ? flags | SHMEMI_TRACKED : flags, &request);
+    bool sent = (released ? alone : blocking) && shmemi_channel_send_batches(channel);
+    shmemi_progress_notify((released || !blocking) && is_users && !sent);
+    if (shmemi_state.mappings[SHMEMI_HOST_HEAP].distances[transfer->pe] != SHMEMI_UNMAPPED) {
+        ctx->mixed_sent++;
+        shmemi_wait_knock(transfer->pe);
+    }
+    while (blocking && !released) {
+        shmemi_wait_turn(&wait);
+        released = shmemi_channel_released(channel, request);
+    }
+}
+
+static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
+                            bool blocking)
+{
+    char *target = shmemi_mapped_target(transfer);
+    if (!target) {
+        shmemi_send(call, ctx, transfer, 0, blocking);
+        return;
+    }
+    void *dest = transfer->verb == SHMEMI_PUT ? target : transfer->local;
+    const void *source = transfer->verb == SHMEMI_PUT ? transfer->local : target;
+    bool target_on_gpu = transfer->segment == SHMEMI_DEVICE_HEAP;
+    if (!target_on_gpu && !transfer->local_on_gpu) {
+        shmemi_copy_bytes(dest, source, transfer->nbytes);
+        return;
+    }
+    shmemi_route route = !target_on_gpu                 ? SHMEMI_ACROSS
+                         : transfer->local_on_gpu       ? SHMEMI_WITHIN_GPUS
+                         : transfer->verb == SHMEMI_PUT ? SHMEMI_INTO_THE_HEAP
+                                                        : SHMEMI_OUT_OF_THE_HEAP;
+    shmemi_copy copy = shmemi_plain_copy(dest, source, transfer->nbytes);
+    shmemi_ctx_has_waited(ctx);
+    if (shmemi_state.gpu->copy_at_once(copy, route))
+        return;
+    uint64_t ticket = shmemi_start_copy(call, copy, route);
+    if (blocking)
+        shmemi_await_copy(call, ticket);
+    else
+        shmemi_raise_release(&ctx->last_copy, ticket);
+}
+
+static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_transfer *whole)
+{
+    shmemi_transfer piece = *whole;
+    piece.local = shmemi_new(shmemi_min(whole->nbytes, DETOUR_PIECE), 1);
+    piece.local_on_gpu = false;
+    for (size_t at = 0; at < whole->nbytes; at += piece.nbytes) {
+        char *on_gpu = (char *)whole->local + at;
+        piece.offset = whole->offset + at;
+        piece.nbytes = shmemi_min(whole->nbytes - at, DETOUR_PIECE);
+        if (whole->verb == SHMEMI_PUT)
+            copy_across(call, shmemi_plain_copy(piece.local, on_gpu, piece.nbytes), on_gpu);
+        run_on_its_path(call, ctx, &piece, true);
+        if (whole->verb == SHMEMI_GET)
+            copy_across(call, shmemi_plain_copy(on_gpu, piece.local, piece.nbytes), on_gpu);
+    }
+    free(piece.local);
+}
+
+void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
+                         bool blocking)
+{
+    /* The network reaches no GPU memory but the device heap and some registered buffers. Nor can
+     * this call bind a GPU, as that is collective. */
+    if (transfer->local_on_gpu && !shmemi_holds(SHMEMI_DEVICE_HEAP, transfer->local, 1) &&
+        (!shmemi_state.gpu ||
+         (!shmemi_mapped_target(transfer) &&
+          !shmemi_is_registered(transfer->local, transfer->nbytes)) ||
+         shmemi_memory_kind_of(transfer->local) == SHMEMI_ON_OTHER_GPU))
+        run_through_host(call, ctx, transfer);
+    else
+        run_on_its_path(call, ctx, transfer, blocking);
+}

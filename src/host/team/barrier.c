@@ -1,0 +1,99 @@
+#include "host/team/barrier.h"
+
+#include "host/api/cores.h"
+#include "host/job/check.h"
+#include "host/progress/progress.h"
+#include "host/rma/order.h"
+
+#include <shmem/detail/schedule.h>
+
+void shmemi_barrier_forget(const shmemi_team *team)
+{
+    for (int round = 0; round < shmemi_round_count(team->size); round++)
+        for (int parity = 0; parity < 2; parity++)
+            shmemi_store_relaxed(&shmemi_own_control()->arrivals[team->slot][round][parity].epoch,
+                                 0);
+    shmemi_store_relaxed(&shmemi_own_control()->records[team->slot].number, 0);
+}
+
+static void announce(const char *call, shmemi_arrival *place, const shmemi_arrival *arrival, int pe)
+{
+    shmemi_arrival *mapped = (shmemi_arrival *)shmemi_mapped(SHMEMI_HOST_CONTROL, place, pe);
+    if (mapped) {
+        memcpy(mapped, arrival, offsetof(shmemi_arrival, epoch));
+        /* Release: pairs with the acquire in shmemi_team_min(). */
+        shmemi_store_release(&mapped->epoch, arrival->epoch);
+        return;
+    }
+    shmemi_control_send(call, place, arrival, offsetof(shmemi_arrival, epoch), pe);
+    shmemi_control_send(call, &place->epoch, &arrival->epoch, sizeof arrival->epoch, pe);
+    shmemi_progress_drive(NULL);
+}
+
+uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signature, uint64_t value)
+{
+    shmemi_arrival mine = {signature->digest, value, ++team->epochs};
+    shmemi_begin_exchange(team, signature);
+    int rounds = shmemi_round_count(team->size);
+    for (int round = 0; round < rounds; round++) {
+        shmemi_arrival *place = &shmemi_own_control()->arrivals[team->slot][round][mine.epoch % 2];
+        int source = shmemi_world_pe(team, shmemi_round_source(team->my_pe, team->size, round));
+        announce(signature->call, place, &mine,
+                 shmemi_world_pe(team, shmemi_round_target(team->my_pe, team->size, round)));
+
+        shmemi_member_wait wait = shmemi_wait_for_member(
+            signature->call, team, source, shmemi_mapped(SHMEMI_HOST_CONTROL, place, source));
+        while (shmemi_load_acquire(&place->epoch) != mine.epoch)
+            shmemi_member_wait_turn(&wait);
+        shmemi_member_wait_end(&wait);
+        if (place->digest != mine.digest)
+            shmemi_report_mismatch(team, source);
+        mine.least = shmemi_min(mine.least, place->least);
+    }
+    return mine.least;
+}
+
+bool shmemi_agree(const shmemi_call_signature *signature, bool consent)
+{
+    return shmemi_team_min(shmemi_world(), signature, consent);
+}
+
+void shmemi_barrier(const shmemi_call_signature *signature)
+{
+    shmemi_quiet_shared(signature->call);
+    shmemi_agree(signature, true);
+}
+
+void shmemi_barrier_all(const char *call)
+{
+    shmemi_call_signature signature = shmemi_signature_of(call, 0, 0);
+    shmemi_barrier(&signature);
+}
+
+void shmemi_sync_all(const char *call)
+{
+    shmemi_check_initialized(call);
+    shmemi_call_signature signature = shmemi_signature_of(call, 0, 0);
+    shmemi_agree(&signature, true);
+}
+
+int shmemi_team_sync(const char *call, shmem_team_t handle)
+{
+    shmemi_team *team = shmemi_team_of(call, handle);
+    if (!team)
+        return -1;
+    /* For the world these are one call under two names. */
+    shmemi_call_signature signature =
+        shmemi_signature_of(team == shmemi_world() ? "shmem_sync_all" : call, 0, 0);
+    shmemi_team_min(team, &signature, 0);
+    return 0;
+}
+
+int shmemi_team_barrier(const char *call, shmem_team_t handle)
+{
+    shmemi_team *team = shmemi_team_of(call, handle);
+    if (!team)
+        return -1;
+    shmemi_quiet_shared(call);
+    return shmemi_team_sync(call, handle);
+}

@@ -1,0 +1,19 @@
+/* Host barriers and syncs. Each one checks that all its PEs are in the same call. */
+#ifndef SHMEMI_BARRIER_H
+#define SHMEMI_BARRIER_H
+
+#include "host/team/matching.h"
+
+/* A sync of the team. Returns the least of its PEs' values. */
+uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signature, uint64_t value);
+
+/* A sync of all PEs. Returns whether every PE consents. */
+bool shmemi_agree(const shmemi_call_signature *signature, bool consent);
+
+/* A quiet on the default and the shared contexts, then a sync. */
+void shmemi_barrier(const shmemi_call_signature *signature);
+
+/* Readies the team's control words for the next team in its slot. */
+void shmemi_barrier_forget(const shmemi_team *team);
+
+#endif

@@ -1,0 +1,149 @@
+#include "host/team/context.h"
+
+#include "host/api/cores.h"
+#include "host/progress/progress.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uintptr_t created;
+
+void shmemi_contexts_open(shmemi_channel *server)
+{
+    SHMEMI_DEFAULT_CTX->handle = SHMEM_CTX_DEFAULT;
+    SHMEMI_DEFAULT_CTX->size = shmemi_state.job.n_pes;
+    SHMEMI_DEFAULT_CTX->channel = server;
+    shmemi_state.channels[0] = server;
+    shmemi_state.channel_count = 1;
+}
+
+void shmemi_contexts_close(void)
+{
+    while (shmemi_state.channel_count > 1)
+        shmemi_channel_close(shmemi_state.channels[--shmemi_state.channel_count]);
+}
+
+static int count_users(const shmemi_channel *channel)
+{
+    int users = 0;
+    for (int place = 0; place < SHMEMI_CTX_PLACES; place++)
+        users += shmemi_state.contexts[place].channel == channel;
+    return users;
+}
+
+/* Channels are costly and peers remember them, so they are kept for reuse, and shared once there
+ * can be no more. */
+static shmemi_channel *pick_channel(void)
+{
+    int count = shmemi_state.channel_count;
+    shmemi_channel *quietest = shmemi_state.channels[0], *opened;
+    for (int i = 1; i < count; i++)
+        if (count_users(shmemi_state.channels[i]) < count_users(quietest))
+            quietest = shmemi_state.channels[i];
+    if (count_users(quietest) == 0 || count == SHMEMI_MAX_CHANNELS)
+        return quietest;
+    if (shmemi_transport_check_descriptors(count) || shmemi_channel_open(&opened)) {
+        shmemi_debug("a context shares a channel: %s", shmemi_failure());
+        return quietest;
+    }
+    shmemi_state.channels[count] = opened;
+    shmemi_state.channel_count++;
+    return opened;
+}
+
+shmemi_channel *shmemi_ctx_channel(shmemi_ctx *ctx)
+{
+    if (SHMEMI_UNLIKELY(!ctx->channel)) {
+        pthread_mutex_lock(&lock);
+        if (!ctx->channel)
+            ctx->channel = pick_channel();
+        pthread_mutex_unlock(&lock);
+    }
+    return ctx->channel;
+}
+
+int shmemi_team_create_ctx(const char *call, shmem_team_t handle, long options, shmem_ctx_t *ctx)
+{
+    const shmemi_team *team = shmemi_team_of(call, handle);
+    *ctx = SHMEM_CTX_INVALID;
+    pthread_mutex_lock(&lock);
+    for (uintptr_t place = SHMEMI_FIRST_CREATED_CTX; team && place < SHMEMI_CTX_PLACES; place++) {
+        shmemi_ctx *entry = &shmemi_state.contexts[place];
+        if (entry->handle != SHMEM_CTX_INVALID)
+            continue;
+        entry->team = team == shmemi_world() ? NULL : team;
+        entry->size = team->size;
+        entry->shared = !(options & SHMEM_CTX_PRIVATE);
+        if (entry->shared)
+            shmemi_state.shared_ctx_end = (int)shmemi_max(shmemi_state.shared_ctx_end, place + 1);
+        *ctx = (shmem_ctx_t)(++created * SHMEMI_HANDLE_PLACES + place);
+        entry->handle = *ctx;
+        break;
+    }
+    pthread_mutex_unlock(&lock);
+    return *ctx == SHMEM_CTX_INVALID ? -1 : 0;
+}
+
+static void destroy(const char *call, shmemi_ctx *ctx)
+{
+    shmemi_quiet(call, ctx);
+    pthread_mutex_lock(&lock);
+    ctx->channel = NULL;
+    ctx->team = NULL;
+    ctx->shared = false;
+    ctx->handle = SHMEM_CTX_INVALID;
+    atomic_int *end = &shmemi_state.shared_ctx_end;
+    while (*end > 0 && !shmemi_state.contexts[*end - 1].shared)
+        --*end;
+    pthread_mutex_unlock(&lock);
+}
+
+void shmemi_ctx_destroy(const char *call, shmem_ctx_t handle)
+{
+    if (handle == SHMEM_CTX_DEFAULT)
+        shmemi_die(call, "the predefined context cannot be destroyed; pass one that you created");
+    if (handle != SHMEM_CTX_INVALID)
+        destroy(call, shmemi_ctx_of(call, handle));
+}
+
+void shmemi_contexts_destroy_of(const char *call, const shmemi_team *team)
+{
+    for (int place = SHMEMI_FIRST_CREATED_CTX; place < SHMEMI_CTX_PLACES; place++) {
+        pthread_mutex_lock(&lock);
+        bool belongs = shmemi_state.contexts[place].team == team;
+        pthread_mutex_unlock(&lock);
+        if (belongs)
+            destroy(call, &shmemi_state.contexts[place]);
+    }
+}
+
+void shmemi_contexts_quiet_all(const char *call)
+{
+    for (int place = 0; place < SHMEMI_CTX_PLACES; place++)
+        if (shmemi_state.contexts[place].handle != SHMEM_CTX_INVALID)
+            shmemi_quiet(call, &shmemi_state.contexts[place]);
+}
+
+int shmemi_ctx_get_team(const char *call, shmem_ctx_t handle, shmem_team_t *team)
+{
+    const shmemi_ctx *ctx = shmemi_ctx_of(call, handle);
+    *team = handle == SHMEM_CTX_INVALID ? SHMEM_TEAM_INVALID
+            : ctx->team                 ? ctx->team->handle
+                                        : SHMEM_TEAM_WORLD;
+    return handle == SHMEM_CTX_INVALID ? -1 : 0;
+}
+
+/* Small transfers are batched anyway, so the hints change nothing. */
+void shmemi_ctx_session_start(const char *call, shmem_ctx_t handle, long options,
+                              const shmem_ctx_session_config_t *config, long config_mask)
+{
+    (void)options, (void)config, (void)config_mask;
+    shmemi_ctx_of(call, handle);
+}
+
+void shmemi_ctx_session_stop(const char *call, shmem_ctx_t handle)
+{
+    shmemi_channel *channel = shmemi_ctx_of(call, handle)->channel;
+    if (channel)
+        shmemi_progress_drive(channel);
+}

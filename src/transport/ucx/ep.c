@@ -1,0 +1,151 @@
+/* The life of an endpoint, and the state of its transfers. */
+#include "transport/ucx/ep.h"
+
+#include "common/deadline.h"
+
+#include <stdlib.h>
+
+void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action)
+{
+    if (status != UCS_OK)
+        shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, ep->pe, ucs_status_string(status));
+}
+
+static shmemi_ep *find(shmemi_channel *channel, int pe, bool opened_here, uint32_t opener_channel)
+{
+    for (shmemi_ep *ep = SLIST_FIRST(&channel->eps_by_pe[pe]); ep; ep = SLIST_NEXT(ep, next_of_pe))
+        if (ep->opened_here == opened_here && ep->opener_channel == opener_channel)
+            return ep;
+    return NULL;
+}
+
+static shmemi_ep *create(shmemi_channel *channel, int pe, bool opened_here, uint32_t opener_channel)
+{
+    shmemi_ep *ep = shmemi_new(1, sizeof *ep);
+    ep->channel = channel;
+    ep->pe = pe;
+    ep->opened_here = opened_here;
+    ep->opener_channel = opener_channel;
+    STAILQ_INIT(&ep->out.queue);
+    STAILQ_INIT(&ep->in.gets);
+    STAILQ_INIT(&ep->in.landing);
+    STAILQ_INIT(&ep->direct.running);
+    ep->direct.unflushed = ep->direct.flushing = ep->direct.unshown = EP_NONE;
+    SLIST_INSERT_HEAD(&channel->eps_by_pe[pe], ep, next_of_pe);
+    return ep;
+}
+
+shmemi_ep *shmemi_ep_if_open(shmemi_channel *channel, int pe)
+{
+    return find(channel, pe, true, channel->id);
+}
+
+shmemi_ep *shmemi_ep_to(shmemi_channel *channel, int pe)
+{
+    shmemi_ep *ep = shmemi_ep_if_open(channel, pe);
+    if (SHMEMI_LIKELY(ep))
+        return ep;
+
+    ep = create(channel, pe, true, channel->id);
+    wire_address *address;
+    shmemi_require(EP_WORK, shmemi_transport.config.address_of(pe, (void **)&address));
+    ep->takes_rma = shmemi_transport.takes_rma && address->takes_rma;
+    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                              .address = (ucp_address_t *)address->worker};
+    ucs_status_t status = ucp_ep_create(channel->worker, &params, &ep->ucp_ep);
+    if (status == UCS_ERR_UNREACHABLE)
+        shmemi_die(EP_WORK,
+                   "cannot reach PE %d: UCX has no transport to it; check UCX_TLS and "
+                   "UCX_NET_DEVICES. On one node, the network is used only if UCX_TLS is set",
+                   pe);
+    shmemi_ep_check(ep, status, "reach");
+    free(address);
+    return ep;
+}
+
+shmemi_ep *shmemi_ep_from(shmemi_channel *channel, const wire_header *header)
+{
+    if (header->pe < 0 || header->pe >= shmemi_transport.config.n_pes)
+        return NULL;
+    shmemi_ep *ep = find(channel, header->pe, !header->from_opener, header->channel);
+    if (ep || !header->from_opener)
+        return ep;
+    return create(channel, header->pe, false, header->channel);
+}
+
+void shmemi_ep_close(shmemi_ep *ep)
+{
+    for (ep_key *key; (key = SLIST_FIRST(&ep->direct.keys));) {
+        SLIST_REMOVE_HEAD(&ep->direct.keys, next);
+        ucp_rkey_destroy(key->rkey);
+        free(key);
+    }
+    free(ep->out.batch);
+    free(ep);
+}
+
+void shmemi_ep_mark_busy(shmemi_ep *ep)
+{
+    if (ep->busy)
+        return;
+    ep->busy = true;
+    SLIST_INSERT_HEAD(&ep->channel->busy, ep, next_busy);
+}
+
+void shmemi_ep_note_progress(shmemi_ep *ep)
+{
+    if (ep->opened_here)
+        ep->last_progress = ep->channel->last_progress = shmemi_last_awake_ns();
+}
+
+ep_op *shmemi_ep_new_op(shmemi_ep *ep)
+{
+    ep_op *op = ep->channel->spare_op;
+    ep->channel->spare_op = NULL;
+    return op ? op : shmemi_new(1, sizeof *op);
+}
+
+void shmemi_ep_enqueue(shmemi_ep *ep, ep_op *op)
+{
+    STAILQ_INSERT_TAIL(&ep->out.queue, op, next);
+    if (ep->opened_here)
+        ep->channel->op_count++;
+}
+
+void shmemi_ep_retire(shmemi_ep *ep, ep_op_queue *queue)
+{
+    ep_op *op = STAILQ_FIRST(queue);
+    STAILQ_REMOVE_HEAD(queue, next);
+    free(ep->channel->spare_op);
+    ep->channel->spare_op = op;
+    if (ep->opened_here)
+        ep->channel->op_count--;
+    ep->channel->moved = true;
+}
+
+static uint64_t first_number(const ep_op_queue *queue)
+{
+    return STAILQ_EMPTY(queue) ? EP_NONE : STAILQ_FIRST(queue)->number;
+}
+
+uint64_t shmemi_ep_first_held(const shmemi_ep *ep)
+{
+    return shmemi_min(shmemi_min(first_number(&ep->out.queue), first_number(&ep->direct.running)),
+                      shmemi_min(first_number(&ep->in.gets), first_number(&ep->in.landing)));
+}
+
+uint64_t shmemi_ep_first_open(const shmemi_ep *ep)
+{
+    return shmemi_min(shmemi_ep_first_held(ep), shmemi_min(shmemi_outbound_first_unacked(ep),
+                                                           shmemi_direct_first_unflushed(ep)));
+}
+
+bool shmemi_ep_advance(shmemi_ep *ep)
+{
+    shmemi_direct_advance(ep);
+    shmemi_inbound_advance(ep);
+    shmemi_outbound_advance(ep);
+    return shmemi_ep_first_held(ep) != EP_NONE || shmemi_ep_first_open(ep) <= ep->wanted ||
+           ep->direct.flush || ep->direct.unshown != EP_NONE || !SLIST_EMPTY(&ep->in.backlog) ||
+           ep->in.settled < ep->in.applied;
+}
