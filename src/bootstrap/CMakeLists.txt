@@ -1,4 +1,4 @@
-target_sources(shmem_core PRIVATE
+target_sources(shmem_base PRIVATE
   callbacks.c
   hca.c
   mpi.c

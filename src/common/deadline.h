@@ -1,6 +1,6 @@
 /* The clock of timeouts, which stands still while the process is suspended. */
-#ifndef SHMEMI_CLOCK_H
-#define SHMEMI_CLOCK_H
+#ifndef SHMEMI_COMMON_DEADLINE_H
+#define SHMEMI_COMMON_DEADLINE_H
 
 #include "common/basics.h"
 

@@ -1,6 +1,6 @@
 /* Where the pieces of a run lie, for host and device alike. */
-#ifndef SHMEMI_PLAN_LAYOUT_H
-#define SHMEMI_PLAN_LAYOUT_H
+#ifndef SHMEMI_COMMON_PLAN_LAYOUT_H
+#define SHMEMI_COMMON_PLAN_LAYOUT_H
 
 #include <shmem/detail/shapes.h>
 

@@ -1,6 +1,6 @@
 /* What the kernels behind stream calls are given. The host has checked all of it. */
-#ifndef SHMEMI_ARGS_H
-#define SHMEMI_ARGS_H
+#ifndef SHMEMI_DEVICE_ARGS_H
+#define SHMEMI_DEVICE_ARGS_H
 
 #include <shmem/detail/atomic.h>
 #include <shmem/detail/ring.h>

@@ -1,7 +1,7 @@
 /* Everything that the host asks of CUDA. The driver is loaded on first use, so the library also
  * runs where there is none. */
-#ifndef SHMEMI_DEVICE_H
-#define SHMEMI_DEVICE_H
+#ifndef SHMEMI_DEVICE_DEVICE_H
+#define SHMEMI_DEVICE_DEVICE_H
 
 #include "common/log.h"
 #include "common/transfer.h"

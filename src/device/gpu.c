@@ -1,54 +1,23 @@
 /* Binding a GPU, and giving kernels their state. */
-#include "device/cuda/context.h"
-
-#include "common/basics.h"
+#include "device/copy/amo_queue.h"
+#include "device/copy/host_copy.h"
+#include "device/copy/persistent.h"
 #include "device/copy/proxy.h"
+#include "device/copy/staging.h"
+#include "device/cuda/discover.h"
+#include "device/cuda/pin.h"
 #include "device/cuda/units.h"
-
-#include <sys/mman.h>
+#include "device/cuda/vmm.h"
+#include "device/kernels/launch.h"
+#include "device/kernels/launch_coll.h"
+#include "device/kernels/turns.h"
 
 /* Before CUDA 12.3, a graph cannot hold a launch that overlaps the kernel before it. */
 #define FIRST_TO_CAPTURE_OVERLAP 12030
 
-shmemi_cuda_state shmemi_cuda;
-
 static shmemi_device_state published;
 static CUdeviceptr peer_table, counters;
 static size_t counter_bytes;
-
-/* High priority gets our kernels the next free multiprocessor. */
-shmemi_status shmemi_new_stream(CUstream *stream)
-{
-    int lowest, highest;
-    bool failed = CU_FAILS(cuCtxGetStreamPriorityRange, &lowest, &highest) ||
-                  CU_FAILS(cuStreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, highest);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
-}
-
-shmemi_status shmemi_new_pinned(size_t nbytes, void *pointer_address)
-{
-    void *memory;
-    if (CU_FAILS(cuMemHostAlloc, &memory, nbytes,
-                 CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP))
-        return SHMEMI_FAILED;
-    memcpy(pointer_address, &memory, sizeof memory);
-    return SHMEMI_OK;
-}
-
-shmemi_status shmemi_new_lasting(size_t nbytes, void *pointer_address)
-{
-    void *memory = mmap(NULL, nbytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return shmemi_fail("out of host memory for %zu bytes that the GPU shares", nbytes);
-    memcpy(pointer_address, &memory, sizeof memory);
-    return shmemi_pin(memory, nbytes);
-}
-
-void shmemi_free_lasting(void *memory, size_t nbytes)
-{
-    shmemi_unpin(memory);
-    munmap(memory, nbytes);
-}
 
 static shmemi_status zero(void *memory, size_t nbytes)
 {
@@ -57,16 +26,6 @@ static shmemi_status zero(void *memory, size_t nbytes)
                   CU_FAILS(cuStreamSynchronize, shmemi_cuda.setup);
     shmemi_leave_context(guard);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;
-}
-
-shmemi_status shmemi_check_gpu_health(void)
-{
-    shmemi_context_guard guard = shmemi_enter_gpu();
-    CUresult result = shmemi_driver.cuStreamQuery(shmemi_cuda.setup);
-    shmemi_leave_context(guard);
-    return result == CUDA_ERROR_NOT_READY
-               ? SHMEMI_OK
-               : shmemi_driver_check(result, "of this PE's kernels, CUDA");
 }
 
 static shmemi_status start_counters(int n_pes)
@@ -160,8 +119,22 @@ static void close_gpu(void)
     shmemi_cuda = (shmemi_cuda_state){0};
 }
 
+static const shmemi_stager stager = {
+    .write = shmemi_staging_write,
+    .write_packets = shmemi_staging_write_packets,
+    .read = shmemi_staging_read,
+    .release = shmemi_staging_release,
+    .finished = shmemi_staging_finished,
+    .post = shmemi_amo_queue_post,
+    .applied = shmemi_amo_queue_applied,
+    .takes_stores = shmemi_amo_queue_takes_stores,
+    .show_direct_writes = shmemi_staging_show_direct_writes,
+    .enter = shmemi_staging_push,
+    .leave = shmemi_staging_pop,
+};
+
 static shmemi_gpu gpu = {
-    .stager = &shmemi_staging,
+    .stager = &stager,
     .collectives = &shmemi_collectives_on_streams,
     .prepare_staging = shmemi_staging_prepare,
     .warm_up_staging = shmemi_amo_queue_warm_up,

@@ -1,8 +1,10 @@
 /* Giving a plan its team, and dividing its workspace. */
-#include "host/api/cores.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
+#include "host/rma/order.h"
+#include "host/rma/rma.h"
 #include "host/team/barrier.h"
+#include "host/team/matching.h"
 #include "plans/plan.h"
 
 #include <stdlib.h>

@@ -116,3 +116,14 @@ void shmemi_plan_compile(shmemx_plan_t *plan)
         plan->most_relayed = (int)shmemi_max(plan->most_relayed, state.relayed[rank]);
     }
 }
+
+shmemi_status shmemi_plan_finish(shmemi_status status, shmemx_plan_t **plan)
+{
+    if (status == SHMEMI_OK && shmemi_plan_verify(*plan) == SHMEMI_OK) {
+        shmemi_plan_compile(*plan);
+        return SHMEMI_OK;
+    }
+    shmemx_plan_destroy(*plan);
+    *plan = NULL;
+    return SHMEMI_FAILED;
+}

@@ -2,7 +2,7 @@
 #ifndef SHMEMI_PLAN_KERNELS_H
 #define SHMEMI_PLAN_KERNELS_H
 
-#include "common/plan_layout.h"
+#include "common/log.h"
 
 #define SHMEMI_PLAN_THREADS 512
 
@@ -17,7 +17,6 @@ typedef struct {
 #ifdef __cplusplus
 extern "C" const char *shmemi_plan_kernels_find(shmemi_plan_kernels *kernels);
 #else
-#include "common/log.h"
 
 /* Returns NULL, or CUDA's reason for failing. */
 const char *shmemi_plan_kernels_find(shmemi_plan_kernels *kernels);

@@ -25,17 +25,6 @@ shmemx_plan_t *shmemi_plan_new(shmemx_plan_info_t info)
     return plan;
 }
 
-shmemi_status shmemi_plan_finish(shmemi_status status, shmemx_plan_t **plan)
-{
-    if (status == SHMEMI_OK && shmemi_plan_verify(*plan) == SHMEMI_OK) {
-        shmemi_plan_compile(*plan);
-        return SHMEMI_OK;
-    }
-    shmemx_plan_destroy(*plan);
-    *plan = NULL;
-    return SHMEMI_FAILED;
-}
-
 int shmemi_plan_result(const char *call, const char *origin, shmemi_status status)
 {
     if (status == SHMEMI_OK)

@@ -2,7 +2,7 @@
 #ifndef SHMEMI_PLAN_H
 #define SHMEMI_PLAN_H
 
-#include "common/log.h"
+#include "common/plan_layout.h"
 #include "plans/kernels.h"
 
 #include <shmem/extensions/plans.h>

@@ -4,9 +4,15 @@
  * everyone has left the last run. All then draw the same layout from them, and the pieces move. A
  * rank waits for all that is sent to it, so no signal is late for the next run.
  */
-#include "host/api/cores.h"
+#include "host/coll/alltoallv.h"
+#include "host/coll/stream_coll.h"
+#include "host/job/check.h"
 #include "host/job/profile.h"
-#include "host/rma/transfer.h"
+#include "host/rma/atomic.h"
+#include "host/rma/order.h"
+#include "host/rma/rma.h"
+#include "host/rma/wait_until.h"
+#include "host/team/barrier.h"
 #include "plans/plan.h"
 
 #include <stdlib.h>

@@ -97,6 +97,9 @@ bool shmemi_channel_send_batches(shmemi_channel *channel);
  */
 uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe);
 
+/* Before the PEs unregister the memory that starts at that offset. No transfer may be using it. */
+void shmemi_channel_forget_key(shmemi_channel *channel, shmemi_segment_id segment, uint64_t offset);
+
 /* Whether it has been polled since the last submission, and since this was last asked. */
 bool shmemi_channel_attended(shmemi_channel *channel);
 

@@ -1,7 +1,7 @@
 /* A helper kernel that finds the AMO queue barred ends, and the next one does what it left. */
 #include "check.h"
 #include "common/basics.h"
-#include "device/cuda/context.h"
+#include "device/kernels/launch.h"
 
 #define ENTRIES 3
 #define PATIENCE_NS (10 * SHMEMI_SECOND)

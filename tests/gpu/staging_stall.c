@@ -1,7 +1,7 @@
 /* SHMEM_TIMEOUT ends a wait for a staging copy that cannot start. Needs one hardware queue. */
 #include "check.h"
 #include "common/basics.h"
-#include "device/cuda/context.h"
+#include "device/copy/staging.h"
 
 #include <dlfcn.h>
 

@@ -2,6 +2,7 @@
  * process is one PE of two. */
 #include "stranger.h"
 
+#include "common/deadline.h"
 #include "host/node/peers.h"
 
 static void check_join_times_out(int my_pe)

@@ -7,9 +7,11 @@
  * Under MPS, the first launch in the staging context can stop its copies, and every launch on the
  * GPU, for as long as running kernels wait for those copies. So it is made at the end of binding.
  */
-#include "device/cuda/context.h"
+#include "device/copy/amo_queue.h"
 
 #include "common/basics.h"
+#include "device/copy/staging.h"
+#include "device/kernels/launch.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -116,7 +118,7 @@ static void collect(void)
 /* Room in the stager frees itself. */
 static void write_now(void *dest, const void *bytes, size_t nbytes)
 {
-    while (!shmemi_staging.write(dest, (shmemi_rows){0}, bytes, nbytes, false, &queue.write_ticket))
+    while (!shmemi_staging_write(dest, (shmemi_rows){0}, bytes, nbytes, false, &queue.write_ticket))
         shmemi_relax();
 }
 
@@ -138,7 +140,7 @@ static void rescue_stores(void)
         write_now(&shmemi_cuda.mailbox->replies.applied, &next, sizeof next);
     }
     write_now(&on_gpu->barred, &(uint32_t){false}, sizeof(uint32_t));
-    shmemi_staging.finished(queue.write_ticket); /* which starts the write */
+    shmemi_staging_finished(queue.write_ticket); /* which starts the write */
     queue.waiting_since = 0;
 }
 
@@ -163,11 +165,11 @@ static void advance(void)
 {
     collect();
     if (queue.announced < queue.copied &&
-        shmemi_staging.write(&shmemi_cuda.control->amo_queue.posted, (shmemi_rows){0},
+        shmemi_staging_write(&shmemi_cuda.control->amo_queue.posted, (shmemi_rows){0},
                              &queue.copied, sizeof queue.copied, false, &queue.write_ticket))
         queue.announced = queue.copied;
     if (queue.collected < queue.announced) {
-        shmemi_staging.finished(queue.write_ticket); /* which starts the copy */
+        shmemi_staging_finished(queue.write_ticket); /* which starts the copy */
         launch_helpers();
     }
 }
@@ -196,7 +198,7 @@ bool shmemi_amo_queue_post(const shmemi_amo_entry *entry, uint64_t *result, uint
     pthread_mutex_lock(&lock);
     size_t slot = queue.copied % SHMEMI_AMO_QUEUE_ENTRIES;
     bool taken = queue.copied - queue.collected < SHMEMI_AMO_QUEUE_ENTRIES &&
-                 shmemi_staging.write(&shmemi_cuda.control->amo_queue.entries[slot],
+                 shmemi_staging_write(&shmemi_cuda.control->amo_queue.entries[slot],
                                       (shmemi_rows){0}, entry, sizeof *entry, true, &(uint64_t){0});
     if (taken) {
         queue.results[slot] = result;

@@ -4,9 +4,13 @@
  * that one may be waiting for this very copy. So a kernel that stays queued is cancelled, and the
  * copy engines move its bytes through pinned memory.
  */
-#include "device/cuda/context.h"
+#include "device/copy/host_copy.h"
 
 #include "common/basics.h"
+#include "device/cuda/context.h"
+#include "device/cuda/pin.h"
+#include "device/kernels/launch.h"
+#include "device/kernels/launch_coll.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

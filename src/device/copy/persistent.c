@@ -9,9 +9,13 @@
  * for one of those. So only a call that would have launched a kernel anyway summons the persistent
  * kernel, which is no larger than that kernel.
  */
-#include "device/cuda/context.h"
+#include "device/copy/persistent.h"
 
 #include "common/deadline.h"
+#include "device/copy/host_copy.h"
+#include "device/cuda/context.h"
+#include "device/cuda/pin.h"
+#include "device/kernels/command.h"
 #include "device/kernels/launch.h"
 
 #include <pthread.h>

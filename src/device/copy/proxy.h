@@ -1,6 +1,6 @@
 /* The ring's consumer. It makes no CUDA call, so CPU threads can stand in for kernels in a test. */
-#ifndef SHMEMI_PROXY_H
-#define SHMEMI_PROXY_H
+#ifndef SHMEMI_COPY_PROXY_H
+#define SHMEMI_COPY_PROXY_H
 
 #include "device/device.h"
 

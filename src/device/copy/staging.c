@@ -7,7 +7,7 @@
  * to no context, but other GPU memory does, which is why only the heap may be staged. The context
  * is large, so it is made when first needed.
  */
-#include "device/cuda/context.h"
+#include "device/copy/staging.h"
 
 #include "common/deadline.h"
 
@@ -203,7 +203,7 @@ static void check_health(void)
     check_timeout();
 }
 
-static bool finished(uint64_t ticket)
+bool shmemi_staging_finished(uint64_t ticket)
 {
     if (shmemi_load_acquire(&staging.pinned->finished) >= ticket)
         return true;
@@ -259,8 +259,8 @@ static char *take_room(char *dest, shmemi_rows rows, size_t nbytes, bool continu
     return staging.pinned->landing + start % LANDING_BYTES;
 }
 
-static bool write_gpu(void *gpu_dest, shmemi_rows rows, const void *bytes, size_t nbytes,
-                      bool continues, uint64_t *ticket)
+bool shmemi_staging_write(void *gpu_dest, shmemi_rows rows, const void *bytes, size_t nbytes,
+                          bool continues, uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     prepare();
@@ -305,8 +305,8 @@ static void send_packets(shmemi_packet *dest, shmemi_packet *room, const char *b
     require(write_fails((char *)dest, (shmemi_rows){0}, (char *)room, count * sizeof *room));
 }
 
-static bool write_packets(shmemi_packet *gpu_dest, const void *bytes, size_t nbytes, uint32_t flag,
-                          uint64_t *ticket)
+bool shmemi_staging_write_packets(shmemi_packet *gpu_dest, const void *bytes, size_t nbytes,
+                                  uint32_t flag, uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     prepare();
@@ -339,8 +339,8 @@ static char *take_units(size_t nbytes)
     return NULL;
 }
 
-static const char *read_gpu(const void *gpu_source, shmemi_rows rows, size_t nbytes,
-                            uint64_t *ticket)
+const char *shmemi_staging_read(const void *gpu_source, shmemi_rows rows, size_t nbytes,
+                                uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     prepare();
@@ -361,7 +361,7 @@ static const char *read_gpu(const void *gpu_source, shmemi_rows rows, size_t nby
     return piece;
 }
 
-static void release(const char *piece, size_t nbytes)
+void shmemi_staging_release(const char *piece, size_t nbytes)
 {
     pthread_mutex_lock(&lock);
     staging.used_units &= ~unit_mask((piece - staging.pinned->units[0]) / UNIT_BYTES, nbytes);
@@ -370,7 +370,7 @@ static void release(const char *piece, size_t nbytes)
 
 /* Mapped peers' kernels may read those bytes too. Where the hardware keeps the order, CUDA does
  * nothing. */
-static void show_direct_writes(void)
+void shmemi_staging_show_direct_writes(void)
 {
     shmemi_context_guard guard = shmemi_enter_staging();
     require(CU_FAILS(cuFlushGPUDirectRDMAWrites, CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX,
@@ -378,29 +378,15 @@ static void show_direct_writes(void)
     shmemi_leave_context(guard);
 }
 
-static void enter(void)
+void shmemi_staging_push(void)
 {
     shmemi_driver.cuCtxPushCurrent(staging.context);
 }
 
-static void leave(void)
+void shmemi_staging_pop(void)
 {
     shmemi_driver.cuCtxPopCurrent(&(CUcontext){NULL});
 }
-
-const shmemi_stager shmemi_staging = {
-    .write = write_gpu,
-    .write_packets = write_packets,
-    .read = read_gpu,
-    .release = release,
-    .finished = finished,
-    .post = shmemi_amo_queue_post,
-    .applied = shmemi_amo_queue_applied,
-    .takes_stores = shmemi_amo_queue_takes_stores,
-    .show_direct_writes = show_direct_writes,
-    .enter = enter,
-    .leave = leave,
-};
 
 uint32_t shmemi_staging_peek(const uint32_t *gpu_word)
 {
@@ -411,7 +397,7 @@ uint32_t shmemi_staging_peek(const uint32_t *gpu_word)
     shmemi_leave_context(guard);
     uint64_t ticket = ++staging.tickets;
     pthread_mutex_unlock(&lock);
-    while (!finished(ticket))
+    while (!shmemi_staging_finished(ticket))
         shmemi_relax();
     return staging.pinned->peeked;
 }

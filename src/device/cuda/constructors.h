@@ -1,6 +1,6 @@
 /* Running code once the loader has called all constructors of an executable or shared library. */
-#ifndef SHMEMI_CONSTRUCTORS_H
-#define SHMEMI_CONSTRUCTORS_H
+#ifndef SHMEMI_CUDA_CONSTRUCTORS_H
+#define SHMEMI_CUDA_CONSTRUCTORS_H
 
 #include "common/log.h"
 

@@ -1,7 +1,8 @@
 /* What can be asked of CUDA without a bound GPU. */
-#include "device/cuda/context.h"
+#include "device/cuda/discover.h"
 
 #include "common/basics.h"
+#include "device/cuda/context.h"
 
 shmemi_status shmemi_gpu_count(int *count)
 {
@@ -86,39 +87,6 @@ bool shmemi_gpu_has_current(void)
     return current_context();
 }
 
-shmemi_context_guard shmemi_enter_context(CUcontext context)
-{
-    shmemi_context_guard guard = {context, NULL, CU_STREAM_CAPTURE_MODE_RELAXED};
-    shmemi_driver.cuCtxGetCurrent(&guard.previous);
-    if (guard.previous != context)
-        shmemi_driver.cuCtxSetCurrent(context);
-    shmemi_driver.cuThreadExchangeStreamCaptureMode(&guard.mode);
-    return guard;
-}
-
-bool shmemi_gpu_was_reset(void)
-{
-    unsigned long long id;
-    return shmemi_cuda.context &&
-           (shmemi_driver.cuCtxGetId(shmemi_cuda.context, &id) != CUDA_SUCCESS ||
-            id != shmemi_cuda.context_id);
-}
-
-shmemi_context_guard shmemi_enter_gpu(void)
-{
-    if (SHMEMI_UNLIKELY(shmemi_gpu_was_reset()))
-        shmemi_die("a call on the GPU", "the program has reset the GPU, or CUDA has shut down; "
-                                        "call cudaDeviceReset after the last such call");
-    return shmemi_enter_context(shmemi_cuda.context);
-}
-
-void shmemi_leave_context(shmemi_context_guard guard)
-{
-    shmemi_driver.cuThreadExchangeStreamCaptureMode(&guard.mode);
-    if (guard.previous != guard.wanted)
-        shmemi_driver.cuCtxSetCurrent(guard.previous);
-}
-
 /* Until the program starts CUDA, the driver refuses the question at once. */
 shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
 {
@@ -140,31 +108,6 @@ shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
                                                                     : SHMEMI_ON_OTHER_GPU;
     return type == CU_MEMORYTYPE_HOST && on_gpu == CU_ADDRESS(buffer) ? SHMEMI_PINNED
                                                                       : SHMEMI_PAGEABLE;
-}
-
-static bool rows_fail(shmemi_copy copy, CUstream stream)
-{
-    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                          .srcDevice = CU_ADDRESS(copy.source),
-                          .srcPitch = copy.source_pitch,
-                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                          .dstDevice = CU_ADDRESS(copy.dest),
-                          .dstPitch = copy.dest_pitch,
-                          .WidthInBytes = copy.width,
-                          .Height = copy.rows};
-    return CU_FAILS(cuMemcpy2DAsync, &rows, stream);
-}
-
-bool shmemi_engine_copy_fails(shmemi_copy copy, CUstream stream)
-{
-    /* Rows that lie further apart than CUDA allows are few. */
-    if (copy.rows > 1 && shmemi_max(copy.dest_pitch, copy.source_pitch) <= INT32_MAX)
-        return rows_fail(copy, stream);
-    for (size_t row = 0; row < copy.rows; row++)
-        if (CU_FAILS(cuMemcpyAsync, CU_ADDRESS(copy.dest + row * copy.dest_pitch),
-                     CU_ADDRESS(copy.source + row * copy.source_pitch), copy.width, stream))
-            return true;
-    return false;
 }
 
 /* On a stream of its own, so that it waits for none of the program's. */

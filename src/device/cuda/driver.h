@@ -1,6 +1,6 @@
 /* The CUDA driver's functions, looked up at run time. */
-#ifndef SHMEMI_DRIVER_H
-#define SHMEMI_DRIVER_H
+#ifndef SHMEMI_CUDA_DRIVER_H
+#define SHMEMI_CUDA_DRIVER_H
 
 #include "common/log.h"
 

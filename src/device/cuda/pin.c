@@ -1,5 +1,9 @@
 /* What registering a user's buffer asks of CUDA. */
+#include "device/cuda/pin.h"
+
 #include "device/cuda/context.h"
+
+#include <sys/mman.h>
 
 shmemi_status shmemi_pin(void *memory, size_t nbytes)
 {
@@ -68,4 +72,19 @@ shmemi_status shmemi_check_shareable(void *buffer, size_t nbytes)
     shmemi_status status = check_shareable(buffer, nbytes);
     shmemi_leave_context(guard);
     return status;
+}
+
+shmemi_status shmemi_new_lasting(size_t nbytes, void *pointer_address)
+{
+    void *memory = mmap(NULL, nbytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return shmemi_fail("out of host memory for %zu bytes that the GPU shares", nbytes);
+    memcpy(pointer_address, &memory, sizeof memory);
+    return shmemi_pin(memory, nbytes);
+}
+
+void shmemi_free_lasting(void *memory, size_t nbytes)
+{
+    shmemi_unpin(memory);
+    munmap(memory, nbytes);
 }

@@ -1,6 +1,6 @@
 /* The translation units that hold a copy of the device state. */
-#ifndef SHMEMI_UNITS_H
-#define SHMEMI_UNITS_H
+#ifndef SHMEMI_CUDA_UNITS_H
+#define SHMEMI_CUDA_UNITS_H
 
 #include "device/device.h"
 

@@ -1,7 +1,8 @@
 /* GPU address ranges and the shareable chunks mapped in them. */
-#include "device/cuda/context.h"
+#include "device/cuda/vmm.h"
 
 #include "common/basics.h"
+#include "device/cuda/context.h"
 
 #include <pthread.h>
 #include <stdlib.h>

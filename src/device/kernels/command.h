@@ -1,6 +1,6 @@
 /* What the host and the persistent kernel share. */
-#ifndef SHMEMI_COMMAND_H
-#define SHMEMI_COMMAND_H
+#ifndef SHMEMI_KERNELS_COMMAND_H
+#define SHMEMI_KERNELS_COMMAND_H
 
 #include <shmem/detail/words.h>
 

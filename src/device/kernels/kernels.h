@@ -1,10 +1,6 @@
 /* The library's own kernels, as C launches them. */
-#ifndef SHMEMI_KERNELS_H
-#define SHMEMI_KERNELS_H
-
-#include "common/transfer.h"
-#include "device/args.h"
-#include "device/kernels/command.h"
+#ifndef SHMEMI_KERNELS_KERNELS_H
+#define SHMEMI_KERNELS_KERNELS_H
 
 #include <cuda.h>
 #include <shmem/detail/state.h>

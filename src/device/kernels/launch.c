@@ -2,6 +2,8 @@
 #include "device/kernels/launch.h"
 
 #include "common/basics.h"
+#include "device/cuda/context.h"
+#include "device/kernels/turns.h"
 
 #define COPY_THREADS 256
 #define LEAST_BYTES_PER_THREAD 32

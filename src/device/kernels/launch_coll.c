@@ -1,8 +1,11 @@
 /* Which kernels a collective on a stream takes. A small one is one block. A large one is a grid
  * between two syncs: that grid waits for no peer's kernel, so it need not be resident. */
-#include "device/kernels/launch.h"
+#include "device/kernels/launch_coll.h"
 
 #include "common/basics.h"
+#include "device/cuda/context.h"
+#include "device/kernels/launch.h"
+#include "device/kernels/turns.h"
 
 #define MOST_FOR_ONE_BLOCK (32 * SHMEMI_KIB)
 #define GRID_THREADS 256

@@ -4,9 +4,10 @@
  * counts it in GPU memory, and a call on another stream than the last waits for that count. A graph
  * replays, so within a capture events do this, at no cost to the replays.
  */
-#include "device/cuda/context.h"
+#include "device/kernels/turns.h"
 
 #include "common/basics.h"
+#include "device/cuda/context.h"
 
 typedef unsigned long long cuda_id;
 

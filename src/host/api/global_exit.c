@@ -1,11 +1,28 @@
-/* A global exit that a kernel asked for. */
-#include "host/api/cores.h"
-#include "host/job/state.h"
+#include "host/api/global_exit.h"
+
+#include "host/job/check.h"
+#include "host/job/control.h"
 #include "host/progress/exit.h"
+#include "host/progress/progress.h"
+#include "host/rma/control_rma.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+void shmemi_global_exit(const char *call, int status)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    shmemi_check_initialized(call);
+    uint64_t request = shmemi_exit_begin(status);
+    for (int pe = 0; pe < job->n_pes; pe++)
+        if (pe != job->my_pe)
+            shmemi_control_send(call, &shmemi_own_control()->exit_request, &request, sizeof request,
+                                pe);
+    shmemi_exit_leave();
+    shmemi_progress_stop();
+    exit(status);
+}
 
 /* The streams are flushed by now, and CUDA's exit handler would wait for the kernel. */
 static void skip_other_handlers(int status, void *unused)

@@ -1,10 +1,14 @@
-/* Starting and ending the library. */
 #include "host/api/init.h"
+
 #include "bootstrap/hca.h"
 #include "common/descriptors.h"
-#include "host/api/cores.h"
-#include "host/heap/backing.h"
+#include "host/api/global_exit.h"
+#include "host/heap/bind.h"
+#include "host/heap/host_heap.h"
+#include "host/heap/malloc.h"
 #include "host/heap/reclaim.h"
+#include "host/heap/statics.h"
+#include "host/heap/symmetric_buffers.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
 #include "host/job/threads.h"
@@ -14,7 +18,13 @@
 #include "host/node/placement.h"
 #include "host/progress/exit.h"
 #include "host/progress/progress.h"
+#include "host/rma/channel.h"
+#include "host/rma/registration.h"
+#include "host/team/barrier.h"
 #include "host/team/context.h"
+#include "host/team/matching.h"
+#include "host/team/team.h"
+#include "host/team/work_area.h"
 
 #include <pthread.h>
 #include <shmem/compat/nvshmem/constants.h>
@@ -23,16 +33,6 @@
 #include <unistd.h>
 
 #define LEAST_DESCRIPTORS 32
-
-/* How the program asks to start. With neither callbacks nor an id, it is through the launcher. */
-typedef struct {
-    const shmemx_bootstrap_t *callbacks;
-    const shmemx_uniqueid_t *id;
-    int my_pe, n_pes; /* with either of those */
-    bool for_nvshmem;
-} start_request;
-
-shmemi_host_state shmemi_state;
 
 /* Libraries on different threads may each start and end their use. */
 static pthread_mutex_t count_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -88,7 +88,7 @@ static shmemi_status check_spare_descriptors(void)
     return SHMEMI_OK;
 }
 
-static shmemi_status open_bootstrap(const start_request *request)
+static shmemi_status open_bootstrap(const shmemi_start_request *request)
 {
     shmemi_job *job = &shmemi_state.job;
     const shmemi_settings *settings = &shmemi_state.settings;
@@ -111,7 +111,7 @@ static shmemi_status open_bootstrap(const start_request *request)
 
 /* Every PE usually has the same bad setting. The first speaks and ends the job; another does only
  * if that has not happened in time. */
-static void join_job(const char *call, const start_request *request)
+static void join_job(const char *call, const shmemi_start_request *request)
 {
     const unsigned first_pe_grace_s = 2;
     shmemi_job *job = &shmemi_state.job;
@@ -138,7 +138,7 @@ static void join_job(const char *call, const start_request *request)
     shmemi_state.default_heap = device ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP;
 }
 
-static void start(const char *call, const start_request *request)
+static void start(const char *call, const shmemi_start_request *request)
 {
     const shmemi_job *job = &shmemi_state.job;
     int threads_before = shmemi_thread_count();
@@ -160,13 +160,13 @@ static void start(const char *call, const start_request *request)
     shmemi_require(call, shmemi_transport_open(&transport, &server));
     shmemi_transport_register_host(SHMEMI_STATICS, shmemi_state.segments[SHMEMI_STATICS].base,
                                    shmemi_state.segments[SHMEMI_STATICS].size);
-    shmemi_contexts_open(server);
+    shmemi_channels_open(server);
     shmemi_require(call, shmemi_modex_exchange());
     shmemi_require(call, shmemi_host_heap_open());
     shmemi_teams_open();
     configure_log(true);
     shmemi_state.crowded = shmemi_placement_crowded();
-    shmemi_require(call, shmemi_progress_start());
+    shmemi_require(call, shmemi_progress_start(shmemi_exit_for_kernel));
     shmemi_state.own_threads = threads_before == 1 ? shmemi_thread_count() - 1 : -1;
     shmemi_stats_open();
     if (shmemi_state.default_heap == SHMEMI_HOST_HEAP)
@@ -186,39 +186,6 @@ static void meet_for_the_end(const char *call)
     shmemi_stats_close();
 }
 
-static void disconnect(const char *call)
-{
-    /* Exit handlers may have made transfers since the PEs met. */
-    shmemi_require(call, shmemi_gpu_synchronize());
-    shmemi_contexts_quiet_all(call);
-    /* Our last barrier message may still need the progress thread. */
-    shmemi_require(call, shmemi_state.job.bootstrap->last_barrier(shmemi_state.settings.timeout_ns,
-                                                                  exiting != NOT_EXITING));
-    shmemi_reclaim_stop();
-    shmemi_progress_stop();
-    shmemi_contexts_close();
-    shmemi_transport_close();
-    shmemi_hcas_deselect();
-}
-
-static void stop(const char *call)
-{
-    if (exiting == NOT_EXITING)
-        meet_for_the_end(call);
-    disconnect(call);
-    configure_log(false);
-    shmemi_forget_allocations();
-    shmemi_device_heap_close();
-    shmemi_host_heap_close();
-    shmemi_work_areas_close();
-    shmemi_modex_close();
-    shmemi_group_leave();
-    shmemi_placement_close();
-    shmemi_state.job.bootstrap->close();
-    memset(&shmemi_state, 0, sizeof shmemi_state);
-    configure_log(false);
-}
-
 static bool exit_is_ours(void)
 {
     return getpid() == owner && !shmemi_exit_is_mine();
@@ -236,6 +203,49 @@ static void on_process_exit(int status, void *unused)
         meet_for_the_end("exit");
 }
 
+/* Exit handlers run newest first. So this is repeated after starting CUDA, which must still be
+ * there when we finalize. */
+static void finalize_at_exit(void)
+{
+    on_exit(on_process_exit, NULL);
+}
+
+static void disconnect(const char *call)
+{
+    /* Exit handlers may have made transfers since the PEs met. */
+    shmemi_require(call, shmemi_gpu_synchronize());
+    shmemi_contexts_quiet_all(call);
+    /* Our last barrier message may still need the progress thread. */
+    shmemi_require(call, shmemi_state.job.bootstrap->last_barrier(shmemi_state.settings.timeout_ns,
+                                                                  exiting != NOT_EXITING));
+    shmemi_reclaim_stop();
+    shmemi_progress_stop();
+    shmemi_channels_close();
+    shmemi_transport_close();
+    shmemi_hcas_deselect();
+}
+
+static void stop(const char *call)
+{
+    if (exiting == NOT_EXITING)
+        meet_for_the_end(call);
+    disconnect(call);
+    configure_log(false);
+    shmemi_forget_allocations();
+    shmemi_modules_remove_all();
+    shmemi_buffers_close();
+    shmemi_forget_symmetric_buffers();
+    shmemi_unbind_gpu();
+    shmemi_host_heap_close();
+    shmemi_work_areas_close();
+    shmemi_modex_close();
+    shmemi_group_leave();
+    shmemi_placement_close();
+    shmemi_state.job.bootstrap->close();
+    memset(&shmemi_state, 0, sizeof shmemi_state);
+    configure_log(false);
+}
+
 /* Leaving without a word to the launcher has it end the job. */
 __attribute__((destructor)) static void after_exit_handlers(void)
 {
@@ -249,11 +259,6 @@ __attribute__((destructor)) static void after_exit_handlers(void)
     if (init_count > 0)
         disconnect("exit");
     shmemi_launcher_disconnect();
-}
-
-void shmemi_finalize_at_exit(void)
-{
-    on_exit(on_process_exit, NULL);
 }
 
 static _Thread_local shmemi_segment heap_for_child;
@@ -287,7 +292,7 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(prepare_fork, go_on_in_parent, leave_job_in_child);
 }
 
-static void count_init(const char *call, start_request request)
+void shmemi_init_as(const char *call, shmemi_start_request request)
 {
     const shmemi_job *job = &shmemi_state.job;
     const shmemx_bootstrap_t *callbacks = request.callbacks;
@@ -297,7 +302,8 @@ static void count_init(const char *call, start_request request)
     if (init_count == 0) {
         owner = getpid();
         start(call, &request);
-        shmemi_finalize_at_exit();
+        finalize_at_exit();
+        shmemi_bind_prepare(finalize_at_exit);
     } else if ((callbacks || request.id) &&
                (request.my_pe != job->my_pe || request.n_pes != job->n_pes)) {
         shmemi_die(call,
@@ -313,77 +319,7 @@ static void count_init(const char *call, start_request request)
 
 void shmemi_init(const char *call)
 {
-    count_init(call, (start_request){0});
-}
-
-static void init_with(const char *call, const shmemx_bootstrap_t *callbacks, bool for_nvshmem)
-{
-    count_init(call,
-               (start_request){callbacks, NULL, callbacks->my_pe, callbacks->n_pes, for_nvshmem});
-}
-
-void shmemx_init_with(const shmemx_bootstrap_t *bootstrap)
-{
-    SHMEMI_PROFILE(__func__, false);
-    if (!bootstrap)
-        shmemi_die(__func__, "the bootstrap is NULL; without callbacks, call shmem_init");
-    init_with(__func__, bootstrap, false);
-}
-
-int shmemx_get_uniqueid(shmemx_uniqueid_t *id)
-{
-    shmemi_settings settings;
-    if (!id) {
-        shmemi_inform(__func__, "the id is NULL; pass the address of one");
-        return -1;
-    }
-    memset(id, 0, sizeof *id);
-    if (shmemi_settings_read(&settings) == SHMEMI_OK &&
-        shmemi_uniqueid_make(id, shmemi_settings_text(settings.interfaces)) == SHMEMI_OK)
-        return 0;
-    shmemi_inform(__func__, "%s", shmemi_failure());
-    return -1;
-}
-
-int shmemx_set_attr_uniqueid_args(int my_pe, int n_pes, const shmemx_uniqueid_t *id,
-                                  shmemx_init_attr_t *attributes)
-{
-    if (attributes)
-        attributes->args.uid_args =
-            (shmemx_uniqueid_args_t){SHMEMI_UNIQUEID_VERSION, id, my_pe, n_pes};
-    return attributes && id ? 0 : -1;
-}
-
-void shmemi_init_attr(const char *call, unsigned flags, const shmemx_init_attr_t *attributes,
-                      bool for_nvshmem)
-{
-    SHMEMI_PROFILE(call, false);
-    if (flags == 0) {
-        count_init(call, (start_request){.for_nvshmem = for_nvshmem});
-    } else if (flags == SHMEMX_INIT_WITH_MPI_COMM) {
-        shmemx_bootstrap_t callbacks;
-        shmemi_require(call,
-                       shmemi_mpi_callbacks(attributes ? attributes->mpi_comm : NULL, &callbacks));
-        init_with(call, &callbacks, for_nvshmem);
-    } else if (flags == SHMEMX_INIT_WITH_UNIQUEID) {
-        const shmemx_uniqueid_args_t *given = attributes ? &attributes->args.uid_args : NULL;
-        if (!given || given->version != SHMEMI_UNIQUEID_VERSION || !given->id)
-            shmemi_die(call,
-                       "the attributes hold no unique id; put one there with "
-                       "%sshmemx_set_attr_uniqueid_args",
-                       for_nvshmem ? "nv" : "");
-        count_init(call,
-                   (start_request){NULL, given->id, given->myrank, given->nranks, for_nvshmem});
-    } else {
-        shmemi_die(call, "flags %#x are not supported; pass 0, or one %sSHMEMX_INIT_WITH_ flag",
-                   flags, for_nvshmem ? "NV" : "");
-    }
-}
-
-int shmemx_init_attr(unsigned flags, const shmemx_init_attr_t *attributes)
-{
-    shmemi_init_attr(__func__, flags, attributes, false);
-    return 0;
+    shmemi_init_as(call, (shmemi_start_request){0});
 }
 
 bool shmemi_is_thread_level(int level)

@@ -1,10 +1,12 @@
 /* The host's side of compat/nvshmem/job.h, which gives these functions their exported names. */
-#include "host/api/cores.h"
+#include "host/api/embedding.h"
 #include "host/api/init.h"
-#include "host/heap/backing.h"
+#include "host/heap/malloc.h"
 #include "host/job/check.h"
+#include "host/job/query.h"
 #include "host/rma/registration.h"
-#include "host/team/team.h"
+#include "host/team/barrier.h"
+#include "host/team/matching.h"
 
 #include <shmem/compat/nvshmem/job.h>
 #include <shmem/compat/nvshmem/registration.h>

@@ -1,8 +1,27 @@
-/* The exported functions of signatures.h. Each is one call into cores.h, and has a second name for
- * profilers. */
-#include "host/api/cores.h"
+/* The exported functions of signatures.h. Each is one call of an untyped function, which takes the
+ * name that the user called as `call`, and has a second name for profilers. */
+#include "host/api/global_exit.h"
+#include "host/api/init.h"
+#include "host/coll/active_set.h"
+#include "host/coll/alltoallv.h"
+#include "host/coll/exchange.h"
+#include "host/coll/reduce.h"
+#include "host/coll/stream_coll.h"
+#include "host/heap/malloc.h"
+#include "host/job/check.h"
 #include "host/job/profile.h"
+#include "host/job/query.h"
+#include "host/node/modex.h"
+#include "host/rma/atomic.h"
+#include "host/rma/lock.h"
+#include "host/rma/order.h"
+#include "host/rma/rma.h"
+#include "host/rma/stream.h"
+#include "host/rma/strided.h"
+#include "host/rma/wait_until.h"
+#include "host/team/barrier.h"
 #include "host/team/context.h"
+#include "host/team/team.h"
 
 #include <shmem/pshmem.h>
 #include <shmem/shmemx.h>

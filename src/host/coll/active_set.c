@@ -1,9 +1,17 @@
-/* The deprecated collectives over an active set. They have no work area, so they only get and put.
+/* They have no work area, so they only get and put.
  */
-#include "host/api/cores.h"
-#include "host/coll/collective.h"
+#include "host/coll/active_set.h"
+
+#include "host/coll/alltoallv.h"
+#include "host/coll/exchange.h"
+#include "host/coll/reduce.h"
+#include "host/coll/reduce_flat.h"
 #include "host/job/check.h"
 #include "host/rma/order.h"
+#include "host/rma/rma.h"
+#include "host/team/matching.h"
+
+#include <shmem/detail/overlap.h>
 
 typedef struct SHMEMI_ALIGNED(16) {
     char bytes[SHMEMI_SYNC_DATA_BYTES];

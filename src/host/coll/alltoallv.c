@@ -1,11 +1,16 @@
 /* Alltoallv and its kin from the host. Senders announce their blocks, and each receiver gets those
  * that fit.
  */
-#include "host/api/cores.h"
-#include "host/coll/collective.h"
-#include "host/job/profile.h"
-#include "host/rma/transfer.h"
+#include "host/coll/alltoallv.h"
 
+#include "host/rma/copy.h"
+#include "host/rma/order.h"
+#include "host/rma/rma.h"
+#include "host/rma/transfer.h"
+#include "host/team/matching.h"
+#include "host/team/work_area.h"
+
+#include <shmem/detail/overlap.h>
 #include <shmem/shmemx.h>
 #include <stdlib.h>
 

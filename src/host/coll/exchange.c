@@ -1,9 +1,17 @@
-/* Collectives from the host that move equal blocks. Between two syncs each PE gets what it needs,
+/* Between two syncs each PE gets what it needs,
  * so nobody writes to another's buffer, but in an alltoall in place. */
-#include "host/api/cores.h"
-#include "host/coll/collective.h"
-#include "host/rma/transfer.h"
+#include "host/coll/exchange.h"
 
+#include "host/coll/alltoallv.h"
+#include "host/coll/steps.h"
+#include "host/job/check.h"
+#include "host/rma/order.h"
+#include "host/rma/rma.h"
+#include "host/rma/strided.h"
+#include "host/team/matching.h"
+#include "host/team/work_area.h"
+
+#include <shmem/detail/overlap.h>
 #include <stdlib.h>
 
 #define SWAP_TILE (256 * SHMEMI_KIB)

@@ -1,10 +1,14 @@
 /* The two kinds of PE set. An active set syncs by dissemination on the user's pSync. */
-#include "host/api/cores.h"
-#include "host/coll/collective.h"
+#include "host/coll/pe_set.h"
+
 #include "host/job/check.h"
 #include "host/node/modex.h"
 #include "host/progress/progress.h"
+#include "host/rma/atomic.h"
+#include "host/rma/control_rma.h"
+#include "host/rma/rma.h"
 #include "host/team/barrier.h"
+#include "host/team/matching.h"
 
 #include <limits.h>
 

@@ -1,13 +1,19 @@
-/* Reductions and scans from the host. Unless peers can read the buffers where they are, those pass
+/* Unless peers can read the buffers where they are, those pass
  * through the team's work area in chunks, so they may be any memory. */
-#include "host/api/cores.h"
-#include "host/coll/collective.h"
-#include "host/heap/backing.h"
+#include "host/coll/reduce.h"
+
+#include "host/coll/reduce_flat.h"
+#include "host/coll/steps.h"
+#include "host/job/check.h"
 #include "host/job/profile.h"
 #include "host/progress/progress.h"
 #include "host/progress/wait.h"
-#include "host/rma/transfer.h"
+#include "host/rma/control_rma.h"
+#include "host/rma/copy.h"
+#include "host/team/matching.h"
+#include "host/team/work_area.h"
 
+#include <shmem/detail/overlap.h>
 #include <shmem/shmemx.h>
 
 /* A rank's elements at a peer. A few share a cache line with their flag. */
@@ -175,7 +181,7 @@ static bool reduce_by_kernel(const reduction *run, int dtype, shmemi_operator op
 {
     bool refused = false;
     shmemi_flat_args args = {run->args, run->set.level.members.size, dtype, op, &refused};
-    args.reduction.desc = &shmemi_control_on_gpu()->teams[run->set.team->slot].desc;
+    args.reduction.desc = &shmemi_state.gpu_control->teams[run->set.team->slot].desc;
     shmemi_wait wait = {run->set.call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
     uint64_t ticket;
     while (!shmemi_state.gpu->start_reduction(&args, &ticket))

@@ -1,8 +1,9 @@
 /* One PE reduces a slice for all: it reads every source, in rank order, and writes every dest. It
  * goes tile by tile, so the buffers may be the same. */
-#include "host/api/cores.h"
-#include "host/coll/collective.h"
-#include "host/rma/transfer.h"
+#include "host/coll/reduce_flat.h"
+
+#include "host/rma/order.h"
+#include "host/rma/rma.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The standard operators, on each kind of number. */
-#include "host/coll/collective.h"
+#include "host/coll/reducers.h"
 
 #include <shmem/detail/halves.h>
 #include <shmem/detail/signatures.h>

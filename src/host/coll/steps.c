@@ -1,8 +1,10 @@
 /* The host's executor of the patterns of schedule.h. A receiver says when it has room, and the
  * sender then puts the range and a flag. */
-#include "host/coll/collective.h"
+#include "host/coll/steps.h"
+
 #include "host/progress/progress.h"
 #include "host/rma/transfer.h"
+#include "host/team/matching.h"
 
 static int neighbour(const shmemi_level *level, int distance)
 {

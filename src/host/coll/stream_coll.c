@@ -1,9 +1,13 @@
 /* Collectives on a stream: checked now, and carried out when the stream gets there. */
-#include "host/api/cores.h"
-#include "host/coll/collective.h"
-#include "host/heap/backing.h"
+#include "host/coll/stream_coll.h"
+
+#include "host/coll/alltoallv.h"
+#include "host/coll/exchange.h"
+#include "host/coll/reduce.h"
+#include "host/job/check.h"
 #include "host/job/profile.h"
-#include "host/rma/transfer.h"
+#include "host/rma/stream.h"
+#include "host/team/matching.h"
 
 #include <shmem/shmemx.h>
 
@@ -21,7 +25,7 @@ static bool begin(const char *call, shmem_team_t handle, stream_call *begun)
         return false;
     const shmemi_team *team = begun->set.team;
     begun->team = (shmemi_gpu_team){
-        &team->gpu_desc, &shmemi_control_on_gpu()->teams[team->slot].desc, team->slot, 0};
+        &team->gpu_desc, &shmemi_state.gpu_control->teams[team->slot].desc, team->slot, 0};
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* Hands out offsets in a heap. The same calls give the same offsets on every PE, each in O(log n),
  * and the heap's own memory is never touched. */
-#ifndef SHMEMI_ALLOCATOR_H
-#define SHMEMI_ALLOCATOR_H
+#ifndef SHMEMI_HEAP_ALLOCATOR_H
+#define SHMEMI_HEAP_ALLOCATOR_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The parts of a heap's address range that have no memory. All but the last, which has no end, were
  * left by users' buffers. */
-#ifndef SHMEMI_HOLES_H
-#define SHMEMI_HOLES_H
+#ifndef SHMEMI_HEAP_HOLES_H
+#define SHMEMI_HEAP_HOLES_H
 
 #include <stdint.h>
 

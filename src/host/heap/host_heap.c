@@ -1,6 +1,8 @@
 /* A PE's memory file holds its control words, then its heap. Peers map the whole stride at once, so
  * growing only lengthens the file. Pages are committed when first touched. */
-#include "host/heap/backing.h"
+#include "host/heap/host_heap.h"
+
+#include "host/job/control.h"
 #include "host/node/memory_limit.h"
 #include "host/node/peers.h"
 

@@ -1,11 +1,16 @@
 /* The allocation calls, and the growth of the heaps behind them. */
-#include "host/api/cores.h"
-#include "host/heap/allocator.h"
-#include "host/heap/backing.h"
+#include "host/heap/malloc.h"
+
+#include "host/heap/bind.h"
+#include "host/heap/device_heap.h"
 #include "host/heap/holes.h"
+#include "host/heap/host_heap.h"
 #include "host/heap/reclaim.h"
 #include "host/job/check.h"
 #include "host/rma/lock.h"
+#include "host/rma/rma.h"
+#include "host/team/barrier.h"
+#include "host/team/matching.h"
 
 #include <shmem/shmemx.h>
 
@@ -38,7 +43,7 @@ static void announce_size(const char *call, shmemi_segment_id id)
 {
     shmemi_store_release(&shmemi_state.segments[id].size,
                          start_in(&heaps[id], heaps[id].holes.top));
-    shmemi_require(call, shmemi_device_heap_announce(id));
+    shmemi_require(call, shmemi_announce_sizes(id));
 }
 
 /* Collective: all PEs add this range to the heap, or none does. */
@@ -131,13 +136,13 @@ static void bind_gpu(const shmemi_call_signature *signature)
 {
     if (shmemi_state.gpu)
         return;
-    shmemi_device_heap_open(signature);
+    shmemi_bind_gpu(signature);
     if (!try_range(signature, SHMEMI_DEVICE_HEAP, 0, SHMEMI_WORK_AREAS_BYTES, true))
         shmemi_die(signature->call, "some PE's GPU lacks the %zu MiB that the library needs",
                    SHMEMI_WORK_AREAS_BYTES / SHMEMI_MIB);
     shmemi_allocator_take(&heaps[SHMEMI_DEVICE_HEAP].allocator, SHMEMI_WORK_AREAS_BYTES, 1,
                           &(uint64_t){0});
-    shmemi_device_heap_start_teams(signature);
+    shmemi_bind_teams(signature);
     shmemi_reserve_ahead(signature->call, SHMEMI_DEVICE_HEAP);
 }
 

@@ -1,6 +1,8 @@
 #include "host/heap/reclaim.h"
 
-#include "transport/keys.h"
+#include "host/heap/device_heap.h"
+#include "host/heap/host_heap.h"
+#include "host/team/barrier.h"
 
 #include <pthread.h>
 #include <signal.h>

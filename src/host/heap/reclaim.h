@@ -3,11 +3,11 @@
  * Which chunks are idle follows from the allocator, so all PEs agree on it. When to drop one is
  * each PE's own decision. A block in an idle chunk is handed out only once all have it again.
  */
-#ifndef SHMEMI_RECLAIM_H
-#define SHMEMI_RECLAIM_H
+#ifndef SHMEMI_HEAP_RECLAIM_H
+#define SHMEMI_HEAP_RECLAIM_H
 
 #include "host/heap/allocator.h"
-#include "host/heap/backing.h"
+#include "host/job/control.h"
 
 /* Collective: all PEs back that range, or none does. It is never given back if it is `kept`. */
 bool shmemi_back_range(const shmemi_call_signature *signature, shmemi_segment_id heap,

@@ -1,10 +1,13 @@
 /* Users' buffers that are mapped a second time, in a hole of the device heap. */
-#include "host/api/cores.h"
-#include "host/heap/backing.h"
+#include "host/heap/symmetric_buffers.h"
+
+#include "host/heap/device_heap.h"
+#include "host/heap/malloc.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
 #include "host/rma/lock.h"
-#include "transport/keys.h"
+#include "host/team/barrier.h"
+#include "host/team/matching.h"
 
 #include <shmem/shmemx.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "host/job/check.h"
 
-#include "host/progress/wait.h"
-
-#include <stdlib.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 void shmemi_misuse_uninitialized(const char *call)
 {
@@ -119,88 +119,48 @@ void shmemi_misuse_ctx_pe(const char *call, const shmemi_ctx *ctx, int pe)
     shmemi_misuse_pe(call, pe);
 }
 
-static _Noreturn void report_unchanged_word(const char *call, const shmemi_fault *fault)
+shmemi_team *shmemi_team_of(const char *call, shmem_team_t handle)
 {
-    bool is_packet = fault->kind == SHMEMI_FAULT_PACKET_TIMEOUT;
-    shmemi_wait wait = {call,
-                        is_packet ? SHMEMI_AWAITING_PACKET : SHMEMI_AWAITING_VALUE,
-                        -1,
-                        .address = (const void *)fault->values[0],
-                        .seen = fault->values[2],
-                        .wanted = fault->values[1],
-                        .cmp = is_packet ? SHMEM_CMP_EQ : abs(fault->cmp),
-                        .is_signed = fault->cmp < 0};
-    shmemi_wait_expired(&wait);
+    shmemi_check_initialized(call);
+    if (handle == SHMEM_TEAM_INVALID)
+        return NULL;
+    uintptr_t slot = (uintptr_t)handle % SHMEMI_HANDLE_PLACES - 1;
+    if (slot >= SHMEMI_TEAM_SLOTS || shmemi_state.teams[slot].handle != handle)
+        shmemi_misuse_team(call, handle);
+    return &shmemi_state.teams[slot];
 }
 
-void shmemi_report_fault(const shmemi_fault *fault)
+/* Linux reads the new mask before it refuses the invalid request, and no sandbox bars this call. */
+static bool is_unreadable(const void *address)
 {
-    char call[sizeof fault->call + 64];
-    snprintf(call, sizeof call, "%s (GPU block %u, thread %u)", fault->call, fault->block,
-             fault->thread);
-    uint64_t first = fault->values[0], second = fault->values[1];
-    switch ((shmemi_fault_kind)fault->kind) {
-    case SHMEMI_FAULT_PE:
-        shmemi_misuse_pe(call, (int)first);
-    case SHMEMI_FAULT_ADDRESS:
-        shmemi_misuse_address(call, (const void *)first, second);
-    case SHMEMI_FAULT_ALIGNMENT:
-        shmemi_misuse_alignment(call, (const void *)first, second);
-    case SHMEMI_FAULT_COUNT:
-        shmemi_misuse_count(call, first, second);
-    case SHMEMI_FAULT_STRIDE:
-        shmemi_misuse_stride(call, (ptrdiff_t)first, second);
-    case SHMEMI_FAULT_NULL_BUFFER:
-        shmemi_misuse_null_buffer(call, first);
-    case SHMEMI_FAULT_TEAM:
-        shmemi_misuse_team(call, (shmem_team_t)first);
-    case SHMEMI_FAULT_TEAM_PE:
-        shmemi_misuse_team_pe(call, (int)first, (int)second);
-    case SHMEMI_FAULT_COMPARISON:
-        shmemi_misuse_comparison(call, (int)first);
-    case SHMEMI_FAULT_SIGNAL_OP:
-        shmemi_misuse_signal_op(call, (int)first);
-    case SHMEMI_FAULT_PACKET_FLAG:
-        shmemi_die(call, "the flag is 0, which fresh memory holds; count from 1");
-    case SHMEMI_FAULT_PACKET_HEAP:
-        shmemi_die(
-            call, "the packets at %#lx are in host memory; allocate them with SHMEMX_MALLOC_DEVICE",
-            first);
-    case SHMEMI_FAULT_COLLECTIVE_HEAP:
-        shmemi_misuse_collective_heap(call, (const void *)first);
-    case SHMEMI_FAULT_CAPACITY:
-        shmemi_die(call, SHMEMI_TOO_SMALL_A_DEST, first, second);
-    case SHMEMI_FAULT_DISAGREEMENT:
-        shmemi_die(call,
-                   "PE %d is in another collective of this team, or has passed another operator, "
-                   "type, size, root or buffer; all PEs must make the same calls in the same order",
-                   (int)first);
-    case SHMEMI_FAULT_BUSY_TEAM:
-        shmemi_die(call,
-                   "another collective of this team is running on this PE; a team runs one at "
-                   "a time, so order the graphs, kernels or blocks, or give each its own team");
-    case SHMEMI_FAULT_OVERLAP:
-        shmemi_die(call, SHMEMI_OVERLAPPING_BUFFERS, first);
-    case SHMEMI_FAULT_ELEMENT_SIZE:
-        shmemi_die(call, SHMEMI_UNEQUAL_ELEMENTS, first, second);
-    case SHMEMI_FAULT_RANK:
-        shmemi_die(call, "rank %lu is not below the number of threads, %lu", first, second);
-    case SHMEMI_FAULT_BULK_BUFFER:
-        shmemi_die(call,
-                   "the buffer of %lu bytes at %#lx is not valid; pass %lu bytes or more of this "
-                   "block's shared memory",
-                   second, first, fault->values[2]);
-    case SHMEMI_FAULT_BARRIER_TIMEOUT:
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)first});
-    case SHMEMI_FAULT_RING_TIMEOUT:
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_KERNELS, .pe = -1});
-    case SHMEMI_FAULT_GRID_TIMEOUT:
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_GRID, .pe = -1});
-    case SHMEMI_FAULT_PACKET_TIMEOUT:
-    case SHMEMI_FAULT_VALUE_TIMEOUT:
-        report_unchanged_word(call, fault);
-    case SHMEMI_FAULT_GLOBAL_EXIT:
-        break;
-    }
-    shmemi_die(call, "the kernel reports an unknown fault, %lu", fault->kind);
+    const size_t mask_bytes = 8;
+    uintptr_t mask = (uintptr_t)address / mask_bytes * mask_bytes;
+    return syscall(SYS_rt_sigprocmask, -1, mask, NULL, mask_bytes) < 0 && errno == EFAULT;
+}
+
+shmemi_memory_kind shmemi_kind_on_stream(const char *call, const void *local, size_t nbytes)
+{
+    shmemi_memory_kind kind = shmemi_local_kind(call, local, nbytes);
+    return kind == SHMEMI_PAGEABLE && shmemi_segment_of(local, 1) == SHMEMI_SEGMENTS &&
+                   is_unreadable(local)
+               ? SHMEMI_ON_GPU
+               : kind;
+}
+
+size_t shmemi_pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t nblocks,
+                       size_t element)
+{
+    if (nblocks == 1)
+        return bsize * element;
+    if (stride < 1 || (size_t)stride < bsize)
+        shmemi_misuse_stride(call, stride, bsize);
+    return shmemi_checked_bytes(call, stride, element);
+}
+
+size_t shmemi_extent_of(const char *call, size_t pitch, size_t nblocks, size_t width)
+{
+    size_t extent;
+    if (__builtin_add_overflow(shmemi_checked_bytes(call, nblocks - 1, pitch), width, &extent))
+        shmemi_misuse_count(call, nblocks, pitch);
+    return extent;
 }

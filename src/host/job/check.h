@@ -1,8 +1,9 @@
 /* Checks of users' arguments, and the words for what is wrong with them, on the host or in a
  * kernel. */
-#ifndef SHMEMI_MISUSE_H
-#define SHMEMI_MISUSE_H
+#ifndef SHMEMI_JOB_CHECK_H
+#define SHMEMI_JOB_CHECK_H
 
+#include "common/basics.h"
 #include "host/job/state.h"
 
 #define SHMEMI_UNEQUAL_ELEMENTS "the PEs give element sizes of %lu and %lu; give all the same"
@@ -26,7 +27,6 @@ _Noreturn void shmemi_misuse_team(const char *call, shmem_team_t handle);
 _Noreturn void shmemi_misuse_team_pe(const char *call, int pe, int size);
 _Noreturn void shmemi_misuse_ctx(const char *call, shmem_ctx_t handle);
 _Noreturn void shmemi_misuse_ctx_pe(const char *call, const shmemi_ctx *ctx, int pe);
-_Noreturn void shmemi_report_fault(const shmemi_fault *fault);
 
 static inline void shmemi_check_initialized(const char *call)
 {
@@ -94,5 +94,51 @@ static inline shmemi_segment_id shmemi_checked_word(const char *call, const void
         shmemi_misuse_alignment(call, address, width);
     return shmemi_checked_segment(call, address, shmemi_checked_bytes(call, count, width));
 }
+
+/* NULL for SHMEM_TEAM_INVALID. Any other handle must be live. */
+shmemi_team *shmemi_team_of(const char *call, shmem_team_t handle);
+
+/* SHMEM_CTX_INVALID gives a context with no PEs. Any other handle must be live. */
+static inline shmemi_ctx *shmemi_ctx_of(const char *call, shmem_ctx_t handle)
+{
+    uintptr_t place = (uintptr_t)handle % SHMEMI_HANDLE_PLACES;
+    if (SHMEMI_UNLIKELY(place >= SHMEMI_CTX_PLACES ||
+                        shmemi_state.contexts[place].handle != handle))
+        shmemi_misuse_ctx(call, handle);
+    return &shmemi_state.contexts[place];
+}
+
+/* The world PE that a call on this context means. */
+static inline int shmemi_target_pe(const char *call, const shmemi_ctx *ctx, int pe)
+{
+    if (SHMEMI_UNLIKELY((unsigned)pe >= (unsigned)ctx->size))
+        shmemi_misuse_ctx_pe(call, ctx, pe);
+    return ctx->team ? shmemi_world_pe(ctx->team, pe) : pe;
+}
+
+/* Symmetric memory is known without asking CUDA, and a buffer there must not run past its end. */
+static inline shmemi_memory_kind shmemi_local_kind(const char *call, const void *local,
+                                                   size_t nbytes)
+{
+    shmemi_segment_id segment = shmemi_segment_of(local, 1);
+    if (segment == SHMEMI_SEGMENTS) {
+        shmemi_memory_kind kind = shmemi_memory_kind_of(local);
+        /* A program can pin just a part of a buffer. */
+        return kind == SHMEMI_PINNED ? shmemi_memory_kind_of((const char *)local + nbytes - 1)
+                                     : kind;
+    }
+    if (SHMEMI_UNLIKELY(!shmemi_holds(segment, local, nbytes)))
+        shmemi_misuse_address(call, local, nbytes);
+    return segment == SHMEMI_DEVICE_HEAP ? SHMEMI_ON_GPU : SHMEMI_PAGEABLE;
+}
+
+/* The same for a stream call. What a graph allocates has an address from its capture on, but CUDA
+ * does not know that address until the graph runs. */
+shmemi_memory_kind shmemi_kind_on_stream(const char *call, const void *local, size_t nbytes);
+
+/* The checked bytes from one block to the next, and from the first's start to the last's end. */
+size_t shmemi_pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t nblocks,
+                       size_t element);
+size_t shmemi_extent_of(const char *call, size_t pitch, size_t nblocks, size_t width);
 
 #endif

@@ -1,9 +1,9 @@
 /* The library's own symmetric words in host memory. */
-#ifndef SHMEMI_CONTROL_H
-#define SHMEMI_CONTROL_H
+#ifndef SHMEMI_JOB_CONTROL_H
+#define SHMEMI_JOB_CONTROL_H
 
+#include "common/basics.h"
 #include "host/job/state.h"
-#include "host/team/work_area.h"
 
 /* What a PE says it is doing in a collective. All must say the same. */
 typedef struct {
@@ -36,6 +36,9 @@ typedef struct SHMEMI_ALIGNED(64) {
     uint64_t epoch;
 } shmemi_arrival;
 
+/* The work areas of all slots. The world's is largest, and then those that splits take first. */
+#define SHMEMI_WORK_AREAS_BYTES (36 * SHMEMI_MIB)
+
 #define SHMEMI_SYNC_BYTES (SHMEM_SYNC_SIZE * sizeof(long))
 #define SHMEMI_MOST_SHADOWED_BYTES (64 * SHMEMI_MIB)
 
@@ -67,13 +70,5 @@ static inline bool shmemi_is_deserted(void)
 {
     return shmemi_load_acquire(&shmemi_own_control()->deserted) && !shmemi_state.has_met_for_end;
 }
-
-/* Queues a small put to that PE's copy of a control word, in order with others to it. No quiet
- * waits for it, and the source is done with on return. */
-void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
-                         int pe);
-/* These two work on any PE, mapped or not. With `old`, the addition is complete on return. */
-void shmemi_control_get(const char *call, void *dest, const void *words, size_t nbytes, int pe);
-void shmemi_control_add(const char *call, uint64_t *word, uint64_t value, int pe, uint64_t *old);
 
 #endif

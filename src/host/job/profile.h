@@ -1,7 +1,8 @@
 /* Showing the program's calls to a profiler, and counting them for SHMEM_STATS. */
-#ifndef SHMEMI_OBSERVE_H
-#define SHMEMI_OBSERVE_H
+#ifndef SHMEMI_JOB_PROFILE_H
+#define SHMEMI_JOB_PROFILE_H
 
+#include "common/basics.h"
 #include "host/job/state.h"
 
 /* Either is wanted. Otherwise a call pays only for reading this. */

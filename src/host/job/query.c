@@ -1,7 +1,6 @@
-/* Questions about the job and the library. */
-#include "host/api/cores.h"
+#include "host/job/query.h"
+
 #include "host/job/check.h"
-#include "host/node/modex.h"
 
 int shmemi_my_pe(const char *call)
 {
@@ -13,23 +12,6 @@ int shmemi_n_pes(const char *call)
 {
     shmemi_check_initialized(call);
     return shmemi_state.job.n_pes;
-}
-
-static bool is_in_job(const char *call, int pe)
-{
-    return pe >= 0 && pe < shmemi_n_pes(call);
-}
-
-int shmemi_pe_accessible(const char *call, int pe)
-{
-    return is_in_job(call, pe) && shmemi_runs_same_program(call, pe);
-}
-
-int shmemi_addr_accessible(const char *call, const void *addr, int pe)
-{
-    shmemi_segment_id segment = shmemi_segment_of(addr, 1);
-    return segment == SHMEMI_STATICS ? shmemi_pe_accessible(call, pe)
-                                     : is_in_job(call, pe) && segment != SHMEMI_SEGMENTS;
 }
 
 void *shmemi_ptr(const char *call, const void *dest, int pe)

@@ -1,13 +1,11 @@
-/* The host's view of the job, and the one rule that picks a path. */
-#ifndef SHMEMI_HOST_STATE_H
-#define SHMEMI_HOST_STATE_H
+/* The host's state, and the one rule that picks a path. */
+#ifndef SHMEMI_JOB_STATE_H
+#define SHMEMI_JOB_STATE_H
 
 #include "bootstrap/bootstrap.h"
-#include "common/basics.h"
 #include "common/settings.h"
 #include "device/device.h"
-#include "host/team/team.h"
-#include "transport/transport.h"
+#include "host/job/handles.h"
 
 #include <stdatomic.h>
 
@@ -17,28 +15,6 @@
 #define SHMEMI_DEFAULT_CTX (&shmemi_state.contexts[1])
 /* The first is the server, and the default context's. */
 #define SHMEMI_MAX_CHANNELS 33
-
-/* On a cache line of its own, as each may belong to another thread. */
-typedef struct SHMEMI_ALIGNED(64) {
-    _Atomic(shmem_ctx_t) handle;
-    int size;                          /* how many PEs it reaches */
-    atomic_bool shared;                /* created, and not private, so barriers complete it */
-    const shmemi_team *team;           /* NULL for the world */
-    _Atomic(shmemi_channel *) channel; /* NULL until it has used the network */
-    uint64_t last_copy;                /* the ticket of its latest non-blocking copy on the GPU */
-    /* Transfers over the network to PEs that stores also reach, and how many a fence completed. */
-    atomic_uint_fast64_t mixed_sent, mixed_completed;
-    /* Its transfers over the network since the last quiet, up to 2, and whether that had just one.
-     */
-    _Atomic uint8_t sent_since_quiet;
-    atomic_bool sends_singly;
-    atomic_uint unawaited_atomics; /* on mapped device heaps, since it last waited for the GPU */
-} shmemi_ctx;
-
-static inline void shmemi_ctx_has_waited(shmemi_ctx *ctx)
-{
-    atomic_store_explicit(&ctx->unawaited_atomics, 0, memory_order_relaxed);
-}
 
 /* Where other PEs' copies of a segment are mapped. */
 typedef struct {
@@ -53,24 +29,37 @@ typedef struct {
     shmemi_mapping mappings[SHMEMI_SEGMENTS];
     shmemi_segment_id default_heap;
     shmemi_settings settings;
-    _Atomic(const shmemi_gpu *) gpu; /* NULL until one is bound */
-    bool gpu_direct;                 /* UCX is given GPU memory */
-    bool gpus_mapped_by_node;        /* wherever host heaps are mapped, device heaps are too */
-    bool peer_atomics;               /* the GPU has atomics on all device heaps that it maps */
-    int gpu_sharers;                 /* the PEs on that GPU */
-    bool crowded;                    /* the node's PEs outnumber its processors */
-    uint64_t cgroup_share;           /* of the memory that its limit allows, for this PE */
-    bool forked;                     /* this is the child of a PE, and no part of the job */
-    uint64_t shadow_bytes;           /* in the control words of each PE of the node */
-    int own_threads;                 /* that start-up made, or -1 if that is not known */
+    _Atomic(const shmemi_gpu *) gpu;    /* NULL until one is bound */
+    shmemi_device_control *gpu_control; /* in its memory */
+    bool gpu_direct;                    /* UCX is given GPU memory */
+    bool gpus_mapped_by_node;           /* wherever host heaps are mapped, device heaps are too */
+    bool peer_atomics;                  /* the GPU has atomics on all device heaps that it maps */
+    int gpu_sharers;                    /* the PEs on that GPU */
+    bool crowded;                       /* the node's PEs outnumber its processors */
+    uint64_t cgroup_share;              /* of the memory that its limit allows, for this PE */
+    bool forked;                        /* this is the child of a PE, and no part of the job */
+    uint64_t shadow_bytes;              /* in the control words of each PE of the node */
+    int own_threads;                    /* that start-up made, or -1 if that is not known */
     atomic_bool has_met_for_end;
     atomic_int shared_ctx_end; /* no created context from this place on is shared */
     atomic_int channel_count;
     shmemi_channel *channels[SHMEMI_MAX_CHANNELS];
     shmemi_ctx contexts[SHMEMI_CTX_PLACES];
+    shmemi_team teams[SHMEMI_TEAM_SLOTS];
 } shmemi_host_state;
 
 extern shmemi_host_state shmemi_state __attribute__((visibility("hidden")));
+
+static inline shmemi_team *shmemi_world(void)
+{
+    return &shmemi_state.teams[0];
+}
+
+/* SHMEM_TEAM_INVALID if there is none. */
+static inline shmem_team_t shmemi_team_in_slot(unsigned slot)
+{
+    return slot < SHMEMI_TEAM_SLOTS ? shmemi_state.teams[slot].handle : SHMEM_TEAM_INVALID;
+}
 
 static inline uint64_t shmemi_offset_in(shmemi_segment_id segment, const void *address)
 {

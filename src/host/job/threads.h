@@ -1,6 +1,6 @@
 /* Telling the program's threads from the library's. */
-#ifndef SHMEMI_THREADS_H
-#define SHMEMI_THREADS_H
+#ifndef SHMEMI_JOB_THREADS_H
+#define SHMEMI_JOB_THREADS_H
 
 #include "host/job/state.h"
 

@@ -1,7 +1,7 @@
 /* Placement decisions, as pure functions of a topology and the processors that each PE of the node
  * is bound to. */
-#ifndef SHMEMI_LOCALITY_H
-#define SHMEMI_LOCALITY_H
+#ifndef SHMEMI_NODE_LOCALITY_H
+#define SHMEMI_NODE_LOCALITY_H
 
 #include <hwloc.h>
 #include <stdbool.h>

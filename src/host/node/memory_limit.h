@@ -1,6 +1,6 @@
 /* What this process may take of the machine's memory. */
-#ifndef SHMEMI_MEMORY_LIMIT_H
-#define SHMEMI_MEMORY_LIMIT_H
+#ifndef SHMEMI_NODE_MEMORY_LIMIT_H
+#define SHMEMI_NODE_MEMORY_LIMIT_H
 
 #include <stdint.h>
 

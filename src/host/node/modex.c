@@ -1,7 +1,8 @@
 #include "host/node/modex.h"
 
-#include "host/heap/backing.h"
 #include "host/job/control.h"
+#include "host/job/query.h"
+#include "host/node/build_id.h"
 #include "host/node/memory_limit.h"
 #include "host/node/peers.h"
 #include "host/node/placement.h"
@@ -178,4 +179,21 @@ void shmemi_modex_close(void)
 {
     free(programs);
     programs = NULL;
+}
+
+static bool is_in_job(const char *call, int pe)
+{
+    return pe >= 0 && pe < shmemi_n_pes(call);
+}
+
+int shmemi_pe_accessible(const char *call, int pe)
+{
+    return is_in_job(call, pe) && shmemi_runs_same_program(call, pe);
+}
+
+int shmemi_addr_accessible(const char *call, const void *addr, int pe)
+{
+    shmemi_segment_id segment = shmemi_segment_of(addr, 1);
+    return segment == SHMEMI_STATICS ? shmemi_pe_accessible(call, pe)
+                                     : is_in_job(call, pe) && segment != SHMEMI_SEGMENTS;
 }

@@ -1,6 +1,6 @@
 /* The one blob that each PE publishes at start-up: how to reach it, and what it has settled. */
-#ifndef SHMEMI_CARD_H
-#define SHMEMI_CARD_H
+#ifndef SHMEMI_NODE_MODEX_H
+#define SHMEMI_NODE_MODEX_H
 
 #include "host/job/state.h"
 
@@ -17,5 +17,7 @@ shmemi_status shmemi_modex_domain(int pe, uint64_t *node);
 bool shmemi_runs_same_program(const char *call, int pe);
 void shmemi_check_same_program(const char *call, int pe);
 void shmemi_modex_close(void);
+int shmemi_pe_accessible(const char *call, int pe);
+int shmemi_addr_accessible(const char *call, const void *addr, int pe);
 
 #endif

@@ -1,7 +1,7 @@
 /* The PEs of this node that may map each other's memory, joined by Unix sockets that carry
  * descriptors. The sockets are abstract, so nothing is left in the file system. */
-#ifndef SHMEMI_GROUP_H
-#define SHMEMI_GROUP_H
+#ifndef SHMEMI_NODE_PEERS_H
+#define SHMEMI_NODE_PEERS_H
 
 #include "host/job/state.h"
 

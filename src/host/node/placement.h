@@ -1,6 +1,6 @@
 /* This node's hardware, and where this PE's GPU and progress thread go in it. */
-#ifndef SHMEMI_PLACEMENT_H
-#define SHMEMI_PLACEMENT_H
+#ifndef SHMEMI_NODE_PLACEMENT_H
+#define SHMEMI_NODE_PLACEMENT_H
 
 #include "host/job/state.h"
 

@@ -1,9 +1,6 @@
 #include "host/progress/exit.h"
 
-#include "host/api/cores.h"
-#include "host/job/check.h"
 #include "host/job/control.h"
-#include "host/progress/progress.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -59,22 +56,17 @@ void shmemi_exit_park_if_ending(void)
     _exit(exit_status);
 }
 
-void shmemi_global_exit(const char *call, int status)
+uint64_t shmemi_exit_begin(int status)
 {
-    const shmemi_job *job = &shmemi_state.job;
-    shmemi_check_initialized(call);
     if (atomic_exchange(&underway, true))
         shmemi_exit_park_if_ending();
-
     role = TELLING;
     exit_status = status;
-    uint64_t request = REQUESTED | (uint32_t)status;
-    for (int pe = 0; pe < job->n_pes; pe++)
-        if (pe != job->my_pe)
-            shmemi_control_send(call, &shmemi_own_control()->exit_request, &request, sizeof request,
-                                pe);
-    leave_together(status);
-    shmemi_progress_stop();
+    return REQUESTED | (uint32_t)status;
+}
+
+void shmemi_exit_leave(void)
+{
+    leave_together(exit_status);
     role = RUNNING_HANDLERS;
-    exit(status);
 }

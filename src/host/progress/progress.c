@@ -1,11 +1,11 @@
 #include "host/progress/progress.h"
 
 #include "common/deadline.h"
-#include "host/job/check.h"
 #include "host/job/control.h"
 #include "host/node/modex.h"
 #include "host/node/placement.h"
 #include "host/progress/exit.h"
+#include "host/progress/report.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -35,6 +35,7 @@ static struct {
     pthread_t thread;
     bool running;
     int alarm;
+    void (*exit_for_kernel)(int status);
     atomic_bool stop, asleep;
     atomic_uint_fast64_t last_wait;
     atomic_uint deserted_waits;
@@ -97,7 +98,7 @@ static bool poll_gpu(void)
         return false;
     uint64_t fault = shmemi_load_acquire(&gpu->mailbox->fault.kind);
     if (fault == SHMEMI_FAULT_GLOBAL_EXIT)
-        shmemi_exit_for_kernel((int)gpu->mailbox->fault.values[0]);
+        progress.exit_for_kernel((int)gpu->mailbox->fault.values[0]);
     else if (fault)
         shmemi_report_fault(&gpu->mailbox->fault);
     if (shmemi_state.settings.timeout_ns)
@@ -253,8 +254,9 @@ static void *run(void *unused)
     return unused;
 }
 
-shmemi_status shmemi_progress_start(void)
+shmemi_status shmemi_progress_start(void (*exit_for_kernel)(int status))
 {
+    progress.exit_for_kernel = exit_for_kernel;
     progress.stop = false;
     progress.deserted_waits = 0;
     progress.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

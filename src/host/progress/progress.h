@@ -1,10 +1,11 @@
 /* The thread that keeps transfers moving while the program computes or sleeps. */
-#ifndef SHMEMI_PROGRESS_H
-#define SHMEMI_PROGRESS_H
+#ifndef SHMEMI_PROGRESS_PROGRESS_H
+#define SHMEMI_PROGRESS_PROGRESS_H
 
 #include "host/job/state.h"
 
-shmemi_status shmemi_progress_start(void);
+/* `exit_for_kernel` is called when a kernel asks for a global exit, and must not wait. */
+shmemi_status shmemi_progress_start(void (*exit_for_kernel)(int status));
 /* Does nothing if it is not running. */
 void shmemi_progress_stop(void);
 

@@ -16,48 +16,6 @@
 #define DESERTED_PATIENCE_NS SHMEMI_SECOND
 #define REPORTED UINT64_MAX
 
-typedef struct {
-    char text[256];
-} description;
-
-static description describe(const shmemi_wait *wait)
-{
-    static const char *const events[] = {
-        [SHMEMI_AWAITING_ARRIVAL] = "the matching call",
-        [SHMEMI_AWAITING_NETWORK] = "transfers over the network",
-        [SHMEMI_AWAITING_KERNELS] = "transfers that kernels or streams handed to the network",
-        [SHMEMI_AWAITING_COPY] =
-            ("a copy on the GPU; if streams that wait hold all its queues, raise "
-             "CUDA_DEVICE_MAX_CONNECTIONS"),
-        [SHMEMI_AWAITING_VALUE] = "a change",
-        [SHMEMI_AWAITING_PACKET] = "a packet's flag",
-        [SHMEMI_AWAITING_GRID] = "the grid's other blocks, which must all be resident",
-        [SHMEMI_AWAITING_LOCK] = "a lock held by another thread",
-    };
-    static const char *const operators[] = {
-        [SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
-        [SHMEM_CMP_GE] = ">=", [SHMEM_CMP_LT] = "<",  [SHMEM_CMP_LE] = "<="};
-    char peer[128] = "";
-    if (wait->cmp)
-        snprintf(peer, sizeof peer,
-                 wait->is_signed ? " at %p, which holds %ld and should be %s %ld"
-                                 : " at %p, which holds %lu and should be %s %lu",
-                 wait->address, wait->seen, operators[wait->cmp], wait->wanted);
-    else if (wait->address)
-        snprintf(peer, sizeof peer, " at %p, which holds %#lx", wait->address, wait->seen);
-    if (wait->pe >= 0)
-        snprintf(peer, sizeof peer, " of PE %d", wait->pe);
-    description awaited;
-    snprintf(awaited.text, sizeof awaited.text, "%s%s", events[wait->what], peer);
-    return awaited;
-}
-
-void shmemi_wait_expired(const shmemi_wait *wait)
-{
-    shmemi_die(wait->call, "no progress for %g s (SHMEM_TIMEOUT) while waiting for %s",
-               (double)shmemi_state.settings.timeout_ns / SHMEMI_SECOND, describe(wait).text);
-}
-
 /* A long transfer is progress for as long as every endpoint that it may be on moves. */
 static void check_timeout(const shmemi_wait *wait, uint64_t now)
 {
@@ -86,8 +44,8 @@ static void check_deserted(shmemi_wait *wait, uint64_t now)
     if (now - wait->deserted_since < DESERTED_PATIENCE_NS)
         return;
     if (shmemi_is_only_thread())
-        shmemi_die(wait->call, "%s %s", words, describe(wait).text);
-    shmemi_warn("%s: %s %s", wait->call, words, describe(wait).text);
+        shmemi_die(wait->call, "%s %s", words, shmemi_describe_wait(wait).text);
+    shmemi_warn("%s: %s %s", wait->call, words, shmemi_describe_wait(wait).text);
     wait->deserted_since = REPORTED;
 }
 

@@ -1,7 +1,9 @@
-/* Atomics and signals from the host. The processor that owns a word carries out every one on it:
+/* The processor that owns a word carries out every one on it:
  * a CPU for host memory, and a GPU for the device heap. That is our own if it reaches the word and
  * has room, and else the owner's, which is asked through the network. */
-#include "host/api/cores.h"
+#include "host/rma/atomic.h"
+
+#include "host/rma/copy.h"
 #include "host/rma/order.h"
 #include "host/rma/transfer.h"
 

@@ -1,4 +1,4 @@
-#include "host/job/control.h"
+#include "host/rma/control_rma.h"
 
 #include "host/rma/transfer.h"
 

@@ -4,10 +4,12 @@
  */
 #include "host/rma/lock.h"
 
-#include "host/api/cores.h"
 #include "host/job/check.h"
 #include "host/progress/progress.h"
 #include "host/progress/wait.h"
+#include "host/rma/atomic.h"
+#include "host/rma/order.h"
+#include "host/rma/wait_until.h"
 
 #include <pthread.h>
 #include <search.h>

@@ -1,9 +1,9 @@
 /* Fence and quiet on the host, across the network, GPU copies and what kernels have posted. */
 #include "host/rma/order.h"
 
-#include "host/api/cores.h"
+#include "host/job/check.h"
 #include "host/progress/wait.h"
-#include "host/rma/transfer.h"
+#include "host/rma/copy.h"
 
 #define TURNS_PER_HEALTH_CHECK 16384
 

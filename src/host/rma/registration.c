@@ -1,8 +1,8 @@
 #include "host/rma/registration.h"
 
-#include "host/heap/backing.h"
+#include "host/job/check.h"
 #include "host/job/profile.h"
-#include "host/rma/transfer.h"
+#include "host/rma/copy.h"
 
 #include <pthread.h>
 #include <shmem/shmemx.h>
@@ -48,7 +48,7 @@ static shmemi_status examine(const shmemi_gpu *gpu, buffer *entry)
 
 static shmemi_registered_buffer *on_gpu(const buffer *entry)
 {
-    return &shmemi_control_on_gpu()->registered[entry - buffers];
+    return &shmemi_state.gpu_control->registered[entry - buffers];
 }
 
 static shmemi_status show_to_gpu(const char *call, const shmemi_gpu *gpu, buffer *entry)
@@ -59,7 +59,7 @@ static shmemi_status show_to_gpu(const char *call, const shmemi_gpu *gpu, buffer
                         offsetof(shmemi_registered_buffer, nbytes));
     shmemi_write_to_gpu(call, &on_gpu(entry)->nbytes, &entry->registered.nbytes, sizeof(uint64_t));
     places_shown = shmemi_max(places_shown, entry - buffers + 1);
-    shmemi_write_to_gpu(call, &shmemi_control_on_gpu()->registered_count, &places_shown,
+    shmemi_write_to_gpu(call, &shmemi_state.gpu_control->registered_count, &places_shown,
                         sizeof places_shown);
     return SHMEMI_OK;
 }

@@ -1,6 +1,6 @@
 /* Users' registered buffers. One is lendable if the progress thread can use it in place. */
-#ifndef SHMEMI_BUFFERS_H
-#define SHMEMI_BUFFERS_H
+#ifndef SHMEMI_RMA_REGISTRATION_H
+#define SHMEMI_RMA_REGISTRATION_H
 
 #include "host/job/state.h"
 

@@ -1,5 +1,6 @@
-/* Puts and gets from the host. Mapped host memory is copied here, without a further call. */
-#include "host/api/cores.h"
+/* Mapped host memory is copied here, without a further call. */
+#include "host/rma/rma.h"
+
 #include "host/rma/transfer.h"
 
 SHMEMI_ALWAYS_INLINE void run(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,

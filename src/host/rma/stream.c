@@ -1,5 +1,7 @@
 /* Stream calls: checked now, and carried out when the stream gets there. */
-#include "host/api/cores.h"
+#include "host/rma/stream.h"
+
+#include "host/rma/strided.h"
 #include "host/rma/transfer.h"
 
 #include <stdlib.h>

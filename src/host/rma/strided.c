@@ -1,30 +1,14 @@
 /* Strided puts and gets from the host. GPU memory is never copied block by block, unless the blocks
  * are large. */
-#include "host/api/cores.h"
+#include "host/rma/strided.h"
+
+#include "host/rma/copy.h"
 #include "host/rma/transfer.h"
 
 #include <stdlib.h>
 
 #define LARGE_BLOCK (4 * SHMEMI_KIB)
 #define PACKED_BYTES SHMEMI_MIB
-
-size_t shmemi_pitch_of(const char *call, ptrdiff_t stride, size_t bsize, size_t nblocks,
-                       size_t element)
-{
-    if (nblocks == 1)
-        return bsize * element;
-    if (stride < 1 || (size_t)stride < bsize)
-        shmemi_misuse_stride(call, stride, bsize);
-    return shmemi_checked_bytes(call, stride, element);
-}
-
-size_t shmemi_extent_of(const char *call, size_t pitch, size_t nblocks, size_t width)
-{
-    size_t extent;
-    if (__builtin_add_overflow(shmemi_checked_bytes(call, nblocks - 1, pitch), width, &extent))
-        shmemi_misuse_count(call, nblocks, pitch);
-    return extent;
-}
 
 /* Between `count` local blocks from `start` on, and `other`. */
 static shmemi_copy copy_with(const shmemi_strided *args, size_t start, size_t count, char *other,

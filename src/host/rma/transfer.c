@@ -4,66 +4,13 @@
 #include "host/node/modex.h"
 #include "host/progress/progress.h"
 #include "host/progress/wait.h"
+#include "host/rma/channel.h"
+#include "host/rma/copy.h"
 #include "host/rma/registration.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define DETOUR_PIECE (4 * SHMEMI_MIB)
-
-/* Linux reads the new mask before it refuses the invalid request, and no sandbox bars this call. */
-static bool is_unreadable(const void *address)
-{
-    const size_t mask_bytes = 8;
-    uintptr_t mask = (uintptr_t)address / mask_bytes * mask_bytes;
-    return syscall(SYS_rt_sigprocmask, -1, mask, NULL, mask_bytes) < 0 && errno == EFAULT;
-}
-
-shmemi_memory_kind shmemi_kind_on_stream(const char *call, const void *local, size_t nbytes)
-{
-    shmemi_memory_kind kind = shmemi_local_kind(call, local, nbytes);
-    return kind == SHMEMI_PAGEABLE && shmemi_segment_of(local, 1) == SHMEMI_SEGMENTS &&
-                   is_unreadable(local)
-               ? SHMEMI_ON_GPU
-               : kind;
-}
-
-void shmemi_await_copy(const char *call, uint64_t ticket)
-{
-    const shmemi_gpu *gpu = shmemi_state.gpu;
-    shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
-    while (!gpu->copy_finished(ticket))
-        shmemi_wait_turn(&wait);
-}
-
-uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, shmemi_route route)
-{
-    const shmemi_gpu *gpu = shmemi_state.gpu;
-    shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
-    uint64_t ticket;
-    while (!gpu->start_copy(copy, route, &ticket))
-        shmemi_wait_turn(&wait);
-    return ticket;
-}
-
-static void copy_across(const char *call, shmemi_copy copy, const void *gpu_side)
-{
-    if (shmemi_state.gpu)
-        shmemi_await_copy(call, shmemi_start_copy(call, copy, SHMEMI_ACROSS));
-    else
-        shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
-}
-
-void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side)
-{
-    if (gpu_side)
-        copy_across(call, copy, gpu_side);
-    for (size_t row = 0; !gpu_side && row < copy.rows; row++)
-        shmemi_copy_bytes(copy.dest + row * copy.dest_pitch, copy.source + row * copy.source_pitch,
-                          copy.width);
-}
 
 /* A context that quiets after every transfer gains nothing from batches, and would wake the
  * progress thread for each. */
@@ -140,10 +87,10 @@ static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_tra
         piece.offset = whole->offset + at;
         piece.nbytes = shmemi_min(whole->nbytes - at, DETOUR_PIECE);
         if (whole->verb == SHMEMI_PUT)
-            copy_across(call, shmemi_plain_copy(piece.local, on_gpu, piece.nbytes), on_gpu);
+            shmemi_copy_local(call, shmemi_plain_copy(piece.local, on_gpu, piece.nbytes), on_gpu);
         run_on_its_path(call, ctx, &piece, true);
         if (whole->verb == SHMEMI_GET)
-            copy_across(call, shmemi_plain_copy(on_gpu, piece.local, piece.nbytes), on_gpu);
+            shmemi_copy_local(call, shmemi_plain_copy(on_gpu, piece.local, piece.nbytes), on_gpu);
     }
     free(piece.local);
 }

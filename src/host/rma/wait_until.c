@@ -1,8 +1,10 @@
-/* The wait and test calls. Arrays on the GPU are looked at through copies. */
-#include "host/api/cores.h"
+/* Arrays on the GPU are looked at through copies. */
+#include "host/rma/wait_until.h"
+
+#include "host/job/check.h"
 #include "host/node/peers.h"
 #include "host/progress/wait.h"
-#include "host/rma/transfer.h"
+#include "host/rma/copy.h"
 
 #include <stdlib.h>
 

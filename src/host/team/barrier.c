@@ -1,9 +1,10 @@
 #include "host/team/barrier.h"
 
-#include "host/api/cores.h"
 #include "host/job/check.h"
 #include "host/progress/progress.h"
+#include "host/rma/control_rma.h"
 #include "host/rma/order.h"
+#include "host/team/matching.h"
 
 #include <shmem/detail/schedule.h>
 

@@ -1,8 +1,8 @@
 /* Host barriers and syncs. Each one checks that all its PEs are in the same call. */
-#ifndef SHMEMI_BARRIER_H
-#define SHMEMI_BARRIER_H
+#ifndef SHMEMI_TEAM_BARRIER_H
+#define SHMEMI_TEAM_BARRIER_H
 
-#include "host/team/matching.h"
+#include "host/job/control.h"
 
 /* A sync of the team. Returns the least of its PEs' values. */
 uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signature, uint64_t value);
@@ -15,5 +15,9 @@ void shmemi_barrier(const shmemi_call_signature *signature);
 
 /* Readies the team's control words for the next team in its slot. */
 void shmemi_barrier_forget(const shmemi_team *team);
+int shmemi_team_sync(const char *call, shmem_team_t handle);
+void shmemi_barrier_all(const char *call);
+void shmemi_sync_all(const char *call);
+int shmemi_team_barrier(const char *call, shmem_team_t handle);
 
 #endif

@@ -1,6 +1,8 @@
 #include "host/team/matching.h"
 
 #include "host/job/threads.h"
+#include "host/progress/wait.h"
+#include "host/rma/control_rma.h"
 #include "host/rma/order.h"
 
 #define REMEDY                                                                          \

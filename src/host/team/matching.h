@@ -4,11 +4,11 @@
  * through others. Calls that differ so much that they use other flags wait for each other. So a PE
  * that waits long reads what the awaited one is doing.
  */
-#ifndef SHMEMI_MATCHING_H
-#define SHMEMI_MATCHING_H
+#ifndef SHMEMI_TEAM_MATCHING_H
+#define SHMEMI_TEAM_MATCHING_H
 
 #include "host/job/control.h"
-#include "host/progress/wait.h"
+#include "host/progress/report.h"
 
 #define SHMEMI_FINAL_CALL "shmem_finalize or exit"
 

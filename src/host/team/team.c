@@ -1,16 +1,17 @@
 /* The table of teams, splitting, and questions about them. */
 #include "host/team/team.h"
 
-#include "host/api/cores.h"
-#include "host/heap/backing.h"
 #include "host/job/check.h"
+#include "host/job/query.h"
 #include "host/node/peers.h"
+#include "host/rma/copy.h"
 #include "host/team/barrier.h"
 #include "host/team/context.h"
+#include "host/team/matching.h"
+#include "host/team/work_area.h"
 
 #include <pthread.h>
 
-static shmemi_team teams[SHMEMI_TEAM_SLOTS];
 static atomic_uintptr_t created;
 /* One thread may bind the GPU while another splits a team. */
 static pthread_mutex_t showing = PTHREAD_MUTEX_INITIALIZER;
@@ -19,45 +20,23 @@ static bool shown;
 static void predefine(shmem_team_t handle, int size, int my_pe, const int *pes)
 {
     int slot = (int)(uintptr_t)handle - 1;
-    teams[slot] =
+    shmemi_state.teams[slot] =
         (shmemi_team){handle, SHMEMI_SLOT_TAKEN, slot, size, my_pe, .stride = 1, .pes = pes};
 }
 
 void shmemi_teams_open(void)
 {
     const shmemi_job *job = &shmemi_state.job;
-    memset(teams, 0, sizeof teams);
     shown = false;
     predefine(SHMEM_TEAM_WORLD, job->n_pes, job->my_pe, NULL);
     predefine(SHMEM_TEAM_SHARED, shmemi_peers.size, shmemi_peers.my_rank, shmemi_peers.pes);
     predefine(SHMEMI_TEAM_NODE, job->node_size, job->node_pe, job->node_pes);
 }
 
-shmemi_team *shmemi_world(void)
-{
-    return &teams[0];
-}
-
-shmem_team_t shmemi_team_in_slot(unsigned slot)
-{
-    return slot < SHMEMI_TEAM_SLOTS ? teams[slot].handle : SHMEM_TEAM_INVALID;
-}
-
-shmemi_team *shmemi_team_of(const char *call, shmem_team_t handle)
-{
-    shmemi_check_initialized(call);
-    if (handle == SHMEM_TEAM_INVALID)
-        return NULL;
-    uintptr_t slot = (uintptr_t)handle % SHMEMI_HANDLE_PLACES - 1;
-    if (slot >= SHMEMI_TEAM_SLOTS || teams[slot].handle != handle)
-        shmemi_misuse_team(call, handle);
-    return &teams[slot];
-}
-
 /* The two lists of PEs that teams can have, as kernels see them. */
 static int *list_on_gpu(const int *pes)
 {
-    int *lists = (int *)(shmemi_control_on_gpu() + 1);
+    int *lists = (int *)(shmemi_state.gpu_control + 1);
     return !pes ? NULL : pes == shmemi_peers.pes ? lists + shmemi_state.job.node_size : lists;
 }
 
@@ -66,7 +45,7 @@ static void show_to_kernels(const char *call, shmemi_team *team)
     if (team->handle != SHMEM_TEAM_INVALID)
         shmemi_lay_out_on_gpu(call, team, list_on_gpu(team->pes));
     shmemi_device_team entry = {(uintptr_t)team->handle, team->gpu_desc};
-    shmemi_write_to_gpu(call, &shmemi_control_on_gpu()->teams[team->slot], &entry, sizeof entry);
+    shmemi_write_to_gpu(call, &shmemi_state.gpu_control->teams[team->slot], &entry, sizeof entry);
 }
 
 static void set_handle(const char *call, shmemi_team *team, shmem_team_t handle)
@@ -90,15 +69,15 @@ void shmemi_teams_show_to_kernels(const char *call)
     pthread_mutex_lock(&showing);
     shown = true;
     for (int slot = 0; slot < SHMEMI_TEAM_SLOTS; slot++)
-        if (teams[slot].handle != SHMEM_TEAM_INVALID)
-            show_to_kernels(call, &teams[slot]);
+        if (shmemi_state.teams[slot].handle != SHMEM_TEAM_INVALID)
+            show_to_kernels(call, &shmemi_state.teams[slot]);
     pthread_mutex_unlock(&showing);
 }
 
 static void release_slot(uint64_t slot)
 {
     if (slot < SHMEMI_TEAM_SLOTS)
-        teams[slot].use = SHMEMI_SLOT_FREE;
+        shmemi_state.teams[slot].use = SHMEMI_SLOT_FREE;
 }
 
 /* Collective over the parent: the lowest slot from `floor` on that no member has taken, or
@@ -108,7 +87,8 @@ static uint64_t find_slot(shmemi_team *parent, const shmemi_call_signature *sign
 {
     for (;;) {
         uint64_t mine = floor;
-        while (member && mine < SHMEMI_TEAM_SLOTS && teams[mine].use == SHMEMI_SLOT_TAKEN)
+        while (member && mine < SHMEMI_TEAM_SLOTS &&
+               shmemi_state.teams[mine].use == SHMEMI_SLOT_TAKEN)
             mine++;
         uint64_t highest = ~shmemi_team_min(parent, signature, ~mine);
         if (highest == floor)
@@ -129,11 +109,12 @@ static uint64_t agree_on_slot(shmemi_team *parent, const shmemi_call_signature *
         floor = 0;
         if (slot == SHMEMI_TEAM_SLOTS)
             continue;
-        bool held = member && atomic_compare_exchange_strong(
-                                  &teams[slot].use, &(int){SHMEMI_SLOT_FREE}, SHMEMI_SLOT_WANTED);
+        bool held =
+            member && atomic_compare_exchange_strong(&shmemi_state.teams[slot].use,
+                                                     &(int){SHMEMI_SLOT_FREE}, SHMEMI_SLOT_WANTED);
         bool won = shmemi_team_min(parent, signature, held || !member);
         if (held)
-            teams[slot].use = won ? SHMEMI_SLOT_TAKEN : SHMEMI_SLOT_FREE;
+            shmemi_state.teams[slot].use = won ? SHMEMI_SLOT_TAKEN : SHMEMI_SLOT_FREE;
         if (won)
             return slot;
         floor = (slot + ++clashes * (parent->slot + 1)) % SHMEMI_TEAM_SLOTS;
@@ -148,7 +129,7 @@ static bool is_valid(const shmem_team_config_t *config, long mask)
 static shmem_team_t install(const char *call, const shmemi_team *parent, uint64_t slot,
                             shmemi_members members, const shmem_team_config_t *config, long mask)
 {
-    shmemi_team *team = &teams[slot];
+    shmemi_team *team = &shmemi_state.teams[slot];
     team->slot = (int)slot;
     team->size = members.size;
     team->my_pe = shmemi_rank_of(&members, parent->my_pe);

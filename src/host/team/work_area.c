@@ -1,8 +1,10 @@
 #include "host/team/work_area.h"
 
-#include "host/heap/backing.h"
+#include "bootstrap/uniqueid/protocol.h"
+#include "host/job/control.h"
 #include "host/node/modex.h"
 #include "host/node/peers.h"
+#include "host/rma/copy.h"
 
 #include <pthread.h>
 #include <stdlib.h>

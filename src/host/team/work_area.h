@@ -1,12 +1,8 @@
 /* Where a team's collectives work, and how its PEs lie on nodes. */
-#ifndef SHMEMI_VIEW_H
-#define SHMEMI_VIEW_H
+#ifndef SHMEMI_TEAM_WORK_AREA_H
+#define SHMEMI_TEAM_WORK_AREA_H
 
-#include "common/basics.h"
-#include "host/team/team.h"
-
-/* The work areas of all slots. The world's is largest, and then those that splits take first. */
-#define SHMEMI_WORK_AREAS_BYTES (36 * SHMEMI_MIB)
+#include "host/job/state.h"
 
 /* For a host collective. */
 const shmemi_team_desc *shmemi_team_desc_of(const char *call, shmemi_team *team);

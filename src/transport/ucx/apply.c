@@ -1,8 +1,12 @@
 /* What each kind of record does. Nothing in it is trusted. Each apply function returns false,
  * having done nothing, if it must wait for the GPU or for earlier answers to leave. */
-#include "transport/ucx/ep.h"
+#include "transport/ucx/apply.h"
 
 #include "common/basics.h"
+#include "transport/ucx/direct.h"
+#include "transport/ucx/landing.h"
+#include "transport/ucx/outbound.h"
+#include "transport/ucx/registry.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,9 @@
-/* A UCP worker, its lock and its endpoints. */
-#include "transport/ucx/ep.h"
+#include "transport/ucx/channel.h"
 
 #include "common/deadline.h"
+#include "transport/ucx/direct.h"
+#include "transport/ucx/inbound.h"
+#include "transport/ucx/outbound.h"
 
 #include <stdlib.h>
 
@@ -136,6 +138,22 @@ bool shmemi_channel_congested(const shmemi_channel *channel)
     return atomic_load_explicit(&channel->op_count, memory_order_relaxed) >= CONGESTED_OPS;
 }
 
+static uint64_t first_open(const shmemi_ep *ep)
+{
+    return shmemi_min(shmemi_ep_first_held(ep), shmemi_min(shmemi_outbound_first_unacked(ep),
+                                                           shmemi_direct_first_unflushed(ep)));
+}
+
+bool shmemi_ep_advance(shmemi_ep *ep)
+{
+    shmemi_direct_advance(ep);
+    shmemi_inbound_advance(ep);
+    shmemi_outbound_advance(ep);
+    return shmemi_ep_first_held(ep) != EP_NONE || first_open(ep) <= ep->wanted ||
+           ep->direct.flush || ep->direct.unshown != EP_NONE || !SLIST_EMPTY(&ep->in.backlog) ||
+           ep->in.settled < ep->in.applied;
+}
+
 static bool has_passed(shmemi_channel *channel, shmemi_request request,
                        uint64_t (*first_behind)(const shmemi_ep *))
 {
@@ -153,7 +171,7 @@ bool shmemi_channel_released(shmemi_channel *channel, shmemi_request request)
 
 bool shmemi_channel_complete(shmemi_channel *channel, shmemi_request request)
 {
-    return has_passed(channel, request, shmemi_ep_first_open);
+    return has_passed(channel, request, first_open);
 }
 
 bool shmemi_channel_track(shmemi_channel *channel, int pe, shmemi_request *request)
@@ -209,7 +227,7 @@ static void advance_eps(shmemi_channel *channel)
         ep->busy = false;
         if (again) {
             shmemi_ep_mark_busy(ep);
-            quiet = quiet && ep->quiet_number < shmemi_ep_first_open(ep);
+            quiet = quiet && ep->quiet_number < first_open(ep);
         }
     }
     if (quiet && channel->quiets_done != channel->quiets_started) {
@@ -296,4 +314,15 @@ shmemi_channel_state shmemi_channel_arm(shmemi_channel *channel, int *descriptor
     if (status == UCS_ERR_BUSY)
         return SHMEMI_CHANNEL_ACTIVE;
     return waiting ? SHMEMI_CHANNEL_WAITING : SHMEMI_CHANNEL_IDLE;
+}
+
+void shmemi_channel_forget_key(shmemi_channel *channel, shmemi_segment_id segment, uint64_t offset)
+{
+    pthread_mutex_lock(&channel->lock);
+    for (int pe = 0; pe < shmemi_transport.config.n_pes; pe++) {
+        shmemi_ep *ep = shmemi_ep_if_open(channel, pe);
+        if (ep)
+            shmemi_direct_forget_key(ep, segment, offset);
+    }
+    pthread_mutex_unlock(&channel->lock);
 }

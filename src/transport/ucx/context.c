@@ -1,7 +1,7 @@
 /* The process's UCP context and its server channel. */
-#include "transport/ucx/ep.h"
-
 #include "common/descriptors.h"
+#include "transport/ucx/ep.h"
+#include "transport/ucx/registry.h"
 
 #include <stdlib.h>
 
@@ -9,8 +9,6 @@
 #define WORKER_DESCRIPTORS 16
 /* Up to two connections to a PE, and as many from its own channel. */
 #define TCP_DESCRIPTORS_PER_PE 4
-
-transport_state shmemi_transport;
 
 static shmemi_channel *server_channel;
 static wire_address *server_address;

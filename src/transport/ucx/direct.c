@@ -1,7 +1,10 @@
 /* Large transfers of memory that RDMA reaches, by UCP put and get. */
-#include "transport/ucx/ep.h"
+#include "transport/ucx/direct.h"
 
 #include "common/basics.h"
+#include "transport/ucx/registry.h"
+
+#include <stdlib.h>
 
 bool shmemi_direct_suits(const shmemi_ep *ep, const shmemi_transfer *transfer)
 {
@@ -21,6 +24,19 @@ void shmemi_direct_add_key(shmemi_ep *ep, shmemi_segment_id segment, const char 
                     "use the memory key of");
     SLIST_INSERT_HEAD(&ep->direct.keys, key, next);
     ep->direct.key_requested = false;
+}
+
+void shmemi_direct_forget_key(shmemi_ep *ep, shmemi_segment_id segment, uint64_t offset)
+{
+    for (ep_key **place = &SLIST_FIRST(&ep->direct.keys), *key; (key = *place);) {
+        if (key->segment != segment || key->range.offset != offset) {
+            place = &SLIST_NEXT(key, next);
+            continue;
+        }
+        *place = SLIST_NEXT(key, next);
+        ucp_rkey_destroy(key->rkey);
+        free(key);
+    }
 }
 
 static const ep_key *find_key(const shmemi_ep *ep, shmemi_segment_id segment, uint64_t offset)

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+transport_state shmemi_transport;
+
 void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action)
 {
     if (status != UCS_OK)
@@ -132,20 +134,4 @@ uint64_t shmemi_ep_first_held(const shmemi_ep *ep)
 {
     return shmemi_min(shmemi_min(first_number(&ep->out.queue), first_number(&ep->direct.running)),
                       shmemi_min(first_number(&ep->in.gets), first_number(&ep->in.landing)));
-}
-
-uint64_t shmemi_ep_first_open(const shmemi_ep *ep)
-{
-    return shmemi_min(shmemi_ep_first_held(ep), shmemi_min(shmemi_outbound_first_unacked(ep),
-                                                           shmemi_direct_first_unflushed(ep)));
-}
-
-bool shmemi_ep_advance(shmemi_ep *ep)
-{
-    shmemi_direct_advance(ep);
-    shmemi_inbound_advance(ep);
-    shmemi_outbound_advance(ep);
-    return shmemi_ep_first_held(ep) != EP_NONE || shmemi_ep_first_open(ep) <= ep->wanted ||
-           ep->direct.flush || ep->direct.unshown != EP_NONE || !SLIST_EMPTY(&ep->in.backlog) ||
-           ep->in.settled < ep->in.applied;
 }

@@ -7,10 +7,9 @@
  *
  * Everything here is used under the channel's lock.
  */
-#ifndef SHMEMI_EP_H
-#define SHMEMI_EP_H
+#ifndef SHMEMI_UCX_EP_H
+#define SHMEMI_UCX_EP_H
 
-#include "transport/transport.h"
 #include "transport/ucx/wire.h"
 
 #include <pthread.h>
@@ -160,7 +159,6 @@ typedef struct {
 
 extern transport_state shmemi_transport;
 
-/* link.c */
 shmemi_ep *shmemi_ep_to(shmemi_channel *channel, int pe);
 /* NULL if this channel has never sent to that PE. */
 shmemi_ep *shmemi_ep_if_open(shmemi_channel *channel, int pe);
@@ -175,72 +173,8 @@ ep_op *shmemi_ep_new_op(shmemi_ep *ep);
 void shmemi_ep_enqueue(shmemi_ep *ep, ep_op *op);
 /* Frees the first of the queue. */
 void shmemi_ep_retire(shmemi_ep *ep, ep_op_queue *queue);
-/* The lowest number that is not released, or not complete; EP_NONE if all are. */
+/* The lowest number that is not released; EP_NONE if all are. */
 uint64_t shmemi_ep_first_held(const shmemi_ep *ep);
-uint64_t shmemi_ep_first_open(const shmemi_ep *ep);
-/* Returns whether the endpoint needs another poll. */
-bool shmemi_ep_advance(shmemi_ep *ep);
 void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action);
-
-/* outbound.c */
-bool shmemi_rendezvous_suits(const shmemi_transfer *transfer);
-/* Puts the whole transfer into the batch if it can go there at once. */
-bool shmemi_outbound_batch(shmemi_ep *ep, ep_op *op);
-void shmemi_outbound_advance(shmemi_ep *ep);
-uint64_t shmemi_outbound_first_unacked(const shmemi_ep *ep);
-
-/* message.c */
-/* Room for a record with up to *nbytes of payload but at least `least`, or NULL if the window is
- * full. The caller writes the payload there. */
-char *shmemi_message_append(shmemi_ep *ep, wire_record record, size_t least, size_t *nbytes);
-/* Sends the batch or, without one, a bare header. */
-void shmemi_message_send(shmemi_ep *ep, bool want_ack);
-
-/* inbound.c */
-/* Returns false if the message is dropped. */
-bool shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t nbytes,
-                            ep_rendezvous rendezvous, ucp_ep_h reply_ep);
-void shmemi_inbound_advance(shmemi_ep *ep);
-bool shmemi_inbound_owes_ack(const shmemi_ep *ep);
-
-/* apply.c */
-_Noreturn void shmemi_refuse(int pe, const char *what);
-/* False, having done nothing, if the record must wait for the GPU. `rest` bytes of its message
- * follow it. */
-bool shmemi_apply_record(shmemi_ep *ep, const wire_record *record, const char *payload,
-                         size_t rest);
-/* Where a rendezvous' payload goes, or NULL if it must wait for the GPU. */
-char *shmemi_apply_rendezvous(shmemi_ep *ep, const wire_record *record, size_t nbytes);
-void shmemi_finish_rendezvous(shmemi_ep *ep, const wire_record *record, size_t nbytes);
-
-/* landing.c. Those that start something return false, having done nothing, if they must wait. */
-bool shmemi_gpu_has_done(gpu_tickets tickets);
-/* Comes first for every record, and may be repeated. */
-void shmemi_landing_note(shmemi_ep *ep, const wire_record *record);
-/* Whether all earlier records have gone far enough that this one cannot pass them. */
-bool shmemi_landing_is_next(shmemi_ep *ep, const wire_record *record);
-bool shmemi_land_bytes(shmemi_ep *ep, const wire_record *record, char *dest, shmemi_rows rows,
-                       const char *bytes, size_t nbytes, size_t rest);
-bool shmemi_land_packets(shmemi_ep *ep, shmemi_packet *dest, const char *bytes, size_t nbytes,
-                         uint32_t flag);
-/* `result` may be NULL. */
-bool shmemi_land_atomic(shmemi_ep *ep, const wire_record *record, void *word,
-                        shmemi_atomic_request request, uint64_t *result);
-
-/* direct.c */
-bool shmemi_direct_suits(const shmemi_ep *ep, const shmemi_transfer *transfer);
-/* Starts as much as it has keys for; false if a key is missing. */
-bool shmemi_direct_start(shmemi_ep *ep, ep_op *op);
-void shmemi_direct_add_key(shmemi_ep *ep, shmemi_segment_id segment, const char *payload);
-void shmemi_direct_start_flush(shmemi_ep *ep);
-void shmemi_direct_advance(shmemi_ep *ep);
-uint64_t shmemi_direct_first_unflushed(const shmemi_ep *ep);
-
-/* registry.c */
-/* The payload of a WIRE_KEY that covers the offset. It stays valid until that is unregistered. */
-void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes);
-/* The registration of that GPU address and how many bytes it has from there on, or NULL. */
-ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes);
-void shmemi_registry_close(void);
 
 #endif

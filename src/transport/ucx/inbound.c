@@ -1,8 +1,10 @@
 /* Taking an endpoint's messages in order. One without the job's key is a stranger's, and is
  * dropped. The others are checked too, and a wrong one ends the job. */
-#include "transport/ucx/ep.h"
+#include "transport/ucx/inbound.h"
 
 #include "common/basics.h"
+#include "transport/ucx/apply.h"
+#include "transport/ucx/landing.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
  * through the AMO queue, which starts slower but takes many at once. The GPU keeps copies in order,
  * and the AMO queue behind them, but neither a copy nor the CPU waits for the AMO queue.
  */
-#include "transport/ucx/ep.h"
+#include "transport/ucx/landing.h"
 
 /* With this many more records behind two words, the AMO queue is the faster way. */
 #define BURST_BYTES (8 * (sizeof(wire_record) + sizeof(uint64_t)))

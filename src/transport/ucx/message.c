@@ -1,5 +1,5 @@
 /* Filling and sending an endpoint's messages. */
-#include "transport/ucx/ep.h"
+#include "transport/ucx/message.h"
 
 #include "common/basics.h"
 

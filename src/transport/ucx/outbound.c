@@ -1,7 +1,11 @@
 /* Turning an endpoint's transfers into records, in order, as the window and the GPU allow. */
-#include "transport/ucx/ep.h"
+#include "transport/ucx/outbound.h"
 
 #include "common/basics.h"
+#include "transport/ucx/direct.h"
+#include "transport/ucx/inbound.h"
+#include "transport/ucx/landing.h"
+#include "transport/ucx/message.h"
 
 /* A transfer is not split into records smaller than this, which also keeps small ones whole. */
 #define LEAST_PAYLOAD (4 * SHMEMI_KIB)

@@ -1,8 +1,9 @@
 /* This PE's memory as registered with UCX. Host memory is registered when a peer first asks for its
  * key. GPU memory is registered ahead, since the progress thread must not. */
-#include "transport/ucx/ep.h"
+#include "transport/ucx/registry.h"
 
 #include "common/basics.h"
+#include "transport/ucx/ep.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
  * A large put or reply from host memory to host memory is a rendezvous: a message of one empty
  * record, whose payload UCX carries from buffer to buffer once the record's turn has come.
  */
-#ifndef SHMEMI_WIRE_H
-#define SHMEMI_WIRE_H
+#ifndef SHMEMI_UCX_WIRE_H
+#define SHMEMI_UCX_WIRE_H
 
 #include "transport/transport.h"
 

@@ -4,7 +4,8 @@
 #define TEST_FUZZ_H
 
 #include "check.h"
-#include "transport/ucx/ep.h"
+#include "transport/ucx/channel.h"
+#include "transport/ucx/inbound.h"
 
 #include <setjmp.h>
 

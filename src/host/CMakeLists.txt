@@ -1,0 +1,14 @@
+# From the bottom up: a file uses only those before it. wrappers.c is the shared library's own.
+target_sources(shmem_base PRIVATE
+  job/state.c job/check.c job/profile.c job/query.c
+  node/memory_limit.c node/build_id.c node/locality.c node/peers.c node/placement.c node/modex.c
+  node/debug.c
+  progress/exit.c progress/report.c progress/progress.c progress/wait.c
+  rma/channel.c rma/copy.c rma/order.c rma/registration.c rma/transfer.c rma/control_rma.c
+  rma/strided.c rma/rma.c rma/stream.c rma/wait_until.c rma/atomic.c rma/lock.c
+  team/matching.c team/context.c team/work_area.c team/barrier.c team/team.c
+  heap/allocator.c heap/holes.c heap/statics.c heap/host_heap.c heap/device_heap.c heap/reclaim.c
+  heap/bind.c heap/malloc.c heap/symmetric_buffers.c
+  coll/reducers.c coll/pe_set.c coll/steps.c coll/reduce_flat.c coll/exchange.c coll/alltoallv.c
+  coll/reduce.c coll/active_set.c coll/stream_coll.c
+  api/user_kernels.c api/global_exit.c api/init.c api/embedding.c api/nvshmem.c)

@@ -1,0 +1,19 @@
+/* The standard operators, on each dtype. */
+#ifndef SHMEMI_COLL_REDUCERS_H
+#define SHMEMI_COLL_REDUCERS_H
+
+#include <shmem/detail/reduction.h>
+
+/* The buffers' items are accumulated in a type of their own, which differs only for 16-bit floats.
+ */
+typedef struct {
+    size_t item_size, accumulator_size;
+    void (*combine)(void *left, const void *right, size_t count, void *context);
+    void *context;
+    void (*widen)(void *accumulators, const void *items,
+                  size_t count); /* NULL if they do not differ */
+    void (*narrow)(void *items, const void *accumulators, size_t count);
+} shmemi_reducer;
+shmemi_reducer shmemi_standard_reducer(int dtype, shmemi_operator op);
+
+#endif

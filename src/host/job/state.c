@@ -1,0 +1,3 @@
+#include "host/job/state.h"
+
+shmemi_host_state shmemi_state;

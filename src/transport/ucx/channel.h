@@ -1,0 +1,10 @@
+/* A UCP worker, its lock and its endpoints. transport.h has the rest of its functions. */
+#ifndef SHMEMI_UCX_CHANNEL_H
+#define SHMEMI_UCX_CHANNEL_H
+
+#include "transport/ucx/ep.h"
+
+/* Returns whether the endpoint needs another poll. */
+bool shmemi_ep_advance(shmemi_ep *ep);
+
+#endif
