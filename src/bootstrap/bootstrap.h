@@ -1,5 +1,5 @@
 /* The launcher, a framework's callbacks or a unique id, as the rest of the library sees it. With
- * none of them, the job is a single PE. A timeout of 0 is none. */
+ * none of them, the job is a single PE. */
 #ifndef SHMEMI_BOOTSTRAP_H
 #define SHMEMI_BOOTSTRAP_H
 
@@ -8,13 +8,17 @@
 #include <shmem/extensions/embedding.h>
 #include <stdint.h>
 
+/* What a timeout says was awaited. */
+#define SHMEMI_AT_START_UP "all PEs to reach start-up"
+#define SHMEMI_AT_SHUTDOWN "all PEs to reach shutdown"
+
 typedef struct {
     /* Collective, once per init: afterwards every PE can fetch every blob. */
-    shmemi_status (*exchange)(const void *blob, size_t nbytes, uint64_t timeout_ns);
+    shmemi_status (*exchange)(const void *blob, size_t nbytes);
     /* The caller frees the blob. Any thread may call. */
     shmemi_status (*fetch)(int pe, void **blob, size_t *nbytes);
     /* Collective: returns once no PE needs this one's progress. With `exiting`, main has ended. */
-    shmemi_status (*last_barrier)(uint64_t timeout_ns, bool exiting);
+    shmemi_status (*last_barrier)(bool exiting);
     /* In a global exit, on any thread. Returns once this PE may end with that status. */
     void (*leave)(int status, bool is_caller);
     /* Asks for all PEs to be ended. It may return, and may do nothing for status 0. */
@@ -33,10 +37,9 @@ typedef struct {
 /* Each way may be repeated after a close. Adopting talks to nobody, and comes first. */
 shmemi_status shmemi_launcher_open(shmemi_job *job);
 void shmemi_callbacks_adopt(shmemi_job *job, const shmemx_bootstrap_t *callbacks);
-shmemi_status shmemi_callbacks_open(shmemi_job *job, uint64_t timeout_ns);
+shmemi_status shmemi_callbacks_open(shmemi_job *job);
 void shmemi_uniqueid_adopt(shmemi_job *job, int my_pe, int n_pes);
-shmemi_status shmemi_uniqueid_open(shmemi_job *job, const shmemx_uniqueid_t *id,
-                                   uint64_t timeout_ns);
+shmemi_status shmemi_uniqueid_open(shmemi_job *job, const shmemx_uniqueid_t *id);
 
 /* `interfaces` is SHMEM_UID_IFNAME, or NULL. Any thread may call. */
 shmemi_status shmemi_uniqueid_make(shmemx_uniqueid_t *id, const char *interfaces);

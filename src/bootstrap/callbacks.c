@@ -23,24 +23,22 @@ static struct {
     uint64_t *sizes; /* of each PE's blob */
     char *blobs;
     size_t stride;
-    _Atomic uint64_t timeout_ns, deadline;
+    _Atomic uint64_t deadline;
 } boot;
 
-static void give_up_if_late(union sigval phase)
+static void give_up_if_late(union sigval awaited)
 {
     if (shmemi_has_passed(boot.deadline))
-        shmemi_die("a bootstrap callback", "%s was incomplete after %g s: some PE never got there",
-                   (const char *)phase.sival_ptr, (double)boot.timeout_ns / SHMEMI_SECOND);
+        shmemi_require("a bootstrap callback", shmemi_time_out(awaited.sival_ptr));
 }
 
 /* A callback cannot be interrupted, so another thread ends the job. */
-static shmemi_status start_watch(const char *phase, uint64_t timeout_ns, timer_t *watch)
+static shmemi_status start_watch(const char *awaited, timer_t *watch)
 {
-    struct sigevent event = {.sigev_notify = timeout_ns ? SIGEV_THREAD : SIGEV_NONE,
-                             .sigev_value.sival_ptr = (void *)phase};
+    struct sigevent event = {.sigev_notify = shmemi_timeout() ? SIGEV_THREAD : SIGEV_NONE,
+                             .sigev_value.sival_ptr = (void *)awaited};
     event.sigev_notify_function = give_up_if_late;
-    boot.timeout_ns = timeout_ns;
-    boot.deadline = shmemi_deadline_after(timeout_ns);
+    boot.deadline = shmemi_new_deadline();
     if (timer_create(CLOCK_MONOTONIC, &event, watch) != 0)
         return shmemi_fail("cannot create a timer: %s", strerror(errno));
     struct timespec period = shmemi_timespec(SHMEMI_CLOCK_PERIOD_NS);
@@ -55,10 +53,10 @@ static void end_watch(timer_t watch)
 }
 
 /* The caller frees the result, which is NULL after a failure. */
-static void *allgather(const void *mine, size_t nbytes, uint64_t timeout_ns)
+static void *allgather(const void *mine, size_t nbytes)
 {
     timer_t watch;
-    if (start_watch("start-up", timeout_ns, &watch) != SHMEMI_OK)
+    if (start_watch(SHMEMI_AT_START_UP, &watch) != SHMEMI_OK)
         return NULL;
     void *all = shmemi_new(boot.framework.n_pes, nbytes);
     int result = boot.framework.allgather(all, mine, nbytes, boot.framework.context);
@@ -70,14 +68,14 @@ static void *allgather(const void *mine, size_t nbytes, uint64_t timeout_ns)
     return NULL;
 }
 
-static shmemi_status exchange(const void *blob, size_t nbytes, uint64_t timeout_ns)
+static shmemi_status exchange(const void *blob, size_t nbytes)
 {
-    if (!(boot.sizes = allgather(&(uint64_t){nbytes}, sizeof(uint64_t), timeout_ns)))
+    if (!(boot.sizes = allgather(&(uint64_t){nbytes}, sizeof(uint64_t))))
         return SHMEMI_FAILED;
     for (int pe = 0; pe < boot.framework.n_pes; pe++)
         boot.stride = shmemi_max(boot.stride, boot.sizes[pe]);
     void *padded = memcpy(shmemi_new(boot.stride, 1), blob, nbytes);
-    boot.blobs = allgather(padded, boot.stride, timeout_ns);
+    boot.blobs = allgather(padded, boot.stride);
     free(padded);
     return boot.blobs ? SHMEMI_OK : SHMEMI_FAILED;
 }
@@ -96,14 +94,14 @@ static void stay(uint64_t ns)
         continue;
 }
 
-static shmemi_status last_barrier(uint64_t timeout_ns, bool exiting)
+static shmemi_status last_barrier(bool exiting)
 {
     timer_t watch;
     if (exiting) {
         stay(LINGER_NS);
         return SHMEMI_OK;
     }
-    if (start_watch("shutdown", timeout_ns, &watch) != SHMEMI_OK)
+    if (start_watch(SHMEMI_AT_SHUTDOWN, &watch) != SHMEMI_OK)
         return SHMEMI_FAILED;
     int result = boot.framework.barrier(boot.framework.context);
     end_watch(watch);
@@ -186,7 +184,7 @@ void shmemi_callbacks_adopt(shmemi_job *job, const shmemx_bootstrap_t *callbacks
     *job = (shmemi_job){callbacks->my_pe, callbacks->n_pes, .bootstrap = &bootstrap};
 }
 
-shmemi_status shmemi_callbacks_open(shmemi_job *job, uint64_t timeout_ns)
+shmemi_status shmemi_callbacks_open(shmemi_job *job)
 {
     const shmemx_bootstrap_t *callbacks = &boot.framework;
     if (callbacks->my_pe < 0 || callbacks->my_pe >= callbacks->n_pes)
@@ -196,7 +194,7 @@ shmemi_status shmemi_callbacks_open(shmemi_job *job, uint64_t timeout_ns)
         return shmemi_fail("the %s callback is NULL", callbacks->barrier ? "allgather" : "barrier");
 
     identity mine, *all;
-    if (identify(job, &mine) || !(all = allgather(&mine, sizeof mine, timeout_ns)))
+    if (identify(job, &mine) || !(all = allgather(&mine, sizeof mine)))
         return SHMEMI_FAILED;
     shmemi_status status = find_node(job, all, &mine);
     free(all);

@@ -5,7 +5,7 @@
 
 #define LONGEST_GAP_NS (2 * SHMEMI_CLOCK_PERIOD_NS)
 
-static _Atomic uint64_t read_at, awake = 1;
+static _Atomic uint64_t read_at, awake = 1, timeout;
 
 uint64_t shmemi_awake_ns(void)
 {
@@ -18,6 +18,27 @@ uint64_t shmemi_awake_ns(void)
 uint64_t shmemi_last_awake_ns(void)
 {
     return atomic_load_explicit(&awake, memory_order_relaxed);
+}
+
+void shmemi_set_timeout(uint64_t timeout_ns)
+{
+    timeout = timeout_ns;
+}
+
+uint64_t shmemi_timeout(void)
+{
+    return timeout;
+}
+
+uint64_t shmemi_deadline_from(uint64_t awake_ns)
+{
+    return timeout ? awake_ns + timeout : 0;
+}
+
+shmemi_status shmemi_time_out(const char *awaited)
+{
+    return shmemi_fail("no progress for %g s (SHMEM_TIMEOUT) while waiting for %s",
+                       (double)timeout / SHMEMI_SECOND, awaited);
 }
 
 bool shmemi_poll_until(struct pollfd *sources, size_t count, uint64_t deadline)

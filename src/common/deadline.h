@@ -1,8 +1,10 @@
-/* The clock of timeouts, which stands still while the process is suspended. */
+/* SHMEM_TIMEOUT, for every wait on the CPU. Its clock stands still while the process is suspended.
+ */
 #ifndef SHMEMI_COMMON_DEADLINE_H
 #define SHMEMI_COMMON_DEADLINE_H
 
 #include "common/basics.h"
+#include "common/log.h"
 
 #include <poll.h>
 #include <stdbool.h>
@@ -16,16 +18,25 @@ uint64_t shmemi_awake_ns(void);
 /* Its last reading, by any thread. */
 uint64_t shmemi_last_awake_ns(void);
 
-/* A timeout of 0 is none, and so is its deadline. */
-static inline uint64_t shmemi_deadline_after(uint64_t timeout_ns)
+/* 0 is none. */
+void shmemi_set_timeout(uint64_t timeout_ns);
+uint64_t shmemi_timeout(void);
+
+/* The deadline of a wait that began, or last made progress, at that time. It is 0 for none. */
+uint64_t shmemi_deadline_from(uint64_t awake_ns);
+
+static inline uint64_t shmemi_new_deadline(void)
 {
-    return timeout_ns ? shmemi_awake_ns() + timeout_ns : 0;
+    return shmemi_deadline_from(shmemi_awake_ns());
 }
 
 static inline bool shmemi_has_passed(uint64_t deadline)
 {
     return deadline && shmemi_awake_ns() >= deadline;
 }
+
+/* Fails, for a deadline that has passed. */
+shmemi_status shmemi_time_out(const char *awaited);
 
 /* Whether any of them is ready. If not, errno says why, and is ETIME after the deadline. */
 bool shmemi_poll_until(struct pollfd *sources, size_t count, uint64_t deadline);

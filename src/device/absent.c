@@ -23,9 +23,9 @@ bool shmemi_gpu_has_current(void)
     return false;
 }
 
-shmemi_status shmemi_gpu_open(int ordinal, uint64_t timeout_ns, const shmemi_gpu **opened)
+shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
 {
-    (void)ordinal, (void)timeout_ns, (void)opened;
+    (void)ordinal, (void)opened;
     return refuse();
 }
 

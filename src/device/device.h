@@ -172,8 +172,8 @@ bool shmemi_is_cuda_program(void);
 shmemi_status shmemi_gpu_count(int *count);
 shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info);
 bool shmemi_gpu_has_current(void);
-/* Makes that GPU current. Staging that stands still for a timeout other than 0 ends the job. */
-shmemi_status shmemi_gpu_open(int ordinal, uint64_t timeout_ns, const shmemi_gpu **opened);
+/* Makes that GPU current. */
+shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened);
 
 typedef enum {
     SHMEMI_CUMODULE,

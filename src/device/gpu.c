@@ -207,7 +207,7 @@ static bool may_be_under_mps(CUdevice device)
            enabled;
 }
 
-shmemi_status shmemi_gpu_open(int ordinal, uint64_t timeout_ns, const shmemi_gpu **opened)
+shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
 {
     shmemi_cuda_state *cuda = &shmemi_cuda;
     int version;
@@ -222,7 +222,6 @@ shmemi_status shmemi_gpu_open(int ordinal, uint64_t timeout_ns, const shmemi_gpu
         return SHMEMI_FAILED;
     cuda->overlaps = cuda->kernels.overlap && version >= FIRST_TO_CAPTURE_OVERLAP;
     cuda->under_mps = may_be_under_mps(cuda->device);
-    cuda->timeout_ns = timeout_ns;
     shmemi_proxy_open(&cuda->mailbox->ring);
     gpu.mailbox = cuda->mailbox;
     *opened = &gpu;

@@ -1,4 +1,5 @@
 /* Giving a plan its team, and dividing its workspace. */
+#include "common/digest.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
 #include "host/rma/order.h"
@@ -49,20 +50,12 @@ size_t shmemi_plan_most_elements(const shmemx_plan_t *plan, size_t element_size)
     return (pitch - pitch % SHMEMI_PLAN_ALIGNMENT) / element_size * plan->info.chunks;
 }
 
-static uint64_t hash_more(uint64_t hash, const void *bytes, size_t nbytes)
-{
-    const uint64_t fnv_prime = 0x100000001b3;
-    for (size_t i = 0; i < nbytes; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * fnv_prime;
-    return hash;
-}
-
 static uint64_t fingerprint_of(const shmemx_plan_t *plan, shmemx_plan_mode_t mode)
 {
     const shmemx_plan_info_t *info = &plan->info;
-    uint64_t hash = hash_more(mode + 1, info, sizeof *info);
-    hash = hash_more(hash, plan->ranks, info->routes * (info->steps + 1));
-    return hash_more(hash, plan->shares, info->routes * sizeof *plan->shares);
+    uint64_t hash = shmemi_digest(shmemi_mix(0, mode), info, sizeof *info);
+    hash = shmemi_digest(hash, plan->ranks, info->routes * (info->steps + 1));
+    return shmemi_digest(hash, plan->shares, info->routes * sizeof *plan->shares);
 }
 
 static void write_own(const char *call, void *dest, const void *source, size_t nbytes)

@@ -42,7 +42,7 @@ endforeach()
 shmem_add_run(tools.failure.killed-connecting.one-node
               COMMAND ${nodes} ${failure} killed-connecting "^victim: " oshrun -n 4)
 fails_over_nodes(exit-0 "exit: .*shmem_barrier_all|shmem_barrier_all: .*exit")
-fails_over_nodes(absent "start-up was incomplete" ENV SHMEM_TIMEOUT=1)
+fails_over_nodes(absent "all PEs to reach start-up" ENV SHMEM_TIMEOUT=1)
 fails_over_nodes(cut-link "lost communication|no progress|no answer" ENV SHMEM_TIMEOUT=4)
 # The launcher's daemons then send into the broken link.
 shmem_add_run(tools.failure.cut-link.busy ALONE ENV SHMEM_TIMEOUT=0.9

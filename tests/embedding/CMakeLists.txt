@@ -21,7 +21,7 @@ callbacks_refuse(same-number "put PE 0 of 3 in the place of PE 1 of 3")
 callbacks_refuse(out-of-range "my_pe is 3, which is not from 0 to below n_pes")
 callbacks_refuse(no-barrier "the barrier callback is NULL")
 callbacks_refuse(running "the library runs already, as PE 0 of 1")
-callbacks_refuse(absent "PE [0-9]: .*start-up was incomplete after 0.3 s" ENV SHMEM_TIMEOUT=0.3)
+callbacks_refuse(absent "PE [0-9]: .*for 0.3 s .* reach start-up" ENV SHMEM_TIMEOUT=0.3)
 
 if(NOT MPI_C_FOUND)
   return()

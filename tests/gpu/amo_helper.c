@@ -47,7 +47,7 @@ int main(void)
 {
     const shmemi_gpu *gpu;
     CHECK(!shmemi_driver_load() && !CU_FAILS(cuInit, 0));
-    CHECK_EQ(shmemi_gpu_open(0, PATIENCE_NS, &gpu), SHMEMI_OK);
+    CHECK_EQ(shmemi_gpu_open(0, &gpu), SHMEMI_OK);
     CUdeviceptr memory;
     CHECK(!CU_FAILS(cuMemAlloc, &memory, sizeof *on_gpu));
     on_gpu = (scene *)memory;

@@ -1,6 +1,6 @@
 /* SHMEM_TIMEOUT ends a wait for a staging copy that cannot start. Needs one hardware queue. */
 #include "check.h"
-#include "common/basics.h"
+#include "common/deadline.h"
 #include "device/copy/staging.h"
 
 #include <dlfcn.h>
@@ -21,7 +21,8 @@ int main(void)
 {
     const shmemi_gpu *gpu;
     CHECK(!shmemi_driver_load() && !CU_FAILS(cuInit, 0));
-    CHECK_EQ(shmemi_gpu_open(0, SHMEMI_SECOND, &gpu), SHMEMI_OK);
+    shmemi_set_timeout(SHMEMI_SECOND);
+    CHECK_EQ(shmemi_gpu_open(0, &gpu), SHMEMI_OK);
     shmemi_enter_staging();
     uint32_t *word;
     CHECK_EQ(shmemi_new_pinned(sizeof *word, &word), SHMEMI_OK);

@@ -191,7 +191,7 @@ refuses(alltoall-past-heap "shmem_alltoallmem: .* past the end of the host heap"
 refuses(alltoalls-stride "shmem_alltoallsmem: .*stride")
 refuses(alltoallv-past-heap "shmemx_alltoallv: .* past the end of the host heap")
 refuses(absent "no progress for 1 s .* the matching call of PE 0" PES 2 ENV SHMEM_TIMEOUT=1)
-refuses(never-init "shmem_init: start-up was incomplete" PES 2 ENV SHMEM_TIMEOUT=1)
+refuses(never-init "shmem_init: no progress .* reach start-up" PES 2 ENV SHMEM_TIMEOUT=1)
 refuses(malformed-setting "SHMEM_HEAP_LIMIT=\"lots\" is not valid" ENV SHMEM_HEAP_LIMIT=lots)
 refuses(reserve-too-much "cannot reserve .* SHMEM_SYMMETRIC_SIZE" ENV SHMEM_SYMMETRIC_SIZE=900t)
 refuses(srun-without-pmix "no PMIx server answers.*srun --mpi=pmix" ENV SLURM_STEP_NUM_TASKS=4)

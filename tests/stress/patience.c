@@ -10,7 +10,7 @@ static void check_join_times_out(int my_pe)
     static int node_pes[] = {0, 1};
     shmemi_state.job = (shmemi_job){
         .my_pe = my_pe, .n_pes = 2, .node_pe = my_pe, .node_size = 2, .node_pes = node_pes};
-    shmemi_state.settings.timeout_ns = 200 * SHMEMI_MS;
+    shmemi_set_timeout(200 * SHMEMI_MS);
     shmemi_group_address both[2];
     CHECK(shmemi_group_listen(&both[!my_pe]) == SHMEMI_OK);
     CHECK(shmemi_group_listen(&both[my_pe]) == SHMEMI_OK);

@@ -26,8 +26,8 @@ typedef struct {
     uint64_t landed[2][SHMEMI_MAX_ROUNDS];
 } shmemi_step_flags;
 
-/* Adds a word to a digest. Its upper bits are the best. */
-/* `digest` is a constant or an earlier result: a plain value could cancel against the word. */
+/* Adds a word to a digest. Its upper bits are the best. `digest` is a constant or an earlier
+ * result: a plain value could cancel against the word. */
 SHMEMI_INLINE uint64_t shmemi_mix(uint64_t digest, uint64_t word)
 {
     return (digest ^ digest >> 29 ^ word) * 0x9e3779b97f4a7c15ull + 1;

@@ -1,14 +1,16 @@
 #include "bootstrap/pmix/identity.h"
 
 #include "bootstrap/pmix/name.h"
-#include "bootstrap/uniqueid/socket.h"
 #include "common/basics.h"
+#include "common/digest.h"
+#include "common/thread.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* The name reaches a child that gets an older copy of the environment, as in Python. This variable
@@ -18,16 +20,14 @@
 static pid_t claimant;
 static shmemi_name name;
 
-/* FNV-1a. */
 static uint64_t hash_identity(void)
 {
     const char *variables[] = {"PMIX_NAMESPACE", "PMIX_RANK", "PMIX_SERVER_URI2",
                                "PMIX_SERVER_URI4"};
-    uint64_t hash = 0xcbf29ce484222325;
+    uint64_t hash = 1;
     for (size_t i = 0; i < SHMEMI_COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
-        for (size_t at = 0, length = value ? strlen(value) + 1 : 0; at < length; at++)
-            hash = (hash ^ (unsigned char)value[at]) * 0x100000001b3;
+        hash = shmemi_digest(hash, value, value ? strlen(value) + 1 : 0);
     }
     return hash;
 }
@@ -71,7 +71,7 @@ bool shmemi_identity_claim(void)
         return false;
 
     pthread_t thread;
-    if (!error && shmemi_socket_thread(&thread, dismiss_askers, NULL) == SHMEMI_OK)
+    if (!error && shmemi_start_thread(&thread, dismiss_askers, NULL) == SHMEMI_OK)
         pthread_detach(thread);
     char mark[32];
     claimant = getpid();

@@ -2,9 +2,11 @@
  */
 #include "bootstrap/pmix/neighbours.h"
 
+#include "bootstrap/bootstrap.h"
 #include "bootstrap/pmix/name.h"
-#include "bootstrap/uniqueid/socket.h"
 #include "common/basics.h"
+#include "common/deadline.h"
+#include "common/thread.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -30,7 +32,6 @@ static shmemi_node_neighbour *neighbours;
 static int neighbour_count;
 static atomic_uint dismissals;
 
-/* The deadline is one of socket.h. */
 static bool await_release(uint64_t number, uint64_t deadline)
 {
     struct pollfd line = {.events = POLLIN};
@@ -46,9 +47,9 @@ static bool await_release(uint64_t number, uint64_t deadline)
     return released;
 }
 
-static bool take_together(step taken, uint64_t timeout_ns)
+static bool take_together(step taken)
 {
-    uint64_t deadline = shmemi_deadline_after(timeout_ns);
+    uint64_t deadline = shmemi_new_deadline();
     shmemi_name_release(&names[taken]);
     for (int i = 0; i < neighbour_count; i++)
         if (!await_release(neighbours[i].token + taken, deadline))
@@ -56,11 +57,10 @@ static bool take_together(step taken, uint64_t timeout_ns)
     return true;
 }
 
-shmemi_status shmemi_neighbours_arrive(uint64_t timeout_ns, uint64_t *token)
+shmemi_status shmemi_neighbours_arrive(uint64_t *token)
 {
-    if (!take_together(RETURNED, timeout_ns))
-        return shmemi_fail("start-up was incomplete after %g s: some PE never got there",
-                           (double)timeout_ns / SHMEMI_SECOND);
+    if (!take_together(RETURNED))
+        return shmemi_time_out(SHMEMI_AT_START_UP);
     int error = getrandom(token, sizeof *token, 0) == sizeof *token ? 0 : errno;
     for (step next = 0; next < STEPS && !error; next++)
         error = shmemi_name_hold(&names[next], *token + next);
@@ -92,7 +92,7 @@ shmemi_status shmemi_neighbours_meet(shmemi_node_neighbour *list, int count)
     pthread_t thread;
     watch *watched = shmemi_new(1, sizeof *watched);
     *watched = (watch){list[0], dismissals};
-    if (shmemi_socket_thread(&thread, watch_neighbour, watched) != SHMEMI_OK) {
+    if (shmemi_start_thread(&thread, watch_neighbour, watched) != SHMEMI_OK) {
         free(watched);
         return SHMEMI_FAILED;
     }
@@ -105,9 +105,8 @@ void shmemi_neighbours_dismiss(void)
     dismissals++;
 }
 
-void shmemi_neighbours_depart(uint64_t timeout_ns)
+void shmemi_neighbours_depart(void)
 {
-    if (!take_together(DEPARTED, timeout_ns))
-        shmemi_warn("a PE of this node has not left the launcher after %g s",
-                    (double)timeout_ns / SHMEMI_SECOND);
+    if (!take_together(DEPARTED) && shmemi_time_out("a PE of this node to leave the launcher"))
+        shmemi_warn("%s", shmemi_failure());
 }

@@ -19,12 +19,12 @@ typedef struct {
 
 /* Once connected. Waits until the last init's neighbours are too, since MPI may have kept their old
  * connections beyond that finalize. Gives the token that they need. */
-shmemi_status shmemi_neighbours_arrive(uint64_t timeout_ns, uint64_t *token);
+shmemi_status shmemi_neighbours_arrive(uint64_t *token);
 /* Takes over the list. From the second init, the job ends if the first of them vanishes. */
 shmemi_status shmemi_neighbours_meet(shmemi_node_neighbour *list, int count);
 /* Before the barrier after which they may go. Any thread may call. */
 void shmemi_neighbours_dismiss(void);
 /* Once disconnected. Waits until they are too, since MPI or another program may start next. */
-void shmemi_neighbours_depart(uint64_t timeout_ns);
+void shmemi_neighbours_depart(void);
 
 #endif

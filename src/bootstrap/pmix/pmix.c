@@ -17,7 +17,6 @@
 static struct {
     pmix_proc_t self;
     shmemi_job job;
-    uint64_t timeout_ns;
     /* Clients and servers cache what they have fetched, so each init publishes under a new key. */
     unsigned generation;
     pmix_key_t key;
@@ -103,9 +102,9 @@ static void fence_done(pmix_status_t result, void *unused)
     sem_post(&fence.done);
 }
 
-static bool await_fence(uint64_t timeout_ns)
+static bool await_fence(uint64_t deadline)
 {
-    for (uint64_t deadline = shmemi_deadline_after(timeout_ns); !shmemi_has_passed(deadline);) {
+    while (!shmemi_has_passed(deadline)) {
         struct timespec period = shmemi_timespec(shmemi_now_ns() + SHMEMI_CLOCK_PERIOD_NS);
         if (sem_clockwait(&fence.done, CLOCK_MONOTONIC, &period) == 0)
             return true;
@@ -113,20 +112,20 @@ static bool await_fence(uint64_t timeout_ns)
     return false;
 }
 
-static shmemi_status run_fence(bool collect, uint64_t timeout_ns, const char *phase)
+static shmemi_status run_fence(bool collect, uint64_t deadline, const char *awaited)
 {
     static pmix_info_t info;
     PMIx_Info_load(&info, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
     sem_init(&fence.done, 0, 0);
     pmix_status_t result = PMIx_Fence_nb(NULL, 0, &info, 1, fence_done, NULL);
     if (result == PMIX_SUCCESS) {
-        if (!await_fence(timeout_ns))
-            return shmemi_fail("%s was incomplete after %g s: some PE never got there", phase,
-                               (double)timeout_ns / SHMEMI_SECOND);
+        if (!await_fence(deadline))
+            return shmemi_time_out(awaited);
         result = fence.result;
     }
     if (result != PMIX_SUCCESS && result != PMIX_OPERATION_SUCCEEDED)
-        return shmemi_fail("%s was incomplete: PMIx reports %s", phase, PMIx_Error_string(result));
+        return shmemi_fail("while waiting for %s, PMIx reports %s", awaited,
+                           PMIx_Error_string(result));
     return SHMEMI_OK;
 }
 
@@ -177,18 +176,17 @@ static shmemi_status meet_neighbours(const shmemi_job *job)
     return shmemi_neighbours_meet(list, count);
 }
 
-static shmemi_status exchange(const void *blob, size_t nbytes, uint64_t timeout_ns)
+static shmemi_status exchange(const void *blob, size_t nbytes)
 {
     boot.own_blob = duplicate(blob, nbytes);
     boot.own_bytes = nbytes;
-    boot.timeout_ns = timeout_ns;
     if (!shmemi_connection_is_open())
         return SHMEMI_OK;
 
     uint64_t token;
-    if (shmemi_neighbours_arrive(timeout_ns, &token) != SHMEMI_OK ||
+    if (shmemi_neighbours_arrive(&token) != SHMEMI_OK ||
         publish(token, blob, nbytes) != SHMEMI_OK ||
-        run_fence(true, timeout_ns, "start-up") != SHMEMI_OK)
+        run_fence(true, shmemi_new_deadline(), SHMEMI_AT_START_UP) != SHMEMI_OK)
         return SHMEMI_FAILED;
     return meet_neighbours(&boot.job);
 }
@@ -210,13 +208,18 @@ static shmemi_status fetch(int pe, void **blob, size_t *nbytes)
     return SHMEMI_OK;
 }
 
-static shmemi_status last_barrier(uint64_t timeout_ns, bool exiting)
+static shmemi_status last_fence(uint64_t deadline)
 {
-    (void)exiting;
     if (!shmemi_connection_is_open())
         return SHMEMI_OK;
     shmemi_neighbours_dismiss();
-    return run_fence(false, timeout_ns, "shutdown");
+    return run_fence(false, deadline, SHMEMI_AT_SHUTDOWN);
+}
+
+static shmemi_status last_barrier(bool exiting)
+{
+    (void)exiting;
+    return last_fence(shmemi_new_deadline());
 }
 
 void shmemi_launcher_abort(int status)
@@ -234,7 +237,7 @@ void shmemi_launcher_disconnect(void)
 static void leave(int status, bool is_caller)
 {
     (void)is_caller;
-    if (last_barrier(PATIENCE_NS, true) != SHMEMI_OK)
+    if (last_fence(shmemi_awake_ns() + PATIENCE_NS) != SHMEMI_OK)
         shmemi_abort(status);
     /* MPI may be connected too, and would never say goodbye. */
     shmemi_connection_close(true);
@@ -245,7 +248,7 @@ static void close_launcher(void)
 {
     if (shmemi_connection_is_open()) {
         shmemi_connection_release();
-        shmemi_neighbours_depart(boot.timeout_ns);
+        shmemi_neighbours_depart();
     }
     free(boot.job.node_pes);
     free(boot.own_blob);

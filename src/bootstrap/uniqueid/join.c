@@ -15,7 +15,7 @@ static struct {
     /* The parent, unless this is PE 0, and then the children in ascending order. */
     shmemi_neighbour neighbours[SHMEMI_MOST_NEIGHBOURS];
     int count, first_child;
-    uint64_t timeout_ns, deadline;
+    uint64_t deadline;
     const shmemi_bootstrap *on_callbacks;
 } tree;
 
@@ -96,10 +96,10 @@ static void release(void *unused)
 }
 
 /* Unlike a framework, the tree is still there as the process exits. */
-static shmemi_status last_barrier(uint64_t timeout_ns, bool exiting)
+static shmemi_status last_barrier(bool exiting)
 {
     (void)exiting;
-    return tree.on_callbacks->last_barrier(timeout_ns, false);
+    return tree.on_callbacks->last_barrier(false);
 }
 
 void shmemi_uniqueid_adopt(shmemi_job *job, int my_pe, int n_pes)
@@ -117,12 +117,6 @@ void shmemi_uniqueid_adopt(shmemi_job *job, int my_pe, int n_pes)
     bootstrap.leave = shmemi_lifelines_leave;
     bootstrap.abort = shmemi_lifelines_abort;
     job->bootstrap = &bootstrap;
-}
-
-static shmemi_status time_out(void)
-{
-    return shmemi_fail("start-up was incomplete after %g s: some PE never got there",
-                       (double)tree.timeout_ns / SHMEMI_SECOND);
 }
 
 static shmemi_status miss_maker(const shmemi_address *maker)
@@ -145,7 +139,7 @@ static shmemi_status hear_verdict(int maker, shmemi_address *parent)
     shmemi_verdict verdict;
     if (!shmemi_socket_receive(maker, &verdict, sizeof verdict, tree.deadline))
         return errno == ETIME
-                   ? time_out()
+                   ? shmemi_time_out(SHMEMI_AT_START_UP)
                    : shmemi_fail(
                          MAKER
                          " has ended, or is cut off; it must live until the PEs have started");
@@ -165,7 +159,7 @@ static shmemi_status link_to_parent(const shmemi_address *address, shmemi_greeti
     for (greeting.kind = SHMEMI_FOR_DATA; greeting.kind <= SHMEMI_FOR_LIFELINE; greeting.kind++) {
         int socket = shmemi_gate_enter(address, &greeting, tree.deadline), error = errno;
         if (socket < 0)
-            return error == ETIME ? time_out()
+            return error == ETIME ? shmemi_time_out(SHMEMI_AT_START_UP)
                                   : shmemi_fail("cannot reach PE %d at %s: %s", parent->pe,
                                                 shmemi_name_of(address).text, strerror(error));
         *socket_for(parent, greeting.kind) = socket;
@@ -192,7 +186,7 @@ static shmemi_status await_children(shmemi_gate *gate, int maker, const shmemi_g
         shmemi_caller caller;
         if (!shmemi_gate_await(gate, &(struct pollfd){.fd = maker, .events = POLLIN}, 1,
                                tree.deadline, &caller))
-            return errno == ETIME ? time_out()
+            return errno == ETIME ? shmemi_time_out(SHMEMI_AT_START_UP)
                                   : shmemi_fail("cannot accept another PE: %s", strerror(errno));
         if (caller.socket < 0 && hear_verdict(maker, &(shmemi_address){0}) != SHMEMI_OK)
             return SHMEMI_FAILED;
@@ -248,12 +242,10 @@ static shmemi_status join_tree(const shmemx_uniqueid_t *id)
     return status;
 }
 
-shmemi_status shmemi_uniqueid_open(shmemi_job *job, const shmemx_uniqueid_t *id,
-                                   uint64_t timeout_ns)
+shmemi_status shmemi_uniqueid_open(shmemi_job *job, const shmemx_uniqueid_t *id)
 {
-    tree.timeout_ns = timeout_ns;
-    tree.deadline = shmemi_deadline_after(timeout_ns);
+    tree.deadline = shmemi_new_deadline();
     if (join_tree(id) || shmemi_lifelines_watch(tree.my_pe, tree.neighbours, tree.count))
         return SHMEMI_FAILED;
-    return shmemi_callbacks_open(job, timeout_ns);
+    return shmemi_callbacks_open(job);
 }

@@ -2,6 +2,7 @@
 
 #include "bootstrap/uniqueid/socket.h"
 #include "common/basics.h"
+#include "common/thread.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -98,7 +99,7 @@ shmemi_status shmemi_lifelines_watch(int my_pe, const shmemi_neighbour *neighbou
     lines.count = count;
     lines.ends_itself = told = false;
     lines.owner = getpid();
-    return shmemi_socket_thread(&lines.watcher, watch, NULL);
+    return shmemi_start_thread(&lines.watcher, watch, NULL);
 }
 
 void shmemi_lifelines_release(void)

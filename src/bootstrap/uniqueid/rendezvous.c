@@ -3,6 +3,7 @@
 #include "bootstrap/bootstrap.h"
 #include "bootstrap/uniqueid/gate.h"
 #include "common/basics.h"
+#include "common/thread.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -224,7 +225,7 @@ static shmemi_status find_server(const shmemi_address *interface, server **found
     server *made = shmemi_new(1, sizeof *made);
     made->interface = made->address = *interface;
     if (shmemi_gate_open(&made->gate, &made->address) ||
-        shmemi_socket_thread(&thread, serve, made)) {
+        shmemi_start_thread(&thread, serve, made)) {
         shmemi_gate_close(&made->gate);
         free(made);
         return SHMEMI_FAILED;

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -186,14 +185,4 @@ bool shmemi_socket_receive(int socket, void *data, size_t nbytes, uint64_t deadl
             return false;
     }
     return true;
-}
-
-shmemi_status shmemi_socket_thread(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error ? shmemi_fail("cannot start a thread: %s", strerror(error)) : SHMEMI_OK;
 }

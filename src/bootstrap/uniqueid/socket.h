@@ -36,9 +36,6 @@ void shmemi_socket_close(int socket);
 bool shmemi_socket_send(int socket, const void *data, size_t nbytes, uint64_t deadline);
 bool shmemi_socket_receive(int socket, void *data, size_t nbytes, uint64_t deadline);
 
-/* The thread takes none of the program's signals. */
-shmemi_status shmemi_socket_thread(pthread_t *thread, void *(*run)(void *), void *argument);
-
 /* interface.c. `wanted` is SHMEM_UID_IFNAME, or NULL. */
 shmemi_status shmemi_interface_choose(const char *wanted, shmemi_address *address);
 

@@ -10,6 +10,7 @@
 #include "device/copy/amo_queue.h"
 
 #include "common/basics.h"
+#include "common/thread.h"
 #include "device/copy/staging.h"
 #include "device/kernels/launch.h"
 
@@ -83,7 +84,7 @@ static void *run_launcher(void *unused)
 static void wake_launcher(void)
 {
     if (!queue.has_launcher && (sem_init(&queue.launches, 0, 0) != 0 ||
-                                pthread_create(&queue.launcher, NULL, run_launcher, NULL) != 0))
+                                shmemi_start_thread(&queue.launcher, run_launcher, NULL)))
         shmemi_die(WORK, "cannot start a thread to launch the helper kernel");
     queue.has_launcher = true;
     sem_post(&queue.launches);

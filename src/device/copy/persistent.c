@@ -113,12 +113,9 @@ static void check_kernel(uint64_t *deadline)
 {
     shmemi_require(WORK, shmemi_check_gpu_health());
     if (!*deadline)
-        *deadline = shmemi_deadline_after(shmemi_cuda.timeout_ns);
+        *deadline = shmemi_new_deadline();
     if (shmemi_has_passed(*deadline))
-        shmemi_die(WORK,
-                   "no progress for %g s (SHMEM_TIMEOUT) while waiting for the kernel that serves "
-                   "host calls",
-                   (double)shmemi_cuda.timeout_ns / SHMEMI_SECOND);
+        shmemi_require(WORK, shmemi_time_out("the kernel that serves host calls"));
 }
 
 /* False if the persistent kernel left without having seen the command. */

@@ -48,8 +48,8 @@ static struct {
     uint64_t tickets;   /* handed out */
     uint64_t announced; /* the highest that the stream will write */
     uint64_t checked_at;
-    uint64_t stalled_ticket, stalled_since; /* the first that a check found unfinished */
-    uint64_t used_units;                    /* a bit each */
+    uint64_t stalled_ticket, deadline; /* the first that a check found unfinished */
+    uint64_t used_units;               /* a bit each */
     landing_write writes[MAX_WRITES];
     uint64_t first_write, end_write;
     CUstreamBatchMemOpParams words[BATCH_WORDS]; /* stream writes that are not started */
@@ -176,16 +176,14 @@ static void announce(void)
 static void check_timeout(void)
 {
     uint64_t next = shmemi_load_acquire(&staging.pinned->finished) + 1;
-    if (next > staging.announced || !shmemi_cuda.timeout_ns)
+    if (next > staging.announced)
         return;
-    uint64_t now = shmemi_awake_ns();
     if (next != staging.stalled_ticket) {
         staging.stalled_ticket = next;
-        staging.stalled_since = now;
+        staging.deadline = shmemi_new_deadline();
     }
-    if (now - staging.stalled_since > shmemi_cuda.timeout_ns)
-        shmemi_die(WORK, "no progress for %g s (SHMEM_TIMEOUT) while waiting for a copy on the GPU",
-                   (double)shmemi_cuda.timeout_ns / SHMEMI_SECOND);
+    if (shmemi_has_passed(staging.deadline))
+        shmemi_require(WORK, shmemi_time_out("a copy on the GPU"));
 }
 
 /* After a kernel has crashed, the announcement never comes. */

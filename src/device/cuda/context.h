@@ -12,7 +12,6 @@ typedef struct {
     unsigned long long context_id; /* a reset keeps the handle, but not this */
     int multiprocessors, under_mps;
     bool overlaps; /* a launch on a stream may overlap the kernel before it */
-    uint64_t timeout_ns;
     CUstream setup;
     shmemi_kernels kernels;
     shmemi_collective_kernels collectives;

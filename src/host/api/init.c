@@ -1,6 +1,7 @@
 #include "host/api/init.h"
 
 #include "bootstrap/hca.h"
+#include "common/deadline.h"
 #include "common/descriptors.h"
 #include "host/api/global_exit.h"
 #include "host/heap/bind.h"
@@ -95,9 +96,9 @@ static shmemi_status open_bootstrap(const shmemi_start_request *request)
     if (request->id || request->callbacks)
         shmemi_launcher_claim();
     if (request->id)
-        return shmemi_uniqueid_open(job, request->id, settings->timeout_ns);
+        return shmemi_uniqueid_open(job, request->id);
     if (request->callbacks)
-        return shmemi_callbacks_open(job, settings->timeout_ns);
+        return shmemi_callbacks_open(job);
     if (!settings->on_mpi || shmemi_launcher_is_present() || !shmemi_mpi_is_running())
         return shmemi_launcher_open(job);
 
@@ -106,7 +107,7 @@ static shmemi_status open_bootstrap(const shmemi_start_request *request)
         return SHMEMI_FAILED;
     shmemi_callbacks_adopt(job, &world);
     configure_log(false);
-    return shmemi_callbacks_open(job, settings->timeout_ns);
+    return shmemi_callbacks_open(job);
 }
 
 /* Every PE usually has the same bad setting. The first speaks and ends the job; another does only
@@ -125,6 +126,7 @@ static void join_job(const char *call, const shmemi_start_request *request)
     shmemi_status settled = request->for_nvshmem
                                 ? shmemi_settings_read_with_nvshmem(&shmemi_state.settings)
                                 : shmemi_settings_read(&shmemi_state.settings);
+    shmemi_set_timeout(shmemi_state.settings.timeout_ns);
     shmemi_status joined = open_bootstrap(request);
     configure_log(false);
     shmemi_require(call, joined);
@@ -216,8 +218,7 @@ static void disconnect(const char *call)
     shmemi_require(call, shmemi_gpu_synchronize());
     shmemi_contexts_quiet_all(call);
     /* Our last barrier message may still need the progress thread. */
-    shmemi_require(call, shmemi_state.job.bootstrap->last_barrier(shmemi_state.settings.timeout_ns,
-                                                                  exiting != NOT_EXITING));
+    shmemi_require(call, shmemi_state.job.bootstrap->last_barrier(exiting != NOT_EXITING));
     shmemi_reclaim_stop();
     shmemi_progress_stop();
     shmemi_channels_close();

@@ -1,5 +1,6 @@
 #include "host/heap/bind.h"
 
+#include "common/deadline.h"
 #include "host/heap/device_heap.h"
 #include "host/node/debug.h"
 #include "host/node/placement.h"
@@ -28,7 +29,7 @@ static void open_gpu(const char *call)
                    shmemi_failure());
     if (!shmemi_gpu_has_current())
         shmemi_require(call, shmemi_placement_choose_gpu(count, &ordinal));
-    shmemi_require(call, shmemi_gpu_open(ordinal, shmemi_state.settings.timeout_ns, &gpu));
+    shmemi_require(call, shmemi_gpu_open(ordinal, &gpu));
     if (shmemi_state.settings.stats)
         shmemi_require(call, gpu->start_counters(shmemi_state.job.n_pes));
 }
@@ -42,8 +43,7 @@ static void describe_to_kernels(void)
         first--;
     while (last + 1 < job->n_pes && mapping->distances[last + 1] != SHMEMI_UNMAPPED)
         last++;
-    uint64_t ticks =
-        shmemi_round_up(shmemi_state.settings.timeout_ns, SHMEMI_TICK_NS) / SHMEMI_TICK_NS;
+    uint64_t ticks = shmemi_round_up(shmemi_timeout(), SHMEMI_TICK_NS) / SHMEMI_TICK_NS;
 
     kernel_state = (shmemi_device_state){
         .my_pe = job->my_pe,

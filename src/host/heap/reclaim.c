@@ -1,11 +1,11 @@
 #include "host/heap/reclaim.h"
 
+#include "common/thread.h"
 #include "host/heap/device_heap.h"
 #include "host/heap/host_heap.h"
 #include "host/team/barrier.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 /* One small block keeps its whole chunk, so a large range gets several. */
@@ -187,12 +187,8 @@ static void *run(void *unused)
 /* Without one, the memory only stays longer. */
 static void start_thread(void)
 {
-    sigset_t all, previous;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    thread_runs = pthread_create(&thread, NULL, run, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    thread_runs = shmemi_start_thread(&thread, run, NULL) == SHMEMI_OK;
     if (thread_runs)
         pthread_detach(thread);
 }

@@ -1,23 +1,12 @@
 #include "host/node/build_id.h"
 
-#include "common/basics.h"
+#include "common/digest.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
-#include <shmem/detail/collective.h>
 #include <string.h>
 #include <unistd.h>
-
-static uint64_t add_bytes(uint64_t digest, const char *bytes, size_t nbytes)
-{
-    for (size_t at = 0; at < nbytes; at += sizeof digest) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + at, shmemi_min(nbytes - at, sizeof word));
-        digest = shmemi_mix(digest, word);
-    }
-    return digest;
-}
 
 static int read_build_id(struct dl_phdr_info *object, size_t info_bytes, void *digest)
 {
@@ -30,7 +19,7 @@ static int read_build_id(struct dl_phdr_info *object, size_t info_bytes, void *d
             const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
             at = shmemi_round_up(at + sizeof *note + note->n_namesz, unit);
             if (note->n_type == NT_GNU_BUILD_ID && strcmp((char *)(note + 1), ELF_NOTE_GNU) == 0)
-                *(uint64_t *)digest = add_bytes(1, notes + at, note->n_descsz);
+                *(uint64_t *)digest = shmemi_digest(1, notes + at, note->n_descsz);
             at = shmemi_round_up(at + note->n_descsz, unit);
         }
     }
@@ -46,7 +35,7 @@ uint64_t shmemi_program_identity(void)
         return digest;
     char bytes[16 * SHMEMI_KIB];
     for (ssize_t nbytes; (nbytes = TEMP_FAILURE_RETRY(read(file, bytes, sizeof bytes))) > 0;)
-        digest = add_bytes(digest, bytes, nbytes);
+        digest = shmemi_digest(digest, bytes, nbytes);
     close(file);
     return digest;
 }

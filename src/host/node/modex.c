@@ -98,9 +98,8 @@ static shmemi_status publish(uint64_t cgroup)
 
     bool failed = shmemi_group_listen(&mine->socket);
     mine->domain = shmemi_group_name(&mine->socket);
-    failed = failed ||
-             shmemi_state.job.bootstrap->exchange(mine, nbytes, shmemi_state.settings.timeout_ns) ||
-             compare_with_first(mine);
+    failed =
+        failed || shmemi_state.job.bootstrap->exchange(mine, nbytes) || compare_with_first(mine);
     free(binding);
     free(mine);
     return failed ? SHMEMI_FAILED : SHMEMI_OK;

@@ -1,6 +1,7 @@
 #include "host/node/peers.h"
 
 #include "common/deadline.h"
+#include "common/digest.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#define AWAITED "the other PEs of this node"
 #define REMEDY "; SHMEM_PEER_GROUP=1 runs without mapping peers"
 
 shmemi_group shmemi_peers;
@@ -32,25 +34,13 @@ static int new_socket(void)
     return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 }
 
-static shmemi_status time_out(void)
-{
-    return shmemi_fail(
-        "no progress for %g s (SHMEM_TIMEOUT) while waiting for the other PEs of this node",
-        (double)shmemi_state.settings.timeout_ns / SHMEMI_SECOND);
-}
-
-static uint64_t new_deadline(void)
-{
-    return shmemi_deadline_after(shmemi_state.settings.timeout_ns);
-}
-
 static shmemi_status await_readable(int descriptor, uint64_t deadline)
 {
     if (shmemi_has_passed(deadline))
-        return time_out();
+        return shmemi_time_out(AWAITED);
     if (shmemi_poll_until(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, deadline))
         return SHMEMI_OK;
-    return errno == ETIME ? time_out() : fail_with_errno("wait for the other PEs of this node");
+    return errno == ETIME ? shmemi_time_out(AWAITED) : fail_with_errno("wait for " AWAITED);
 }
 
 static shmemi_status send_note(int socket, int value, int descriptor)
@@ -74,7 +64,7 @@ static shmemi_status receive_note(int socket, int *value, int *descriptor)
                              .msg_iovlen = 1,
                              .msg_control = &room,
                              .msg_controllen = sizeof room};
-    if (await_readable(socket, new_deadline()) != SHMEMI_OK)
+    if (await_readable(socket, shmemi_new_deadline()) != SHMEMI_OK)
         return SHMEMI_FAILED;
     if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) != sizeof *value)
         return shmemi_fail("another PE of this node has ended");
@@ -117,14 +107,15 @@ static shmemi_status connect_to(int rank, const shmemi_group_address *address)
     memcpy(name.sun_path, address->name, sizeof address->name);
     /* Connecting waits while the listener's queue is full, which any user can bring about. */
     struct timeval timeout;
-    struct timespec exact = shmemi_timespec(shmemi_state.settings.timeout_ns);
+    struct timespec exact = shmemi_timespec(shmemi_timeout());
     TIMESPEC_TO_TIMEVAL(&timeout, &exact);
     sockets[rank] = new_socket();
     if (sockets[rank] < 0 ||
         setsockopt(sockets[rank], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) != 0 ||
         TEMP_FAILURE_RETRY(connect(sockets[rank], (struct sockaddr *)&name,
                                    sizeof name.sun_family + address->name_bytes)) != 0)
-        return errno == EAGAIN ? time_out() : fail_with_errno("connect to another PE of this node");
+        return errno == EAGAIN ? shmemi_time_out(AWAITED)
+                               : fail_with_errno("connect to another PE of this node");
     if (!is_same_user(sockets[rank]))
         return shmemi_fail("the socket of PE %d belongs to another user", shmemi_peers.pes[rank]);
     return send_note(sockets[rank], shmemi_peers.my_rank, -1);
@@ -133,7 +124,7 @@ static shmemi_status connect_to(int rank, const shmemi_group_address *address)
 /* Other users can connect to an abstract socket, and are turned away. That is no progress. */
 static shmemi_status accept_member(void)
 {
-    for (uint64_t deadline = new_deadline();;) {
+    for (uint64_t deadline = shmemi_new_deadline();;) {
         if (await_readable(listener, deadline) != SHMEMI_OK)
             return SHMEMI_FAILED;
         int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
@@ -159,12 +150,10 @@ static bool is_member(int pe, const shmemi_group_address *theirs, const shmemi_g
 uint64_t shmemi_group_name(const shmemi_group_address *own)
 {
     const shmemi_job *job = &shmemi_state.job;
-    uint64_t run = shmemi_state.settings.peer_group, name = 0;
+    uint64_t run = shmemi_state.settings.peer_group;
     const uint64_t parts[] = {job->node_pes[0], run ? job->my_pe / run : 0, own->user,
                               own->network_namespace};
-    for (size_t i = 0; i < SHMEMI_COUNT_OF(parts); i++)
-        name = shmemi_mix(name, parts[i]);
-    return name | 1;
+    return shmemi_digest(0, parts, sizeof parts) | 1;
 }
 
 shmemi_status shmemi_group_join(const shmemi_group_address *addresses)

@@ -1,6 +1,7 @@
 #include "host/progress/progress.h"
 
 #include "common/deadline.h"
+#include "common/thread.h"
 #include "host/job/control.h"
 #include "host/node/modex.h"
 #include "host/node/placement.h"
@@ -11,7 +12,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -70,13 +70,13 @@ static bool complete_for_gpu(shmemi_request request)
 }
 
 /* Kernels go on while the process is suspended, so they time their waits by its clock. */
-static void tell_kernels_the_time(shmemi_mailbox *mailbox, uint64_t timeout_ns)
+static void tell_kernels_the_time(shmemi_mailbox *mailbox)
 {
     uint64_t now = shmemi_awake_ns(), ticks = now / SHMEMI_TICK_NS + 1;
     if (shmemi_load_relaxed(&mailbox->awake_ticks) == ticks)
         return;
     uint64_t last = shmemi_channel_last_progress(SHMEMI_DEFAULT_CTX->channel, &(int){-1});
-    shmemi_store_relaxed(&mailbox->network_moving, last + timeout_ns / 2 >= now);
+    shmemi_store_relaxed(&mailbox->network_moving, last + shmemi_timeout() / 2 >= now);
     shmemi_store_relaxed(&mailbox->awake_ticks, ticks);
 }
 
@@ -101,8 +101,8 @@ static bool poll_gpu(void)
         progress.exit_for_kernel((int)gpu->mailbox->fault.values[0]);
     else if (fault)
         shmemi_report_fault(&gpu->mailbox->fault);
-    if (shmemi_state.settings.timeout_ns)
-        tell_kernels_the_time(gpu->mailbox, shmemi_state.settings.timeout_ns);
+    if (shmemi_timeout())
+        tell_kernels_the_time(gpu->mailbox);
     warn_if_deserted(gpu->mailbox);
     return gpu->poll_proxy(&sink);
 }
@@ -262,17 +262,8 @@ shmemi_status shmemi_progress_start(void (*exit_for_kernel)(int status))
     progress.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (progress.alarm < 0)
         return shmemi_fail("cannot create an event descriptor: %s", strerror(errno));
-
-    /* The program's signals are for its own threads. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int error = pthread_create(&progress.thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (error)
-        return shmemi_fail("cannot start the progress thread: %s", strerror(error));
-    progress.running = true;
-    return SHMEMI_OK;
+    progress.running = shmemi_start_thread(&progress.thread, run, NULL) == SHMEMI_OK;
+    return progress.running ? SHMEMI_OK : SHMEMI_FAILED;
 }
 
 void shmemi_progress_stop(void)

@@ -1,5 +1,6 @@
 #include "host/progress/report.h"
 
+#include "common/deadline.h"
 #include "host/job/check.h"
 
 #include <stdlib.h>
@@ -38,9 +39,8 @@ shmemi_description shmemi_describe_wait(const shmemi_wait *wait)
 
 void shmemi_wait_expired(const shmemi_wait *wait)
 {
-    shmemi_die(wait->call, "no progress for %g s (SHMEM_TIMEOUT) while waiting for %s",
-               (double)shmemi_state.settings.timeout_ns / SHMEMI_SECOND,
-               shmemi_describe_wait(wait).text);
+    shmemi_time_out(shmemi_describe_wait(wait).text);
+    shmemi_die(wait->call, "%s", shmemi_failure());
 }
 
 static _Noreturn void report_unchanged_word(const char *call, const shmemi_fault *fault)

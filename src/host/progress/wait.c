@@ -17,18 +17,15 @@
 #define REPORTED UINT64_MAX
 
 /* A long transfer is progress for as long as every endpoint that it may be on moves. */
-static void check_timeout(const shmemi_wait *wait, uint64_t now)
+static void check_timeout(const shmemi_wait *wait)
 {
-    uint64_t timeout_ns = shmemi_state.settings.timeout_ns;
-    if (!timeout_ns || wait->waited_ns <= timeout_ns)
+    if (!shmemi_has_passed(shmemi_deadline_from(wait->since)))
         return;
     shmemi_wait stalled = *wait;
-    if (wait->what == SHMEMI_AWAITING_NETWORK || wait->what == SHMEMI_AWAITING_KERNELS) {
-        shmemi_channel *channel = wait->channel ? wait->channel : SHMEMI_DEFAULT_CTX->channel;
-        if (shmemi_channel_last_progress(channel, &stalled.pe) + timeout_ns >= now)
-            return;
-    }
-    shmemi_wait_expired(&stalled);
+    shmemi_channel *channel = wait->channel ? wait->channel : SHMEMI_DEFAULT_CTX->channel;
+    if ((wait->what != SHMEMI_AWAITING_NETWORK && wait->what != SHMEMI_AWAITING_KERNELS) ||
+        shmemi_has_passed(shmemi_deadline_from(shmemi_channel_last_progress(channel, &stalled.pe))))
+        shmemi_wait_expired(&stalled);
 }
 
 /* Only this process can still change the value, by another thread or a kernel. */
@@ -55,7 +52,7 @@ static void review(shmemi_wait *wait)
     if (!wait->since)
         wait->since = now;
     wait->waited_ns = now - wait->since;
-    check_timeout(wait, now);
+    check_timeout(wait);
     check_deserted(wait, now);
 }
 

@@ -1,5 +1,6 @@
 #include "host/team/matching.h"
 
+#include "common/digest.h"
 #include "host/job/threads.h"
 #include "host/progress/wait.h"
 #include "host/rma/control_rma.h"
@@ -15,19 +16,9 @@
 /* shmemi_control.finalizing has a count in this many bits, and above it the sum of the PEs. */
 #define COUNT_BITS 24
 
-static inline uint64_t hash_words(const void *words, size_t nbytes)
-{
-    uint64_t hash = 0, word;
-    for (size_t at = 0; at < nbytes; at += sizeof word) {
-        memcpy(&word, (const char *)words + at, sizeof word);
-        hash = shmemi_mix(hash, word);
-    }
-    return hash;
-}
-
 static uint64_t digest_of(const shmemi_call_signature *signature)
 {
-    return hash_words(signature, offsetof(shmemi_call_signature, digest));
+    return shmemi_digest(0, signature, offsetof(shmemi_call_signature, digest));
 }
 
 shmemi_call_signature shmemi_signature_with(const char *call, uint64_t size, uint64_t detail,
@@ -128,7 +119,7 @@ static bool is_final(const shmemi_call_signature *signature)
 
 static uint64_t seal_of(const shmemi_wait_record *record)
 {
-    return shmemi_mix(hash_words(record, offsetof(shmemi_wait_record, seal)), 1);
+    return shmemi_mix(shmemi_digest(0, record, offsetof(shmemi_wait_record, seal)), 1);
 }
 
 static void publish(const shmemi_member_wait *waiting, uint64_t cycle, uint64_t stage)

@@ -1,0 +1,21 @@
+/* Digests of bytes, which tell things apart but resist no attack. */
+#ifndef SHMEMI_COMMON_DIGEST_H
+#define SHMEMI_COMMON_DIGEST_H
+
+#include "common/basics.h"
+
+#include <shmem/detail/collective.h>
+#include <string.h>
+
+/* `digest` is a constant or an earlier result. */
+static inline uint64_t shmemi_digest(uint64_t digest, const void *bytes, size_t nbytes)
+{
+    for (size_t at = 0; at < nbytes; at += sizeof digest) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at, shmemi_min(nbytes - at, sizeof word));
+        digest = shmemi_mix(digest, word);
+    }
+    return digest;
+}
+
+#endif
