@@ -12,6 +12,7 @@
 
 #define PREFIX "SHMEM_"
 #define NVSHMEM_PREFIX "NVSHMEM_"
+#define SHARED "It must be the same on all PEs."
 #define MAX_NAME 64
 /* A lingering kernel holds up cudaDeviceSynchronize, and kernels that need the whole GPU. */
 #define MOST_LINGER_NS (100 * SHMEMI_MS)
@@ -26,8 +27,11 @@ typedef struct {
     const char *other_name;
     const value_kind *kind;
     size_t field;
-    const char *by_default;
+    const char *by_default; /* in words */
     const char *meaning;
+    const char *example; /* where the kind does not list its values */
+    uint64_t unset_value;
+    bool shared; /* all PEs must agree on it */
 } setting;
 
 /* Digits with an optional point, whatever the locale. Returns what follows, or NULL. */
@@ -183,17 +187,17 @@ static bool parse_nibble(const char *text, uint64_t *value)
 }
 
 static const value_kind flag = {parse_flag, "any value"};
-static const value_kind size = {parse_size, "a size such as 512m or 1.5g"};
-static const value_kind positive_size = {parse_positive_size, "a size above 0, such as 4g"};
+static const value_kind size = {parse_size, "a size"};
+static const value_kind positive_size = {parse_positive_size, "a size above 0"};
 static const value_kind count = {parse_count, "a whole number from 1"};
-static const value_kind seconds = {parse_seconds, "seconds, such as 30 or 0.5"};
+static const value_kind seconds = {parse_seconds, "seconds"};
 static const value_kind heap = {parse_heap, "host or device"};
 static const value_kind three_way = {parse_switch, "auto, on or off"};
 static const value_kind algorithm = {parse_algorithm,
                                      "auto, packets, flat, doubling, rabenseifner or tree"};
-static const value_kind interfaces = {parse_text, "a list such as ib,eth or =eth0 or ^docker"};
-static const value_kind hcas = {parse_text, "a list such as mlx5_0,mlx5_1:2 or ^mlx5_3"};
-static const value_kind float_size = {parse_float_size, "a size such as 512m, 1.5g or 1e9"};
+static const value_kind interfaces = {parse_text, "a list"};
+static const value_kind hcas = {parse_text, "a list"};
+static const value_kind float_size = {parse_float_size, "a size"};
 static const value_kind boolean = {parse_boolean, "any value; off if it begins with 0, n or f"};
 static const value_kind level = {parse_level, "VERSION, WARN, INFO, ABORT or TRACE"};
 static const value_kind bootstrap = {parse_bootstrap, "MPI; others change nothing"};
@@ -205,54 +209,70 @@ static const value_kind nibble = {parse_nibble, "a number from 0 to 15"};
 /* Of two rows with one field, the first that is set wins. */
 static const setting table[] = {
     {"SHMEM_VERSION", "SMA_VERSION", &flag, FIELD(version), "off",
-     "Print the library's version at start-up."},
-    {"SHMEM_INFO", "SMA_INFO", &flag, FIELD(info), "off", "Print these settings at start-up."},
+     .meaning = "Print the library's version at start-up."},
+    {"SHMEM_INFO", "SMA_INFO", &flag, FIELD(info), "off",
+     .meaning = "Print these settings at start-up."},
     {"SHMEM_DEBUG", "SMA_DEBUG", &flag, FIELD(debug), "off",
-     "Print each PE's GPU, cores and paths to its peers, and why a heap could not grow. Every PE "
-     "that fails prints its own error."},
+     .meaning = "Print each PE's GPU, cores and paths to its peers, and why a heap could not grow. "
+                "Every PE "
+                "that fails prints its own error."},
     {"SHMEM_STATS", NULL, &flag, FIELD(stats), "off",
-     "At finalize, print how often each call was made, and the operations and bytes per peer."},
+     .meaning =
+         "At finalize, print how often each call was made, and the operations and bytes per peer."},
     {"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", &size, FIELD(symmetric_size), "0",
-     "Reserve this much of the default heap ahead. The heap still grows beyond it."},
+     .meaning = "Reserve this much of the default heap ahead. The heap still grows beyond it.",
+     .example = "512m or 1.5g", .shared = true},
     {"SHMEM_DEFAULT_HEAP", NULL, &heap, FIELD(default_heap), "device in a CUDA program, else host",
-     "The heap that shmem_malloc uses."},
+     .meaning = "The heap that shmem_malloc uses.", .shared = true},
     {"SHMEM_HEAP_LIMIT", NULL, &positive_size, FIELD(heap_limit),
      "the GPU's memory, or the PE's share of the node's RAM or of its cgroup's limit",
-     "The most that each heap may grow to."},
+     .meaning = "The most that each heap may grow to.", .example = "4g"},
     {"SHMEM_PEER_GROUP", NULL, &count, FIELD(peer_group), "the whole node",
-     "Only PEs in the same run of this many consecutive PEs map each other's heaps. All others go "
-     "through UCX."},
+     .meaning = "Only PEs in the same run of this many consecutive PEs map each other's heaps. All "
+                "others go "
+                "through UCX.",
+     .shared = true},
     {"SHMEM_TIMEOUT", NULL, &seconds, FIELD(timeout_ns), "none",
-     "End the job when a wait or collective, on the host or in a kernel, makes no progress for "
-     "this long. Time for which the job is suspended does not count."},
+     .meaning =
+         "End the job when a wait or collective, on the host or in a kernel, makes no progress for "
+         "this long. Time for which the job is suspended does not count.",
+     .example = "60"},
     {"SHMEM_LINGER", NULL, &seconds, FIELD(linger_ns), "0.0001",
-     "The longest that a kernel stays on the GPU to serve small host calls. With 0, none does. "
-     "More "
-     "than 0.1 counts as 0.1."},
+     .meaning =
+         "The longest that a kernel stays on the GPU to serve small host calls. With 0, none does. "
+         "More than 0.1 counts as 0.1.",
+     .example = "0.001", .unset_value = 100 * SHMEMI_US},
     {"SHMEM_GPU_DIRECT", NULL, &three_way, FIELD(gpu_direct), "auto",
-     "Hand GPU memory to UCX, or stage it through pinned host memory. With auto, UCX gets it if it "
-     "has CUDA support and an RDMA device on every PE."},
+     .meaning = "Hand GPU memory to UCX, or stage it through pinned host memory. With auto, UCX "
+                "gets it if it "
+                "has CUDA support and an RDMA device on every PE."},
     {"SHMEM_REDUCE_ALGORITHM", NULL, &algorithm, FIELD(reduce_algorithm), "auto",
-     "Use this algorithm for every reduction that it can do."},
+     .meaning = "Use this algorithm for every reduction that it can do.", .shared = true},
     {"SHMEM_UID_IFNAME", "NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME", &interfaces, FIELD(interfaces),
      "one that UCX_NET_DEVICES names, else one that leads out of the node",
-     "The network interface on which the PEs of a unique id meet, read when the id is made."},
+     .meaning =
+         "The network interface on which the PEs of a unique id meet, read when the id is made.",
+     .example = "ib,eth or =eth0 or ^docker"},
 
-    {"NVSHMEM_VERSION", NULL, &boolean, FIELD(version), "off", "As SHMEM_VERSION."},
-    {"NVSHMEM_INFO", NULL, &boolean, FIELD(info), "off", "As SHMEM_INFO."},
+    {"NVSHMEM_VERSION", NULL, &boolean, FIELD(version), "off", .meaning = "As SHMEM_VERSION."},
+    {"NVSHMEM_INFO", NULL, &boolean, FIELD(info), "off", .meaning = "As SHMEM_INFO."},
     {"NVSHMEM_DEBUG", NULL, &level, FIELD(debug_level), "off",
-     "As SHMEM_VERSION and, with any value but the first two, as SHMEM_DEBUG."},
+     .meaning = "As SHMEM_VERSION and, with any value but the first two, as SHMEM_DEBUG."},
     {"NVSHMEM_SYMMETRIC_SIZE", NULL, &float_size, FIELD(symmetric_size), "0",
-     "Reserve this much of the device heap ahead. The heap still grows beyond it."},
-    {"NVSHMEM_DISABLE_P2P", NULL, &boolean, FIELD(peer_group), "off", "As SHMEM_PEER_GROUP=1."},
+     .meaning = "Reserve this much of the device heap ahead. The heap still grows beyond it.",
+     .example = "512m, 1.5g or 1e9", .shared = true},
+    {"NVSHMEM_DISABLE_P2P", NULL, &boolean, FIELD(peer_group), "off",
+     .meaning = "As SHMEM_PEER_GROUP=1.", .shared = true},
     {"NVSHMEM_BOOTSTRAP", NULL, &bootstrap, FIELD(on_mpi), "PMIx",
-     "Without a PMIx launcher, start on MPI_COMM_WORLD if MPI is running."},
+     .meaning = "Without a PMIx launcher, start on MPI_COMM_WORLD if MPI is running."},
     {"NVSHMEM_HCA_LIST", NULL, &hcas, FIELD(hca_list), "all",
-     "The adapters and ports to use or, after ^, to avoid. It sets UCX_NET_DEVICES."},
-    {"NVSHMEM_IB_GID_INDEX", NULL, &byte, FIELD(gid_index), "UCX's", "As UCX_IB_GID_INDEX."},
-    {"NVSHMEM_IB_SL", NULL, &nibble, FIELD(service_level), "UCX's", "As UCX_IB_SL."},
+     .meaning = "The adapters and ports to use or, after ^, to avoid. It sets UCX_NET_DEVICES.",
+     .example = "mlx5_0,mlx5_1:2 or ^mlx5_3"},
+    {"NVSHMEM_IB_GID_INDEX", NULL, &byte, FIELD(gid_index), "UCX's",
+     .meaning = "As UCX_IB_GID_INDEX."},
+    {"NVSHMEM_IB_SL", NULL, &nibble, FIELD(service_level), "UCX's", .meaning = "As UCX_IB_SL."},
     {"NVSHMEM_IB_TRAFFIC_CLASS", NULL, &byte, FIELD(traffic_class), "UCX's",
-     "As UCX_IB_TRAFFIC_CLASS."},
+     .meaning = "As UCX_IB_TRAFFIC_CLASS."},
 };
 
 /* The setting's text, and the name under which it was found. */
@@ -277,17 +297,36 @@ static const setting *winner_of(size_t field)
     return NULL;
 }
 
+static uint64_t *field_of(const shmemi_settings *settings, const setting *entry)
+{
+    return (uint64_t *)((char *)settings + entry->field);
+}
+
+typedef struct {
+    char text[96];
+} form;
+
+static form form_of(const setting *entry)
+{
+    form made;
+    snprintf(made.text, sizeof made.text, "%s%s%s", entry->kind->form,
+             entry->example ? ", such as " : "", entry->example ? entry->example : "");
+    return made;
+}
+
 static shmemi_status read_table(shmemi_settings *settings, bool for_nvshmem)
 {
-    *settings = (shmemi_settings){.linger_ns = 100 * SHMEMI_US, .for_nvshmem = for_nvshmem};
+    *settings = (shmemi_settings){.for_nvshmem = for_nvshmem};
     for (const setting *entry = table; entry < table + SHMEMI_COUNT_OF(table); entry++) {
+        if (entry->unset_value)
+            *field_of(settings, entry) = entry->unset_value;
         if ((is_nvshmems(entry) && !for_nvshmem) || winner_of(entry->field) != entry)
             continue;
         const char *name;
         const char *text = look_up(entry, &name);
-        if (!entry->kind->parse(text, (uint64_t *)((char *)settings + entry->field)))
+        if (!entry->kind->parse(text, field_of(settings, entry)))
             return shmemi_fail("%s=\"%.200s\" is not valid; expected %s", name, text,
-                               entry->kind->form);
+                               form_of(entry).text);
     }
     settings->linger_ns = shmemi_min(settings->linger_ns, MOST_LINGER_NS);
     settings->version |= settings->debug_level >= SHMEMI_LEVEL_VERSION;
@@ -308,6 +347,20 @@ shmemi_status shmemi_settings_read(shmemi_settings *settings)
 shmemi_status shmemi_settings_read_with_nvshmem(shmemi_settings *settings)
 {
     return read_table(settings, true);
+}
+
+shmemi_status shmemi_settings_compare(const shmemi_settings *own, const shmemi_settings *first)
+{
+    /* From the end, so that a program written for NVSHMEM hears the name that it knows. */
+    for (const setting *entry = table + SHMEMI_COUNT_OF(table); entry-- > table;)
+        if (entry->shared && (own->for_nvshmem || !is_nvshmems(entry)) &&
+            *field_of(own, entry) != *field_of(first, entry)) {
+            const setting *given = winner_of(entry->field);
+            return shmemi_fail("%s or its default differs between this PE and PE 0; set it alike "
+                               "on all",
+                               (given && own->for_nvshmem ? given : entry)->name);
+        }
+    return SHMEMI_OK;
 }
 
 static size_t edit_distance(const char *typed, size_t length, const char *name)
@@ -356,9 +409,9 @@ static void print_rows(FILE *out, bool nvshmems)
         if (text)
             fprintf(out, "  %s=%s\n", name, text);
         else
-            fprintf(out, "  %s (%s; default: %s)\n", entry->name, entry->kind->form,
+            fprintf(out, "  %s (%s; default: %s)\n", entry->name, form_of(entry).text,
                     entry->by_default);
-        fprintf(out, "      %s\n", entry->meaning);
+        fprintf(out, "      %s%s\n", entry->meaning, entry->shared ? " " SHARED : "");
     }
 }
 
@@ -376,6 +429,6 @@ void shmemi_settings_print_markdown(FILE *out)
 {
     fputs("| Name | Value | Default | Meaning |\n|---|---|---|---|\n", out);
     for (const setting *entry = table; entry < table + SHMEMI_COUNT_OF(table); entry++)
-        fprintf(out, "| `%s` | %s | %s | %s |\n", entry->name, entry->kind->form, entry->by_default,
-                entry->meaning);
+        fprintf(out, "| `%s` | %s | %s | %s%s |\n", entry->name, form_of(entry).text,
+                entry->by_default, entry->meaning, entry->shared ? " " SHARED : "");
 }

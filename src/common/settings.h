@@ -25,7 +25,7 @@ typedef enum {
     SHMEMI_LEVEL_DEBUG
 } shmemi_debug_level;
 
-/* A setting that is not set is 0, but for the linger time. */
+/* A setting that is not set is 0, unless its row says otherwise. */
 typedef struct {
     uint64_t version, info, debug, stats;
     uint64_t symmetric_size;
@@ -52,6 +52,9 @@ static inline const char *shmemi_settings_text(uint64_t setting)
 
 shmemi_status shmemi_settings_read(shmemi_settings *settings);
 shmemi_status shmemi_settings_read_with_nvshmem(shmemi_settings *settings);
+
+/* Fails if a setting that PEs must share differs from PE 0's. */
+shmemi_status shmemi_settings_compare(const shmemi_settings *own, const shmemi_settings *first);
 
 /* Warns of each SHMEM_* variable that is not a setting. */
 void shmemi_settings_warn_unknown(void);

@@ -57,7 +57,7 @@ void shmemi_channel_close(shmemi_channel *channel);
 enum {
     /* Someone will ask whether it is complete, so have it acknowledged. */
     SHMEMI_TRACKED = 1 << 0,
-    /* A small put of the library's own that quiet need not wait for. */
+    /* A put of the library's own that quiet need not wait for. */
     SHMEMI_UNTRACKED = 1 << 1,
 };
 

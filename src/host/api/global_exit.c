@@ -17,8 +17,8 @@ void shmemi_global_exit(const char *call, int status)
     uint64_t request = shmemi_exit_begin(status);
     for (int pe = 0; pe < job->n_pes; pe++)
         if (pe != job->my_pe)
-            shmemi_control_send(call, &shmemi_own_control()->exit_request, &request, sizeof request,
-                                pe);
+            shmemi_control_put(call, NULL, NULL, 0, &shmemi_own_control()->exit_request, request,
+                               pe);
     shmemi_exit_leave();
     shmemi_progress_stop();
     exit(status);

@@ -20,6 +20,7 @@
 #include "host/progress/exit.h"
 #include "host/progress/progress.h"
 #include "host/rma/channel.h"
+#include "host/rma/copy.h"
 #include "host/rma/registration.h"
 #include "host/team/barrier.h"
 #include "host/team/context.h"
@@ -134,10 +135,11 @@ static void join_job(const char *call, const shmemi_start_request *request)
         sleep(first_pe_grace_s);
     shmemi_require(call, settled);
 
-    shmemi_heap_choice choice = shmemi_state.settings.default_heap;
-    bool device =
-        choice == SHMEMI_HEAP_BY_PROGRAM ? shmemi_is_cuda_program() : choice == SHMEMI_HEAP_DEVICE;
-    shmemi_state.default_heap = device ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP;
+    uint64_t *choice = &shmemi_state.settings.default_heap;
+    if (*choice == SHMEMI_HEAP_BY_PROGRAM)
+        *choice = shmemi_is_cuda_program() ? SHMEMI_HEAP_DEVICE : SHMEMI_HEAP_HOST;
+    shmemi_state.default_heap =
+        *choice == SHMEMI_HEAP_DEVICE ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP;
 }
 
 static void start(const char *call, const shmemi_start_request *request)
@@ -165,6 +167,7 @@ static void start(const char *call, const shmemi_start_request *request)
     shmemi_channels_open(server);
     shmemi_require(call, shmemi_modex_exchange());
     shmemi_require(call, shmemi_host_heap_open());
+    shmemi_require(call, shmemi_bounce_open());
     shmemi_teams_open();
     configure_log(true);
     shmemi_state.crowded = shmemi_placement_crowded();
@@ -236,6 +239,7 @@ static void stop(const char *call)
     shmemi_modules_remove_all();
     shmemi_buffers_close();
     shmemi_forget_symmetric_buffers();
+    shmemi_bounce_close();
     shmemi_unbind_gpu();
     shmemi_host_heap_close();
     shmemi_work_areas_close();

@@ -65,14 +65,8 @@ static void send_packet(const reduction *run, packet *own, size_t nbytes, uint64
     for (int step = 1; step < team->members.size; step++) {
         int pe =
             shmemi_member(&team->members, shmemi_rank_at(team->rank, team->members.size, step));
-        packet *theirs = (packet *)shmemi_mapped(SHMEMI_HOST_CONTROL, own, pe);
-        if (theirs) {
-            memcpy(&theirs->digest, &own->digest, nbytes);
-            shmemi_store_release(&theirs->round, round);
-        } else {
-            shmemi_control_send(run->set.call, &own->digest, &own->digest, nbytes, pe);
-            shmemi_control_send(run->set.call, &own->round, &round, sizeof round, pe);
-        }
+        shmemi_control_put(run->set.call, &own->digest, &own->digest, nbytes, &own->round, round,
+                           pe);
     }
     if (!run->args.desc->flat)
         shmemi_progress_drive(NULL);

@@ -3,41 +3,13 @@
 #include "host/coll/steps.h"
 
 #include "host/progress/progress.h"
-#include "host/rma/transfer.h"
+#include "host/rma/control_rma.h"
 #include "host/team/matching.h"
 
 static int neighbour(const shmemi_level *level, int distance)
 {
     return shmemi_member(&level->members,
                          shmemi_rank_at(level->rank, level->members.size, distance));
-}
-
-static shmemi_transfer put_of(const void *dest, const void *source, size_t nbytes, int pe)
-{
-    shmemi_segment_id segment = shmemi_holds(SHMEMI_HOST_CONTROL, dest, 1)
-                                    ? SHMEMI_HOST_CONTROL
-                                    : shmemi_segment_of(dest, 1);
-    return (shmemi_transfer){SHMEMI_PUT,
-                             pe,
-                             segment,
-                             .local_on_gpu = segment == SHMEMI_DEVICE_HEAP,
-                             .offset = shmemi_offset_in(segment, dest),
-                             .local = (void *)source,
-                             .nbytes = nbytes};
-}
-
-/* Behind data on the network, the flag must take that way too. */
-static void notify(const char *call, uint64_t *flag, uint64_t number, int pe, bool after_network)
-{
-    uint64_t *mapped = (uint64_t *)shmemi_mapped(SHMEMI_HOST_CONTROL, flag, pe);
-    if (mapped && !after_network) {
-        shmemi_store_release(mapped, number);
-        return;
-    }
-    shmemi_transfer put = put_of(flag, &number, sizeof number, pe);
-    put.signals = after_network;
-    shmemi_send(call, SHMEMI_DEFAULT_CTX, &put, SHMEMI_UNTRACKED, true);
-    shmemi_progress_drive(NULL);
 }
 
 static void await_flag(const shmemi_pe_set *set, const uint64_t *flag, uint64_t number, int pe)
@@ -47,16 +19,6 @@ static void await_flag(const shmemi_pe_set *set, const uint64_t *flag, uint64_t 
     while (shmemi_load_acquire(flag) < number)
         shmemi_member_wait_turn(&wait);
     shmemi_member_wait_end(&wait);
-}
-
-/* Returns whether it went over the network. */
-static bool send_range(const char *call, char *dest, const char *source, size_t nbytes, int pe)
-{
-    if (nbytes == 0)
-        return false;
-    shmemi_transfer put = put_of(dest, source, nbytes, pe);
-    shmemi_run_transfer(call, SHMEMI_DEFAULT_CTX, &put, true);
-    return !shmemi_mapped_target(&put);
 }
 
 static void take_in(const shmemi_reducer *reducer, const shmemi_step *step, char *work,
@@ -86,17 +48,19 @@ void shmemi_run_pattern(const shmemi_pe_set *set, shmemi_phase phase, int root, 
             shmemi_step_of(phase.pattern, level->rank, level->members.size, root, index, count);
         uint64_t number = ++flags->steps, ours = shmemi_ready_value(number, set->signature.digest);
         int to = neighbour(level, step.to), from = neighbour(level, step.from);
-        if (step.from)
-            notify(call, shmemi_flag_at(flags->ready, -step.from), ours, from, false);
+        if (step.from && shmemi_control_put(call, NULL, NULL, 0,
+                                            shmemi_flag_at(flags->ready, -step.from), ours, from))
+            shmemi_progress_drive(NULL);
         if (step.to) {
             size_t at = step.sent.first * element;
             const uint64_t *ready = shmemi_flag_at(flags->ready, step.to);
             await_flag(set, ready, number << SHMEMI_DIGEST_BITS, to);
             if (shmemi_load_relaxed(ready) != ours)
                 shmemi_report_mismatch(set->team, to);
-            bool by_network = send_range(call, (step.action == SHMEMI_STORE ? work : scratch) + at,
-                                         work + at, step.sent.count * element, to);
-            notify(call, shmemi_flag_at(flags->landed, -step.to), number, to, by_network);
+            if (shmemi_control_put(call, (step.action == SHMEMI_STORE ? work : scratch) + at,
+                                   work + at, step.sent.count * element,
+                                   shmemi_flag_at(flags->landed, -step.to), number, to))
+                shmemi_progress_drive(NULL);
         }
         if (step.from)
             await_flag(set, shmemi_flag_at(flags->landed, step.from), number, from);

@@ -6,6 +6,7 @@
 #include "host/node/placement.h"
 #include "host/progress/progress.h"
 #include "host/rma/control_rma.h"
+#include "host/rma/copy.h"
 #include "host/rma/registration.h"
 #include "host/team/barrier.h"
 #include "host/team/team.h"
@@ -30,6 +31,7 @@ static void open_gpu(const char *call)
     if (!shmemi_gpu_has_current())
         shmemi_require(call, shmemi_placement_choose_gpu(count, &ordinal));
     shmemi_require(call, shmemi_gpu_open(ordinal, &gpu));
+    shmemi_require(call, shmemi_bounce_pin(gpu));
     if (shmemi_state.settings.stats)
         shmemi_require(call, gpu->start_counters(shmemi_state.job.n_pes));
 }

@@ -13,7 +13,7 @@
 
 typedef struct {
     char version[16];
-    uint64_t default_heap, peer_group, symmetric_size, reduce_algorithm;
+    shmemi_settings settings;
     uint64_t domain, program, cgroup, statics_bytes;
     shmemi_job_key key; /* PE 0's is the job's */
     shmemi_group_address socket;
@@ -47,30 +47,15 @@ static shmemi_status fetch(int pe, modex **fetched)
     return SHMEMI_FAILED;
 }
 
-static const char *first_difference(const modex *a, const modex *b)
-{
-    bool for_nvshmem = shmemi_state.settings.for_nvshmem;
-    if (a->default_heap != b->default_heap)
-        return "the default heap (SHMEM_DEFAULT_HEAP)";
-    if (a->peer_group != b->peer_group)
-        return for_nvshmem ? "NVSHMEM_DISABLE_P2P or SHMEM_PEER_GROUP" : "SHMEM_PEER_GROUP";
-    if (a->symmetric_size != b->symmetric_size)
-        return for_nvshmem ? "NVSHMEM_SYMMETRIC_SIZE or SHMEM_SYMMETRIC_SIZE"
-                           : "SHMEM_SYMMETRIC_SIZE";
-    return a->reduce_algorithm != b->reduce_algorithm ? "SHMEM_REDUCE_ALGORITHM" : NULL;
-}
-
 static shmemi_status compare_with_first(const modex *mine)
 {
     modex *first;
     if (fetch(0, &first) != SHMEMI_OK)
         return SHMEMI_FAILED;
-    const char *differs = first_difference(first, mine);
+    shmemi_status status = shmemi_settings_compare(&mine->settings, &first->settings);
     shmemi_transport_use_key(first->key);
     free(first);
-    return differs
-               ? shmemi_fail("%s differs between this PE and PE 0; set it alike on all", differs)
-               : SHMEMI_OK;
+    return status;
 }
 
 static shmemi_status publish(uint64_t cgroup)
@@ -84,10 +69,7 @@ static shmemi_status publish(uint64_t cgroup)
     size_t nbytes = sizeof(modex) + address_bytes + strlen(binding) + 1;
     modex *mine = shmemi_new(1, nbytes);
     *mine = (modex){SHMEMI_VERSION_STRING,
-                    shmemi_state.default_heap,
-                    shmemi_state.settings.peer_group,
-                    shmemi_state.settings.symmetric_size,
-                    shmemi_state.settings.reduce_algorithm,
+                    shmemi_state.settings,
                     .program = own_program,
                     .cgroup = cgroup,
                     .statics_bytes = shmemi_state.segments[SHMEMI_STATICS].size,

@@ -13,11 +13,47 @@ static shmemi_transfer transfer_at(shmemi_verb verb, const void *words, void *lo
                              .nbytes = nbytes};
 }
 
-void shmemi_control_send(const char *call, const void *word, const void *source, size_t nbytes,
-                         int pe)
+static void send(const char *call, const void *words, const void *source, size_t nbytes, int pe,
+                 bool signals)
 {
-    shmemi_transfer put = transfer_at(SHMEMI_PUT, word, (void *)source, nbytes, pe);
+    shmemi_transfer put = transfer_at(SHMEMI_PUT, words, (void *)source, nbytes, pe);
+    put.signals = signals;
     shmemi_send(call, SHMEMI_DEFAULT_CTX, &put, SHMEMI_UNTRACKED, true);
+}
+
+/* Returns whether it went over the network. */
+static bool put_users_data(const char *call, void *dest, const void *source, size_t nbytes, int pe)
+{
+    shmemi_segment_id segment = shmemi_segment_of(dest, 1);
+    shmemi_transfer put = {SHMEMI_PUT,
+                           pe,
+                           segment,
+                           .local_on_gpu = segment == SHMEMI_DEVICE_HEAP,
+                           .offset = shmemi_offset_in(segment, dest),
+                           .local = (void *)source,
+                           .nbytes = nbytes};
+    shmemi_run_transfer(call, SHMEMI_DEFAULT_CTX, &put, true);
+    return !shmemi_mapped_target(&put);
+}
+
+bool shmemi_control_put(const char *call, void *dest, const void *source, size_t nbytes,
+                        uint64_t *flag, uint64_t value, int pe)
+{
+    uint64_t *mapped = (uint64_t *)shmemi_mapped(SHMEMI_HOST_CONTROL, flag, pe);
+    bool after_network = false;
+    if (nbytes && !shmemi_holds(SHMEMI_HOST_CONTROL, dest, 1))
+        after_network = put_users_data(call, dest, source, nbytes, pe);
+    else if (nbytes && mapped)
+        memcpy(shmemi_mapped(SHMEMI_HOST_CONTROL, dest, pe), source, nbytes);
+    else if (nbytes)
+        send(call, dest, source, nbytes, pe, false);
+    /* Behind data on the network, the flag must take that way too. */
+    if (!mapped || after_network) {
+        send(call, flag, &value, sizeof value, pe, after_network);
+        return true;
+    }
+    shmemi_store_release(mapped, value);
+    return false;
 }
 
 void shmemi_control_get(const char *call, void *dest, const void *words, size_t nbytes, int pe)

@@ -60,7 +60,8 @@ static void start(const char *call, const shmemi_gpu *gpu, void *stream, const s
                   bool blocking)
 {
     char *target = target_for_gpu(call, args);
-    shmemi_require(call, target ? gpu->stream_copy(shmemi_strided_copy(args, target), stream)
+    shmemi_require(call, target ? gpu->stream_copy(
+                                      shmemi_strided_copy(args, target, args->remote_pitch), stream)
                                 : gpu->stream_post(post_args_for(args, blocking), stream));
 }
 

@@ -2,14 +2,7 @@
 #ifndef SHMEMI_RMA_STRIDED_H
 #define SHMEMI_RMA_STRIDED_H
 
-#include "host/job/state.h"
-
-/* The transfer's buffers are the first block on each side. Blocks that adjoin count as one. */
-typedef struct {
-    shmemi_transfer first;
-    size_t blocks, local_pitch, remote_pitch;
-    shmemi_memory_kind kind; /* of the local buffer */
-} shmemi_strided;
+#include "host/rma/copy.h"
 
 typedef void shmemi_strided_fn(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
                                ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks,
@@ -20,8 +13,5 @@ shmemi_strided_fn shmemi_ibput, shmemi_ibget;
 bool shmemi_describe_strided(const char *call, const shmemi_ctx *ctx, shmemi_verb verb, void *dest,
                              const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize,
                              size_t nblocks, size_t element, int pe, shmemi_strided *args);
-
-/* The whole of it, given its mapped target. */
-shmemi_copy shmemi_strided_copy(const shmemi_strided *args, char *target);
 
 #endif

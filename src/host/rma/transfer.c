@@ -8,10 +8,6 @@
 #include "host/rma/copy.h"
 #include "host/rma/registration.h"
 
-#include <stdlib.h>
-
-#define DETOUR_PIECE (4 * SHMEMI_MIB)
-
 /* A context that quiets after every transfer gains nothing from batches, and would wake the
  * progress thread for each. */
 static bool is_likely_alone(shmemi_ctx *ctx)
@@ -77,22 +73,9 @@ static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_tran
         shmemi_raise_release(&ctx->last_copy, ticket);
 }
 
-static void run_through_host(const char *call, shmemi_ctx *ctx, const shmemi_transfer *whole)
+static void run_piece(const char *call, shmemi_ctx *ctx, const shmemi_strided *piece)
 {
-    shmemi_transfer piece = *whole;
-    piece.local = shmemi_new(shmemi_min(whole->nbytes, DETOUR_PIECE), 1);
-    piece.local_on_gpu = false;
-    for (size_t at = 0; at < whole->nbytes; at += piece.nbytes) {
-        char *on_gpu = (char *)whole->local + at;
-        piece.offset = whole->offset + at;
-        piece.nbytes = shmemi_min(whole->nbytes - at, DETOUR_PIECE);
-        if (whole->verb == SHMEMI_PUT)
-            shmemi_copy_local(call, shmemi_plain_copy(piece.local, on_gpu, piece.nbytes), on_gpu);
-        run_on_its_path(call, ctx, &piece, true);
-        if (whole->verb == SHMEMI_GET)
-            shmemi_copy_local(call, shmemi_plain_copy(on_gpu, piece.local, piece.nbytes), on_gpu);
-    }
-    free(piece.local);
+    run_on_its_path(call, ctx, &piece->first, true);
 }
 
 void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
@@ -105,7 +88,7 @@ void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfe
          (!shmemi_mapped_target(transfer) &&
           !shmemi_is_registered(transfer->local, transfer->nbytes)) ||
          shmemi_memory_kind_of(transfer->local) == SHMEMI_ON_OTHER_GPU))
-        run_through_host(call, ctx, transfer);
+        shmemi_bounce(call, ctx, &(shmemi_strided){*transfer, .blocks = 1}, run_piece);
     else
         run_on_its_path(call, ctx, transfer, blocking);
 }

@@ -17,20 +17,6 @@ void shmemi_barrier_forget(const shmemi_team *team)
     shmemi_store_relaxed(&shmemi_own_control()->records[team->slot].number, 0);
 }
 
-static void announce(const char *call, shmemi_arrival *place, const shmemi_arrival *arrival, int pe)
-{
-    shmemi_arrival *mapped = (shmemi_arrival *)shmemi_mapped(SHMEMI_HOST_CONTROL, place, pe);
-    if (mapped) {
-        memcpy(mapped, arrival, offsetof(shmemi_arrival, epoch));
-        /* Release: pairs with the acquire in shmemi_team_min(). */
-        shmemi_store_release(&mapped->epoch, arrival->epoch);
-        return;
-    }
-    shmemi_control_send(call, place, arrival, offsetof(shmemi_arrival, epoch), pe);
-    shmemi_control_send(call, &place->epoch, &arrival->epoch, sizeof arrival->epoch, pe);
-    shmemi_progress_drive(NULL);
-}
-
 uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signature, uint64_t value)
 {
     shmemi_arrival mine = {signature->digest, value, ++team->epochs};
@@ -39,8 +25,10 @@ uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signatu
     for (int round = 0; round < rounds; round++) {
         shmemi_arrival *place = &shmemi_own_control()->arrivals[team->slot][round][mine.epoch % 2];
         int source = shmemi_world_pe(team, shmemi_round_source(team->my_pe, team->size, round));
-        announce(signature->call, place, &mine,
-                 shmemi_world_pe(team, shmemi_round_target(team->my_pe, team->size, round)));
+        int target = shmemi_world_pe(team, shmemi_round_target(team->my_pe, team->size, round));
+        if (shmemi_control_put(signature->call, place, &mine, offsetof(shmemi_arrival, epoch),
+                               &place->epoch, mine.epoch, target))
+            shmemi_progress_drive(NULL);
 
         shmemi_member_wait wait = shmemi_wait_for_member(
             signature->call, team, source, shmemi_mapped(SHMEMI_HOST_CONTROL, place, source));

@@ -84,7 +84,7 @@ static bool send_by_rendezvous(shmemi_ep *ep, ep_op *op)
         ep->out.batch->rendezvous = (ep_rendezvous){
             .payload = (char *)op->transfer.local + op->moved, .nbytes = nbytes, .sender = op};
         op->moved += nbytes;
-        if (op->kind == WIRE_PUT)
+        if (op->kind == WIRE_PUT && !op->untracked)
             track(ep, op->number);
         shmemi_message_send(ep, true);
     }
