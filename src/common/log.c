@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define MESSAGE_BYTES 1024
@@ -53,8 +54,10 @@ void shmemi_set_failure(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(failure, sizeof failure, format, arguments);
+    char text[MESSAGE_BYTES];
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    memcpy(failure, text, strlen(text) + 1);
 }
 
 const char *shmemi_failure(void)

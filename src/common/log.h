@@ -7,6 +7,7 @@
 
 #define SHMEMI_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
 
+/* A chain of these joined by || stops at the first failure, and is again one. */
 typedef enum {
     SHMEMI_OK,
     SHMEMI_FAILED
@@ -28,7 +29,8 @@ void shmemi_inform(const char *subject, const char *format, ...) SHMEMI_PRINTF(2
 void shmemi_debug(const char *format, ...) SHMEMI_PRINTF(1);
 #define shmemi_warn(...) shmemi_inform("warning", __VA_ARGS__)
 
-/* Records the cause where it is known. The caller that knows the user's call reports it. */
+/* Records the cause where it is known, which may quote the last one. The caller that knows the
+ * user's call reports it. */
 void shmemi_set_failure(const char *format, ...) SHMEMI_PRINTF(1);
 #define shmemi_fail(...) (shmemi_set_failure(__VA_ARGS__), SHMEMI_FAILED)
 

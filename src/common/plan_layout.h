@@ -6,6 +6,7 @@
 
 /* On a stream, each block moves its own slice of every hop, and has its own signal for it. */
 #define SHMEMI_PLAN_BLOCKS 16
+#define SHMEMI_PLAN_THREADS 512
 #define SHMEMI_PLAN_ALIGNMENT 128
 
 /* A place is one of these, or counts the pieces before it in a PE's relay area. */
@@ -54,6 +55,10 @@ typedef struct {
     int hop_count;
     char *relay;
     size_t most_elements; /* the longest message whose pieces fit there */
+
+    /* On a stream. */
+    int *status;
+    int first_hop, end_hop; /* those that one kernel moves */
 } shmemi_plan_args;
 
 /* What all ranks conclude from the rows. */

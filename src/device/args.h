@@ -1,9 +1,66 @@
-/* What the kernels behind stream calls are given. The host has checked all of it. */
+/* The library's kernels, and what they are given. The host has checked all of it. */
 #ifndef SHMEMI_DEVICE_ARGS_H
 #define SHMEMI_DEVICE_ARGS_H
 
 #include <shmem/detail/atomic.h>
-#include <shmem/detail/ring.h>
+#include <shmem/detail/state.h>
+
+/* By dtype, plus 8. */
+#define SHMEMI_GPU_DTYPES (8 + SHMEMI_DTYPE_longdouble)
+
+/* Beside each, its arguments. */
+typedef enum {
+    SHMEMI_KERNEL_COPY,          /* shmemi_copy_args, between buffers that the GPU reaches */
+    SHMEMI_KERNEL_POST,          /* shmemi_post_args */
+    SHMEMI_KERNEL_P,             /* shmemi_p_args */
+    SHMEMI_KERNEL_SIGNAL,        /* shmemi_signal_args */
+    SHMEMI_KERNEL_PUT_SIGNAL,    /* shmemi_put_signal_args */
+    SHMEMI_KERNEL_WAIT,          /* shmemi_wait_args */
+    SHMEMI_KERNEL_FLUSH,         /* none */
+    SHMEMI_KERNEL_QUIET,         /* none */
+    SHMEMI_KERNEL_SYNC_ALL,      /* a shmemi_turn, which the launch adds */
+    SHMEMI_KERNEL_BARRIER_ALL,   /* likewise */
+    SHMEMI_KERNEL_PLAN_ANNOUNCE, /* shmemi_plan_args */
+    SHMEMI_KERNEL_PLAN_LAY_OUT,  /* likewise */
+    SHMEMI_KERNEL_PLAN_MOVE,     /* likewise */
+
+    /* The rest are launched only by the device's own code. */
+    SHMEMI_KERNEL_COPY_ROWS,    /* shmemi_copy_args */
+    SHMEMI_KERNEL_CLAIMED_COPY, /* shmemi_claimed_copy_args */
+    SHMEMI_KERNEL_AMO_HELPER,   /* shmemi_amo_helper_args, one warp */
+    SHMEMI_KERNEL_PERSISTENT,   /* shmemi_persistent_args */
+    /* These begin with the team's descriptor in GPU memory. */
+    SHMEMI_KERNEL_TEAM_SYNC, /* turn, bool complete; one warp */
+    SHMEMI_KERNEL_EMPTY,     /* turn; one thread */
+    SHMEMI_KERNEL_EXCHANGE,  /* turn, shmemi_exchange_args; one block if it is the whole turn */
+    SHMEMI_KERNEL_TREE,      /* turn, shmemi_exchange_args; one block */
+    SHMEMI_KERNEL_ANNOUNCE,  /* turn, shmemi_alltoallv_args; one block */
+    SHMEMI_KERNEL_ALLTOALLV, /* shmemi_alltoallv_args */
+    /* One for each dtype: shmemi_reduce_args, operator, turn and, for a flat one, a claim. */
+    SHMEMI_KERNEL_REDUCE,
+    SHMEMI_KERNEL_FLAT = SHMEMI_KERNEL_REDUCE + SHMEMI_GPU_DTYPES,
+    SHMEMI_KERNELS = SHMEMI_KERNEL_FLAT + SHMEMI_GPU_DTYPES
+} shmemi_kernel;
+
+/* Each block copies one tile. Several rows are shared by the whole grid instead. */
+typedef struct {
+    shmemi_copy copy;
+    size_t tile; /* set by the launch */
+} shmemi_copy_args;
+
+typedef struct {
+    shmemi_copy_args tiled;
+    shmemi_claim claim;
+} shmemi_claimed_copy_args;
+
+/* The helper ends when `goal` entries have been applied or the AMO queue is barred, and then stores
+ * `number` in `finished`. */
+typedef struct {
+    shmemi_amo_queue *queue;
+    shmemi_amo_replies *replies;
+    uint64_t goal, number;
+    uint64_t *finished;
+} shmemi_amo_helper_args;
 
 /* A transfer through the ring, of one row or more. Its place is the host if the GPU need not touch
  * the local buffer, and else the slot. */

@@ -39,13 +39,6 @@ typedef struct {
 } shmemi_proxy_sink;
 
 typedef enum {
-    SHMEMI_STREAM_FLUSH,
-    SHMEMI_STREAM_QUIET,
-    SHMEMI_STREAM_SYNC,
-    SHMEMI_STREAM_BARRIER
-} shmemi_stream_sync;
-
-typedef enum {
     SHMEMI_BY_MAPPING, /* cuMemCreate: it belongs to no context, so the stager can use it */
     SHMEMI_BY_MALLOC,
     SHMEMI_MANAGED
@@ -66,7 +59,7 @@ typedef struct {
     void **arguments;
 } shmemi_user_launch;
 
-/* A team's view for kernels, where they find it, and the digest of a call on it. */
+/* A team's descriptor for kernels, where they find it, and the digest of a call on it. */
 typedef struct {
     const shmemi_team_desc *desc, *on_gpu;
     int slot;
@@ -78,7 +71,7 @@ typedef struct {
     shmemi_status (*sync)(shmemi_gpu_team team, bool complete, void *stream);
     /* One that has nothing to move. */
     shmemi_status (*empty)(shmemi_gpu_team team, void *stream);
-    /* Their reducer is a shmemi_operator. */
+    /* Their reducer is a shmemi_operator, and the caller fills in the sizes. */
     shmemi_reduce_kernels (*standard_kernels)(int dtype);
     shmemi_status (*reduce)(shmemi_gpu_team team, shmemi_reduce_args args,
                             const shmemi_reduce_kernels *kernels, bool is_users, void *stream);
@@ -87,9 +80,11 @@ typedef struct {
     shmemi_status (*alltoallv)(shmemi_gpu_team team, shmemi_alltoallv_args args, void *stream);
 } shmemi_stream_collectives;
 
-/* This PE's share of a mapped team's reduction from the host. The view is the one on the GPU. */
+/* This PE's share of a mapped team's reduction from the host. The descriptor is the one on the GPU.
+ */
 typedef struct {
     shmemi_reduce_args reduction;
+    size_t item_size;
     int ranks, dtype;
     shmemi_operator op;
     bool *refused; /* set by the time that the ticket finishes, if the GPU was too full */
@@ -142,14 +137,8 @@ typedef struct {
     bool (*copy_at_once)(shmemi_copy copy, shmemi_route route);
     bool (*atomic_at_once)(void *word, shmemi_atomic_request request, uint64_t *old);
 
-    /* Stream calls. The copy is between buffers that the GPU reaches. */
-    shmemi_status (*stream_copy)(shmemi_copy copy, void *stream);
-    shmemi_status (*stream_post)(shmemi_post_args args, void *stream);
-    shmemi_status (*stream_p)(shmemi_p_args args, void *stream);
-    shmemi_status (*stream_signal)(shmemi_signal_args args, void *stream);
-    shmemi_status (*stream_put_signal)(shmemi_put_signal_args args, void *stream);
-    shmemi_status (*stream_wait)(shmemi_wait_args args, void *stream);
-    shmemi_status (*stream_sync)(shmemi_stream_sync kind, void *stream);
+    /* A stream call. It may change the arguments. */
+    shmemi_status (*launch)(shmemi_kernel kernel, void *args, void *stream);
 
     /* How many of the kernel's blocks can be resident, if that many PEs use this GPU. */
     shmemi_status (*count_resident)(const shmemi_user_launch *launch, int pes, int *blocks);

@@ -6,14 +6,12 @@
 #include "device/copy/staging.h"
 #include "device/cuda/discover.h"
 #include "device/cuda/pin.h"
+#include "device/cuda/resident.h"
 #include "device/cuda/units.h"
 #include "device/cuda/vmm.h"
 #include "device/kernels/launch.h"
 #include "device/kernels/launch_coll.h"
 #include "device/kernels/turns.h"
-
-/* Before CUDA 12.3, a graph cannot hold a launch that overlaps the kernel before it. */
-#define FIRST_TO_CAPTURE_OVERLAP 12030
 
 static shmemi_device_state published;
 static CUdeviceptr peer_table, counters;
@@ -22,19 +20,20 @@ static size_t counter_bytes;
 static shmemi_status zero(void *memory, size_t nbytes)
 {
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemsetD8Async, CU_ADDRESS(memory), 0, nbytes, shmemi_cuda.setup) ||
-                  CU_FAILS(cuStreamSynchronize, shmemi_cuda.setup);
+    shmemi_status status =
+        CU_CALL(cuMemsetD8Async, CU_ADDRESS(memory), 0, nbytes, shmemi_cuda.setup) ||
+        CU_CALL(cuStreamSynchronize, shmemi_cuda.setup);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 static shmemi_status start_counters(int n_pes)
 {
     counter_bytes = n_pes * sizeof(shmemi_peer_counters);
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemAlloc, &counters, counter_bytes);
+    shmemi_status status = CU_CALL(cuMemAlloc, &counters, counter_bytes);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : zero((void *)counters, counter_bytes);
+    return status || zero((void *)counters, counter_bytes);
 }
 
 static shmemi_status read_counters(shmemi_peer_counters *on_host)
@@ -42,10 +41,11 @@ static shmemi_status read_counters(shmemi_peer_counters *on_host)
     if (shmemi_gpu_was_reset())
         return SHMEMI_OK;
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemcpyAsync, CU_ADDRESS(on_host), counters, counter_bytes, 0) ||
-                  CU_FAILS(cuStreamSynchronize, 0);
+    shmemi_status status =
+        CU_CALL(cuMemcpyAsync, CU_ADDRESS(on_host), counters, counter_bytes, 0) ||
+        CU_CALL(cuStreamSynchronize, 0);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 static shmemi_status fill_unit(const shmemi_unit *unit)
@@ -58,23 +58,23 @@ static shmemi_status fill_unit(const shmemi_unit *unit)
     }
     shmemi_context_guard guard = shmemi_enter_gpu();
     const char *error = unit->upload(unit, &state, shmemi_cuda.setup);
-    bool failed = error || CU_FAILS(cuStreamSynchronize, shmemi_cuda.setup);
+    shmemi_status status = error || CU_CALL(cuStreamSynchronize, shmemi_cuda.setup);
     shmemi_leave_context(guard);
     if (error)
         return shmemi_fail("cannot load the program's device code: %s; compile it for this GPU",
                            error);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 static shmemi_status upload_peer_table(const shmemi_device_state *state)
 {
     size_t nbytes = state->n_pes * sizeof *state->peer_distances;
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemAlloc, &peer_table, nbytes) ||
-                  CU_FAILS(cuMemcpyAsync, peer_table, CU_ADDRESS(state->peer_distances), nbytes,
-                           shmemi_cuda.setup);
+    shmemi_status status = CU_CALL(cuMemAlloc, &peer_table, nbytes) ||
+                           CU_CALL(cuMemcpyAsync, peer_table, CU_ADDRESS(state->peer_distances),
+                                   nbytes, shmemi_cuda.setup);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 static shmemi_status publish(const shmemi_device_state *state)
@@ -158,13 +158,7 @@ static shmemi_gpu gpu = {
     .allow_lingering = shmemi_persistent_allow,
     .copy_at_once = shmemi_persistent_copy,
     .atomic_at_once = shmemi_persistent_atomic,
-    .stream_copy = shmemi_launch_copy,
-    .stream_post = shmemi_launch_post,
-    .stream_p = shmemi_launch_p,
-    .stream_signal = shmemi_launch_signal,
-    .stream_put_signal = shmemi_launch_put_signal,
-    .stream_wait = shmemi_launch_wait,
-    .stream_sync = shmemi_launch_sync,
+    .launch = shmemi_launch,
     .count_resident = shmemi_count_resident,
     .launch_resident = shmemi_launch_resident,
     .poll_proxy = shmemi_proxy_poll,
@@ -173,28 +167,24 @@ static shmemi_gpu gpu = {
     .close = close_gpu,
 };
 
-static bool choosing_fails(int ordinal, shmemi_cuda_state *cuda)
+static shmemi_status choose_context(int ordinal, shmemi_cuda_state *cuda)
 {
     CUcontext primary;
     if (ordinal == SHMEMI_CURRENT_GPU)
-        return CU_FAILS(cuCtxGetCurrent, &cuda->context) ||
-               CU_FAILS(cuCtxGetDevice, &cuda->device) ||
-               CU_FAILS(cuDevicePrimaryCtxRetain, &primary, cuda->device);
-    return CU_FAILS(cuDeviceGet, &cuda->device, ordinal) ||
-           CU_FAILS(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) ||
-           CU_FAILS(cuCtxSetCurrent, cuda->context);
+        return CU_CALL(cuCtxGetCurrent, &cuda->context) || CU_CALL(cuCtxGetDevice, &cuda->device) ||
+               CU_CALL(cuDevicePrimaryCtxRetain, &primary, cuda->device);
+    return CU_CALL(cuDeviceGet, &cuda->device, ordinal) ||
+           CU_CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) ||
+           CU_CALL(cuCtxSetCurrent, cuda->context);
 }
 
 static shmemi_status load_kernels(void)
 {
-    const char *error = shmemi_kernels_load(&shmemi_cuda.kernels);
-    if (!error)
-        error = shmemi_collective_kernels_load(&shmemi_cuda.collectives);
-    if (error)
-        return shmemi_fail("cannot load the library's kernels on %s: %s; build it with "
-                           "-DCMAKE_CUDA_ARCHITECTURES=%d%d",
-                           gpu.info.name, error, gpu.info.major, gpu.info.minor);
-    return SHMEMI_OK;
+    if (shmemi_launch_open() == SHMEMI_OK)
+        return SHMEMI_OK;
+    return shmemi_fail("cannot load the library's kernels on %s: %s; build it with "
+                       "-DCMAKE_CUDA_ARCHITECTURES=%d%d",
+                       gpu.info.name, shmemi_failure(), gpu.info.major, gpu.info.minor);
 }
 
 /* Early releases of CUDA 12 lack CU_DEVICE_ATTRIBUTE_MPS_ENABLED, in the header and in the driver.
@@ -210,17 +200,14 @@ static bool may_be_under_mps(CUdevice device)
 shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
 {
     shmemi_cuda_state *cuda = &shmemi_cuda;
-    int version;
-    if (CU_FAILS(cuDriverGetVersion, &version) || choosing_fails(ordinal, cuda) ||
-        CU_FAILS(cuCtxGetId, cuda->context, &cuda->context_id) ||
+    if (choose_context(ordinal, cuda) || CU_CALL(cuCtxGetId, cuda->context, &cuda->context_id) ||
         shmemi_gpu_describe(cuda->device, &gpu.info) ||
-        CU_FAILS(cuDeviceGetAttribute, &cuda->multiprocessors,
-                 CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, cuda->device) ||
+        CU_CALL(cuDeviceGetAttribute, &cuda->multiprocessors,
+                CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, cuda->device) ||
         load_kernels() || shmemi_new_stream(&cuda->setup) ||
         shmemi_new_lasting(sizeof *cuda->mailbox, &cuda->mailbox) || shmemi_host_copy_open() ||
         shmemi_persistent_open())
         return SHMEMI_FAILED;
-    cuda->overlaps = cuda->kernels.overlap && version >= FIRST_TO_CAPTURE_OVERLAP;
     cuda->under_mps = may_be_under_mps(cuda->device);
     shmemi_proxy_open(&cuda->mailbox->ring);
     gpu.mailbox = cuda->mailbox;

@@ -1,10 +1,5 @@
 target_sources(shmem_base PRIVATE balance.c bind.c generate.c hops.c json.c plan.c run.c text.c
                                   verify.c)
-if(SHMEM_HAVE_CUDA)
-  target_sources(shmem_core PRIVATE launch.c)
-else()
-  target_sources(shmem_core PRIVATE absent.c)
-endif()
 
 add_library(shmem_bandwidths STATIC tool/bandwidths.c tool/table.c tool/topo.c)
 target_link_libraries(shmem_bandwidths PUBLIC shmem_core)

@@ -120,11 +120,9 @@ static shmemi_status bind_plan(const char *call, shmemx_plan_t *plan, void *work
     shmemi_team *team = shmemi_team_of(call, binding->team);
     if (!team)
         return shmemi_fail("the team is SHMEM_TEAM_INVALID");
-    binding->on_gpu = shmemi_checked_segment(call, workspace, nbytes) == SHMEMI_DEVICE_HEAP;
+    bool on_gpu = shmemi_checked_segment(call, workspace, nbytes) == SHMEMI_DEVICE_HEAP;
     if ((uintptr_t)workspace % WORKSPACE_ALIGNMENT != 0)
         shmemi_misuse_alignment(call, workspace, WORKSPACE_ALIGNMENT);
-    if (binding->on_gpu)
-        shmemi_require(call, shmemi_plan_kernels_load(&binding->kernels));
 
     if (agree(call, team, fingerprint_of(plan, binding->mode), &nbytes))
         return SHMEMI_FAILED;
@@ -139,7 +137,7 @@ static shmemi_status bind_plan(const char *call, shmemx_plan_t *plan, void *work
     keep_own_hops(plan, team);
     binding->args = args_in(workspace, plan, team->my_pe);
     binding->relay_bytes = nbytes - map_of(plan).relay;
-    if (binding->on_gpu)
+    if (on_gpu)
         write_own(call, binding->args.hops, binding->hops,
                   binding->args.hop_count * sizeof *binding->hops);
     return SHMEMI_OK;

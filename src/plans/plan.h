@@ -2,8 +2,8 @@
 #ifndef SHMEMI_PLAN_H
 #define SHMEMI_PLAN_H
 
+#include "common/log.h"
 #include "common/plan_layout.h"
-#include "plans/kernels.h"
 
 #include <shmem/extensions/plans.h>
 
@@ -17,8 +17,6 @@ typedef struct {
     size_t relay_bytes;
     shmemi_hop *hops; /* the host's copy of the job's; NULL while there is no binding */
     int step_starts[SHMEMX_PLAN_MAX_STEPS + 1]; /* among those */
-    bool on_gpu;
-    shmemi_plan_kernels kernels;
 } shmemi_plan_binding;
 
 struct shmemx_plan {

@@ -177,7 +177,7 @@ static int run_on_host(const char *call, const shmemx_plan_t *plan, shmemi_plan_
     return shmemi_result_of(call, status);
 }
 
-/* A stream. The phases are kernels.cu's. */
+/* A stream. The phases are plan.cu's. */
 
 static void check_in_device_heap(const char *call, const char *name, const void *address)
 {
@@ -206,8 +206,8 @@ static int run_on_stream(const char *call, const shmemx_plan_t *plan, shmemi_pla
 {
     SHMEMI_PROFILE(call, false);
     const shmemi_plan_binding *binding = &plan->binding;
-    const shmemi_plan_kernels *kernels = &binding->kernels;
-    shmemi_checked_gpu(call);
+    const shmemi_gpu *gpu = shmemi_checked_gpu(call);
+    args.status = status;
     check_in_device_heap(call, "the workspace", args.own_row);
     if (args.capacity > 0)
         check_in_device_heap(call, "dest", args.dest);
@@ -220,17 +220,16 @@ static int run_on_stream(const char *call, const shmemx_plan_t *plan, shmemi_pla
         return shmemi_result_of(call, SHMEMI_FAILED);
 
     take_turn(call, binding, stream);
-    shmemi_require(call, shmemi_plan_launch(kernels->announce, 1, (void *[]){&args}, stream));
+    shmemi_require(call, gpu->launch(SHMEMI_KERNEL_PLAN_ANNOUNCE, &args, stream));
     shmemi_fcollect_on_stream(call, stream, binding->team, args.rows, args.own_row,
                               row_bytes(&args), 1);
-    shmemi_require(call,
-                   shmemi_plan_launch(kernels->lay_out, 1, (void *[]){&args, &status}, stream));
+    shmemi_require(call, gpu->launch(SHMEMI_KERNEL_PLAN_LAY_OUT, &args, stream));
     for (int step = 0; step < plan->info.steps; step += stretch_of(plan)) {
-        int first = binding->step_starts[step], end = binding->step_starts[step + stretch_of(plan)];
+        args.first_hop = binding->step_starts[step];
+        args.end_hop = binding->step_starts[step + stretch_of(plan)];
         if (step > 0)
             shmemi_team_sync_on_stream(call, stream, binding->team);
-        shmemi_require(call, shmemi_plan_launch(kernels->move, SHMEMI_PLAN_BLOCKS,
-                                                (void *[]){&args, &first, &end}, stream));
+        shmemi_require(call, gpu->launch(SHMEMI_KERNEL_PLAN_MOVE, &args, stream));
     }
     take_turn(call, binding, stream);
     return 0;

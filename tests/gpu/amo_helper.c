@@ -1,6 +1,8 @@
 /* A helper kernel that finds the AMO queue barred ends, and the next one does what it left. */
 #include "check.h"
 #include "common/basics.h"
+#include "device/cuda/context.h"
+#include "device/cuda/libcuda.h"
 #include "device/kernels/launch.h"
 
 #define ENTRIES 3
@@ -15,9 +17,9 @@ static scene seen, *on_gpu;
 
 static void copy_scene(scene *dest, const scene *source)
 {
-    CHECK(!CU_FAILS(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), sizeof *dest,
-                    shmemi_cuda.setup));
-    CHECK(!CU_FAILS(cuStreamSynchronize, shmemi_cuda.setup));
+    CHECK(!CU_CALL(cuMemcpyAsync, CU_ADDRESS(dest), CU_ADDRESS(source), sizeof *dest,
+                   shmemi_cuda.setup));
+    CHECK(!CU_CALL(cuStreamSynchronize, shmemi_cuda.setup));
 }
 
 static void run_helper(uint64_t number, bool barred)
@@ -27,7 +29,8 @@ static void run_helper(uint64_t number, bool barred)
                                    mailbox->helpers_ended};
     seen.queue.barred = barred;
     copy_scene(on_gpu, &seen);
-    CHECK_EQ(shmemi_launch_amo_helper(shmemi_cuda.kernels.amo_helper, args, shmemi_cuda.setup),
+    CHECK_EQ(shmemi_launch_here(shmemi_kernel_function(SHMEMI_KERNEL_AMO_HELPER), (shape){1, WARP},
+                                (void *[]){&args}, shmemi_cuda.setup, false),
              SHMEMI_OK);
     for (uint64_t start = shmemi_now_ns(); shmemi_load_acquire(args.finished) != number;)
         CHECK(shmemi_now_ns() - start < PATIENCE_NS);
@@ -46,10 +49,10 @@ static void check_applied(uint64_t count)
 int main(void)
 {
     const shmemi_gpu *gpu;
-    CHECK(!shmemi_driver_load() && !CU_FAILS(cuInit, 0));
+    CHECK(!shmemi_driver_load() && !CU_CALL(cuInit, 0));
     CHECK_EQ(shmemi_gpu_open(0, &gpu), SHMEMI_OK);
     CUdeviceptr memory;
-    CHECK(!CU_FAILS(cuMemAlloc, &memory, sizeof *on_gpu));
+    CHECK(!CU_CALL(cuMemAlloc, &memory, sizeof *on_gpu));
     on_gpu = (scene *)memory;
     seen.queue.posted = ENTRIES;
     for (uint64_t i = 0; i < ENTRIES; i++)

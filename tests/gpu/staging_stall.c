@@ -2,6 +2,7 @@
 #include "check.h"
 #include "common/deadline.h"
 #include "device/copy/staging.h"
+#include "device/cuda/libcuda.h"
 
 #include <dlfcn.h>
 
@@ -20,7 +21,7 @@ static void block_the_queue(const uint32_t *zero)
 int main(void)
 {
     const shmemi_gpu *gpu;
-    CHECK(!shmemi_driver_load() && !CU_FAILS(cuInit, 0));
+    CHECK(!shmemi_driver_load() && !CU_CALL(cuInit, 0));
     shmemi_set_timeout(SHMEMI_SECOND);
     CHECK_EQ(shmemi_gpu_open(0, &gpu), SHMEMI_OK);
     shmemi_enter_staging();

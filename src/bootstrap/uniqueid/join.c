@@ -209,13 +209,13 @@ static shmemi_status find_neighbours(const shmemi_address *address, shmemi_gate 
     int maker = shmemi_gate_enter(address, greeting, tree.deadline);
     if (maker < 0)
         return miss_maker(address);
-    bool failed = hear_verdict(maker, &parent) ||
-                  (tree.my_pe > 0 && link_to_parent(&parent, *greeting)) ||
-                  await_children(gate, maker, greeting);
+    shmemi_status status = hear_verdict(maker, &parent) ||
+                           (tree.my_pe > 0 && link_to_parent(&parent, *greeting)) ||
+                           await_children(gate, maker, greeting);
     if (!failed)
         shmemi_socket_send(maker, "", 1, tree.deadline);
     shmemi_socket_close(maker);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 static shmemi_status join_tree(const shmemx_uniqueid_t *id)

@@ -13,6 +13,7 @@
 #include "common/thread.h"
 #include "device/copy/staging.h"
 #include "device/kernels/launch.h"
+#include "device/kernels/load.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -32,7 +33,7 @@ typedef enum {
 
 typedef struct {
     CUstream stream;
-    CUfunction kernel;
+    shmemi_loaded_kernel kernel;
     atomic_uint_fast64_t launches;
     atomic_uint_fast64_t goal; /* of the last */
 } helper;
@@ -60,16 +61,13 @@ static void launch(helper_place place)
     shmemi_mailbox *mailbox = shmemi_cuda.mailbox;
     shmemi_context_guard guard = place == IN_STAGING ? shmemi_enter_staging() : shmemi_enter_gpu();
     if (!chosen->stream) {
-        shmemi_kernels kernels;
-        const char *error = shmemi_kernels_load(&kernels);
-        if (error)
-            shmemi_die(WORK, "cannot load the helper kernel: %s", error);
-        chosen->kernel = kernels.amo_helper;
+        shmemi_require(WORK, shmemi_load_kernel(SHMEMI_KERNEL_AMO_HELPER, &chosen->kernel));
         shmemi_require(WORK, shmemi_new_stream(&chosen->stream));
     }
     shmemi_amo_helper_args args = {&shmemi_cuda.control->amo_queue, &mailbox->replies, chosen->goal,
                                    chosen->launches, &mailbox->helpers_ended[place]};
-    shmemi_require(WORK, shmemi_launch_amo_helper(chosen->kernel, args, chosen->stream));
+    shmemi_require(WORK, shmemi_launch_here(chosen->kernel.function, (shape){1, WARP},
+                                            (void *[]){&args}, chosen->stream, false));
     shmemi_leave_context(guard);
 }
 
@@ -182,9 +180,9 @@ shmemi_status shmemi_amo_queue_warm_up(void)
         launch(IN_STAGING);
     pthread_mutex_unlock(&lock);
     shmemi_context_guard guard = shmemi_enter_staging();
-    bool failed = CU_FAILS(cuStreamSynchronize, queue.helpers[IN_STAGING].stream);
+    shmemi_status status = CU_CALL(cuStreamSynchronize, queue.helpers[IN_STAGING].stream);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 bool shmemi_amo_queue_takes_stores(void)

@@ -63,15 +63,9 @@ static struct {
     bool kernels_stuck;
 } copies;
 
-static void require(bool failed)
-{
-    if (failed)
-        shmemi_die(WORK, "%s", shmemi_failure());
-}
-
 static void engine_copy(shmemi_copy copy)
 {
-    require(shmemi_engine_copy_fails(copy, copies.streams[BY_ENGINE]));
+    shmemi_require(WORK, shmemi_engine_copy(copy, copies.streams[BY_ENGINE]));
 }
 
 /* The stream keeps the pieces in order, so one buffer serves all. */
@@ -101,9 +95,10 @@ static void write_into_heap(shmemi_copy copy)
         return;
     }
     memcpy(&word, copy.source, copy.width);
-    require(copy.width == 8
-                ? CU_FAILS(cuStreamWriteValue64, stream, CU_ADDRESS(copy.dest), word, 0)
-                : CU_FAILS(cuStreamWriteValue32, stream, CU_ADDRESS(copy.dest), word, 0));
+    shmemi_require(WORK,
+                   copy.width == 8
+                       ? CU_CALL(cuStreamWriteValue64, stream, CU_ADDRESS(copy.dest), word, 0)
+                       : CU_CALL(cuStreamWriteValue32, stream, CU_ADDRESS(copy.dest), word, 0));
 }
 
 static void start_by_engine(pending_copy *copy, shmemi_route route)
@@ -118,8 +113,8 @@ static void start_by_engine(pending_copy *copy, shmemi_route route)
         engine_copy(copy->bytes);
     copy->by = BY_ENGINE;
     copy->number = ++copies.issued[BY_ENGINE];
-    require(CU_FAILS(cuStreamWriteValue64, copies.streams[BY_ENGINE],
-                     CU_ADDRESS(&copies.pinned->finished[BY_ENGINE]), copy->number, 0));
+    shmemi_require(WORK, CU_CALL(cuStreamWriteValue64, copies.streams[BY_ENGINE],
+                                 CU_ADDRESS(&copies.pinned->finished[BY_ENGINE]), copy->number, 0));
 }
 
 static void start_by_kernel(pending_copy *copy, const shmemi_flat_args *slice)
@@ -128,15 +123,17 @@ static void start_by_kernel(pending_copy *copy, const shmemi_flat_args *slice)
     copy->by = BY_KERNEL;
     copy->number = ++copies.issued[BY_KERNEL];
     shmemi_claim claim = {copies.claims, copy->number, &copies.pinned->finished[BY_KERNEL]};
-    require(
-        slice ? shmemi_launch_claimed_reduction(*slice, claim, stream)
-              : shmemi_launch_claimed_copy((shmemi_claimed_copy){{copy->bytes, 0}, claim}, stream));
+    shmemi_require(WORK, slice ? shmemi_launch_claimed_reduction(*slice, claim, stream)
+                               : shmemi_launch(SHMEMI_KERNEL_CLAIMED_COPY,
+                                               &(shmemi_claimed_copy_args){{copy->bytes, 0}, claim},
+                                               stream));
 }
 
 static bool is_idle(way by)
 {
     CUresult result = shmemi_driver.cuStreamQuery(copies.streams[by]);
-    require(result != CUDA_ERROR_NOT_READY && shmemi_driver_check(result, "cuStreamQuery"));
+    shmemi_require(WORK,
+                   result != CUDA_ERROR_NOT_READY && shmemi_driver_check(result, "cuStreamQuery"));
     return result == CUDA_SUCCESS;
 }
 
@@ -174,9 +171,9 @@ static void advance_rescue(const pending_copy *oldest)
         copies.rescue = WATCHING;
         if (!is_unclaimed(oldest))
             return;
-        require(CU_FAILS(cuStreamWriteValue32, copies.streams[BY_ENGINE],
-                         CU_ADDRESS(&copies.claims->cancelled), (uint32_t)copies.issued[BY_KERNEL],
-                         0));
+        shmemi_require(WORK, CU_CALL(cuStreamWriteValue32, copies.streams[BY_ENGINE],
+                                     CU_ADDRESS(&copies.claims->cancelled),
+                                     (uint32_t)copies.issued[BY_KERNEL], 0));
         read_claimed(CANCELLING);
     }
 }
@@ -263,12 +260,12 @@ shmemi_status shmemi_host_copy_open(void)
     if (shmemi_new_stream(&copies.streams[BY_KERNEL]) ||
         shmemi_new_stream(&copies.streams[BY_ENGINE]) ||
         shmemi_new_lasting(sizeof *copies.pinned, &copies.pinned) ||
-        CU_FAILS(cuMemAlloc, &claims, sizeof *copies.claims) ||
-        CU_FAILS(cuMemsetD8Async, claims, 0, sizeof *copies.claims, copies.streams[BY_KERNEL]) ||
+        CU_CALL(cuMemAlloc, &claims, sizeof *copies.claims) ||
+        CU_CALL(cuMemsetD8Async, claims, 0, sizeof *copies.claims, copies.streams[BY_KERNEL]) ||
         shmemi_launch_refused_reductions(
             (shmemi_claim){(shmemi_claims *)claims, LONG_CANCELLED, NULL},
             copies.streams[BY_KERNEL]) ||
-        CU_FAILS(cuStreamSynchronize, copies.streams[BY_KERNEL]))
+        CU_CALL(cuStreamSynchronize, copies.streams[BY_KERNEL]))
         return SHMEMI_FAILED;
     copies.claims = (shmemi_claims *)claims;
     return SHMEMI_OK;

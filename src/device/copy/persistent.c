@@ -34,7 +34,6 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    CUfunction kernel;
     CUstream stream;
     shmemi_command_slot *slot;
     uint64_t longest_ns, launches, commands_run;
@@ -60,11 +59,8 @@ static shmemi_status launch(uint64_t longest_ns, unsigned threads)
                                    persistent.number + 1};
     persistent.dismissed = false;
     persistent.threads = threads;
-    shmemi_context_guard guard = shmemi_enter_gpu();
-    shmemi_status status = shmemi_launch(persistent.kernel, (shape){1, threads}, (void *[]){&args},
-                                         persistent.stream, false);
-    shmemi_leave_context(guard);
-    return status;
+    return shmemi_launch_shaped(shmemi_kernel_function(SHMEMI_KERNEL_PERSISTENT),
+                                (shape){1, threads}, (void *[]){&args}, persistent.stream, false);
 }
 
 static void post(const shmemi_command *command)
@@ -237,16 +233,12 @@ void shmemi_persistent_allow(uint64_t longest_ns, int sharers)
 shmemi_status shmemi_persistent_open(void)
 {
     memset(&persistent, 0, sizeof persistent);
-    const char *error = shmemi_persistent_kernel_load(&persistent.kernel);
-    if (error)
-        return shmemi_fail("cannot load the persistent kernel: %s", error);
     /* At the lowest priority, it does not overtake the program's blocks that wait for room. */
-    if (CU_FAILS(cuStreamCreateWithPriority, &persistent.stream, CU_STREAM_NON_BLOCKING, 0) ||
+    if (CU_CALL(cuStreamCreateWithPriority, &persistent.stream, CU_STREAM_NON_BLOCKING, 0) ||
         shmemi_new_lasting(sizeof *persistent.slot, &persistent.slot))
         return SHMEMI_FAILED;
     /* A first launch can hold up the copy engine until the GPU has room. */
-    bool failed = launch(1, WARP) || CU_FAILS(cuStreamSynchronize, persistent.stream);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return launch(1, WARP) || CU_CALL(cuStreamSynchronize, persistent.stream);
 }
 
 void shmemi_persistent_close(bool context_lives)

@@ -57,12 +57,12 @@ static struct {
     bool holding; /* the last write has not been started */
 } staging;
 
-static bool creation_fails(void)
+static shmemi_status create_context(void)
 {
 #if CUDA_VERSION >= 13000
-    return CU_FAILS(cuCtxCreate, &staging.context, NULL, 0, shmemi_cuda.device);
+    return CU_CALL(cuCtxCreate, &staging.context, NULL, 0, shmemi_cuda.device);
 #else
-    return CU_FAILS(cuCtxCreate, &staging.context, 0, shmemi_cuda.device);
+    return CU_CALL(cuCtxCreate, &staging.context, 0, shmemi_cuda.device);
 #endif
 }
 
@@ -71,7 +71,7 @@ static void prepare(void)
     if (staging.context)
         return;
     shmemi_context_guard guard = shmemi_enter_context(NULL);
-    if (creation_fails())
+    if (create_context())
         shmemi_die(WORK, "cannot create a CUDA context for it: %s", shmemi_failure());
     /* Its one kernel needs no stack, and stacks are half of its memory. */
     shmemi_driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
@@ -82,20 +82,14 @@ static void prepare(void)
     staging.pinned->finished = 0;
 }
 
-static void require(bool failed)
-{
-    if (failed)
-        shmemi_die(WORK, "%s", shmemi_failure());
-}
-
-static bool starting_words_fails(void)
+static shmemi_status start_words(void)
 {
     unsigned count = staging.word_count;
     staging.word_count = 0;
-    return count && CU_FAILS(cuStreamBatchMemOp, staging.stream, count, staging.words, 0);
+    return count && CU_CALL(cuStreamBatchMemOp, staging.stream, count, staging.words, 0);
 }
 
-static bool word_fails(void *dest, const void *source, size_t nbytes)
+static shmemi_status write_word(void *dest, const void *source, size_t nbytes)
 {
     CUstreamBatchMemOpParams *write = &staging.words[staging.word_count++];
     *write =
@@ -103,38 +97,38 @@ static bool word_fails(void *dest, const void *source, size_t nbytes)
                                                               : CU_STREAM_MEM_OP_WRITE_VALUE_32,
                                                   CU_ADDRESS(dest), .value64 = 0}};
     memcpy(&write->writeValue.value64, source, nbytes);
-    return staging.word_count == BATCH_WORDS && starting_words_fails();
+    return staging.word_count == BATCH_WORDS && start_words();
 }
 
-static bool copy_fails(shmemi_copy copy)
+static shmemi_status start_copy(shmemi_copy copy)
 {
-    return starting_words_fails() || shmemi_engine_copy_fails(copy, staging.stream);
+    return start_words() || shmemi_engine_copy(copy, staging.stream);
 }
 
-static bool two_rows_fail(char *dest, const char *source, size_t width)
+static shmemi_status copy_two_rows(char *dest, const char *source, size_t width)
 {
-    return copy_fails((shmemi_copy){dest, source, width, 2, width, width});
+    return start_copy((shmemi_copy){dest, source, width, 2, width, width});
 }
 
 /* The driver gives a small plain copy to the compute engine, where our context would wait 2 ms for
  * the program's time slice to end. A stream write and a copy of two rows both avoid that. A word
  * takes the former, which does not tear it. Narrower ones have no such way. */
-static bool write_fails(char *dest, shmemi_rows rows, const char *source, size_t nbytes)
+static shmemi_status start_write(char *dest, shmemi_rows rows, const char *source, size_t nbytes)
 {
     if (rows.width && rows.width < nbytes)
-        return copy_fails(
+        return start_copy(
             (shmemi_copy){dest, source, rows.width, nbytes / rows.width, rows.pitch, rows.width});
     if (nbytes == 1 || (nbytes == 2 && (uintptr_t)dest % 2 == 0) || nbytes >= LEAST_ENGINE_WRITE)
-        return copy_fails(shmemi_plain_copy(dest, source, nbytes));
+        return start_copy(shmemi_plain_copy(dest, source, nbytes));
     if ((nbytes == 4 || nbytes == 8) && (uintptr_t)dest % nbytes == 0)
-        return word_fails(dest, source, nbytes);
+        return write_word(dest, source, nbytes);
     /* The two rows must not meet inside a word. */
     if (nbytes % 16 == 8 && (uintptr_t)dest % 8 == 0)
-        return two_rows_fail(dest, source, nbytes / 2 - 4) ||
-               word_fails(dest + nbytes - 8, source + nbytes - 8, 8);
+        return copy_two_rows(dest, source, nbytes / 2 - 4) ||
+               write_word(dest + nbytes - 8, source + nbytes - 8, 8);
     size_t last_two = nbytes - 2;
-    return two_rows_fail(dest, source, nbytes / 2) ||
-           (nbytes % 2 && two_rows_fail(dest + last_two, source + last_two, 1));
+    return copy_two_rows(dest, source, nbytes / 2) ||
+           (nbytes % 2 && copy_two_rows(dest + last_two, source + last_two, 1));
 }
 
 static landing_write *last_write(void)
@@ -153,7 +147,8 @@ static void start_held_write(void)
         return;
     const landing_write *write = last_write();
     shmemi_context_guard guard = shmemi_enter_context(staging.context);
-    require(write_fails(write->dest, write->rows, bytes_of(write), write->end - write->start));
+    shmemi_require(
+        WORK, start_write(write->dest, write->rows, bytes_of(write), write->end - write->start));
     shmemi_leave_context(guard);
     staging.holding = false;
 }
@@ -164,8 +159,9 @@ static void announce(void)
     if (staging.announced == staging.tickets)
         return;
     shmemi_context_guard guard = shmemi_enter_context(staging.context);
-    require(word_fails(&staging.pinned->finished, &staging.tickets, sizeof staging.tickets) ||
-            starting_words_fails());
+    shmemi_require(
+        WORK, write_word(&staging.pinned->finished, &staging.tickets, sizeof staging.tickets) ||
+                  start_words());
     shmemi_leave_context(guard);
     staging.announced = staging.tickets;
     staging.checked_at = shmemi_now_ns();
@@ -293,14 +289,15 @@ static void send_packets(shmemi_packet *dest, shmemi_packet *room, const char *b
     make_packets(room, bytes, nbytes, flag);
     if (count <= MOST_WRITTEN_PACKETS) {
         for (size_t at = 0; at < count * sizeof *room; at += sizeof(uint64_t))
-            require(write_fails((char *)dest + at, (shmemi_rows){0}, (char *)room + at,
-                                sizeof(uint64_t)));
+            shmemi_require(WORK, start_write((char *)dest + at, (shmemi_rows){0}, (char *)room + at,
+                                             sizeof(uint64_t)));
         return;
     }
     make_packets(room + count, bytes, nbytes, ~flag);
-    require(
-        write_fails((char *)dest, (shmemi_rows){0}, (char *)(room + count), count * sizeof *room));
-    require(write_fails((char *)dest, (shmemi_rows){0}, (char *)room, count * sizeof *room));
+    shmemi_require(WORK, start_write((char *)dest, (shmemi_rows){0}, (char *)(room + count),
+                                     count * sizeof *room));
+    shmemi_require(WORK,
+                   start_write((char *)dest, (shmemi_rows){0}, (char *)room, count * sizeof *room));
 }
 
 bool shmemi_staging_write_packets(shmemi_packet *gpu_dest, const void *bytes, size_t nbytes,
@@ -347,8 +344,8 @@ const char *shmemi_staging_read(const void *gpu_source, shmemi_rows rows, size_t
         start_held_write();
         shmemi_context_guard guard = shmemi_enter_context(staging.context);
         size_t width = rows.width ? rows.width : nbytes;
-        require(
-            copy_fails((shmemi_copy){piece, gpu_source, width, nbytes / width, width, rows.pitch}));
+        shmemi_require(WORK, start_copy((shmemi_copy){piece, gpu_source, width, nbytes / width,
+                                                      width, rows.pitch}));
         shmemi_leave_context(guard);
         *ticket = ++staging.tickets;
         /* Small pieces share an announcement. */
@@ -371,8 +368,9 @@ void shmemi_staging_release(const char *piece, size_t nbytes)
 void shmemi_staging_show_direct_writes(void)
 {
     shmemi_context_guard guard = shmemi_enter_staging();
-    require(CU_FAILS(cuFlushGPUDirectRDMAWrites, CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX,
-                     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES));
+    shmemi_require(WORK, CU_CALL(cuFlushGPUDirectRDMAWrites,
+                                 CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX,
+                                 CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES));
     shmemi_leave_context(guard);
 }
 
@@ -391,7 +389,8 @@ uint32_t shmemi_staging_peek(const uint32_t *gpu_word)
     pthread_mutex_lock(&lock);
     start_held_write();
     shmemi_context_guard guard = shmemi_enter_context(staging.context);
-    require(copy_fails(shmemi_plain_copy(&staging.pinned->peeked, gpu_word, sizeof *gpu_word)));
+    shmemi_require(
+        WORK, start_copy(shmemi_plain_copy(&staging.pinned->peeked, gpu_word, sizeof *gpu_word)));
     shmemi_leave_context(guard);
     uint64_t ticket = ++staging.tickets;
     pthread_mutex_unlock(&lock);

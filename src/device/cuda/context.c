@@ -41,16 +41,15 @@ void shmemi_leave_context(shmemi_context_guard guard)
 shmemi_status shmemi_new_stream(CUstream *stream)
 {
     int lowest, highest;
-    bool failed = CU_FAILS(cuCtxGetStreamPriorityRange, &lowest, &highest) ||
-                  CU_FAILS(cuStreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, highest);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return CU_CALL(cuCtxGetStreamPriorityRange, &lowest, &highest) ||
+           CU_CALL(cuStreamCreateWithPriority, stream, CU_STREAM_NON_BLOCKING, highest);
 }
 
 shmemi_status shmemi_new_pinned(size_t nbytes, void *pointer_address)
 {
     void *memory;
-    if (CU_FAILS(cuMemHostAlloc, &memory, nbytes,
-                 CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP))
+    if (CU_CALL(cuMemHostAlloc, &memory, nbytes,
+                CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP))
         return SHMEMI_FAILED;
     memcpy(pointer_address, &memory, sizeof memory);
     return SHMEMI_OK;
@@ -66,7 +65,7 @@ shmemi_status shmemi_check_gpu_health(void)
                : shmemi_driver_check(result, "of this PE's kernels, CUDA");
 }
 
-static bool rows_fail(shmemi_copy copy, CUstream stream)
+static shmemi_status copy_rows(shmemi_copy copy, CUstream stream)
 {
     CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
                           .srcDevice = CU_ADDRESS(copy.source),
@@ -76,17 +75,17 @@ static bool rows_fail(shmemi_copy copy, CUstream stream)
                           .dstPitch = copy.dest_pitch,
                           .WidthInBytes = copy.width,
                           .Height = copy.rows};
-    return CU_FAILS(cuMemcpy2DAsync, &rows, stream);
+    return CU_CALL(cuMemcpy2DAsync, &rows, stream);
 }
 
-bool shmemi_engine_copy_fails(shmemi_copy copy, CUstream stream)
+shmemi_status shmemi_engine_copy(shmemi_copy copy, CUstream stream)
 {
     /* Rows that lie further apart than CUDA allows are few. */
     if (copy.rows > 1 && shmemi_max(copy.dest_pitch, copy.source_pitch) <= INT32_MAX)
-        return rows_fail(copy, stream);
+        return copy_rows(copy, stream);
     for (size_t row = 0; row < copy.rows; row++)
-        if (CU_FAILS(cuMemcpyAsync, CU_ADDRESS(copy.dest + row * copy.dest_pitch),
-                     CU_ADDRESS(copy.source + row * copy.source_pitch), copy.width, stream))
-            return true;
-    return false;
+        if (CU_CALL(cuMemcpyAsync, CU_ADDRESS(copy.dest + row * copy.dest_pitch),
+                    CU_ADDRESS(copy.source + row * copy.source_pitch), copy.width, stream))
+            return SHMEMI_FAILED;
+    return SHMEMI_OK;
 }

@@ -4,17 +4,15 @@
 
 #include "device/cuda/driver.h"
 #include "device/device.h"
-#include "device/kernels/kernels.h"
+
+#define MOST_THREADS 1024 /* in a block */
 
 typedef struct {
     CUdevice device;
     CUcontext context;
     unsigned long long context_id; /* a reset keeps the handle, but not this */
     int multiprocessors, under_mps;
-    bool overlaps; /* a launch on a stream may overlap the kernel before it */
     CUstream setup;
-    shmemi_kernels kernels;
-    shmemi_collective_kernels collectives;
     shmemi_mailbox *mailbox;
     shmemi_device_control *control;
 } shmemi_cuda_state;
@@ -34,8 +32,8 @@ void shmemi_leave_context(shmemi_context_guard guard);
 /* Ends the job if the program has reset the GPU, since all our handles are then stale. */
 shmemi_context_guard shmemi_enter_gpu(void);
 
-/* By a copy engine if one side is host memory. True if it failed. */
-bool shmemi_engine_copy_fails(shmemi_copy copy, CUstream stream);
+/* By a copy engine if one side is host memory. */
+shmemi_status shmemi_engine_copy(shmemi_copy copy, CUstream stream);
 
 /* In the program's context, only at binding: allocating may wait for running kernels. */
 shmemi_status shmemi_new_stream(CUstream *stream);

@@ -3,25 +3,25 @@
 
 #include "common/basics.h"
 #include "device/cuda/context.h"
+#include "device/cuda/libcuda.h"
 
 shmemi_status shmemi_gpu_count(int *count)
 {
     *count = 0;
-    const char *error = shmemi_driver_load();
-    if (error)
-        return shmemi_fail("%s", error);
-    if (CU_FAILS(cuInit, 0) || CU_FAILS(cuDeviceGetCount, count))
+    if (shmemi_driver_load())
+        return SHMEMI_FAILED;
+    if (CU_CALL(cuInit, 0) || CU_CALL(cuDeviceGetCount, count))
         return SHMEMI_FAILED;
     return *count > 0 ? SHMEMI_OK : shmemi_fail("CUDA sees no device");
 }
 
 /* Unlike the PCI address, this tells the parts of a partitioned GPU apart. */
-static bool identifying_fails(CUdevice device, uint64_t *identity)
+static shmemi_status identify(CUdevice device, uint64_t *identity)
 {
     uint64_t halves[2] = {0};
-    bool failed = CU_FAILS(cuDeviceGetUuid, (CUuuid *)halves, device);
+    shmemi_status status = CU_CALL(cuDeviceGetUuid, (CUuuid *)halves, device);
     *identity = halves[0] ^ halves[1];
-    return failed;
+    return status;
 }
 
 static int attribute_of(CUdevice device, CUdevice_attribute attribute)
@@ -46,7 +46,7 @@ bool shmemi_has_atomics_on(uint64_t identity)
     CUdevice other;
     uint64_t its_identity;
     for (int ordinal = 0; shmemi_driver.cuDeviceGet(&other, ordinal) == CUDA_SUCCESS; ordinal++) {
-        if (identifying_fails(other, &its_identity) || its_identity != identity)
+        if (identify(other, &its_identity) || its_identity != identity)
             continue;
         int native = other == shmemi_cuda.device;
         if (!native)
@@ -61,23 +61,24 @@ bool shmemi_has_atomics_on(uint64_t identity)
 shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
 {
     CUdevice device;
-    bool failed = CU_FAILS(cuDeviceGet, &device, ordinal) ||
-                  CU_FAILS(cuDeviceGetName, info->name, sizeof info->name, device) ||
-                  CU_FAILS(cuDeviceGetPCIBusId, info->pci_id, sizeof info->pci_id, device) ||
-                  CU_FAILS(cuDeviceTotalMem, &info->memory_bytes, device) ||
-                  CU_FAILS(cuDeviceGetAttribute, &info->major,
-                           CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) ||
-                  CU_FAILS(cuDeviceGetAttribute, &info->minor,
-                           CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device) ||
-                  identifying_fails(device, &info->identity);
-    info->takes_rdma = !failed && takes_rdma(device);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    shmemi_status status =
+        CU_CALL(cuDeviceGet, &device, ordinal) ||
+        CU_CALL(cuDeviceGetName, info->name, sizeof info->name, device) ||
+        CU_CALL(cuDeviceGetPCIBusId, info->pci_id, sizeof info->pci_id, device) ||
+        CU_CALL(cuDeviceTotalMem, &info->memory_bytes, device) ||
+        CU_CALL(cuDeviceGetAttribute, &info->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                device) ||
+        CU_CALL(cuDeviceGetAttribute, &info->minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                device) ||
+        identify(device, &info->identity);
+    info->takes_rdma = !status && takes_rdma(device);
+    return status;
 }
 
 static CUcontext current_context(void)
 {
     CUcontext context = NULL;
-    if (shmemi_driver_load() || shmemi_driver.cuCtxGetCurrent(&context) != CUDA_SUCCESS)
+    if (!shmemi_has_driver() || shmemi_driver.cuCtxGetCurrent(&context) != CUDA_SUCCESS)
         return NULL;
     return context;
 }
@@ -96,7 +97,7 @@ shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
     unsigned type = 0, managed = 0;
     CUdeviceptr on_gpu = 0;
     int ordinal = 0;
-    if (shmemi_driver_load() ||
+    if (!shmemi_has_driver() ||
         shmemi_driver.cuPointerGetAttributes(SHMEMI_COUNT_OF(asked), asked,
                                              (void *[]){&type, &managed, &on_gpu, &ordinal},
                                              CU_ADDRESS(buffer)) != CUDA_SUCCESS)
@@ -111,14 +112,14 @@ shmemi_memory_kind shmemi_memory_kind_of(const void *buffer)
 }
 
 /* On a stream of its own, so that it waits for none of the program's. */
-static bool copy_fails(shmemi_copy copy)
+static shmemi_status copy_and_wait(shmemi_copy copy)
 {
     CUstream stream;
     if (shmemi_new_stream(&stream) != SHMEMI_OK)
-        return true;
-    bool failed = shmemi_engine_copy_fails(copy, stream) || CU_FAILS(cuStreamSynchronize, stream);
+        return SHMEMI_FAILED;
+    shmemi_status status = shmemi_engine_copy(copy, stream) || CU_CALL(cuStreamSynchronize, stream);
     shmemi_driver.cuStreamDestroy(stream);
-    return failed;
+    return status;
 }
 
 shmemi_status shmemi_gpu_copy_unbound(shmemi_copy copy, const void *gpu_side)
@@ -127,15 +128,15 @@ shmemi_status shmemi_gpu_copy_unbound(shmemi_copy copy, const void *gpu_side)
     int ordinal = 0;
     CUdevice device;
     CUcontext context;
-    if (CU_FAILS(cuPointerGetAttributes, 1, &asked, (void *[]){&ordinal}, CU_ADDRESS(gpu_side)) ||
-        CU_FAILS(cuDeviceGet, &device, ordinal) ||
-        CU_FAILS(cuDevicePrimaryCtxRetain, &context, device))
+    if (CU_CALL(cuPointerGetAttributes, 1, &asked, (void *[]){&ordinal}, CU_ADDRESS(gpu_side)) ||
+        CU_CALL(cuDeviceGet, &device, ordinal) ||
+        CU_CALL(cuDevicePrimaryCtxRetain, &context, device))
         return SHMEMI_FAILED;
     shmemi_context_guard guard = shmemi_enter_context(context);
-    bool failed = copy_fails(copy);
+    shmemi_status status = copy_and_wait(copy);
     shmemi_leave_context(guard);
     shmemi_driver.cuDevicePrimaryCtxRelease(device);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 /* An unbound CUDA program is asked too: a kernel that called us then has trapped, and the job must

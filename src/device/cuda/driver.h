@@ -38,15 +38,10 @@ typedef struct {
 
 extern driver_functions shmemi_driver;
 
-/* Loads the driver's library without starting CUDA. NULL, or why it could not. */
-const char *shmemi_driver_load(void);
-
 /* Records a failure with the function's name and CUDA's reason. */
 shmemi_status shmemi_driver_check(CUresult result, const char *function);
 
-/* Makes a driver call; true if it failed, with the cause recorded. */
-#define CU_FAILS(function, ...) \
-    (shmemi_driver_check(shmemi_driver.function(__VA_ARGS__), #function) != SHMEMI_OK)
+#define CU_CALL(function, ...) shmemi_driver_check(shmemi_driver.function(__VA_ARGS__), #function)
 
 #define CU_ADDRESS(pointer) ((CUdeviceptr)(uintptr_t)(pointer))
 

@@ -1,5 +1,6 @@
 /* Device code that a program loads at run time. It has no constructor to register it. */
 #include "device/cuda/context.h"
+#include "device/cuda/libcuda.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -76,9 +77,8 @@ shmemi_status shmemi_module_add(shmemi_module_kind kind, void *handle)
 {
     if (!handle)
         return shmemi_fail("the %s is NULL", nouns[kind]);
-    const char *error = shmemi_driver_load();
-    if (error)
-        return shmemi_fail("%s", error);
+    if (shmemi_driver_load())
+        return SHMEMI_FAILED;
     CUdeviceptr state = 0;
     CUresult result = examine(kind, handle, &state);
     if (result == CUDA_ERROR_NOT_FOUND)

@@ -8,10 +8,10 @@
 shmemi_status shmemi_pin(void *memory, size_t nbytes)
 {
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemHostRegister, memory, nbytes,
-                           CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+    shmemi_status status = CU_CALL(cuMemHostRegister, memory, nbytes,
+                                   CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 void shmemi_unpin(void *memory)
@@ -43,9 +43,9 @@ static shmemi_status check_shareable(void *buffer, size_t nbytes)
     if (!buffer || shmemi_driver.cuMemRetainAllocationHandle(&handle, buffer) != CUDA_SUCCESS)
         return shmemi_fail("%p is not memory from cuMemCreate that cuMemMap has mapped", buffer);
     CUmemAllocationProp properties = {0};
-    bool failed = CU_FAILS(cuMemGetAllocationPropertiesFromHandle, &properties, handle);
+    shmemi_status status = CU_CALL(cuMemGetAllocationPropertiesFromHandle, &properties, handle);
     shmemi_driver.cuMemRelease(handle);
-    if (failed)
+    if (status)
         return SHMEMI_FAILED;
     if (properties.location.type != CU_MEM_LOCATION_TYPE_DEVICE ||
         properties.location.id != shmemi_cuda.device)
@@ -57,7 +57,7 @@ static shmemi_status check_shareable(void *buffer, size_t nbytes)
                            buffer);
     CUdeviceptr start;
     size_t mapped;
-    if (CU_FAILS(cuMemGetAddressRange, &start, &mapped, CU_ADDRESS(buffer)))
+    if (CU_CALL(cuMemGetAddressRange, &start, &mapped, CU_ADDRESS(buffer)))
         return SHMEMI_FAILED;
     if (start != CU_ADDRESS(buffer) || mapped != nbytes)
         return shmemi_fail("the %zu bytes at %p are not one whole allocation; the one there has "

@@ -39,9 +39,9 @@ shmemi_status shmemi_vmm_reserve(size_t nbytes, size_t alignment, char **base)
 {
     CUdeviceptr start;
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuMemAddressReserve, &start, nbytes + alignment, 0, 0, 0);
+    shmemi_status status = CU_CALL(cuMemAddressReserve, &start, nbytes + alignment, 0, 0, 0);
     shmemi_leave_context(guard);
-    if (failed)
+    if (status)
         return SHMEMI_FAILED;
     remember(&reservations, start, nbytes + alignment);
     *base = (char *)shmemi_round_up(start, alignment);
@@ -53,12 +53,12 @@ static shmemi_status map(char *at, size_t nbytes, CUmemGenericAllocationHandle h
 {
     CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, shmemi_cuda.device},
                               CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    bool failed = CU_FAILS(cuMemMap, CU_ADDRESS(at), nbytes, 0, handle, 0);
+    shmemi_status status = CU_CALL(cuMemMap, CU_ADDRESS(at), nbytes, 0, handle, 0);
     shmemi_driver.cuMemRelease(handle);
-    if (failed)
+    if (status)
         return SHMEMI_FAILED;
     remember(&chunks, CU_ADDRESS(at), nbytes);
-    if (!CU_FAILS(cuMemSetAccess, CU_ADDRESS(at), nbytes, &access, 1))
+    if (!CU_CALL(cuMemSetAccess, CU_ADDRESS(at), nbytes, &access, 1))
         return SHMEMI_OK;
     shmemi_vmm_drop(at);
     return SHMEMI_FAILED;
@@ -68,8 +68,8 @@ static shmemi_status map(char *at, size_t nbytes, CUmemGenericAllocationHandle h
 static shmemi_status export_and_map(char *at, size_t nbytes, CUmemGenericAllocationHandle handle,
                                     int *descriptor)
 {
-    if (CU_FAILS(cuMemExportToShareableHandle, descriptor, handle,
-                 CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0)) {
+    if (CU_CALL(cuMemExportToShareableHandle, descriptor, handle,
+                CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0)) {
         shmemi_driver.cuMemRelease(handle);
         return SHMEMI_FAILED;
     }
@@ -89,9 +89,8 @@ shmemi_status shmemi_vmm_create(char *at, size_t nbytes, bool for_rdma, int *des
     };
     CUmemGenericAllocationHandle handle;
     shmemi_context_guard guard = shmemi_enter_gpu();
-    shmemi_status status = CU_FAILS(cuMemCreate, &handle, nbytes, &properties, 0)
-                               ? SHMEMI_FAILED
-                               : export_and_map(at, nbytes, handle, descriptor);
+    shmemi_status status = CU_CALL(cuMemCreate, &handle, nbytes, &properties, 0) ||
+                           export_and_map(at, nbytes, handle, descriptor);
     shmemi_leave_context(guard);
     return status;
 }
@@ -100,9 +99,8 @@ shmemi_status shmemi_vmm_adopt(char *at, size_t nbytes, void *buffer, int *descr
 {
     CUmemGenericAllocationHandle handle;
     shmemi_context_guard guard = shmemi_enter_gpu();
-    shmemi_status status = CU_FAILS(cuMemRetainAllocationHandle, &handle, buffer)
-                               ? SHMEMI_FAILED
-                               : export_and_map(at, nbytes, handle, descriptor);
+    shmemi_status status = CU_CALL(cuMemRetainAllocationHandle, &handle, buffer) ||
+                           export_and_map(at, nbytes, handle, descriptor);
     shmemi_leave_context(guard);
     return status;
 }
@@ -112,10 +110,9 @@ shmemi_status shmemi_vmm_import(char *at, size_t nbytes, int descriptor)
     CUmemGenericAllocationHandle handle;
     shmemi_context_guard guard = shmemi_enter_gpu();
     shmemi_status status =
-        CU_FAILS(cuMemImportFromShareableHandle, &handle, (void *)(intptr_t)descriptor,
-                 CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
-            ? SHMEMI_FAILED
-            : map(at, nbytes, handle);
+        CU_CALL(cuMemImportFromShareableHandle, &handle, (void *)(intptr_t)descriptor,
+                CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) ||
+        map(at, nbytes, handle);
     shmemi_leave_context(guard);
     return status;
 }

@@ -2,8 +2,8 @@
 #define SHMEMI_INTERNAL_UNIT true
 #include <shmem/shmem.h>
 
+#include "device/args.h"
 #include "device/kernels/kernels.h"
-#include "device/kernels/loader.cuh"
 
 #include <shmem/device/reduce_kernels.cuh>
 
@@ -71,43 +71,37 @@ __global__ void __launch_bounds__(1024, 1)
     get_sent_blocks<Deep<Block>>("an alltoallv on a stream", desc, args, {blockIdx.x, gridDim.x});
 }
 
-struct ReductionLoader : Loader {
-    template <class T> shmemi_reduce_kernels load_reduction()
-    {
-        typedef StandardReducer<T> Reducer;
-        static_assert(sizeof(Reducer) == sizeof(shmemi_operator));
-        return {load(reduce_kernel<Reducer>), load(flat_kernel<Reducer>), nullptr, sizeof(T),
-                sizeof(typename Reducer::Accumulator)};
-    }
+template <class T> void list_reduction(const void **symbols, int dtype)
+{
+    typedef StandardReducer<T> Reducer;
+    static_assert(sizeof(Reducer) == sizeof(shmemi_operator));
+    symbols[SHMEMI_KERNEL_REDUCE + 8 + dtype] = (const void *)reduce_kernel<Reducer>;
+    symbols[SHMEMI_KERNEL_FLAT + 8 + dtype] = (const void *)flat_kernel<Reducer>;
+}
 
-    template <class... T> void load_integers(shmemi_reduce_kernels *by_dtype)
-    {
-        ((by_dtype[SHMEMI_DTYPE(T)] = load_reduction<T>()), ...);
-    }
-};
+template <class... T> void list_integers(const void **symbols)
+{
+    (list_reduction<T>(symbols, SHMEMI_DTYPE(T)), ...);
+}
 
 } // namespace
 } // namespace shmemi
 
-const char *shmemi_collective_kernels_load(shmemi_collective_kernels *kernels)
+void shmemi_list_coll_kernels(const void **symbols)
 {
     using namespace shmemi;
-    ReductionLoader loader;
-    kernels->sync = loader.load(sync_kernel);
-    kernels->empty = loader.load(empty_kernel);
-    kernels->exchange = loader.load(exchange_kernel);
-    kernels->tree = loader.load(tree_kernel);
-    kernels->announce = loader.load(announce_kernel);
-    kernels->blocks = loader.load(alltoallv_kernel);
-
-    shmemi_reduce_kernels *by_dtype = kernels->reductions + 8;
-    loader.load_integers<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>(
-        by_dtype);
-    by_dtype[SHMEMI_DTYPE_float] = loader.load_reduction<float>();
-    by_dtype[SHMEMI_DTYPE_double] = loader.load_reduction<double>();
-    by_dtype[SHMEMI_DTYPE_half] = loader.load_reduction<Half>();
-    by_dtype[SHMEMI_DTYPE_bfloat16] = loader.load_reduction<Bfloat16>();
-    by_dtype[SHMEMI_DTYPE_complexf] = loader.load_reduction<Complex<float>>();
-    by_dtype[SHMEMI_DTYPE_complexd] = loader.load_reduction<Complex<double>>();
-    return loader.failure();
+    symbols[SHMEMI_KERNEL_TEAM_SYNC] = (const void *)sync_kernel;
+    symbols[SHMEMI_KERNEL_EMPTY] = (const void *)empty_kernel;
+    symbols[SHMEMI_KERNEL_EXCHANGE] = (const void *)exchange_kernel;
+    symbols[SHMEMI_KERNEL_TREE] = (const void *)tree_kernel;
+    symbols[SHMEMI_KERNEL_ANNOUNCE] = (const void *)announce_kernel;
+    symbols[SHMEMI_KERNEL_ALLTOALLV] = (const void *)alltoallv_kernel;
+    list_integers<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t>(
+        symbols);
+    list_reduction<float>(symbols, SHMEMI_DTYPE_float);
+    list_reduction<double>(symbols, SHMEMI_DTYPE_double);
+    list_reduction<Half>(symbols, SHMEMI_DTYPE_half);
+    list_reduction<Bfloat16>(symbols, SHMEMI_DTYPE_bfloat16);
+    list_reduction<Complex<float>>(symbols, SHMEMI_DTYPE_complexf);
+    list_reduction<Complex<double>>(symbols, SHMEMI_DTYPE_complexd);
 }

@@ -1,8 +1,9 @@
-/* Launching kernels, and choosing their shapes. */
 #include "device/kernels/launch.h"
 
 #include "common/basics.h"
+#include "common/plan_layout.h"
 #include "device/cuda/context.h"
+#include "device/kernels/load.h"
 #include "device/kernels/turns.h"
 
 #define COPY_THREADS 256
@@ -17,12 +18,15 @@
 /* Beyond this the driver's copy is as fast, and between GPUs it leaves the multiprocessors free. */
 #define MOST_FOR_STREAM_KERNEL (4 * SHMEMI_MIB)
 
-static size_t bytes_in(const shmemi_tiled_copy *args)
+/* Before CUDA 12.3, a graph cannot hold a launch that overlaps the kernel before it. */
+#define FIRST_TO_CAPTURE_OVERLAP 12030
+
+static size_t bytes_in(const shmemi_copy_args *args)
 {
     return args->copy.width * args->copy.rows;
 }
 
-static shape spread(shmemi_tiled_copy *args, size_t most_tile)
+static shape spread(shmemi_copy_args *args, size_t most_tile)
 {
     size_t share = shmemi_round_up(bytes_in(args) / shmemi_cuda.multiprocessors, LEAST_TILE);
     args->tile = shmemi_max(LEAST_TILE, shmemi_min(share, most_tile));
@@ -36,135 +40,131 @@ shape shmemi_block_for(size_t nbytes, size_t per_thread)
                    shmemi_min(shmemi_round_up((nbytes - 1) / per_thread + 1, WARP), MOST_THREADS)};
 }
 
-static shape one_block(shmemi_tiled_copy *args)
+static shape one_block(shmemi_copy_args *args)
 {
     args->tile = bytes_in(args);
     return shmemi_block_for(args->tile, LEAST_BYTES_PER_THREAD);
 }
 
-shmemi_status shmemi_launch(CUfunction kernel, shape grid, void **arguments, CUstream stream,
-                            bool overlap)
+static shape copy_shape(void *args)
+{
+    return bytes_in(args) <= LEAST_TILE ? one_block(args) : spread(args, MOST_TILE);
+}
+
+static shape claimed_copy_shape(void *args)
+{
+    shmemi_copy_args *tiled = &((shmemi_claimed_copy_args *)args)->tiled;
+    return bytes_in(tiled) <= MOST_FOR_ONE_BLOCK
+               ? one_block(tiled)
+               : spread(tiled, tiled->copy.rows == 1 ? MOST_CLAIMED_TILE : MOST_TILE);
+}
+
+static shape post_shape(void *args)
+{
+    const shmemi_ring_rows *rows = &((shmemi_post_args *)args)->rows;
+    return rows->first.place == SHMEMI_RING_ON_HOST
+               ? shmemi_block_for(rows->count, 1)
+               : shmemi_block_for(rows->count * rows->first.nbytes, SHMEMI_RING_BOUNCE);
+}
+
+static shape put_signal_shape(void *args)
+{
+    return shmemi_block_for(shmemi_max(((shmemi_put_signal_args *)args)->nbytes, 1),
+                            LEAST_BYTES_PER_THREAD);
+}
+
+/* It may stay long, so it takes little room. */
+static shape wait_shape(void *args)
+{
+    return (shape){1, shmemi_min(((shmemi_wait_args *)args)->nelems, 4 * WARP)};
+}
+
+static const struct {
+    shape fixed;
+    shape (*shape_for)(void *args);
+    bool overlaps; /* it awaits the kernel before it by itself */
+} table[] = {
+    [SHMEMI_KERNEL_COPY] = {.shape_for = copy_shape, true},
+    [SHMEMI_KERNEL_COPY_ROWS] = {.shape_for = copy_shape, true},
+    [SHMEMI_KERNEL_CLAIMED_COPY] = {.shape_for = claimed_copy_shape},
+    [SHMEMI_KERNEL_POST] = {.shape_for = post_shape, true},
+    [SHMEMI_KERNEL_P] = {{1, 1}, .overlaps = true},
+    [SHMEMI_KERNEL_SIGNAL] = {{1, 1}, .overlaps = true},
+    [SHMEMI_KERNEL_PUT_SIGNAL] = {.shape_for = put_signal_shape, true},
+    [SHMEMI_KERNEL_WAIT] = {.shape_for = wait_shape, true},
+    [SHMEMI_KERNEL_FLUSH] = {{1, WARP}, .overlaps = true},
+    [SHMEMI_KERNEL_QUIET] = {{1, WARP}, .overlaps = true},
+    [SHMEMI_KERNEL_SYNC_ALL] = {{1, WARP}, .overlaps = true},
+    [SHMEMI_KERNEL_BARRIER_ALL] = {{1, WARP}, .overlaps = true},
+    [SHMEMI_KERNEL_PLAN_ANNOUNCE] = {.fixed = {1, SHMEMI_PLAN_THREADS}},
+    [SHMEMI_KERNEL_PLAN_LAY_OUT] = {.fixed = {1, SHMEMI_PLAN_THREADS}},
+    [SHMEMI_KERNEL_PLAN_MOVE] = {.fixed = {SHMEMI_PLAN_BLOCKS, SHMEMI_PLAN_THREADS}},
+};
+
+static shmemi_loaded_kernel loaded[SHMEMI_KERNELS];
+static bool may_overlap;
+
+shmemi_status shmemi_launch_open(void)
+{
+    int version = 0;
+    shmemi_status status = CU_CALL(cuDriverGetVersion, &version);
+    for (shmemi_kernel kernel = 0; kernel < SHMEMI_KERNELS && status == SHMEMI_OK; kernel++)
+        status = shmemi_load_kernel(kernel, &loaded[kernel]);
+    may_overlap = loaded[SHMEMI_KERNEL_COPY].can_overlap && version >= FIRST_TO_CAPTURE_OVERLAP;
+    return status;
+}
+
+CUfunction shmemi_kernel_function(shmemi_kernel kernel)
+{
+    return loaded[kernel].function;
+}
+
+shmemi_status shmemi_launch_here(CUfunction function, shape grid, void **arguments, CUstream stream,
+                                 bool overlap)
 {
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
     CUlaunchConfig config = {grid.blocks, 1, 1, grid.threads, 1, 1, 0, stream, &early, overlap};
-    return CU_FAILS(cuLaunchKernelEx, &config, kernel, arguments, NULL) ? SHMEMI_FAILED : SHMEMI_OK;
+    return CU_CALL(cuLaunchKernelEx, &config, function, arguments, NULL);
 }
 
-shmemi_status shmemi_launch_on_stream(CUfunction kernel, shape grid, void **arguments,
-                                      CUstream stream)
+shmemi_status shmemi_launch_shaped(CUfunction function, shape grid, void **arguments,
+                                   CUstream stream, bool overlap)
 {
     shmemi_context_guard guard = shmemi_enter_gpu();
-    shmemi_status status = shmemi_launch(kernel, grid, arguments, stream, shmemi_cuda.overlaps);
+    shmemi_status status =
+        shmemi_launch_here(function, grid, arguments, stream, overlap && may_overlap);
     shmemi_leave_context(guard);
     return status;
 }
 
-shmemi_status shmemi_launch_claimed_copy(shmemi_claimed_copy args, CUstream stream)
+static shmemi_status launch_by_table(shmemi_kernel kernel, void *args, CUstream stream)
 {
-    size_t most_tile = args.tiled.copy.rows == 1 ? MOST_CLAIMED_TILE : MOST_TILE;
-    shape grid = bytes_in(&args.tiled) <= MOST_FOR_ONE_BLOCK ? one_block(&args.tiled)
-                                                             : spread(&args.tiled, most_tile);
-    return shmemi_launch(shmemi_cuda.kernels.claimed_copy, grid, (void *[]){&args}, stream, false);
+    shape grid = table[kernel].shape_for ? table[kernel].shape_for(args) : table[kernel].fixed;
+    return shmemi_launch_shaped(loaded[kernel].function, grid, args ? &args : NULL, stream,
+                                table[kernel].overlaps);
 }
 
-shmemi_status shmemi_launch_amo_helper(CUfunction kernel, shmemi_amo_helper_args args,
-                                       CUstream stream)
+static shmemi_status launch_copy(shmemi_copy_args *args, CUstream stream)
 {
-    return shmemi_launch(kernel, (shape){1, WARP}, (void *[]){&args}, stream, false);
-}
-
-shmemi_status shmemi_launch_copy(shmemi_copy copy, void *stream)
-{
-    const shmemi_kernels *kernels = &shmemi_cuda.kernels;
-    if (copy.rows > 1 || copy.width <= MOST_FOR_STREAM_KERNEL) {
-        shmemi_tiled_copy args = {copy, 0};
-        shape grid = bytes_in(&args) <= LEAST_TILE ? one_block(&args) : spread(&args, MOST_TILE);
-        return shmemi_launch_on_stream(copy.rows > 1 ? kernels->copy_rows : kernels->copy, grid,
-                                       (void *[]){&args}, stream);
-    }
+    if (args->copy.rows > 1)
+        return launch_by_table(SHMEMI_KERNEL_COPY_ROWS, args, stream);
+    if (args->copy.width <= MOST_FOR_STREAM_KERNEL)
+        return launch_by_table(SHMEMI_KERNEL_COPY, args, stream);
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = shmemi_engine_copy_fails(copy, stream);
+    shmemi_status status = shmemi_engine_copy(args->copy, stream);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
-shmemi_status shmemi_launch_post(shmemi_post_args args, void *stream)
+shmemi_status shmemi_launch(shmemi_kernel kernel, void *args, void *stream)
 {
-    const shmemi_ring_rows *rows = &args.rows;
-    shape grid = rows->first.place == SHMEMI_RING_ON_HOST
-                     ? shmemi_block_for(rows->count, 1)
-                     : shmemi_block_for(rows->count * rows->first.nbytes, SHMEMI_RING_BOUNCE);
-    return shmemi_launch_on_stream(shmemi_cuda.kernels.post, grid, (void *[]){&args}, stream);
-}
-
-shmemi_status shmemi_launch_p(shmemi_p_args args, void *stream)
-{
-    return shmemi_launch_on_stream(shmemi_cuda.kernels.p, (shape){1, 1}, (void *[]){&args}, stream);
-}
-
-shmemi_status shmemi_launch_signal(shmemi_signal_args args, void *stream)
-{
-    return shmemi_launch_on_stream(shmemi_cuda.kernels.signal, (shape){1, 1}, (void *[]){&args},
-                                   stream);
-}
-
-shmemi_status shmemi_launch_put_signal(shmemi_put_signal_args args, void *stream)
-{
-    shape grid = shmemi_block_for(shmemi_max(args.nbytes, 1), LEAST_BYTES_PER_THREAD);
-    return shmemi_launch_on_stream(shmemi_cuda.kernels.put_signal, grid, (void *[]){&args}, stream);
-}
-
-/* It may stay long, so it takes little room. */
-shmemi_status shmemi_launch_wait(shmemi_wait_args args, void *stream)
-{
-    shape grid = {1, shmemi_min(args.nelems, 4 * WARP)};
-    return shmemi_launch_on_stream(shmemi_cuda.kernels.wait, grid, (void *[]){&args}, stream);
-}
-
-shmemi_status shmemi_launch_sync(shmemi_stream_sync kind, void *stream)
-{
-    const shmemi_kernels *kernels = &shmemi_cuda.kernels;
-    const CUfunction by_kind[] = {[SHMEMI_STREAM_FLUSH] = kernels->flush,
-                                  [SHMEMI_STREAM_QUIET] = kernels->quiet,
-                                  [SHMEMI_STREAM_SYNC] = kernels->sync,
-                                  [SHMEMI_STREAM_BARRIER] = kernels->barrier};
-    if (kind < SHMEMI_STREAM_SYNC)
-        return shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, NULL, stream);
+    if (kernel == SHMEMI_KERNEL_COPY)
+        return launch_copy(args, stream);
+    if (kernel != SHMEMI_KERNEL_SYNC_ALL && kernel != SHMEMI_KERNEL_BARRIER_ALL)
+        return launch_by_table(kernel, args, stream);
     shmemi_turn turn;
-    bool failed =
-        shmemi_turn_begin(SHMEMI_BARRIER_QUEUE, 0, stream, &turn) ||
-        shmemi_launch_on_stream(by_kind[kind], (shape){1, WARP}, (void *[]){&turn}, stream) ||
-        shmemi_turn_end(SHMEMI_BARRIER_QUEUE, &turn, stream);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
-}
-
-/* Without MPS, each PE has the whole GPU during its turn. */
-shmemi_status shmemi_count_resident(const shmemi_user_launch *user, int pes, int *blocks)
-{
-    uint64_t threads =
-        shmemi_min((uint64_t)user->block[0] * user->block[1], INT32_MAX) * user->block[2];
-    if (threads == 0 || threads > MOST_THREADS)
-        return shmemi_fail("a block of %u x %u x %u threads is not valid; it has from 1 to %d",
-                           user->block[0], user->block[1], user->block[2], MOST_THREADS);
-    shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuOccupancyMaxActiveBlocksPerMultiprocessor, blocks, user->function,
-                           (int)threads, user->shared_bytes);
-    shmemi_leave_context(guard);
-    if (failed)
-        return SHMEMI_FAILED;
-    *blocks *= shmemi_cuda.multiprocessors / (shmemi_cuda.under_mps ? pes : 1);
-    return SHMEMI_OK;
-}
-
-shmemi_status shmemi_launch_resident(const shmemi_user_launch *user, void *stream)
-{
-    CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    CUlaunchConfig config = {
-        user->grid[0],  user->grid[1],      user->grid[2], user->block[0], user->block[1],
-        user->block[2], user->shared_bytes, stream,        &together,      1};
-    shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = CU_FAILS(cuLaunchKernelEx, &config, user->function, user->arguments, NULL);
-    shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return shmemi_turn_begin(SHMEMI_BARRIER_QUEUE, 0, stream, &turn) ||
+           launch_by_table(kernel, &turn, stream) ||
+           shmemi_turn_end(SHMEMI_BARRIER_QUEUE, &turn, stream);
 }

@@ -25,6 +25,11 @@ static shape grid_for_slice(const shmemi_reduce_args *args, int ranks, size_t it
     return grid_for(args->count * item_size / ranks, GRID_THREADS * 16, true);
 }
 
+static shmemi_status launch(shmemi_kernel kernel, shape grid, void **arguments, CUstream stream)
+{
+    return shmemi_launch_shaped(shmemi_kernel_function(kernel), grid, arguments, stream, true);
+}
+
 static shmemi_turn part_of(shmemi_turn turn, bool is_first, bool is_last)
 {
     turn.is_first = is_first;
@@ -35,50 +40,45 @@ static shmemi_turn part_of(shmemi_turn turn, bool is_first, bool is_last)
 static shmemi_status launch_sync(shmemi_gpu_team team, shmemi_turn turn, bool complete,
                                  void *stream)
 {
-    return shmemi_launch_on_stream(shmemi_cuda.collectives.sync, (shape){1, WARP},
-                                   (void *[]){&team.on_gpu, &turn, &complete}, stream);
+    return launch(SHMEMI_KERNEL_TEAM_SYNC, (shape){1, WARP},
+                  (void *[]){&team.on_gpu, &turn, &complete}, stream);
 }
 
-static shmemi_status end(shmemi_gpu_team team, const shmemi_turn *turn, bool failed, void *stream)
+static shmemi_status end(shmemi_gpu_team team, const shmemi_turn *turn, shmemi_status status,
+                         void *stream)
 {
-    return failed ? SHMEMI_FAILED : shmemi_turn_end(team.slot, turn, stream);
+    return status || shmemi_turn_end(team.slot, turn, stream);
 }
 
 static shmemi_status sync(shmemi_gpu_team team, bool complete, void *stream)
 {
     shmemi_turn turn;
-    bool failed = shmemi_turn_begin(team.slot, team.digest, stream, &turn) ||
-                  launch_sync(team, turn, complete, stream);
-    return end(team, &turn, failed, stream);
+    shmemi_status status = shmemi_turn_begin(team.slot, team.digest, stream, &turn) ||
+                           launch_sync(team, turn, complete, stream);
+    return end(team, &turn, status, stream);
 }
 
 static shmemi_status empty(shmemi_gpu_team team, void *stream)
 {
     shmemi_turn turn;
-    bool failed = shmemi_turn_begin(team.slot, team.digest, stream, &turn) ||
-                  shmemi_launch_on_stream(shmemi_cuda.collectives.empty, (shape){1, 1},
-                                          (void *[]){&team.on_gpu, &turn}, stream);
-    return end(team, &turn, failed, stream);
+    shmemi_status status =
+        shmemi_turn_begin(team.slot, team.digest, stream, &turn) ||
+        launch(SHMEMI_KERNEL_EMPTY, (shape){1, 1}, (void *[]){&team.on_gpu, &turn}, stream);
+    return end(team, &turn, status, stream);
 }
 
 static shmemi_reduce_kernels standard_kernels(int dtype)
 {
-    return shmemi_cuda.collectives.reductions[8 + dtype];
-}
-
-/* A user's kernel may have been compiled for a GPU that cannot await the one before it. */
-static shmemi_status launch_users(CUfunction kernel, shape grid, void **arguments, CUstream stream)
-{
-    shmemi_context_guard guard = shmemi_enter_gpu();
-    shmemi_status status = shmemi_launch(kernel, grid, arguments, stream, false);
-    shmemi_leave_context(guard);
-    return status;
+    return (shmemi_reduce_kernels){.reduce =
+                                       shmemi_kernel_function(SHMEMI_KERNEL_REDUCE + 8 + dtype),
+                                   .flat = shmemi_kernel_function(SHMEMI_KERNEL_FLAT + 8 + dtype)};
 }
 
 static shmemi_status reduce(shmemi_gpu_team team, shmemi_reduce_args args,
                             const shmemi_reduce_kernels *kernels, bool is_users, void *stream)
 {
-    __typeof__(launch_users) *launch = is_users ? launch_users : shmemi_launch_on_stream;
+    /* A user's kernel may have been compiled for a GPU that cannot await the one before it. */
+    bool overlap = !is_users;
     size_t nbytes = args.count * kernels->item_size;
     shmemi_turn turn;
     if (shmemi_turn_begin(team.slot, team.digest, stream, &turn) != SHMEMI_OK)
@@ -91,48 +91,47 @@ static shmemi_status reduce(shmemi_gpu_team team, shmemi_reduce_args args,
                                     kernels->item_size);
         /* Counting the blocks out saves a launch, but costs more than that for many. */
         turn = part_of(turn, false, grid.blocks <= 4 * (unsigned)shmemi_cuda.multiprocessors);
-        bool failed =
+        shmemi_status status =
             launch_sync(team, part_of(turn, true, false), false, stream) ||
-            launch(kernels->flat, grid, arguments, stream) ||
+            shmemi_launch_shaped(kernels->flat, grid, arguments, stream, overlap) ||
             (!turn.is_last && launch_sync(team, part_of(turn, false, true), false, stream));
-        return end(team, &turn, failed, stream);
+        return end(team, &turn, status, stream);
     }
     shape grid = shmemi_block_for(nbytes, SHMEMI_PACKET_DATA);
     if (args.algorithm >= SHMEMI_ALGO_DOUBLING)
         grid.blocks =
             shmemi_min((args.count - 1) / (team.desc->chunk_bytes / kernels->accumulator_size) + 1,
                        team.desc->lanes);
-    return end(team, &turn, launch(kernels->reduce, grid, arguments, stream), stream);
+    return end(team, &turn, shmemi_launch_shaped(kernels->reduce, grid, arguments, stream, overlap),
+               stream);
 }
 
 shmemi_status shmemi_launch_claimed_reduction(shmemi_flat_args args, shmemi_claim claim,
                                               CUstream stream)
 {
-    shmemi_reduce_kernels kernels = standard_kernels(args.dtype);
-    shape grid = grid_for_slice(&args.reduction, args.ranks, kernels.item_size);
+    shape grid = grid_for_slice(&args.reduction, args.ranks, args.item_size);
     /* Each block claims the job, and counts itself out. */
     grid.blocks = shmemi_min(grid.blocks, 8 * (size_t)shmemi_cuda.multiprocessors);
-    return shmemi_launch(kernels.flat, grid,
-                         (void *[]){&args.reduction, &args.op, &(shmemi_turn){0}, &claim}, stream,
-                         false);
+    return shmemi_launch_here(standard_kernels(args.dtype).flat, grid,
+                              (void *[]){&args.reduction, &args.op, &(shmemi_turn){0}, &claim},
+                              stream, false);
 }
 
 shmemi_status shmemi_launch_refused_reductions(shmemi_claim refused, CUstream stream)
 {
-    const shmemi_reduce_kernels *kernels = shmemi_cuda.collectives.reductions;
     void *arguments[] = {&(shmemi_reduce_args){0}, &(shmemi_operator){0}, &(shmemi_turn){0},
                          &refused};
-    for (size_t i = 0; i < SHMEMI_COUNT_OF(shmemi_cuda.collectives.reductions); i++)
-        if (kernels[i].flat &&
-            shmemi_launch(kernels[i].flat, (shape){1, WARP}, arguments, stream, false))
+    for (shmemi_kernel kernel = SHMEMI_KERNEL_FLAT; kernel < SHMEMI_KERNELS; kernel++) {
+        CUfunction function = shmemi_kernel_function(kernel);
+        if (function && shmemi_launch_here(function, (shape){1, WARP}, arguments, stream, false))
             return SHMEMI_FAILED;
+    }
     return SHMEMI_OK;
 }
 
 static shmemi_status exchange(shmemi_gpu_team team, shmemi_exchange_args args, bool by_tree,
                               void *stream)
 {
-    const shmemi_collective_kernels *kernels = &shmemi_cuda.collectives;
     size_t nbytes = args.block.width * args.block.rows;
     shmemi_turn turn;
     if (shmemi_turn_begin(team.slot, team.digest, stream, &turn) != SHMEMI_OK)
@@ -142,39 +141,36 @@ static shmemi_status exchange(shmemi_gpu_team team, shmemi_exchange_args args, b
     if (by_tree || nbytes * args.senders <= MOST_FOR_ONE_BLOCK ||
         (args.form == SHMEMI_BY_SWAPPING && !team.desc->flat))
         return end(team, &turn,
-                   shmemi_launch_on_stream(by_tree ? kernels->tree : kernels->exchange,
-                                           shmemi_block_for(nbytes, 16), arguments, stream),
+                   launch(by_tree ? SHMEMI_KERNEL_TREE : SHMEMI_KERNEL_EXCHANGE,
+                          shmemi_block_for(nbytes, 16), arguments, stream),
                    stream);
     turn = part_of(turn, false, false);
-    bool failed =
+    shmemi_status status =
         launch_sync(team, part_of(turn, true, false), false, stream) ||
-        shmemi_launch_on_stream(kernels->exchange,
-                                grid_for(nbytes - 1, GRID_BYTES_PER_BLOCK, team.desc->flat),
-                                arguments, stream) ||
+        launch(SHMEMI_KERNEL_EXCHANGE, grid_for(nbytes - 1, GRID_BYTES_PER_BLOCK, team.desc->flat),
+               arguments, stream) ||
         launch_sync(team, part_of(turn, false, true), false, stream);
-    return end(team, &turn, failed, stream);
+    return end(team, &turn, status, stream);
 }
 
 /* The counts are not known here, so the grid is for a dest that is evenly filled. */
 static shmemi_status alltoallv(shmemi_gpu_team team, shmemi_alltoallv_args args, void *stream)
 {
-    const shmemi_collective_kernels *kernels = &shmemi_cuda.collectives;
     shmemi_turn turn;
-    bool failed = shmemi_turn_begin(team.slot, team.digest, stream, &turn);
-    while (!failed && shmemi_next_senders(&args, team.desc)) {
+    shmemi_status status = shmemi_turn_begin(team.slot, team.digest, stream, &turn);
+    while (!status && shmemi_next_senders(&args, team.desc)) {
         shape grid = grid_for(args.capacity / args.senders * args.element, GRID_BYTES_PER_BLOCK,
                               team.desc->flat);
         grid.blocks = shmemi_min(grid.blocks, 4 * (size_t)shmemi_cuda.multiprocessors);
         shmemi_alltoallv_args next = args;
         bool is_last = !shmemi_next_senders(&next, team.desc);
-        failed = shmemi_launch_on_stream(kernels->announce, (shape){1, 2 * WARP},
-                                         (void *[]){&team.on_gpu, &turn, &args}, stream) ||
-                 shmemi_launch_on_stream(kernels->blocks, grid, (void *[]){&team.on_gpu, &args},
-                                         stream) ||
+        status = launch(SHMEMI_KERNEL_ANNOUNCE, (shape){1, 2 * WARP},
+                        (void *[]){&team.on_gpu, &turn, &args}, stream) ||
+                 launch(SHMEMI_KERNEL_ALLTOALLV, grid, (void *[]){&team.on_gpu, &args}, stream) ||
                  launch_sync(team, part_of(turn, false, is_last), false, stream);
         turn.is_first = false;
     }
-    return end(team, &turn, failed, stream);
+    return end(team, &turn, status, stream);
 }
 
 const shmemi_stream_collectives shmemi_collectives_on_streams = {sync,   empty,    standard_kernels,

@@ -2,8 +2,9 @@
 #define SHMEMI_INTERNAL_UNIT true
 #include <shmem/shmem.h>
 
+#include "device/args.h"
+#include "device/kernels/command.h"
 #include "device/kernels/kernels.h"
-#include "device/kernels/loader.cuh"
 
 namespace shmemi
 {
@@ -105,12 +106,8 @@ __global__ void __launch_bounds__(SHMEMI_PERSISTENT_THREADS, 4)
 } // namespace
 } // namespace shmemi
 
-const char *shmemi_persistent_kernel_load(CUfunction *kernel)
+void shmemi_list_persistent_kernel(const void **symbols)
 {
-    shmemi::Loader loader;
-    // A multiprocessor that is in use cannot change its split, so this asks for the least.
-    loader.error = cudaFuncSetAttribute(shmemi::persistent_kernel,
-                                        cudaFuncAttributePreferredSharedMemoryCarveout, 0);
-    *kernel = loader.load(shmemi::persistent_kernel);
-    return loader.failure();
+    using namespace shmemi;
+    symbols[SHMEMI_KERNEL_PERSISTENT] = (const void *)persistent_kernel;
 }

@@ -1,9 +1,10 @@
-// A run on a stream. run.c has the same three phases for the host.
+// A plan on a stream. plans/run.c has the same three phases for the host.
 #define SHMEMI_INTERNAL_UNIT true
 #include <shmem/shmem.h>
 
-#include "device/kernels/loader.cuh"
-#include "plans/kernels.h"
+#include "common/plan_layout.h"
+#include "device/args.h"
+#include "device/kernels/kernels.h"
 
 namespace shmemi
 {
@@ -41,14 +42,14 @@ SHMEMI_FAST void report(const shmemi_plan_args &args, const shmemi_plan_demand &
 }
 
 __global__ void __launch_bounds__(SHMEMI_PLAN_THREADS)
-    lay_out_kernel(const __grid_constant__ shmemi_plan_args args, int *status)
+    lay_out_kernel(const __grid_constant__ shmemi_plan_args args)
 {
     __shared__ shmemi_plan_demand demand;
     if (threadIdx.x == 0) {
         demand = shmemi_plan_demand_of(&args, args.rows);
         if (is_met(args, demand) && shmemi_plan_overlaps(&args, shmemi_plan_sent(&args, args.rows)))
             fault("a plan on a stream", SHMEMI_FAULT_OVERLAP, (uintptr_t)args.dest);
-        report(args, demand, status);
+        report(args, demand, args.status);
     }
     __syncthreads();
     for (int source = threadIdx.x; source < args.n_pes; source += blockDim.x)
@@ -77,11 +78,11 @@ SHMEMI_FAST uint64_t *own_signal(const shmemi_plan_args &args, int signal)
 // Two blocks fit a multiprocessor, so that the kernels of PEs that share a GPU are resident
 // together.
 __global__ void __launch_bounds__(SHMEMI_PLAN_THREADS, 2)
-    move_kernel(const __grid_constant__ shmemi_plan_args args, int first_hop, int end_hop)
+    move_kernel(const __grid_constant__ shmemi_plan_args args)
 {
     const char *call = "a plan on a stream";
 #pragma unroll 1
-    for (int i = first_hop; i < end_hop; i++) {
+    for (int i = args.first_hop; i < args.end_hop; i++) {
         const shmemi_hop &hop = args.hops[i];
         shmemi_move slice = own_slice(args.moves[i]);
         if (hop.from != args.rank || slice.nbytes == 0)
@@ -93,7 +94,7 @@ __global__ void __launch_bounds__(SHMEMI_PLAN_THREADS, 2)
                                 own_signal(args, hop.signal), 1, SHMEM_SIGNAL_SET, hop.to_pe, true);
     }
 #pragma unroll 1
-    for (int i = first_hop + threadIdx.x; i < end_hop; i += blockDim.x)
+    for (int i = args.first_hop + threadIdx.x; i < args.end_hop; i += blockDim.x)
         if (args.hops[i].to == args.rank && own_slice(args.moves[i]).nbytes > 0)
             signal_wait_until<Thread>(call, own_signal(args, args.hops[i].signal), SHMEM_CMP_NE, 0);
 }
@@ -101,12 +102,10 @@ __global__ void __launch_bounds__(SHMEMI_PLAN_THREADS, 2)
 } // namespace
 } // namespace shmemi
 
-const char *shmemi_plan_kernels_find(shmemi_plan_kernels *kernels)
+void shmemi_list_plan_kernels(const void **symbols)
 {
     using namespace shmemi;
-    Loader loader;
-    kernels->announce = loader.load(announce_kernel);
-    kernels->lay_out = loader.load(lay_out_kernel);
-    kernels->move = loader.load(move_kernel);
-    return loader.failure();
+    symbols[SHMEMI_KERNEL_PLAN_ANNOUNCE] = (const void *)announce_kernel;
+    symbols[SHMEMI_KERNEL_PLAN_LAY_OUT] = (const void *)lay_out_kernel;
+    symbols[SHMEMI_KERNEL_PLAN_MOVE] = (const void *)move_kernel;
 }

@@ -2,8 +2,9 @@
 #define SHMEMI_INTERNAL_UNIT true
 #include <shmem/shmem.h>
 
+#include "common/transfer.h"
+#include "device/args.h"
 #include "device/kernels/kernels.h"
-#include "device/kernels/loader.cuh"
 
 #include <shmem/device/turn.cuh>
 
@@ -12,7 +13,7 @@ namespace shmemi
 namespace
 {
 
-SHMEMI_FAST void copy_tile(const shmemi_tiled_copy &args)
+SHMEMI_FAST void copy_tile(const shmemi_copy_args &args)
 {
     size_t start = blockIdx.x * args.tile;
     copy<Deep<Block>, OwnSource>(args.copy.dest + start, args.copy.source + start,
@@ -26,13 +27,13 @@ SHMEMI_FAST void copy_rows_by_grid(const shmemi_copy &rows)
 }
 
 __global__ void __launch_bounds__(1024)
-    copy_rows_kernel(const __grid_constant__ shmemi_tiled_copy args)
+    copy_rows_kernel(const __grid_constant__ shmemi_copy_args args)
 {
     await_previous_kernel();
     copy_rows_by_grid(args.copy);
 }
 
-__global__ void __launch_bounds__(1024) copy_kernel(shmemi_tiled_copy args)
+__global__ void __launch_bounds__(1024) copy_kernel(shmemi_copy_args args)
 {
     await_previous_kernel();
     admit_next_kernel();
@@ -40,7 +41,7 @@ __global__ void __launch_bounds__(1024) copy_kernel(shmemi_tiled_copy args)
 }
 
 __global__ void __launch_bounds__(1024)
-    claimed_copy_kernel(const __grid_constant__ shmemi_claimed_copy args)
+    claimed_copy_kernel(const __grid_constant__ shmemi_claimed_copy_args args)
 {
     if (!begin_claimed(args.claim))
         return;
@@ -229,23 +230,20 @@ __global__ void barrier_kernel(shmemi_turn turn)
 } // namespace
 } // namespace shmemi
 
-const char *shmemi_kernels_load(shmemi_kernels *kernels)
+void shmemi_list_rma_kernels(const void **symbols)
 {
     using namespace shmemi;
-    Loader loader;
-    kernels->copy = loader.load(copy_kernel);
-    kernels->claimed_copy = loader.load(claimed_copy_kernel);
-    kernels->post = loader.load(post_kernel);
-    kernels->copy_rows = loader.load(copy_rows_kernel);
-    kernels->p = loader.load(p_kernel);
-    kernels->signal = loader.load(signal_kernel);
-    kernels->put_signal = loader.load(put_signal_kernel);
-    kernels->wait = loader.load(wait_kernel);
-    kernels->flush = loader.load(flush_kernel);
-    kernels->quiet = loader.load(quiet_kernel);
-    kernels->sync = loader.load(sync_kernel);
-    kernels->barrier = loader.load(barrier_kernel);
-    kernels->amo_helper = loader.load(amo_helper_kernel);
-    kernels->overlap = loader.attributes.ptxVersion >= 90;
-    return loader.failure();
+    symbols[SHMEMI_KERNEL_COPY] = (const void *)copy_kernel;
+    symbols[SHMEMI_KERNEL_COPY_ROWS] = (const void *)copy_rows_kernel;
+    symbols[SHMEMI_KERNEL_CLAIMED_COPY] = (const void *)claimed_copy_kernel;
+    symbols[SHMEMI_KERNEL_POST] = (const void *)post_kernel;
+    symbols[SHMEMI_KERNEL_P] = (const void *)p_kernel;
+    symbols[SHMEMI_KERNEL_SIGNAL] = (const void *)signal_kernel;
+    symbols[SHMEMI_KERNEL_PUT_SIGNAL] = (const void *)put_signal_kernel;
+    symbols[SHMEMI_KERNEL_WAIT] = (const void *)wait_kernel;
+    symbols[SHMEMI_KERNEL_FLUSH] = (const void *)flush_kernel;
+    symbols[SHMEMI_KERNEL_QUIET] = (const void *)quiet_kernel;
+    symbols[SHMEMI_KERNEL_SYNC_ALL] = (const void *)sync_kernel;
+    symbols[SHMEMI_KERNEL_BARRIER_ALL] = (const void *)barrier_kernel;
+    symbols[SHMEMI_KERNEL_AMO_HELPER] = (const void *)amo_helper_kernel;
 }

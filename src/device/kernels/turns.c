@@ -23,45 +23,46 @@ typedef struct {
 /* A team's calls come from one thread at a time. */
 static queue queues[SHMEMI_BARRIER_QUEUE + 1];
 
-static bool asking_fails(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *capture)
+static shmemi_status ask_about_capture(CUstream stream, CUstreamCaptureStatus *status,
+                                       cuuint64_t *capture)
 {
 #if CUDA_VERSION >= 13000
-    return CU_FAILS(cuStreamGetCaptureInfo, stream, status, capture, NULL, NULL, NULL, NULL);
+    return CU_CALL(cuStreamGetCaptureInfo, stream, status, capture, NULL, NULL, NULL, NULL);
 #else
-    return CU_FAILS(cuStreamGetCaptureInfo, stream, status, capture, NULL, NULL, NULL);
+    return CU_CALL(cuStreamGetCaptureInfo, stream, status, capture, NULL, NULL, NULL);
 #endif
 }
 
-static bool following_fails(queue *line, CUstream stream, shmemi_turn *turn)
+static shmemi_status follow_last_call(queue *line, CUstream stream, shmemi_turn *turn)
 {
     CUstreamCaptureStatus status;
     cuuint64_t capture = 0;
-    if (asking_fails(stream, &status, &capture))
-        return true;
+    if (ask_about_capture(stream, &status, &capture))
+        return SHMEMI_FAILED;
     if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
         bool follows = line->captured && line->capture == capture &&
                        (stream != line->capturing || stream == CU_STREAM_PER_THREAD);
         line->capture = capture;
         line->capturing = stream;
         turn->ended = NULL;
-        return follows && CU_FAILS(cuStreamWaitEvent, stream, line->captured, 0);
+        return follows && CU_CALL(cuStreamWaitEvent, stream, line->captured, 0);
     }
     cuda_id last = line->stream;
-    if (CU_FAILS(cuStreamGetId, stream, &line->stream))
-        return true;
+    if (CU_CALL(cuStreamGetId, stream, &line->stream))
+        return SHMEMI_FAILED;
     turn->number = ++line->issued;
     return turn->number > 1 && line->stream != last &&
-           CU_FAILS(cuStreamWaitValue64, stream, CU_ADDRESS(turn->ended), turn->number - 1,
-                    CU_STREAM_WAIT_VALUE_GEQ);
+           CU_CALL(cuStreamWaitValue64, stream, CU_ADDRESS(turn->ended), turn->number - 1,
+                   CU_STREAM_WAIT_VALUE_GEQ);
 }
 
 shmemi_status shmemi_turn_begin(int index, uint32_t digest, CUstream stream, shmemi_turn *turn)
 {
     *turn = (shmemi_turn){&shmemi_cuda.control->turns_ended[index], 0, digest, true, true};
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = following_fails(&queues[index], stream, turn);
+    shmemi_status status = follow_last_call(&queues[index], stream, turn);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 shmemi_status shmemi_turn_end(int index, const shmemi_turn *turn, CUstream stream)
@@ -70,10 +71,10 @@ shmemi_status shmemi_turn_end(int index, const shmemi_turn *turn, CUstream strea
     if (turn->ended)
         return SHMEMI_OK;
     shmemi_context_guard guard = shmemi_enter_gpu();
-    bool failed = (!*event && CU_FAILS(cuEventCreate, event, CU_EVENT_DISABLE_TIMING)) ||
-                  CU_FAILS(cuEventRecord, *event, stream);
+    shmemi_status status = (!*event && CU_CALL(cuEventCreate, event, CU_EVENT_DISABLE_TIMING)) ||
+                           CU_CALL(cuEventRecord, *event, stream);
     shmemi_leave_context(guard);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 void shmemi_turns_close(bool context_lives)

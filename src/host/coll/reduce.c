@@ -174,7 +174,8 @@ static void run_in_chunks(reduction *run)
 static bool reduce_by_kernel(const reduction *run, int dtype, shmemi_operator op)
 {
     bool refused = false;
-    shmemi_flat_args args = {run->args, run->set.level.members.size, dtype, op, &refused};
+    shmemi_flat_args args = {
+        run->args, run->reducer.item_size, run->set.level.members.size, dtype, op, &refused};
     args.reduction.desc = &shmemi_state.gpu_control->teams[run->set.team->slot].desc;
     shmemi_wait wait = {run->set.call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
     uint64_t ticket;

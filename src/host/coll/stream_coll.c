@@ -4,6 +4,7 @@
 #include "host/coll/alltoallv.h"
 #include "host/coll/exchange.h"
 #include "host/coll/reduce.h"
+#include "host/coll/reducers.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
 #include "host/rma/stream.h"
@@ -103,7 +104,10 @@ int shmemi_reduce_on_stream(const char *call, void *stream, shmem_team_t team, v
     if (!begin(call, team, &begun))
         return -1;
     shmemi_reduce_kernels kernels = begun.launch->standard_kernels(dtype);
+    shmemi_reducer on_host = shmemi_standard_reducer(dtype, op);
     kernels.reducer = &op;
+    kernels.item_size = on_host.item_size;
+    kernels.accumulator_size = on_host.accumulator_size;
     reduce(&begun, stream, dest, source, nelems, &kernels, mode, true, false);
     return 0;
 }

@@ -99,7 +99,7 @@ static chunk heap_chunk(uint64_t from, uint64_t to)
 static shmemi_status spread(const char *call, chunk piece, shmemi_status own, int descriptor)
 {
     char cause[512];
-    snprintf(cause, sizeof cause, "%s", shmemi_failure());
+    snprintf(cause, sizeof cause, "%s", shmemi_failure()); /* sharing may record others */
     share_chunk(call, &piece, own == SHMEMI_OK ? descriptor : -1);
     bool complete = memcmp(piece.mapped, reachable, shmemi_peers.size * sizeof(bool)) == 0;
     free(piece.mapped);

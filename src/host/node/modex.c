@@ -78,13 +78,13 @@ static shmemi_status publish(uint64_t cgroup)
     memcpy(mine->tail, address, address_bytes);
     memcpy(mine->tail + address_bytes, binding, strlen(binding) + 1);
 
-    bool failed = shmemi_group_listen(&mine->socket);
+    shmemi_status status = shmemi_group_listen(&mine->socket);
     mine->domain = shmemi_group_name(&mine->socket);
     failed =
         failed || shmemi_state.job.bootstrap->exchange(mine, nbytes) || compare_with_first(mine);
     free(binding);
     free(mine);
-    return failed ? SHMEMI_FAILED : SHMEMI_OK;
+    return status;
 }
 
 shmemi_status shmemi_modex_exchange(void)

@@ -60,9 +60,13 @@ static void start(const char *call, const shmemi_gpu *gpu, void *stream, const s
                   bool blocking)
 {
     char *target = target_for_gpu(call, args);
-    shmemi_require(call, target ? gpu->stream_copy(
-                                      shmemi_strided_copy(args, target, args->remote_pitch), stream)
-                                : gpu->stream_post(post_args_for(args, blocking), stream));
+    if (target) {
+        shmemi_copy_args copy = {.copy = shmemi_strided_copy(args, target, args->remote_pitch)};
+        shmemi_require(call, gpu->launch(SHMEMI_KERNEL_COPY, &copy, stream));
+    } else {
+        shmemi_post_args post = post_args_for(args, blocking);
+        shmemi_require(call, gpu->launch(SHMEMI_KERNEL_POST, &post, stream));
+    }
 }
 
 static void bulk(const char *call, void *stream, shmemi_verb verb, void *dest, const void *source,
@@ -136,7 +140,7 @@ void shmemi_p_on_stream(const char *call, void *stream, void *dest, const void *
     shmemi_count_traffic(SHMEMI_PUTS, pe, 1, element);
     shmemi_p_args args = {dest, {0}, element, pe};
     memcpy(args.value, value, element);
-    shmemi_require(call, gpu->stream_p(args, stream));
+    shmemi_require(call, gpu->launch(SHMEMI_KERNEL_P, &args, stream));
 }
 
 static shmemi_signal_args signal_args_for(const char *call, uint64_t *sig_addr, uint64_t signal,
@@ -172,7 +176,7 @@ void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, con
         both.rows.first.verb = SHMEMI_RING_PUT_SIGNAL;
         both.rows.first.detail.signal =
             (shmemi_ring_signal){shmemi_offset_in(segment, sig_addr), signal, segment, op};
-        shmemi_require(call, gpu->stream_post(both, stream));
+        shmemi_require(call, gpu->launch(SHMEMI_KERNEL_POST, &both, stream));
         return;
     }
     uint64_t *word = mapped_signal(sig_addr, pe);
@@ -186,16 +190,16 @@ void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, con
         mapped.source = source;
         mapped.nbytes = data.first.nbytes;
     }
-    shmemi_require(call, word ? gpu->stream_put_signal(mapped, stream)
-                              : gpu->stream_signal(args, stream));
+    shmemi_require(call, word ? gpu->launch(SHMEMI_KERNEL_PUT_SIGNAL, &mapped, stream)
+                              : gpu->launch(SHMEMI_KERNEL_SIGNAL, &args, stream));
 }
 
 void shmemi_signal_op_on_stream(const char *call, void *stream, uint64_t *sig_addr, uint64_t signal,
                                 int sig_op, int pe)
 {
     const shmemi_gpu *gpu = shmemi_checked_gpu(call);
-    shmemi_require(call,
-                   gpu->stream_signal(signal_args_for(call, sig_addr, signal, sig_op, pe), stream));
+    shmemi_signal_args args = signal_args_for(call, sig_addr, signal, sig_op, pe);
+    shmemi_require(call, gpu->launch(SHMEMI_KERNEL_SIGNAL, &args, stream));
 }
 
 void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op,
@@ -235,7 +239,7 @@ void shmemi_wait_until_all_on_stream(const char *call, void *stream, bool blocki
     if (!step)
         memcpy(&args.value, values, width);
     memcpy(args.call, call, strnlen(call, sizeof args.call - 1));
-    shmemi_require(call, gpu->stream_wait(args, stream));
+    shmemi_require(call, gpu->launch(SHMEMI_KERNEL_WAIT, &args, stream));
 }
 
 void shmemi_wait_until_on_stream(const char *call, void *stream, bool blocking, int dtype,
@@ -252,20 +256,20 @@ void shmemi_signal_wait_until_on_stream(const char *call, void *stream, uint64_t
 
 void shmemi_flush_on_stream(const char *call, void *stream)
 {
-    shmemi_require(call, shmemi_checked_gpu(call)->stream_sync(SHMEMI_STREAM_FLUSH, stream));
+    shmemi_require(call, shmemi_checked_gpu(call)->launch(SHMEMI_KERNEL_FLUSH, NULL, stream));
 }
 
 void shmemi_quiet_on_stream(const char *call, void *stream)
 {
-    shmemi_require(call, shmemi_checked_gpu(call)->stream_sync(SHMEMI_STREAM_QUIET, stream));
+    shmemi_require(call, shmemi_checked_gpu(call)->launch(SHMEMI_KERNEL_QUIET, NULL, stream));
 }
 
 void shmemi_barrier_all_on_stream(const char *call, void *stream)
 {
-    shmemi_require(call, shmemi_checked_gpu(call)->stream_sync(SHMEMI_STREAM_BARRIER, stream));
+    shmemi_require(call, shmemi_checked_gpu(call)->launch(SHMEMI_KERNEL_BARRIER_ALL, NULL, stream));
 }
 
 void shmemi_sync_all_on_stream(const char *call, void *stream)
 {
-    shmemi_require(call, shmemi_checked_gpu(call)->stream_sync(SHMEMI_STREAM_SYNC, stream));
+    shmemi_require(call, shmemi_checked_gpu(call)->launch(SHMEMI_KERNEL_SYNC_ALL, NULL, stream));
 }

@@ -1,0 +1,29 @@
+#include "device/kernels/load.h"
+
+#include "device/kernels/kernels.h"
+
+#include <cuda_runtime_api.h>
+
+shmemi_status shmemi_load_kernel(shmemi_kernel kernel, shmemi_loaded_kernel *loaded)
+{
+    const void *symbols[SHMEMI_KERNELS] = {0};
+    shmemi_list_rma_kernels(symbols);
+    shmemi_list_coll_kernels(symbols);
+    shmemi_list_persistent_kernel(symbols);
+    shmemi_list_plan_kernels(symbols);
+    const void *symbol = symbols[kernel];
+    *loaded = (shmemi_loaded_kernel){0};
+    if (!symbol)
+        return SHMEMI_OK;
+
+    /* Asking for the attributes loads it. */
+    struct cudaFuncAttributes attributes = {0};
+    cudaError_t error = cudaFuncGetAttributes(&attributes, symbol);
+    /* A multiprocessor that is in use cannot change its split, so this one asks for the least. */
+    if (!error && kernel == SHMEMI_KERNEL_PERSISTENT)
+        error = cudaFuncSetAttribute(symbol, cudaFuncAttributePreferredSharedMemoryCarveout, 0);
+    if (!error)
+        error = cudaGetFuncBySymbol(&loaded->function, symbol);
+    loaded->can_overlap = attributes.ptxVersion >= 90;
+    return error ? shmemi_fail("%s", cudaGetErrorString(error)) : SHMEMI_OK;
+}
