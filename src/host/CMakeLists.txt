@@ -2,11 +2,11 @@
 target_sources(shmem_base PRIVATE
   job/state.c job/check.c job/profile.c job/query.c
   node/memory_limit.c node/build_id.c node/locality.c node/peers.c node/placement.c node/modex.c
-  node/debug.c
+  node/links.c node/topology.c node/debug.c
   progress/exit.c progress/report.c progress/progress.c progress/wait.c
   rma/channel.c rma/copy.c rma/order.c rma/registration.c rma/transfer.c rma/control_rma.c
   rma/strided.c rma/rma.c rma/stream.c rma/wait_until.c rma/atomic.c rma/lock.c
-  team/matching.c team/context.c team/work_area.c team/barrier.c team/team.c
+  team/matching.c team/context.c team/tuning.c team/work_area.c team/barrier.c team/team.c
   heap/allocator.c heap/holes.c heap/statics.c heap/host_heap.c heap/device_heap.c heap/reclaim.c
   heap/bind.c heap/malloc.c heap/symmetric_buffers.c
   coll/reducers.c coll/pe_set.c coll/steps.c coll/reduce_flat.c coll/exchange.c coll/alltoallv.c

@@ -201,25 +201,6 @@ static void check_slices(size_t elements, size_t unit, int size)
     CHECK_EQ(covered, elements);
 }
 
-/* A forced algorithm is used exactly where it can do the job. */
-static void check_choice(shmemi_algorithm forced, shmemi_reduce_mode mode, int traits)
-{
-    bool flat = traits & 1, commutative = traits & 2, fits = traits & 4;
-    bool any_order = commutative && mode != SHMEMI_INSCAN && mode != SHMEMI_EXSCAN;
-    const bool able[] = {[SHMEMI_ALGO_PACKETS] = fits,
-                         [SHMEMI_ALGO_FLAT] = flat,
-                         [SHMEMI_ALGO_DOUBLING] = any_order,
-                         [SHMEMI_ALGO_RABENSEIFNER] = any_order,
-                         [SHMEMI_ALGO_TREE] = true};
-    shmemi_team_desc view = {
-        .flat = flat, .forced = forced, .least_unpacked = 64, .least_rabenseifner = 512};
-    for (size_t nbytes = 1; nbytes <= KIB; nbytes *= 2) {
-        shmemi_algorithm chosen = shmemi_choose(&view, nbytes, mode, commutative, fits);
-        CHECK(able[chosen]);
-        CHECK_EQ(chosen == forced, able[forced]);
-    }
-}
-
 int main(void)
 {
     static const int node_sizes[] = {0, 1, 3, 8};
@@ -236,10 +217,6 @@ int main(void)
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             check_slices(counts[i], 4, size);
     }
-    for (int forced = SHMEMI_ALGO_AUTO; forced <= SHMEMI_ALGO_TREE; forced++)
-        for (int mode = SHMEMI_TO_ALL; mode <= SHMEMI_EXSCAN; mode++)
-            for (int traits = 0; traits < 8; traits++)
-                check_choice(forced, mode, traits);
     CHECK_EQ(shmemi_round_count(INT32_MAX), 31);
     CHECK_EQ(shmemi_round_target(INT32_MAX - 1, INT32_MAX, 30), (1 << 30) - 1);
     CHECK_EQ(shmemi_rank_at(INT32_MAX - 1, INT32_MAX, 1 << 30), (1 << 30) - 1);

@@ -1,17 +1,17 @@
-/* A team as its collectives see it, and how they choose, for host and device alike. Whatever a
- * choice depends on is equal on all PEs. */
+/* A team's descriptor, and the arguments of its collectives, for host and device alike. */
 #ifndef SHMEMI_COLLECTIVE_H
 #define SHMEMI_COLLECTIVE_H
 
 #include "members.h"
-#include "reduction.h"
 #include "schedule.h"
 #include "shapes.h"
+#include "tuning.h"
 
 #define SHMEMI_MAX_ROUNDS 32
 #define SHMEMI_MAX_FLAT_PES 64
 
-/* A team that spans nodes also works within each, and among the first PEs of each. */
+/* A team that spans P2P domains, whose PEs map each other, also works within each, and among the
+ * first PEs of each. */
 enum {
     SHMEMI_WHOLE_TEAM,
     SHMEMI_OWN_DOMAIN,
@@ -74,38 +74,16 @@ typedef struct {
     shmemi_level levels[SHMEMI_LEVELS];
     bool flat; /* all map each other, and they are few */
     bool spans_domains;
-    uint8_t forced; /* a shmemi_algorithm */
     /* Lanes work on different chunks at once. Each has its flags, and two buffers of one chunk. */
     uint32_t lanes, chunk_bytes;
     uint32_t packet_bytes; /* of the place for each rank and parity; 0 if the team is too large */
     uint32_t block_count;
-    /* From which size on to use no packets, and to halve rather than double. */
-    uint32_t least_unpacked, least_rabenseifner;
+    shmemi_tuning tuning;
     shmemi_work_area_head *head;
     shmemi_step_flags (*flags)[SHMEMI_LEVELS];
     char *packets, *buffers;
     shmemi_sent_block *blocks;
 } shmemi_team_desc;
-
-/* `fits` says whether an element fits into a packet place. A forced algorithm that cannot do the
- * job gives way. */
-SHMEMI_INLINE shmemi_algorithm shmemi_choose(const shmemi_team_desc *desc, size_t nbytes,
-                                             shmemi_reduce_mode mode, bool commutative, bool fits)
-{
-    bool any_order = commutative && mode < SHMEMI_INSCAN;
-    shmemi_algorithm forced = (shmemi_algorithm)desc->forced;
-    if (forced == SHMEMI_ALGO_PACKETS ? fits
-        : forced == SHMEMI_ALGO_FLAT  ? desc->flat
-                                      : forced == SHMEMI_ALGO_TREE || (forced && any_order))
-        return forced;
-    if (fits && nbytes < desc->least_unpacked)
-        return SHMEMI_ALGO_PACKETS;
-    if (desc->flat)
-        return SHMEMI_ALGO_FLAT;
-    if (!any_order)
-        return SHMEMI_ALGO_TREE;
-    return nbytes < desc->least_rabenseifner ? SHMEMI_ALGO_DOUBLING : SHMEMI_ALGO_RABENSEIFNER;
-}
 
 typedef struct {
     int level;
@@ -162,7 +140,7 @@ SHMEMI_INLINE shmemi_reduce_args shmemi_reduce_args_for(const shmemi_team_desc *
                                count,
                                {scattered ? nelems * team->rank : 0, nelems},
                                mode,
-                               shmemi_choose(desc, weight, mode, commutative, fits),
+                               shmemi_choose(&desc->tuning, weight, mode, commutative, fits),
                                desc->spans_domains && commutative,
                                0};
     return args;

@@ -1,4 +1,4 @@
-/* What a reduction computes, and by which algorithm, for host and device alike. */
+/* What a reduction computes, for host and device alike. */
 #ifndef SHMEMI_REDUCTION_H
 #define SHMEMI_REDUCTION_H
 
@@ -33,15 +33,6 @@ typedef enum {
     SHMEMI_INSCAN,
     SHMEMI_EXSCAN
 } shmemi_reduce_mode;
-
-typedef enum {
-    SHMEMI_ALGO_AUTO,
-    SHMEMI_ALGO_PACKETS,
-    SHMEMI_ALGO_FLAT,
-    SHMEMI_ALGO_DOUBLING,
-    SHMEMI_ALGO_RABENSEIFNER,
-    SHMEMI_ALGO_TREE
-} shmemi_algorithm;
 
 /* The least of a team's buffers holds one element of this size. */
 #define SHMEMI_MOST_ELEMENT_BYTES 2048

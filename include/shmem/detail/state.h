@@ -11,8 +11,8 @@
 
 /* Raised whenever a layout or a protocol that inline device code depends on changes. A
  * module is known only by the name of its state, so that has the number too. */
-#define SHMEMI_DEVICE_ABI 6
-#define SHMEMI_STATE_SYMBOL shmemi_state_abi_6
+#define SHMEMI_DEVICE_ABI 7
+#define SHMEMI_STATE_SYMBOL shmemi_state_abi_7
 
 #define SHMEMI_DEVICE_CONTROL_STRIDE ((ptrdiff_t)2 << 20)
 /* Device heaps lie a multiple of this apart, so only an address's upper half is translated. */

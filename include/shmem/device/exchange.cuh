@@ -210,7 +210,11 @@ SHMEMI_RARE void get_alone(OnStack<const ExchangeCall> given_at,
         quiet_together<Scope>(given.call);
 }
 
-// A root that is not mapped by all would be a bottleneck.
+SHMEMI_FAST bool broadcasts_by_tree(const shmemi_team_desc *desc)
+{
+    return shmemi_choose_broadcast(&desc->tuning) == SHMEMI_ALGO_TREE;
+}
+
 template <class Scope>
 SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_desc *desc,
                                    OnStack<const shmemi_exchange_args> args_at, uint32_t digest)
@@ -282,7 +286,7 @@ SHMEMI_RARE uint32_t plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_ex
                                     {given.dest, given.source, nbytes, 1, nbytes, nbytes}, root,
                                     location_of(nullptr));
     compiler_barrier();
-    bool by_tree = kind == SHMEMI_BROADCAST && !given.desc->flat;
+    bool by_tree = kind == SHMEMI_BROADCAST && broadcasts_by_tree(given.desc);
     return digest_of(exchange_call + kind, args.block.width,
                      shmemi_mix(by_tree ? shmemi_mix(0, location_of(given.dest)) : args.buffers,
                                 (uint64_t)given.element << 32 | root));
@@ -311,7 +315,7 @@ SHMEMI_RARE void exchange_blocks(OnStack<const ExchangeCall> given_at, shmemi_ex
         return;
     }
     begin_call<Scope>(given.call, given.desc);
-    if (args.senders == 1 && !given.desc->flat) {
+    if (args.senders == 1 && broadcasts_by_tree(given.desc)) {
         broadcast_by_tree<Scope>(given.call, given.desc, args, digest);
     } else {
         sync_team<Scope>(given.call, given.desc, digest);

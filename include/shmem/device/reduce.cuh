@@ -456,8 +456,7 @@ template <class Item>
 SHMEMI_FAST bool is_one_packet(const shmemi_team_desc *desc, size_t nelems, shmemi_reduce_mode mode)
 {
     return 8 % sizeof(Item) == 0 && mode == SHMEMI_TO_ALL &&
-           (nelems - 1 < 8 / sizeof(Item)) & desc->flat & (desc->forced <= SHMEMI_ALGO_PACKETS) &
-               (desc->least_unpacked > 8);
+           (nelems - 1 < 8 / sizeof(Item)) & desc->flat & shmemi_chooses_packets(&desc->tuning, 8);
 }
 
 template <class Scope, class Reducer>

@@ -212,7 +212,7 @@ static shmemi_status find_neighbours(const shmemi_address *address, shmemi_gate 
     shmemi_status status = hear_verdict(maker, &parent) ||
                            (tree.my_pe > 0 && link_to_parent(&parent, *greeting)) ||
                            await_children(gate, maker, greeting);
-    if (!failed)
+    if (status == SHMEMI_OK)
         shmemi_socket_send(maker, "", 1, tree.deadline);
     shmemi_socket_close(maker);
     return status;

@@ -17,6 +17,7 @@
 #include "host/node/modex.h"
 #include "host/node/peers.h"
 #include "host/node/placement.h"
+#include "host/node/topology.h"
 #include "host/progress/exit.h"
 #include "host/progress/progress.h"
 #include "host/rma/channel.h"
@@ -26,7 +27,6 @@
 #include "host/team/context.h"
 #include "host/team/matching.h"
 #include "host/team/team.h"
-#include "host/team/work_area.h"
 
 #include <pthread.h>
 #include <shmem/compat/nvshmem/constants.h>
@@ -242,7 +242,7 @@ static void stop(const char *call)
     shmemi_bounce_close();
     shmemi_unbind_gpu();
     shmemi_host_heap_close();
-    shmemi_work_areas_close();
+    shmemi_topology_close();
     shmemi_modex_close();
     shmemi_group_leave();
     shmemi_placement_close();

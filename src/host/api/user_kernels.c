@@ -1,6 +1,7 @@
 /* Users' own kernels: modules that are loaded at run time, and grids that must be resident. */
 #include "host/job/check.h"
 #include "host/job/profile.h"
+#include "host/node/topology.h"
 
 #include <shmem/shmemx.h>
 
@@ -35,7 +36,7 @@ static shmemi_status count_resident(const shmemi_gpu *gpu, const shmemi_user_lau
 {
     if (!launch->function)
         return shmemi_fail("the kernel is not a __global__ function of this program");
-    return gpu->count_resident(launch, shmemi_state.gpu_sharers, blocks);
+    return gpu->count_resident(launch, shmemi_gpu_sharers(), blocks);
 }
 
 int shmemx_cufunction_query_gridsize(struct CUfunc_st *kernel, const unsigned block[3],
@@ -60,7 +61,7 @@ static shmemi_status launch_if_resident(const shmemi_gpu *gpu, shmemi_user_launc
     if ((uint64_t)grid[0] * grid[1] > (uint64_t)most / grid[2])
         return shmemi_fail("a grid of %u x %u x %u blocks cannot be resident; with %d PEs on this "
                            "GPU, launch at most %d",
-                           grid[0], grid[1], grid[2], shmemi_state.gpu_sharers, most);
+                           grid[0], grid[1], grid[2], shmemi_gpu_sharers(), most);
     return gpu->launch_resident(launch, stream);
 }
 

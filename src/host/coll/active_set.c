@@ -10,6 +10,7 @@
 #include "host/rma/order.h"
 #include "host/rma/rma.h"
 #include "host/team/matching.h"
+#include "host/team/tuning.h"
 
 #include <shmem/detail/overlap.h>
 
@@ -102,6 +103,16 @@ static bool all_are_mapped(const shmemi_level *level)
     return true;
 }
 
+static shmemi_algorithm choose(const shmemi_level *level, size_t nbytes, bool on_host)
+{
+    int size = level->members.size;
+    bool mapped = size <= SHMEMI_MAX_FLAT_PES && all_are_mapped(level);
+    shmemi_tuning tuning = shmemi_tune((shmemi_tuning_key){
+        SHMEMI_FROM_ACTIVE_SET, mapped ? SHMEMI_TEAM_MAPPED : SHMEMI_TEAM_NETWORKED, size,
+        SHMEMI_SYNC_DATA_BYTES, SHMEMI_ALGO_AUTO});
+    return shmemi_choose(&tuning, nbytes, SHMEMI_TO_ALL, true, on_host);
+}
+
 /* Every PE reads all others' elements from their pSync, as it cannot map buffers that are global
  * variables. */
 static void reduce_through_sync(const shmemi_pe_set *set, const shmemi_reducer *reducer, void *dest,
@@ -138,9 +149,9 @@ void shmemi_active_set_reduce(const char *call, void *dest, const void *source, 
     shmemi_check_reduction(&set, dest, source, nreduce, reducer.item_size, SHMEMI_TO_ALL);
     set.signature = shmemi_signature_with(call, nreduce, 0,
                                           shmemi_reduction_buffers(dest, source, SHMEMI_TO_ALL));
-    if (nreduce * reducer.item_size <= SHMEMI_SYNC_DATA_BYTES && size <= SHMEMI_MAX_FLAT_PES &&
-        !shmemi_holds(SHMEMI_DEVICE_HEAP, dest, 1) &&
-        !shmemi_holds(SHMEMI_DEVICE_HEAP, source, 1) && all_are_mapped(&set.level)) {
+    bool on_host =
+        !shmemi_holds(SHMEMI_DEVICE_HEAP, dest, 1) && !shmemi_holds(SHMEMI_DEVICE_HEAP, source, 1);
+    if (choose(&set.level, nreduce * reducer.item_size, on_host) == SHMEMI_ALGO_PACKETS) {
         reduce_through_sync(&set, &reducer, dest, source, nreduce);
         return;
     }

@@ -110,7 +110,7 @@ void shmemi_run_exchange(shmemi_pe_set *set, const shmemi_exchange_args *args)
     shmemi_pe_set_sync(set);
 }
 
-/* A root that is not mapped by all would be a bottleneck. In a tree not every PE hears from all, so
+/* In a tree not every PE hears from all, so
  * a sync comes first. */
 static void broadcast_by_tree(shmemi_pe_set *set, const shmemi_exchange_args *args)
 {
@@ -133,7 +133,8 @@ static int exchange(const char *call, shmem_team_t handle, shmemi_exchange_kind 
         return -1;
     bool moves =
         shmemi_describe_exchange(&set, kind, dest, source, dst, sst, nelems, element, root, &args);
-    if (moves && kind == SHMEMI_BROADCAST && !shmemi_team_desc_of(call, set.team)->flat)
+    if (moves && kind == SHMEMI_BROADCAST &&
+        shmemi_choose_broadcast(&shmemi_team_desc_of(call, set.team)->tuning) == SHMEMI_ALGO_TREE)
         broadcast_by_tree(&set, &args);
     else
         shmemi_run_exchange(&set, moves ? &args : NULL);

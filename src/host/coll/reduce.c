@@ -244,9 +244,12 @@ int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *s
     bool readable = on_gpu ? run.set.team->gpu_desc.flat && dtype != SHMEMI_DTYPE_longdouble
                            : shmemi_holds(SHMEMI_HOST_HEAP, dest, 1) &&
                                  shmemi_holds(SHMEMI_HOST_HEAP, source, 1);
-    /* Packets need a copy from the GPU and one back, which take longer than one kernel. */
-    if (on_gpu && readable && run.args.desc->flat && !run.args.desc->forced)
-        run.args.algorithm = SHMEMI_ALGO_FLAT;
+    if (on_gpu && readable) {
+        shmemi_tuning tuning = shmemi_tuning_of(run.args.desc, SHMEMI_FROM_HOST_ON_GPU);
+        size_t size = run.reducer.item_size;
+        run.args.algorithm = shmemi_choose(&tuning, run.args.count * size, mode, true,
+                                           shmemi_fits_packets(run.args.desc, size));
+    }
     bool in_place = run.args.algorithm == SHMEMI_ALGO_FLAT && readable;
     run.set.signature = shmemi_signature_with(
         call, nelems, 0, in_place ? shmemi_reduction_buffers(dest, source, mode) : 0);

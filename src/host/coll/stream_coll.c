@@ -142,7 +142,8 @@ static int exchange(const char *call, void *stream, shmem_team_t team, shmemi_ex
     }
     check_heap(call, args.senders ? dest : NULL);
     check_heap(call, source);
-    bool by_tree = kind == SHMEMI_BROADCAST && !begun.team.desc->flat;
+    bool by_tree = kind == SHMEMI_BROADCAST &&
+                   shmemi_choose_broadcast(&begun.team.desc->tuning) == SHMEMI_ALGO_TREE;
     shmemi_gpu_team on_gpu =
         team_for(&begun, nelems, root, by_tree ? shmemi_location_of(dest) : args.buffers);
     shmemi_require(call, begun.launch->exchange(on_gpu, args, by_tree, stream));

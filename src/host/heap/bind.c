@@ -4,12 +4,15 @@
 #include "host/heap/device_heap.h"
 #include "host/node/debug.h"
 #include "host/node/placement.h"
+#include "host/node/topology.h"
 #include "host/progress/progress.h"
 #include "host/rma/control_rma.h"
 #include "host/rma/copy.h"
 #include "host/rma/registration.h"
 #include "host/team/barrier.h"
 #include "host/team/team.h"
+
+#include <stdlib.h>
 
 static const shmemi_gpu *gpu; /* set before shmemi_state.gpu is */
 static shmemi_device_state kernel_state;
@@ -65,20 +68,42 @@ static void describe_to_kernels(void)
     }
 }
 
-/* After a sync that follows open_gpu(). */
-static void meet_the_nodes_gpus(const char *call)
+/* Needs a sync before the others read it. */
+static void probe_own_gpu(const char *call)
+{
+    shmemi_gpu_probe *own = &shmemi_own_control()->gpu_probe;
+    if (shmemi_state.job.node_size > SHMEMI_MOST_GPU_PES)
+        shmemi_die(call, "%d PEs of this node bind a GPU, and the limit is %d",
+                   shmemi_state.job.node_size, SHMEMI_MOST_GPU_PES);
+    own->identity = gpu->info.identity;
+    memcpy(own->pci_id, gpu->info.pci_id, sizeof own->pci_id);
+}
+
+/* Likewise. */
+static void probe_peers(const char *call)
 {
     const shmemi_job *job = &shmemi_state.job;
-    uint64_t identity;
-    kernel_state.peer_atomics = true;
+    shmemi_gpu_probe *own = &shmemi_own_control()->gpu_probe;
     for (int i = 0; i < job->node_size; i++) {
-        int pe = job->node_pes[i];
-        shmemi_control_get(call, &identity, &shmemi_own_control()->gpu_identity, sizeof identity,
-                           pe);
-        shmemi_state.gpu_sharers += identity == gpu->info.identity;
-        if (kernel_state.peer_distances[pe] != SHMEMI_UNMAPPED)
-            kernel_state.peer_atomics &= gpu->has_atomics_on(identity);
+        uint64_t identity;
+        if (kernel_state.peer_distances[job->node_pes[i]] == SHMEMI_UNMAPPED)
+            continue;
+        shmemi_control_get(call, &identity, &own->identity, sizeof identity, job->node_pes[i]);
+        own->reach[i] =
+            SHMEMI_MAPS_PEER | (gpu->has_atomics_on(identity) ? SHMEMI_HAS_ATOMICS_ON_PEER : 0);
     }
+}
+
+static void learn_topology(const char *call)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    shmemi_gpu_probe *probes = shmemi_new(job->node_size, sizeof *probes);
+    for (int i = 0; i < job->node_size; i++)
+        shmemi_control_get(call, &probes[i], &shmemi_own_control()->gpu_probe,
+                           offsetof(shmemi_gpu_probe, reach) + job->node_size, job->node_pes[i]);
+    shmemi_require(call, shmemi_topology_learn(probes));
+    free(probes);
+    kernel_state.peer_atomics = shmemi_has_peer_atomics();
 }
 
 static bool wants_direct(const char *call)
@@ -103,29 +128,27 @@ void shmemi_bind_gpu(const shmemi_call_signature *signature)
     const char *call = signature->call;
     shmemi_agree(signature, true);
     open_gpu(call);
-    shmemi_own_control()->gpu_identity = gpu->info.identity;
-    bool maps_group = shmemi_device_heap_open(call, gpu);
+    probe_own_gpu(call);
+    shmemi_device_heap_open(call, gpu);
     shmemi_state.segments[SHMEMI_DOORBELLS].base = (char *)&gpu->mailbox->doorbells;
     shmemi_store_release(&shmemi_state.segments[SHMEMI_DOORBELLS].size, sizeof(shmemi_doorbells));
 
     describe_to_kernels();
     bool all_mapped = kernel_state.run_count == kernel_state.n_pes;
     shmemi_state.gpu_direct = shmemi_agree(signature, wants_direct(call) && !all_mapped);
-    meet_the_nodes_gpus(call);
-    gpu->allow_lingering(shmemi_state.settings.linger_ns, shmemi_state.gpu_sharers);
-    shmemi_state.peer_atomics = kernel_state.peer_atomics;
+    probe_peers(call);
+    kernel_state.flat = shmemi_agree(signature, all_mapped && kernel_state.n_pes > 1 &&
+                                                    kernel_state.n_pes <= SHMEMI_MAX_FLAT_PES);
+    learn_topology(call);
+    gpu->allow_lingering(shmemi_state.settings.linger_ns, shmemi_gpu_sharers());
     if (stages_from_the_start())
         gpu->prepare_staging();
     shmemi_transport_use_gpu(gpu->stager, shmemi_state.gpu_direct);
-    kernel_state.flat = shmemi_agree(signature, all_mapped && kernel_state.n_pes > 1 &&
-                                                    kernel_state.n_pes <= SHMEMI_MAX_FLAT_PES);
     shmemi_require(call, shmemi_announce_sizes(SHMEMI_DEVICE_HEAP));
     shmemi_state.gpu = gpu;
     shmemi_buffers_register_all(call);
     shmemi_progress_notify(false);
     after_starting_cuda();
-
-    shmemi_state.gpus_mapped_by_node = shmemi_agree(signature, maps_group);
     shmemi_debug_pe();
 }
 

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 static const shmemi_gpu *gpu;
-static bool *reachable; /* by local rank */
 
 /* The same piece of every member's memory. */
 typedef struct {
@@ -22,10 +21,17 @@ static char *chunk_of(const chunk *piece, int rank)
     return piece->own + (rank - shmemi_peers.my_rank) * piece->stride;
 }
 
+/* Until the control words are mapped, every peer is tried. */
+static bool is_reachable(int rank)
+{
+    const int32_t *distances = shmemi_state.mappings[SHMEMI_DEVICE_HEAP].distances;
+    return !distances || distances[shmemi_peers.pes[rank]] != SHMEMI_UNMAPPED;
+}
+
 static void import_member(int rank, int descriptor, void *context)
 {
     chunk *piece = context;
-    if (reachable[rank] && descriptor < 0)
+    if (is_reachable(rank) && descriptor < 0)
         shmemi_set_failure("no GPU memory came from PE %d", shmemi_peers.pes[rank]);
     piece->mapped[rank] =
         descriptor >= 0 && !gpu->import_chunk(chunk_of(piece, rank), piece->nbytes, descriptor);
@@ -36,7 +42,7 @@ static void share_chunk(const char *call, chunk *piece, int descriptor)
 {
     piece->mapped = shmemi_new(shmemi_peers.size, sizeof(bool));
     piece->mapped[shmemi_peers.my_rank] = descriptor >= 0;
-    shmemi_require(call, shmemi_group_share(descriptor, reachable, import_member, piece));
+    shmemi_require(call, shmemi_group_share(descriptor, is_reachable, import_member, piece));
     if (descriptor >= 0)
         close(descriptor);
 }
@@ -57,11 +63,10 @@ static shmemi_device_control *map_controls(const char *call)
     shmemi_require(call, gpu->create_chunk(piece.own, piece.nbytes, false, &descriptor));
     shmemi_require(call, gpu->zero(piece.own, piece.nbytes));
 
-    reachable = memset(shmemi_new(shmemi_peers.size, sizeof(bool)), true, shmemi_peers.size);
     share_chunk(call, &piece, descriptor);
-    free(reachable);
-    reachable = piece.mapped;
-    shmemi_require(call, shmemi_group_intersect(reachable));
+    shmemi_require(call, shmemi_group_intersect(piece.mapped));
+    shmemi_state.mappings[SHMEMI_DEVICE_HEAP].distances = shmemi_group_distances(piece.mapped);
+    free(piece.mapped);
     return (shmemi_device_control *)piece.own;
 }
 
@@ -72,20 +77,17 @@ static uint64_t limit(void)
                       gpu->info.memory_bytes);
 }
 
-bool shmemi_device_heap_open(const char *call, const shmemi_gpu *opened)
+void shmemi_device_heap_open(const char *call, const shmemi_gpu *opened)
 {
     gpu = opened;
     shmemi_state.gpu_control = map_controls(call);
     int64_t stride = (int64_t)shmemi_round_up(limit(), SHMEMI_STRIDE_UNIT);
     shmemi_state.segments[SHMEMI_DEVICE_HEAP].base = reserve(call, stride, SHMEMI_HEAP_ALIGNMENT);
-    shmemi_state.mappings[SHMEMI_DEVICE_HEAP] =
-        (shmemi_mapping){shmemi_group_distances(reachable), stride};
-    return !memchr(reachable, false, shmemi_peers.size);
+    shmemi_state.mappings[SHMEMI_DEVICE_HEAP].stride = stride;
 }
 
 void shmemi_device_heap_close(void)
 {
-    free(reachable);
     free(shmemi_state.mappings[SHMEMI_DEVICE_HEAP].distances);
 }
 
@@ -101,7 +103,9 @@ static shmemi_status spread(const char *call, chunk piece, shmemi_status own, in
     char cause[512];
     snprintf(cause, sizeof cause, "%s", shmemi_failure()); /* sharing may record others */
     share_chunk(call, &piece, own == SHMEMI_OK ? descriptor : -1);
-    bool complete = memcmp(piece.mapped, reachable, shmemi_peers.size * sizeof(bool)) == 0;
+    bool complete = true;
+    for (int rank = 0; rank < shmemi_peers.size; rank++)
+        complete &= piece.mapped[rank] == is_reachable(rank);
     free(piece.mapped);
     if (own != SHMEMI_OK)
         return shmemi_fail("%s", cause);

@@ -4,9 +4,9 @@
 
 #include "host/heap/backing.h"
 
-/* Collective over the group. Maps the control words of the peers that the GPU reaches, and returns
- * whether that is all. The heap is still empty. */
-bool shmemi_device_heap_open(const char *call, const shmemi_gpu *opened);
+/* Collective over the group. Maps the control words of the peers that the GPU reaches. The heap is
+ * still empty. */
+void shmemi_device_heap_open(const char *call, const shmemi_gpu *opened);
 void shmemi_device_heap_close(void);
 extern const shmemi_heap_backing shmemi_device_backing;
 

@@ -42,15 +42,29 @@ typedef struct SHMEMI_ALIGNED(64) {
 #define SHMEMI_SYNC_BYTES (SHMEM_SYNC_SIZE * sizeof(long))
 #define SHMEMI_MOST_SHADOWED_BYTES (64 * SHMEMI_MIB)
 
+#define SHMEMI_MOST_GPU_PES 1024 /* on one node */
+
+enum {
+    SHMEMI_MAPS_PEER = 1 << 0,
+    SHMEMI_HAS_ATOMICS_ON_PEER = 1 << 1
+};
+
+/* What a PE found when it bound its GPU. */
+typedef struct {
+    uint64_t identity; /* of its GPU */
+    char pci_id[32];
+    uint8_t reach[SHMEMI_MOST_GPU_PES]; /* by the peer's place on the node */
+} shmemi_gpu_probe;
+
 typedef struct {
     uint64_t exit_request;
-    uint64_t reporting; /* on the first mapped PE: someone is printing a fatal error */
-    uint64_t gpu_identity;
+    uint64_t reporting;  /* on the first mapped PE: someone is printing a fatal error */
     uint64_t finalizing; /* on PE 0: which PEs have long waited in finalize; see matching.c */
     uint64_t deserted;   /* all other PEs have */
     uint64_t knocked;    /* a mapped PE has lately used the network to reach this one */
     uint64_t counted;    /* this PE is in PE 0's count */
     SHMEMI_ALIGNED(64) shmemi_wait_record long_wait;
+    shmemi_gpu_probe gpu_probe;
     /* By team, and then one for all active sets. */
     shmemi_call_record records[SHMEMI_TEAM_SLOTS + 1];
     /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */

@@ -32,9 +32,6 @@ typedef struct {
     _Atomic(const shmemi_gpu *) gpu;    /* NULL until one is bound */
     shmemi_device_control *gpu_control; /* in its memory */
     bool gpu_direct;                    /* UCX is given GPU memory */
-    bool gpus_mapped_by_node;           /* wherever host heaps are mapped, device heaps are too */
-    bool peer_atomics;                  /* the GPU has atomics on all device heaps that it maps */
-    int gpu_sharers;                    /* the PEs on that GPU */
     bool crowded;                       /* the node's PEs outnumber its processors */
     uint64_t cgroup_share;              /* of the memory that its limit allows, for this PE */
     bool forked;                        /* this is the child of a PE, and no part of the job */

@@ -1,6 +1,7 @@
 #include "host/node/debug.h"
 
 #include "host/node/placement.h"
+#include "host/node/topology.h"
 
 #include <hwloc.h>
 #include <limits.h>
@@ -33,18 +34,32 @@ static void describe_paths(char *text, size_t room)
     free(devices);
 }
 
+static void describe_links(void)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    for (int i = 0; i < job->node_size; i++) {
+        shmemi_link link = shmemi_link_between(job->my_pe, job->node_pes[i]);
+        if (link.path == SHMEMI_PATH_NVLINK || link.path == SHMEMI_PATH_PCIE)
+            shmemi_debug("to PE %d: %s at %u GB/s, %s atomics", job->node_pes[i],
+                         link.path == SHMEMI_PATH_NVLINK ? "NVLink" : "PCIe",
+                         link.megabytes_per_s / 1000, link.has_atomics ? "with" : "without");
+    }
+}
+
 void shmemi_debug_pe(void)
 {
     const shmemi_gpu *gpu = shmemi_state.gpu;
     if (!shmemi_state.settings.debug)
         return;
-    char host[HOST_NAME_MAX + 1] = "", card[256] = "no GPU", paths[640];
+    char host[HOST_NAME_MAX + 1] = "", device[256] = "no GPU", paths[640];
     char *cores = shmemi_placement_describe();
     gethostname(host, sizeof host - 1);
     if (gpu)
-        snprintf(card, sizeof card, "GPU %s at %s (PEs on it: %d)", gpu->info.name,
-                 gpu->info.pci_id, shmemi_state.gpu_sharers);
+        snprintf(device, sizeof device, "GPU %s at %s (PEs on it: %d)", gpu->info.name,
+                 gpu->info.pci_id, shmemi_gpu_sharers());
     describe_paths(paths, sizeof paths);
-    shmemi_debug("on %s, cores %s, %s; %s", host, cores, card, paths);
+    shmemi_debug("on %s, cores %s, %s; %s", host, cores, device, paths);
     free(cores);
+    if (gpu)
+        describe_links();
 }

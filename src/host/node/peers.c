@@ -197,13 +197,13 @@ static int rank_at(int step)
 }
 
 /* One peer at a time, since Linux limits the descriptors that a user has in flight. */
-shmemi_status shmemi_group_share(int descriptor, const bool *wanted,
+shmemi_status shmemi_group_share(int descriptor, bool (*wanted)(int rank),
                                  void (*take)(int rank, int descriptor, void *context),
                                  void *context)
 {
     for (int step = 1; step < shmemi_peers.size; step++) {
         int to = rank_at(step), from = rank_at(-step), unused, received;
-        if (send_note(sockets[to], 0, !wanted || wanted[to] ? descriptor : -1) ||
+        if (send_note(sockets[to], 0, !wanted || wanted(to) ? descriptor : -1) ||
             receive_note(sockets[from], &unused, &received))
             return SHMEMI_FAILED;
         take(from, received, context);

@@ -30,7 +30,7 @@ void shmemi_group_leave(void);
 
 /* Collective over the group. Sends each other member `descriptor`, unless that is -1 or `wanted` is
  * false for its local rank. Calls `take` with what each sent, or -1, and closes it afterwards. */
-shmemi_status shmemi_group_share(int descriptor, const bool *wanted,
+shmemi_status shmemi_group_share(int descriptor, bool (*wanted)(int rank),
                                  void (*take)(int rank, int descriptor, void *context),
                                  void *context);
 

@@ -3,6 +3,7 @@
  * has room, and else the owner's, which is asked through the network. */
 #include "host/rma/atomic.h"
 
+#include "host/node/topology.h"
 #include "host/rma/copy.h"
 #include "host/rma/order.h"
 #include "host/rma/transfer.h"
@@ -43,7 +44,7 @@ static bool run_on_own_gpu(const char *call, shmemi_ctx *ctx, const shmemi_trans
 {
     char *word = shmemi_mapped_target(transfer);
     const shmemi_channel *channel = ctx->channel;
-    if (transfer->segment != SHMEMI_DEVICE_HEAP || !word || !shmemi_state.peer_atomics)
+    if (transfer->segment != SHMEMI_DEVICE_HEAP || !word || !shmemi_has_peer_atomics())
         return false;
     if (awaited) {
         shmemi_ctx_has_waited(ctx);

@@ -1,6 +1,7 @@
 /* Stream calls: checked now, and carried out when the stream gets there. */
 #include "host/rma/stream.h"
 
+#include "host/node/topology.h"
 #include "host/rma/strided.h"
 #include "host/rma/transfer.h"
 
@@ -156,7 +157,7 @@ static shmemi_signal_args signal_args_for(const char *call, uint64_t *sig_addr, 
 /* That PE's copy of the word, if our GPU's atomics reach it. */
 static uint64_t *mapped_signal(const uint64_t *sig_addr, int pe)
 {
-    return shmemi_state.peer_atomics && shmemi_holds(SHMEMI_DEVICE_HEAP, sig_addr, sizeof *sig_addr)
+    return shmemi_has_peer_atomics() && shmemi_holds(SHMEMI_DEVICE_HEAP, sig_addr, sizeof *sig_addr)
                ? (uint64_t *)shmemi_mapped(SHMEMI_DEVICE_HEAP, sig_addr, pe)
                : NULL;
 }

@@ -1,12 +1,8 @@
 #include "host/team/work_area.h"
 
-#include "bootstrap/uniqueid/protocol.h"
-#include "host/job/control.h"
-#include "host/node/modex.h"
-#include "host/node/peers.h"
+#include "host/node/topology.h"
 #include "host/rma/copy.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #define WORLD_AREA (8 * SHMEMI_MIB)
@@ -15,40 +11,9 @@
 #define SMALL_AREA (16 * SHMEMI_KIB)
 #define LINE 128
 
-/* The switch points, as docs/performance.md measures them. Packets go to every peer, so theirs are
- * divided by the team's size. */
-static const struct {
-    size_t mapped_packets, network_packets, least_rabenseifner;
-} on_host = {512, 128 * SHMEMI_KIB, 128 * SHMEMI_KIB},
-  in_kernels = {64 * SHMEMI_KIB, 32 * SHMEMI_KIB, 512 * SHMEMI_KIB};
-
 _Static_assert(WORLD_AREA + LARGE_SLOTS * LARGE_AREA + SHMEMI_TEAM_SLOTS * SMALL_AREA <=
                    SHMEMI_WORK_AREAS_BYTES,
                "the areas fit");
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t *domains; /* by PE; 0 until asked for */
-
-/* A P2P domain is a group of PEs that map each other. */
-static uint64_t domain_of(const char *call, int pe)
-{
-    if (shmemi_peers.size == shmemi_state.job.n_pes)
-        return 1;
-    pthread_mutex_lock(&lock);
-    if (!domains)
-        domains = shmemi_new(shmemi_state.job.n_pes, sizeof *domains);
-    if (!domains[pe])
-        shmemi_require(call, shmemi_modex_domain(pe, &domains[pe]));
-    uint64_t domain = domains[pe];
-    pthread_mutex_unlock(&lock);
-    return domain;
-}
-
-void shmemi_work_areas_close(void)
-{
-    free(domains);
-    domains = NULL;
-}
 
 typedef struct {
     int *leaders, *neighbours; /* PEs, in the team's order */
@@ -60,11 +25,11 @@ static spread spread_of(const char *call, const shmemi_team *team)
     spread found = {shmemi_new(team->size, sizeof(int)), shmemi_new(team->size, sizeof(int)), 0, 0,
                     0};
     uint64_t *names = shmemi_new(team->size, sizeof *names),
-             own = domain_of(call, shmemi_state.job.my_pe);
+             own = shmemi_domain_of(call, shmemi_state.job.my_pe);
     int *sizes = shmemi_new(team->size, sizeof *sizes);
     for (int rank = 0; rank < team->size; rank++) {
         int pe = shmemi_world_pe(team, rank), domain = found.domain_count - 1;
-        uint64_t name = domain_of(call, pe);
+        uint64_t name = shmemi_domain_of(call, pe);
         while (domain >= 0 && names[domain] != name)
             domain--;
         if (domain < 0) {
@@ -126,16 +91,23 @@ static shmemi_level level_at(const char *call, int *list, bool on_gpu, const int
         shmemi_rank_of(&(shmemi_members){0, 1, size, pes}, shmemi_state.job.my_pe)};
 }
 
+shmemi_tuning shmemi_tuning_of(const shmemi_team_desc *desc, shmemi_origin origin)
+{
+    shmemi_team_path path = desc->flat            ? SHMEMI_TEAM_MAPPED
+                            : desc->spans_domains ? SHMEMI_TEAM_IN_DOMAINS
+                                                  : SHMEMI_TEAM_NETWORKED;
+    return shmemi_tune(
+        (shmemi_tuning_key){origin, path, desc->levels[SHMEMI_WHOLE_TEAM].members.size,
+                            desc->packet_bytes / 2, shmemi_state.settings.reduce_algorithm});
+}
+
 static shmemi_team_desc lay_out(const char *call, const shmemi_team *team, bool on_gpu)
 {
-    __typeof__(on_host) points = on_gpu ? in_kernels : on_host;
-    shmemi_team_desc desc = {{{shmemi_members_of(team), team->my_pe}},
-                             .forced = shmemi_state.settings.reduce_algorithm,
-                             .least_rabenseifner = points.least_rabenseifner};
+    shmemi_team_desc desc = {.levels = {{shmemi_members_of(team), team->my_pe}}};
     int *lists = divide_area(team, on_gpu, &desc);
     spread found = spread_of(call, team);
     desc.flat = found.domain_count == 1 && team->size <= SHMEMI_MAX_FLAT_PES &&
-                (!on_gpu || shmemi_state.gpus_mapped_by_node || team->size == 1);
+                (!on_gpu || shmemi_gpus_map_each_other(shmemi_members_of(team)));
     desc.spans_domains = found.domain_count > 1 && found.domain_count < team->size &&
                          lists + found.domain_count + found.most_per_domain <= (int *)desc.buffers;
     if (desc.spans_domains) {
@@ -143,10 +115,8 @@ static shmemi_team_desc lay_out(const char *call, const shmemi_team *team, bool 
             level_at(call, lists, on_gpu, found.leaders, found.domain_count);
         desc.levels[SHMEMI_OWN_DOMAIN] = level_at(call, lists + found.domain_count, on_gpu,
                                                   found.neighbours, found.neighbour_count);
-    } else {
-        size_t budget = desc.flat ? points.mapped_packets : points.network_packets;
-        desc.least_unpacked = 1 + shmemi_min(budget / team->size, desc.packet_bytes / 2);
     }
+    desc.tuning = shmemi_tuning_of(&desc, on_gpu ? SHMEMI_FROM_GPU : SHMEMI_FROM_HOST);
     free(found.leaders);
     free(found.neighbours);
     return desc;

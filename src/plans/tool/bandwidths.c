@@ -1,9 +1,8 @@
 #include "plans/tool/bandwidths.h"
 
+#include "host/node/links.h"
 #include "plans/tool/matrix.h"
 
-#include <errno.h>
-#include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,53 +81,26 @@ shmemi_status shmemi_bandwidths_from_file(const char *path, shmemi_bandwidths *m
     return status;
 }
 
-static bool has_switch(const struct hwloc_distances_s *links)
+static shmemi_status copy_nvlinks(hwloc_topology_t machine, shmemi_bandwidths *matrix)
 {
-    for (unsigned i = 0; i < links->nbobjs; i++)
-        if (links->objs[i]->subtype && strcmp(links->objs[i]->subtype, "NVSwitch") == 0)
-            return true;
-    return false;
-}
-
-/* GPUs that reach one switch count as linked. The switches' ports and the processors drop out. */
-static shmemi_status read_links(hwloc_topology_t topology, struct hwloc_distances_s *links,
-                                shmemi_bandwidths *matrix)
-{
-    /* The closure would erase direct links, so it is only for machines with a switch. */
-    if (has_switch(links) &&
-        hwloc_distances_transform(topology, links, HWLOC_DISTANCES_TRANSFORM_TRANSITIVE_CLOSURE,
-                                  NULL, 0))
-        return shmemi_fail("cannot follow the links through switches: %s", strerror(errno));
-    for (unsigned i = 0; i < links->nbobjs; i++)
-        if (links->objs[i]->type != HWLOC_OBJ_OS_DEVICE)
-            links->objs[i] = NULL;
-    if (hwloc_distances_transform(topology, links, HWLOC_DISTANCES_TRANSFORM_REMOVE_NULL, NULL,
-                                  0) ||
-        links->nbobjs > SHMEMX_PLAN_MAX_PES)
-        return shmemi_fail("the NVLinks must join from 2 to %d GPUs", SHMEMX_PLAN_MAX_PES);
+    struct hwloc_distances_s *links;
+    if (shmemi_read_nvlinks(machine, &links))
+        return shmemi_fail("%s, or give --bandwidths FILE", shmemi_failure());
+    bool fits = links->nbobjs <= SHMEMX_PLAN_MAX_PES;
     matrix->n_pes = (int)links->nbobjs;
-    for (unsigned i = 0; i < links->nbobjs * links->nbobjs; i++)
+    for (unsigned i = 0; fits && i < links->nbobjs * links->nbobjs; i++)
         matrix->values[i] = (double)links->values[i];
-    return SHMEMI_OK;
+    hwloc_distances_release(machine, links);
+    return fits ? SHMEMI_OK
+                : shmemi_fail("the NVLinks join more than %d GPUs", SHMEMX_PLAN_MAX_PES);
 }
 
 shmemi_status shmemi_bandwidths_from_hwloc(shmemi_bandwidths *matrix)
 {
-    hwloc_topology_t topology;
-    if (hwloc_topology_init(&topology))
-        return shmemi_fail("%s", strerror(errno));
-    hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-    struct hwloc_distances_s *links;
-    unsigned count = 1;
-    shmemi_status status;
-    if (hwloc_topology_load(topology) ||
-        hwloc_distances_get_by_name(topology, "NVLinkBandwidth", &count, &links, 0) || count == 0) {
-        status = shmemi_fail("it finds no NVLinks; it needs its NVML plugin for that, or give "
-                             "--bandwidths FILE");
-    } else {
-        status = read_links(topology, links, matrix);
-        hwloc_distances_release(topology, links);
-    }
-    hwloc_topology_destroy(topology);
+    hwloc_topology_t machine;
+    if (shmemi_load_machine(&machine))
+        return SHMEMI_FAILED;
+    shmemi_status status = copy_nvlinks(machine, matrix);
+    hwloc_topology_destroy(machine);
     return status;
 }

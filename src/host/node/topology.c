@@ -1,0 +1,88 @@
+#include "host/node/topology.h"
+
+#include "host/node/modex.h"
+#include "host/node/peers.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t *domains; /* by PE; 0 until asked for */
+static shmemi_link *links;
+static int sharers;
+static bool peer_atomics;
+
+uint64_t shmemi_domain_of(const char *call, int pe)
+{
+    if (shmemi_peers.size == shmemi_state.job.n_pes)
+        return 1;
+    pthread_mutex_lock(&lock);
+    if (!domains)
+        domains = shmemi_new(shmemi_state.job.n_pes, sizeof *domains);
+    if (!domains[pe])
+        shmemi_require(call, shmemi_modex_domain(pe, &domains[pe]));
+    uint64_t domain = domains[pe];
+    pthread_mutex_unlock(&lock);
+    return domain;
+}
+
+shmemi_status shmemi_topology_learn(const shmemi_gpu_probe *probes)
+{
+    int count = shmemi_state.job.node_size, me = shmemi_state.job.node_pe;
+    sharers = 0;
+    for (int i = 0; i < count; i++)
+        sharers += probes[i].identity == probes[me].identity;
+    hwloc_topology_t machine = NULL;
+    if (sharers < count && shmemi_load_machine(&machine))
+        return SHMEMI_FAILED;
+    links = shmemi_new((size_t)count * count, sizeof *links);
+    shmemi_find_links(machine, probes, count, links);
+    if (machine)
+        hwloc_topology_destroy(machine);
+    peer_atomics = true;
+    for (int i = me * count; i < (me + 1) * count; i++)
+        peer_atomics &= links[i].path == SHMEMI_PATH_NETWORK || links[i].has_atomics;
+    return SHMEMI_OK;
+}
+
+static int place_on_node(int pe)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    return shmemi_rank_of(&(shmemi_members){0, 1, job->node_size, job->node_pes}, pe);
+}
+
+shmemi_link shmemi_link_between(int from, int to)
+{
+    int row = place_on_node(from), column = place_on_node(to);
+    return row < 0 || column < 0 ? (shmemi_link){SHMEMI_PATH_NETWORK, 0, false}
+                                 : links[row * shmemi_state.job.node_size + column];
+}
+
+bool shmemi_gpus_map_each_other(shmemi_members members)
+{
+    /* A mapping counts only if it works both ways. */
+    for (int from = 0; from < members.size; from++)
+        for (int to = 0; to < from; to++)
+            if (shmemi_link_between(shmemi_member(&members, from), shmemi_member(&members, to))
+                    .path == SHMEMI_PATH_NETWORK)
+                return false;
+    return true;
+}
+
+int shmemi_gpu_sharers(void)
+{
+    return sharers;
+}
+
+bool shmemi_has_peer_atomics(void)
+{
+    return peer_atomics;
+}
+
+void shmemi_topology_close(void)
+{
+    free(domains);
+    free(links);
+    domains = NULL;
+    links = NULL;
+}
