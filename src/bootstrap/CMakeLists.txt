@@ -1,6 +1,5 @@
 target_sources(shmem_base PRIVATE
   callbacks.c
-  hca.c
   mpi.c
   pmix/connection.c
   pmix/identity.c

@@ -4,7 +4,7 @@
 
 #include "common/basics.h"
 
-#include <shmem/detail/collective.h>
+#include <shmem/detail/team_desc.h>
 #include <string.h>
 
 /* `digest` is a constant or an earlier result. */

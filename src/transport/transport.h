@@ -6,7 +6,7 @@
 #ifndef SHMEMI_TRANSPORT_H
 #define SHMEMI_TRANSPORT_H
 
-#include "common/log.h"
+#include "common/settings.h"
 #include "common/transfer.h"
 
 #include <stdio.h>
@@ -21,6 +21,13 @@ typedef struct {
     bool within_node; /* shared memory reaches every PE, so no network port is needed */
     bool forces_rma;  /* use UCP's puts and gets even where it only emulates them */
 } shmemi_transport_config;
+
+#define SHMEMI_HCA_FOLDER "/sys/class/infiniband"
+
+/* Before the transport opens. A variable that is set already stays as it is. */
+shmemi_status shmemi_hcas_select(const shmemi_settings *settings, const char *folder);
+/* After it has closed: unsets what was set. */
+void shmemi_hcas_deselect(void);
 
 /* Random, and known only to the job's PEs. A message without it is dropped. */
 typedef struct {

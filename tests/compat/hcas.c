@@ -1,7 +1,7 @@
 /* NVSHMEM's InfiniBand settings become UCX's, on a node whose adapters are made up. */
 #include "check.h"
 
-#include "bootstrap/hca.h"
+#include "transport/transport.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "common/settings.h"
 
-#include <shmem/detail/reduction.h>
+#include <shmem/detail/tuning.h>
 
 static shmemi_settings settings;
 

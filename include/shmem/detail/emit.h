@@ -103,9 +103,10 @@ struct CUstream_st;
                   (SHMEMI_MORE params, unsigned rank, unsigned size), fn,                        \
                   (SHMEMI_MORE args, rank, size))
 
+#include "../device/alltoalls.cuh"
+#include "../device/alltoallv.cuh"
 #include "../device/barrier.cuh"
 #include "../device/bulk.cuh"
-#include "../device/exchange.cuh"
 #include "../device/grid.cuh"
 #include "../device/limit.cuh"
 #include "../device/packet.cuh"

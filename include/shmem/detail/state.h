@@ -5,6 +5,7 @@
 #include "../constants.h"
 #include "amo_queue.h"
 #include "collective.h"
+#include "fault.h"
 #include "ring.h"
 #include "segment.h"
 #include "version.h"
@@ -19,44 +20,6 @@
 #define SHMEMI_STRIDE_UNIT ((int64_t)1 << 32)
 #define SHMEMI_UNMAPPED INT32_MIN
 #define SHMEMI_TICK_NS (1 << 20)
-
-/* Beside each, what its values are. */
-typedef enum {
-    SHMEMI_FAULT_PE = 1,          /* the PE */
-    SHMEMI_FAULT_ADDRESS,         /* the address, the byte count */
-    SHMEMI_FAULT_ALIGNMENT,       /* the address, the alignment */
-    SHMEMI_FAULT_COUNT,           /* the element count, the element size */
-    SHMEMI_FAULT_STRIDE,          /* the stride, the block size */
-    SHMEMI_FAULT_NULL_BUFFER,     /* the byte count */
-    SHMEMI_FAULT_TEAM,            /* the handle */
-    SHMEMI_FAULT_TEAM_PE,         /* the PE, the team's size */
-    SHMEMI_FAULT_COMPARISON,      /* the constant */
-    SHMEMI_FAULT_SIGNAL_OP,       /* the constant */
-    SHMEMI_FAULT_PACKET_FLAG,     /* none */
-    SHMEMI_FAULT_PACKET_HEAP,     /* the address */
-    SHMEMI_FAULT_COLLECTIVE_HEAP, /* the address */
-    SHMEMI_FAULT_CAPACITY,        /* the elements received, the capacity */
-    SHMEMI_FAULT_DISAGREEMENT,    /* the PE */
-    SHMEMI_FAULT_OVERLAP,         /* the dest */
-    SHMEMI_FAULT_ELEMENT_SIZE,    /* two PEs' sizes */
-    SHMEMI_FAULT_RANK,            /* the rank, the number of threads */
-    SHMEMI_FAULT_BARRIER_TIMEOUT, /* the PE waited for */
-    SHMEMI_FAULT_RING_TIMEOUT,    /* none */
-    SHMEMI_FAULT_GRID_TIMEOUT,    /* none */
-    SHMEMI_FAULT_PACKET_TIMEOUT,  /* the address, the flag wanted, the flag seen */
-    SHMEMI_FAULT_VALUE_TIMEOUT,   /* the address, the value wanted, the value seen */
-    SHMEMI_FAULT_GLOBAL_EXIT,     /* the status; this is no misuse */
-    SHMEMI_FAULT_BULK_BUFFER,     /* the address, the size, the least size */
-    SHMEMI_FAULT_BUSY_TEAM        /* none */
-} shmemi_fault_kind;
-
-/* What a kernel leaves for the host when it must end the job. `kind` is stored last. */
-typedef struct {
-    uint64_t kind, values[3];
-    int32_t cmp; /* of a value's timeout; negative if the type is signed */
-    uint32_t block, thread;
-    char call[64];
-} shmemi_fault;
 
 /* Barrier flags that unmapped peers write, through the progress thread. */
 typedef struct {

@@ -1,6 +1,5 @@
 #include "host/api/init.h"
 
-#include "bootstrap/hca.h"
 #include "common/deadline.h"
 #include "common/descriptors.h"
 #include "host/api/global_exit.h"

@@ -5,7 +5,7 @@
 #include "transport/transport.h"
 
 #include <shmem/constants.h>
-#include <shmem/detail/collective.h>
+#include <shmem/detail/team_desc.h>
 #include <stdatomic.h>
 
 enum {

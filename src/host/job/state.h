@@ -3,7 +3,6 @@
 #define SHMEMI_JOB_STATE_H
 
 #include "bootstrap/bootstrap.h"
-#include "common/settings.h"
 #include "device/device.h"
 #include "host/job/handles.h"
 

@@ -81,7 +81,7 @@ static shmemi_status publish(uint64_t cgroup)
     shmemi_status status = shmemi_group_listen(&mine->socket);
     mine->domain = shmemi_group_name(&mine->socket);
     status =
-        failed || shmemi_state.job.bootstrap->exchange(mine, nbytes) || compare_with_first(mine);
+        status || shmemi_state.job.bootstrap->exchange(mine, nbytes) || compare_with_first(mine);
     free(binding);
     free(mine);
     return status;

@@ -3,7 +3,6 @@
 #define SHMEMI_TEAM_TEAM_H
 
 #include <shmem/constants.h>
-#include <shmem/detail/collective.h>
 
 void shmemi_teams_open(void);
 /* Once a GPU is bound. Later changes follow by themselves. */

@@ -173,10 +173,3 @@ void shmemi_inbound_advance(shmemi_ep *ep)
            shmemi_gpu_has_done((gpu_tickets){.write = STAILQ_FIRST(&in->landing)->ticket}))
         shmemi_ep_retire(ep, &in->landing);
 }
-
-bool shmemi_inbound_owes_ack(const shmemi_ep *ep)
-{
-    const ep_inbound *in = &ep->in;
-    return in->reported < in->wanted &&
-           in->settled >= shmemi_min(in->wanted, in->reported + WIRE_WINDOW / 4);
-}

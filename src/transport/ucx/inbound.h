@@ -8,6 +8,5 @@
 bool shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t nbytes,
                             ep_rendezvous rendezvous, ucp_ep_h reply_ep);
 void shmemi_inbound_advance(shmemi_ep *ep);
-bool shmemi_inbound_owes_ack(const shmemi_ep *ep);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include "common/basics.h"
 #include "transport/ucx/direct.h"
-#include "transport/ucx/inbound.h"
 #include "transport/ucx/landing.h"
 #include "transport/ucx/message.h"
 
@@ -260,6 +259,13 @@ static bool needs_ack(const shmemi_ep *ep)
     return first <= ep->wanted && !(next && next->number == first);
 }
 
+static bool owes_ack(const shmemi_ep *ep)
+{
+    const ep_inbound *in = &ep->in;
+    return in->reported < in->wanted &&
+           in->settled >= shmemi_min(in->wanted, in->reported + WIRE_WINDOW / 4);
+}
+
 void shmemi_outbound_advance(shmemi_ep *ep)
 {
     ep_outbound *out = &ep->out;
@@ -279,6 +285,6 @@ void shmemi_outbound_advance(shmemi_ep *ep)
         shmemi_direct_start_flush(ep);
 
     bool want_ack = needs_ack(ep);
-    if (out->batch || want_ack || shmemi_inbound_owes_ack(ep))
+    if (out->batch || want_ack || owes_ack(ep))
         shmemi_message_send(ep, want_ack);
 }

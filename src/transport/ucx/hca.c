@@ -1,4 +1,5 @@
-#include "bootstrap/hca.h"
+/* NVSHMEM's InfiniBand settings, as UCX's variables. */
+#include "transport/transport.h"
 
 #include <glob.h>
 #include <limits.h>

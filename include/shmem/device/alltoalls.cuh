@@ -1,0 +1,83 @@
+// The strided alltoall.
+#ifndef SHMEMI_ALLTOALLS_CUH
+#define SHMEMI_ALLTOALLS_CUH
+
+#include "exchange.cuh"
+
+namespace shmemi
+{
+
+SHMEMI_RARE bool rows_overlap(OnStack<const shmemi_copy> rows_at, size_t rows)
+{
+    SHMEMI_USE_ABI(rows_overlap);
+    return shmemi_rows_overlap(&*rows_at, rows);
+}
+
+// Describes the first block.
+SHMEMI_RARE void check_rows(OnStack<const ExchangeCall> given_at, ptrdiff_t dst, ptrdiff_t sst,
+                            OnStack<shmemi_copy> block_at)
+{
+    SHMEMI_USE_ABI(check_rows);
+    const ExchangeCall &given = *given_at;
+    shmemi_copy &block = *block_at;
+    size_t all =
+        checked_bytes(given.call, given.nelems, given.desc->levels[SHMEMI_WHOLE_TEAM].members.size);
+    block = {given.dest, given.source, given.element, given.nelems, 0, 0};
+    keep_in_memory(all, sst);
+    block.dest_pitch = pitch_of(given.call, dst, 1, all, given.element);
+    block.source_pitch = pitch_of(given.call, sst, 1, all, given.element);
+    compiler_barrier();
+    size_t dest_bytes = extent_of(given.call, block.dest_pitch, all, given.element);
+    size_t source_bytes = extent_of(given.call, block.source_pitch, all, given.element);
+    check_buffers(given.call, given.dest, dest_bytes, given.source, source_bytes);
+    if (rows_overlap(block, all))
+        fault(given.call, SHMEMI_FAULT_OVERLAP, (uintptr_t)given.dest);
+}
+
+// Returns the call's digest.
+SHMEMI_RARE uint32_t plan_rows(const shmemi_team_desc *desc, OnStack<shmemi_exchange_args> args_at)
+{
+    SHMEMI_USE_ABI(plan_rows);
+    shmemi_exchange_args &args = *args_at;
+    args = shmemi_exchange_args_for(&desc->levels[SHMEMI_WHOLE_TEAM], SHMEMI_ALLTOALL, args.block,
+                                    0, location_of(nullptr));
+    return digest_of(exchange_call + SHMEMI_ALLTOALL, args.block.rows * args.block.width,
+                     args.buffers);
+}
+
+template <class Scope>
+SHMEMI_LARGE void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff_t dst,
+                                   ptrdiff_t sst)
+{
+    SHMEMI_KEEP_LIMIT(exchange_strided<Scope>);
+    const ExchangeCall &given = *given_at;
+    shmemi_exchange_args args;
+    check_rows(given, dst, sst, args.block);
+    uint32_t digest = plan_rows(given.desc, args);
+    keep_in_memory(digest);
+    begin_call<Scope>(given.call, given.desc);
+    sync_team<Scope>(given.call, given.desc, digest);
+    get_blocks<Scope, true>(given.call, given.desc, args, {0, 1});
+    sync_team<Scope>(given.call, given.desc, digest);
+    end_call<Scope>(given.desc);
+}
+
+template <class Scope>
+SHMEMI_FAST int alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
+                          ptrdiff_t dst, ptrdiff_t sst, size_t nelems, size_t element)
+{
+    const shmemi_team_desc *desc = desc_of(call, team);
+    if (!desc)
+        return -1;
+    const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
+    keep_in_memory(given);
+    if (nelems == 0 || (dst == 1 && sst == 1))
+        exchange_blocks<Scope>(given, SHMEMI_ALLTOALL, 0);
+    else
+        exchange_strided<Scope>(given, dst, sst);
+    return 0;
+}
+
+} // namespace shmemi
+
+#endif

@@ -1,0 +1,204 @@
+// Collectives whose blocks differ in size. Senders announce them, and each receiver gets those
+// that fit.
+#ifndef SHMEMI_ALLTOALLV_CUH
+#define SHMEMI_ALLTOALLV_CUH
+
+#include "blocks.cuh"
+
+namespace shmemi
+{
+
+SHMEMI_FAST bool receives(const shmemi_alltoallv_args &args, int rank)
+{
+    return args.only_receiver < 0 || args.only_receiver == rank;
+}
+
+template <class Scope>
+SHMEMI_RARE void send_blocks(const char *call, const shmemi_team_desc *desc,
+                             const shmemi_alltoallv_args &args)
+{
+    SHMEMI_USE_ABI(send_blocks<Scope>);
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    if ((unsigned)(team.rank - args.first_sender) >= (unsigned)args.senders)
+        return;
+    bool per_rank = shmemi_sends_apart(&args);
+    struct {
+        shmemi_sent_block block;
+        int summed;
+    } kept = {{location_of(args.source), args.send_counts ? args.send_counts[0] : args.count, 0},
+              0};
+    int rank = Scope::rank(), size = Scope::size();
+    keep_in_memory(call, kept, rank, size);
+#pragma unroll 1
+    for (; rank < team.members.size; rank += size) {
+        for (; per_rank && kept.summed < rank; kept.block.count = args.send_counts[++kept.summed])
+            kept.block.source_at += kept.block.count * args.element;
+        if (receives(args, rank))
+            transfer_slowly<Thread, SHMEMI_RING_PUT>(
+                call, &desc->blocks[team.rank - args.first_sender], &kept.block,
+                2 * sizeof(uint64_t), shmemi_member(&team.members, rank), true);
+    }
+}
+
+// The checked bytes of its source that this PE sends.
+SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
+                                 const shmemi_alltoallv_args &args)
+{
+    SHMEMI_USE_ABI(sent_bytes_of);
+    if (args.only_sender >= 0 && args.only_sender != team.rank)
+        return 0;
+    uint64_t total = args.send_counts ? args.send_counts[0] : args.count;
+#pragma unroll 1
+    for (int rank = 1; shmemi_sends_apart(&args) && rank < team.members.size; rank++)
+        total = shmemi_add_counts(total, args.send_counts[rank]);
+    size_t nbytes = checked_bytes(call, total, args.element);
+    check_buffer(call, args.source, nbytes);
+    return nbytes;
+}
+
+SHMEMI_RARE bool sent_block_overlaps(const shmemi_team_desc *desc,
+                                     const shmemi_alltoallv_args &args, int sender,
+                                     size_t sent_bytes)
+{
+    SHMEMI_USE_ABI(sent_block_overlaps);
+    return shmemi_sent_block_overlaps(&args, desc->blocks, sender,
+                                      desc->levels[SHMEMI_WHOLE_TEAM].rank,
+                                      location_of(args.source), sent_bytes);
+}
+
+SHMEMI_RARE void check_sent_apart(const char *call, const shmemi_team_desc *desc,
+                                  const shmemi_alltoallv_args &args, size_t sent_bytes)
+{
+    SHMEMI_USE_ABI(check_sent_apart);
+    keep_in_memory(call, desc, sent_bytes);
+#pragma unroll 1
+    for (int sender = 0; sender < args.senders; sender++)
+        if (sent_block_overlaps(desc, args, sender, sent_bytes))
+            fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)args.dest);
+}
+
+SHMEMI_RARE void place_blocks(const char *call, const shmemi_team_desc *desc,
+                              const shmemi_alltoallv_args &args)
+{
+    SHMEMI_USE_ABI(place_blocks);
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    bool is_first = args.only_sender >= 0 || args.first_sender == 0;
+    uint64_t total = 0;
+    if (receives(args, team.rank))
+        total = desc->head->received = shmemi_place_blocks(&args, desc->blocks, args.recv_counts,
+                                                           is_first ? 0 : desc->head->received);
+    if (args.status)
+        *args.status = total > args.capacity ? -1 : 0;
+    else if (total > args.capacity)
+        fault(call, SHMEMI_FAULT_CAPACITY, total, args.capacity);
+}
+
+// Afterwards the work area has the blocks of the job's senders, with their places.
+template <class Scope>
+SHMEMI_RARE void announce_blocks(const char *call, const shmemi_team_desc *desc,
+                                 const shmemi_alltoallv_args &args, uint32_t digest)
+{
+    SHMEMI_USE_ABI(announce_blocks<Scope>);
+    size_t sent_bytes = 0;
+    keep_in_memory(digest, sent_bytes);
+    Scope::sync();
+    if (Scope::rank() == 0)
+        sent_bytes = sent_bytes_of(call, desc->levels[SHMEMI_WHOLE_TEAM], args);
+    send_blocks<Scope>(call, desc, args);
+    if (!desc->flat)
+        quiet_together<Scope>(call);
+    sync_team<Scope>(call, desc, digest);
+    if (Scope::rank() == 0) {
+        place_blocks(call, desc, args);
+        if (receives(args, desc->levels[SHMEMI_WHOLE_TEAM].rank))
+            check_sent_apart(call, desc, args, sent_bytes);
+    }
+    Scope::sync();
+}
+
+template <class Scope>
+SHMEMI_LARGE void get_sent_block(const char *call, const shmemi_alltoallv_args &args,
+                                 const shmemi_sent_block &block, int pe, Part part)
+{
+    SHMEMI_KEEP_LIMIT(get_sent_block<Scope>);
+    if (block.count)
+        get_part<Scope>(call, args.dest + block.dest_first * args.element,
+                        state().segments[SHMEMI_DEVICE_HEAP] + block.source_at,
+                        block.count * args.element, pe, part);
+}
+
+template <class Scope>
+SHMEMI_FAST void get_sent_blocks(const char *call, const shmemi_team_desc *desc,
+                                 const shmemi_alltoallv_args &args, Part part)
+{
+    int turn = 0;
+    keep_in_memory(call, desc, turn);
+#pragma unroll 1
+    for (; turn < args.senders && receives(args, desc->levels[SHMEMI_WHOLE_TEAM].rank); turn++) {
+        const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+        int sender = (team.rank + (unsigned)turn) % args.senders;
+        get_sent_block<Scope>(call, args, desc->blocks[sender],
+                              shmemi_member(&team.members, args.first_sender + sender), part);
+    }
+    if (!desc->flat)
+        quiet_together<Scope>(call);
+}
+
+// Every rank's blocks, as many at a time as the work area holds.
+template <class Scope>
+SHMEMI_LARGE void run_alltoallv(OnStack<const ExchangeCall> given_at,
+                                OnStack<shmemi_alltoallv_args> args_at)
+{
+    SHMEMI_KEEP_LIMIT(run_alltoallv<Scope>);
+    const ExchangeCall &given = *given_at;
+    shmemi_alltoallv_args &args = *args_at;
+    keep_in_memory(args);
+    begin_call<Scope>(given.call, given.desc);
+    while (shmemi_next_senders(&args, given.desc)) {
+        announce_blocks<Scope>(given.call, given.desc, args,
+                               digest_of(alltoallv_call, args.element, 0));
+        get_sent_blocks<Scope>(given.call, given.desc, args, {0, 1});
+        sync_team<Scope>(given.call, given.desc, digest_of(alltoallv_call, args.element, 0));
+    }
+    end_call<Scope>(given.desc);
+}
+
+template <class Scope> SHMEMI_LARGE void collect_blocks(OnStack<const ExchangeCall> given_at)
+{
+    SHMEMI_KEEP_LIMIT(collect_blocks<Scope>);
+    const ExchangeCall &given = *given_at;
+    check_buffers(given.call, given.dest, given.dest != nullptr, given.source,
+                  checked_bytes(given.call, given.nelems, given.element));
+    // Each get checks that its own bytes end within the heap.
+    size_t room = given.dest ? state().segment_limits[SHMEMI_DEVICE_HEAP] : 0;
+    shmemi_alltoallv_args args = {given.dest,
+                                  given.source,
+                                  room / given.element,
+                                  given.element,
+                                  nullptr,
+                                  nullptr,
+                                  given.nelems,
+                                  nullptr,
+                                  -1,
+                                  -1,
+                                  0,
+                                  0};
+    run_alltoallv<Scope>(given, args);
+}
+
+template <class Scope>
+SHMEMI_FAST int collect(const char *call, shmem_team_t team, void *dest, const void *source,
+                        size_t nelems, size_t element)
+{
+    const shmemi_team_desc *desc = desc_of(call, team);
+    if (!desc)
+        return -1;
+    const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
+    keep_in_memory(given);
+    collect_blocks<Scope>(given);
+    return 0;
+}
+
+} // namespace shmemi
+
+#endif
