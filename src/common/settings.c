@@ -351,16 +351,16 @@ shmemi_status shmemi_settings_read_with_nvshmem(shmemi_settings *settings)
 
 shmemi_status shmemi_settings_compare(const shmemi_settings *own, const shmemi_settings *first)
 {
-    /* From the end, so that a program written for NVSHMEM hears the name that it knows. */
-    for (const setting *entry = table + SHMEMI_COUNT_OF(table); entry-- > table;)
-        if (entry->shared && (own->for_nvshmem || !is_nvshmems(entry)) &&
-            *field_of(own, entry) != *field_of(first, entry)) {
-            const setting *given = winner_of(entry->field);
-            return shmemi_fail("%s or its default differs between this PE and PE 0; set it alike "
-                               "on all",
-                               (given && own->for_nvshmem ? given : entry)->name);
-        }
-    return SHMEMI_OK;
+    const setting *differs = NULL, *alias = NULL;
+    for (const setting *entry = table; entry < table + SHMEMI_COUNT_OF(table); entry++) {
+        if (!differs && entry->shared && *field_of(own, entry) != *field_of(first, entry))
+            differs = entry;
+        else if (differs && entry->field == differs->field && own->for_nvshmem)
+            alias = entry;
+    }
+    return differs ? shmemi_fail("%s%s%s differs between this PE and PE 0; set it alike on all",
+                                 alias ? alias->name : "", alias ? " or " : "", differs->name)
+                   : SHMEMI_OK;
 }
 
 static size_t edit_distance(const char *typed, size_t length, const char *name)
