@@ -6,11 +6,11 @@
 #include "shmem.h"
 
 /* clang-format off */
-#define SHMEMI_PROFILED(shape, ret, name, params, core, args) \
+#define SHMEMI_PROFILED(shape, ret, name, params, fn, args) \
     SHMEMI_EXTERN_C ret pshmem_##name SHMEMI_ALONE params;
-#define SHMEMI_PROFILED_ON_CTX(shape, ret, name, params, core, args) \
+#define SHMEMI_PROFILED_ON_CTX(shape, ret, name, params, fn, args) \
     SHMEMI_EXTERN_C ret pshmem_ctx_##name(shmem_ctx_t ctx SHMEMI_MORE params);
-#define SHMEMI_PROFILED_UNPREFIXED(shape, ret, name, params, core, args) \
+#define SHMEMI_PROFILED_UNPREFIXED(shape, ret, name, params, fn, args) \
     SHMEMI_EXTERN_C ret p##name SHMEMI_ALONE params;
 
 SHMEMI_ROWS_WITHOUT_CTX(SHMEMI_PROFILED)

@@ -1,6 +1,6 @@
 /* Spreading pieces over links. Each takes the way that adds least to the sum of a high power of the
  * links' busy times, which stands in for the time of the busiest. It is a heuristic. */
-#include "plans/plan.h"
+#include "plans/balance.h"
 
 #include <math.h>
 #include <stdlib.h>

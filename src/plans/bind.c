@@ -1,4 +1,6 @@
 /* Giving a plan its team, and dividing its workspace. */
+#include "plans/bind.h"
+
 #include "common/digest.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
@@ -6,7 +8,6 @@
 #include "host/rma/rma.h"
 #include "host/team/barrier.h"
 #include "host/team/matching.h"
-#include "plans/plan.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,9 @@
 /* Plans from recipes. Every piece gets a tree, and the trees become routes. */
+#include "plans/generate.h"
+
 #include "common/basics.h"
-#include "plans/plan.h"
+#include "plans/balance.h"
+#include "plans/hops.h"
 
 #include <stdlib.h>
 #include <string.h>

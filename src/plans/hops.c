@@ -1,6 +1,8 @@
 /* From a verified plan's routes to the transfers that carry them out. */
+#include "plans/hops.h"
+
 #include "common/basics.h"
-#include "plans/plan.h"
+#include "plans/verify.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,8 @@
 /* Plans in gossip's JSON format. Each value is checked here, and the whole in verify.c. */
-#include "plans/plan.h"
+#include "plans/json.h"
+
+#include "plans/hops.h"
+#include "plans/text.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -13,7 +13,7 @@
 #include "host/rma/rma.h"
 #include "host/rma/wait_until.h"
 #include "host/team/barrier.h"
-#include "plans/plan.h"
+#include "plans/bind.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The text of a plan or of a matrix. */
-#include "plans/plan.h"
+#include "plans/text.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Whether a plan's routes deliver every piece of every message, once. */
-#include "plans/plan.h"
+#include "plans/verify.h"
 
 #include <stdio.h>
 #include <stdlib.h>

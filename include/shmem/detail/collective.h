@@ -228,7 +228,7 @@ SHMEMI_INLINE uint64_t shmemi_place_blocks(const shmemi_alltoallv_args *args,
     return total;
 }
 
-/* The two kernels of one reducer, and that reducer, which each takes after its job. */
+/* The two kernels of one reducer, and that reducer, which each takes after its arguments. */
 typedef struct {
     struct CUfunc_st *reduce, *flat;
     void *reducer;

@@ -84,7 +84,8 @@
 
 #define SHMEMI_INTEGER_OPS(N, T, FORM, ROW) SHMEMI_REAL_OPS(N##_, T, SHMEMI_DTYPE(T), FORM, ROW)
 #define SHMEMI_FLOAT_OPS(N, T, FORM, ROW) SHMEMI_REAL_OPS(N##_, T, SHMEMI_DTYPE_##N, FORM, ROW)
-#define SHMEMI_COMPLEX_OPS(N, T, FORM, ROW) SHMEMI_ARITHMETIC_OPS(N##_, T, SHMEMI_DTYPE_##N, FORM, ROW)
+#define SHMEMI_COMPLEX_OPS(N, T, FORM, ROW) \
+    SHMEMI_ARITHMETIC_OPS(N##_, T, SHMEMI_DTYPE_##N, FORM, ROW)
 
 /* shmem_TYPENAME_sum_inscan, shmem_TYPENAME_sum_exscan */
 #define SHMEMI_SCAN_ROWS(prefix, T, dtype, ROW)                                     \

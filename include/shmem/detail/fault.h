@@ -34,7 +34,7 @@ typedef enum {
     SHMEMI_FAULT_BUSY_TEAM        /* none */
 } shmemi_fault_kind;
 
-/* What a kernel leaves for the host when it must end the job. `kind` is stored last. */
+/* `kind` is stored last. */
 typedef struct {
     uint64_t kind, values[3];
     int32_t cmp; /* of a value's timeout; negative if the type is signed */

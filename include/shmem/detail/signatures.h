@@ -1,12 +1,12 @@
 /* One row per signature:
  *
- *     ROW(shape, return type, name, (parameters), core, (the core's arguments))
+ *     ROW(shape, return type, name, (parameters), fn, (the function's arguments))
  *
- * ROW is an emitter for one calling convention. The core is shmemi_FN on the host,
+ * ROW is an emitter for one calling convention. The function is shmemi_FN on the host,
  * shmemi_FN_on_stream on a stream, and shmemi::FN<Scope> in a kernel. Every parameter and every
  * argument is written after a comma, which makes empty lists regular. The shape says how the result
- * comes back: there is none (VOID), the core returns it (RETURN), or the core stores it through an
- * extra last argument (FETCH).
+ * comes back: there is none (VOID), the function returns it (RETURN), or the function stores it
+ * through an extra last argument (FETCH).
  */
 #ifndef SHMEMI_SIGNATURES_H
 #define SHMEMI_SIGNATURES_H
@@ -29,7 +29,7 @@
     SHMEMI_QUIET_ROWS(ROW)        \
     SHMEMI_PE_QUIET_ROWS(ROW)
 
-/* Those whose core takes no context. */
+/* Those whose function takes no context. */
 #define SHMEMI_ROWS_WITHOUT_CTX(ROW) \
     SHMEMI_SETUP_ROWS(ROW)           \
     SHMEMI_JOB_ROWS(ROW)             \

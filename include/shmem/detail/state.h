@@ -114,7 +114,7 @@ typedef struct {
 } shmemi_device_state;
 
 /* In GPU memory. The kernels move `claimed` and `cancelled` together, by one atomic, and the host
- * writes only `cancelled`, so exactly one of them carries out each job. */
+ * writes only `cancelled`, so exactly one of them carries out each piece of work. */
 typedef struct SHMEMI_ALIGNED(8) {
     uint32_t claimed, cancelled;
     uint32_t blocks_done;

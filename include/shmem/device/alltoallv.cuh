@@ -93,7 +93,7 @@ SHMEMI_RARE void place_blocks(const char *call, const shmemi_team_desc *desc,
         fault(call, SHMEMI_FAULT_CAPACITY, total, args.capacity);
 }
 
-// Afterwards the work area has the blocks of the job's senders, with their places.
+// Afterwards the work area has the blocks of these senders, with their places.
 template <class Scope>
 SHMEMI_RARE void announce_blocks(const char *call, const shmemi_team_desc *desc,
                                  const shmemi_alltoallv_args &args, uint32_t digest)

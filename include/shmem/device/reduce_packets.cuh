@@ -60,7 +60,7 @@ SHMEMI_RARE void wipe_packets(char *places, size_t nbytes, unsigned rank, unsign
 
 // One unit of every rank's, of which `left` bytes or more exist, from element `first` on. This PE's
 // is `own_word(k)` for each k. If a packet is slow to come, it returns its place with nothing done,
-// so that the wait holds no sums.
+// so that the wait holds no accumulators.
 template <class Reducer, class OwnWord>
 SHMEMI_FAST const shmemi_packet *
 combine_packets(const shmemi_team_desc *desc, const shmemi_reduce_args &args,

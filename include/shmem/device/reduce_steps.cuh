@@ -28,7 +28,7 @@ SHMEMI_LARGE void take_in(OnStack<Walk> walk_at, Reducer reducer)
     }
 }
 
-// Chunk by chunk in the lane's buffers, which hold sums. Lane 0 of 1 does it all.
+// Chunk by chunk in the lane's buffers, which hold accumulators. Lane 0 of 1 does it all.
 template <class Scope, class Reducer>
 SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_args &args, Reducer reducer,
                                   int lane, int lanes)

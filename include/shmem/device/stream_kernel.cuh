@@ -45,7 +45,7 @@ SHMEMI_FAST bool claim(shmemi_claims *claims, uint32_t number)
     }
 }
 
-// By every thread. False if the host has taken the job back.
+// By every thread. False if the host has taken the work back.
 SHMEMI_FAST bool begin_claimed(const shmemi_claim &ours)
 {
     return __syncthreads_or(threadIdx.x == 0 && claim(ours.claims, ours.number));

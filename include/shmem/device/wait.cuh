@@ -49,7 +49,7 @@ SHMEMI_FAST void check_array(const char *call, const void *array, size_t nbytes)
 }
 
 // A call on variables of any integer type, and how far it has got. It stays in local memory.
-struct Watch {
+struct Condition {
     const char *call;
     const char *ivars, *values;
     const int *status;
@@ -61,9 +61,9 @@ struct Watch {
     Spin spin;
 
     template <class T>
-    __device__ __forceinline__ Watch(const char *name, bool blocks, const T *variables,
-                                     size_t count, const int *left_out, int how,
-                                     const T *cmp_values, size_t values_step)
+    __device__ __forceinline__ Condition(const char *name, bool blocks, const T *variables,
+                                         size_t count, const int *left_out, int how,
+                                         const T *cmp_values, size_t values_step)
         : call(name), ivars((const char *)variables), values((const char *)cmp_values),
           status(left_out), nelems(count), index(0), cmp(how), width(sizeof(T)),
           step(values_step * sizeof(T)), is_signed((T)-1 < (T)1), blocking(blocks)
@@ -71,31 +71,31 @@ struct Watch {
     }
 };
 
-SHMEMI_RARE void check_watch(OnStack<Watch> watch_at)
+SHMEMI_RARE void check_condition(OnStack<Condition> condition_at)
 {
-    SHMEMI_USE_ABI(check_watch);
-    Watch &watch = *watch_at;
-    require_binding(watch.call);
-    if (!is_comparison(watch.cmp))
-        fault(watch.call, SHMEMI_FAULT_COMPARISON, watch.cmp);
-    size_t nbytes = checked_bytes(watch.call, watch.nelems, watch.width);
+    SHMEMI_USE_ABI(check_condition);
+    Condition &condition = *condition_at;
+    require_binding(condition.call);
+    if (!is_comparison(condition.cmp))
+        fault(condition.call, SHMEMI_FAULT_COMPARISON, condition.cmp);
+    size_t nbytes = checked_bytes(condition.call, condition.nelems, condition.width);
     if (nbytes == 0)
         return;
-    check_array(watch.call, watch.values, nbytes);
-    check_alignment(watch.call, watch.ivars, watch.width);
-    watch.near = in_heap(watch.ivars, nbytes) ||
-                 checked_segment(watch.call, watch.ivars, nbytes) == SHMEMI_DEVICE_HEAP;
+    check_array(condition.call, condition.values, nbytes);
+    check_alignment(condition.call, condition.ivars, condition.width);
+    condition.near = in_heap(condition.ivars, nbytes) ||
+                     checked_segment(condition.call, condition.ivars, nbytes) == SHMEMI_DEVICE_HEAP;
 }
 
-SHMEMI_FAST bool is_left_out(const Watch &watch)
+SHMEMI_FAST bool is_left_out(const Condition &condition)
 {
-    return watch.status && watch.status[watch.index];
+    return condition.status && condition.status[condition.index];
 }
 
-SHMEMI_FAST uint64_t widened(const Watch &watch, uint64_t bits)
+SHMEMI_FAST uint64_t widened(const Condition &condition, uint64_t bits)
 {
-    unsigned unused = 64 - 8 * watch.width;
-    return watch.is_signed ? (int64_t)(bits << unused) >> unused : bits;
+    unsigned unused = 64 - 8 * condition.width;
+    return condition.is_signed ? (int64_t)(bits << unused) >> unused : bits;
 }
 
 SHMEMI_FAST uint64_t load_far(const char *call, const void *word, unsigned width)
@@ -104,91 +104,92 @@ SHMEMI_FAST uint64_t load_far(const char *call, const void *word, unsigned width
     return far_atomic(load);
 }
 
-// Looks at the element that the watch has got to.
-SHMEMI_RARE bool is_met(OnStack<Watch> watch_at)
+// Looks at the element that the search has got to.
+SHMEMI_RARE bool is_met(OnStack<Condition> condition_at)
 {
     SHMEMI_USE_ABI(is_met);
-    Watch &watch = *watch_at;
-    const void *ivar = watch.ivars + watch.index * watch.width;
-    uint64_t seen = !watch.near        ? load_far(watch.call, ivar, watch.width)
-                    : watch.width == 8 ? load_acquire((const uint64_t *)ivar)
-                    : watch.width == 4 ? load_acquire((const uint32_t *)ivar)
-                                       : load_acquire((const uint16_t *)ivar);
-    const void *value = watch.values + watch.index * watch.step;
-    uint64_t wanted = watch.width == 8   ? *(const uint64_t *)value
-                      : watch.width == 4 ? *(const uint32_t *)value
-                                         : *(const uint16_t *)value;
-    watch.seen = seen = widened(watch, seen);
-    watch.wanted = wanted = widened(watch, wanted);
-    uint64_t sign = (uint64_t)watch.is_signed << 63;
-    return compare(seen ^ sign, watch.cmp, wanted ^ sign);
+    Condition &condition = *condition_at;
+    const void *ivar = condition.ivars + condition.index * condition.width;
+    uint64_t seen = !condition.near        ? load_far(condition.call, ivar, condition.width)
+                    : condition.width == 8 ? load_acquire((const uint64_t *)ivar)
+                    : condition.width == 4 ? load_acquire((const uint32_t *)ivar)
+                                           : load_acquire((const uint16_t *)ivar);
+    const void *value = condition.values + condition.index * condition.step;
+    uint64_t wanted = condition.width == 8   ? *(const uint64_t *)value
+                      : condition.width == 4 ? *(const uint32_t *)value
+                                             : *(const uint16_t *)value;
+    condition.seen = seen = widened(condition, seen);
+    condition.wanted = wanted = widened(condition, wanted);
+    uint64_t sign = (uint64_t)condition.is_signed << 63;
+    return compare(seen ^ sign, condition.cmp, wanted ^ sign);
 }
 
 // After the last look, at that element, failed: whether to look again. A test's caller will be
 // back, so its loop is one of our spins too.
-SHMEMI_RARE bool go_on(OnStack<Watch> watch_at, size_t index)
+SHMEMI_RARE bool go_on(OnStack<Condition> condition_at, size_t index)
 {
     SHMEMI_USE_ABI(go_on);
-    Watch &watch = *watch_at;
+    Condition &condition = *condition_at;
     keep_in_memory(index);
-    if (!watch.blocking)
+    if (!condition.blocking)
         serve_amo_queue();
-    else if (is_overdue(watch.spin))
-        fault(watch.call, SHMEMI_FAULT_VALUE_TIMEOUT, (uintptr_t)watch.ivars + index * watch.width,
-              watch.wanted, watch.seen, watch.is_signed ? -watch.cmp : watch.cmp);
-    return watch.blocking;
+    else if (is_overdue(condition.spin))
+        fault(condition.call, SHMEMI_FAULT_VALUE_TIMEOUT,
+              (uintptr_t)condition.ivars + index * condition.width, condition.wanted,
+              condition.seen, condition.is_signed ? -condition.cmp : condition.cmp);
+    return condition.blocking;
 }
 
-SHMEMI_RARE bool all_hold(OnStack<Watch> watch_at)
+SHMEMI_RARE bool all_hold(OnStack<Condition> condition_at)
 {
     SHMEMI_USE_ABI(all_hold);
-    Watch &watch = *watch_at;
-    check_watch(watch);
+    Condition &condition = *condition_at;
+    check_condition(condition);
 #pragma unroll 1
-    while (watch.index < watch.nelems) {
-        if (is_left_out(watch) || is_met(watch)) {
-            watch.index++;
-            watch.spin = Spin();
-        } else if (!go_on(watch, watch.index)) {
+    while (condition.index < condition.nelems) {
+        if (is_left_out(condition) || is_met(condition)) {
+            condition.index++;
+            condition.spin = Spin();
+        } else if (!go_on(condition, condition.index)) {
             return false;
         }
     }
     return true;
 }
 
-// Goes round the set from the watch's index on, until a round has found something. Returns how many
-// it has put into `indices`, which holds `most`.
-SHMEMI_RARE size_t search(OnStack<Watch> watch_at, size_t *indices, size_t most)
+// Goes round the set from the condition's index on, until a round has found something. Returns how
+// many it has put into `indices`, which holds `most`.
+SHMEMI_RARE size_t search(OnStack<Condition> condition_at, size_t *indices, size_t most)
 {
     SHMEMI_USE_ABI(search);
-    Watch &watch = *watch_at;
+    Condition &condition = *condition_at;
     size_t count = 0, left = 0, missed = 0;
     keep_in_memory(indices, most, count, left, missed);
-    check_watch(watch);
+    check_condition(condition);
     do {
         missed = SIZE_MAX;
 #pragma unroll 1
-        for (left = watch.nelems; left > 0 && count < most; left--) {
-            if (!is_left_out(watch)) {
-                if (is_met(watch))
-                    indices[count++] = watch.index;
+        for (left = condition.nelems; left > 0 && count < most; left--) {
+            if (!is_left_out(condition)) {
+                if (is_met(condition))
+                    indices[count++] = condition.index;
                 else
-                    missed = watch.index;
+                    missed = condition.index;
             }
-            watch.index = watch.index + 1 < watch.nelems ? watch.index + 1 : 0;
+            condition.index = condition.index + 1 < condition.nelems ? condition.index + 1 : 0;
         }
-    } while (count == 0 && missed != SIZE_MAX && go_on(watch, missed));
+    } while (count == 0 && missed != SIZE_MAX && go_on(condition, missed));
     return count;
 }
 
 // Repeated calls must come round to every element that holds, so each starts at a random place.
-SHMEMI_RARE size_t search_one(OnStack<Watch> watch_at)
+SHMEMI_RARE size_t search_one(OnStack<Condition> condition_at)
 {
     SHMEMI_USE_ABI(search_one);
-    Watch &watch = *watch_at;
-    watch.index = __umul64hi(clock64() * 0x9e3779b97f4a7c15ull, watch.nelems);
+    Condition &condition = *condition_at;
+    condition.index = __umul64hi(clock64() * 0x9e3779b97f4a7c15ull, condition.nelems);
     size_t first = SIZE_MAX;
-    search(watch, &first, 1);
+    search(condition, &first, 1);
     return first;
 }
 
@@ -196,13 +197,13 @@ template <class T>
 SHMEMI_RARE T last_look(const char *call, bool blocking, const T *ivar, int cmp, T wanted)
 {
     SHMEMI_USE_ABI(last_look<T>);
-    Watch watch(call, blocking, ivar, 1, nullptr, cmp, &wanted, 0);
-    keep_in_memory(watch);
+    Condition condition(call, blocking, ivar, 1, nullptr, cmp, &wanted, 0);
+    keep_in_memory(condition);
     require_binding(call);
     if (!blocking)
         serve_amo_queue();
-    all_hold(watch);
-    return watch.seen;
+    all_hold(condition);
+    return condition.seen;
 }
 
 template <class T> SHMEMI_FAST T await_value(const char *call, const T *ivar, int cmp, T wanted)
@@ -254,8 +255,8 @@ SHMEMI_FAST int wait_until_all(const char *call, bool blocking, int, const T *iv
                                const int *status, int cmp, const T *values, size_t step)
 {
     set_apart();
-    Watch watch(call, blocking, ivars, nelems, status, cmp, values, step);
-    return all_hold(watch);
+    Condition condition(call, blocking, ivars, nelems, status, cmp, values, step);
+    return all_hold(condition);
 }
 
 template <class Scope, class T>
@@ -264,8 +265,8 @@ SHMEMI_FAST size_t wait_until_any(const char *call, bool blocking, int, const T 
                                   size_t step)
 {
     set_apart();
-    Watch watch(call, blocking, ivars, nelems, status, cmp, values, step);
-    return search_one(watch);
+    Condition condition(call, blocking, ivars, nelems, status, cmp, values, step);
+    return search_one(condition);
 }
 
 template <class Scope, class T>
@@ -275,8 +276,8 @@ SHMEMI_FAST size_t wait_until_some(const char *call, bool blocking, int, const T
 {
     set_apart();
     check_array(call, indices, nelems * sizeof *indices);
-    Watch watch(call, blocking, ivars, nelems, status, cmp, values, step);
-    return search(watch, indices, nelems);
+    Condition condition(call, blocking, ivars, nelems, status, cmp, values, step);
+    return search(condition, indices, nelems);
 }
 
 } // namespace shmemi

@@ -4,7 +4,6 @@
 
 #include "device/device.h"
 
-/* AMO queue.c */
 shmemi_status shmemi_amo_queue_warm_up(void);
 bool shmemi_amo_queue_post(const shmemi_amo_entry *entry, uint64_t *result, uint64_t *ticket);
 bool shmemi_amo_queue_takes_stores(void);

@@ -6,7 +6,7 @@
  * back, and on a GPU that the persistent kernel cannot enter, calls simply take their other paths.
  *
  * A block that finds no room holds up the kernels behind it, and a running kernel may be waiting
- * for one of those. So only a call that would have launched a kernel anyway summons the persistent
+ * for one of those. So only a call that would have launched a kernel anyway launches the persistent
  * kernel, which is no larger than that kernel.
  */
 #include "device/copy/persistent.h"

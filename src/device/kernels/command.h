@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     SHMEMI_ALIGNED(128) uint64_t halves[SHMEMI_COMMAND_HALVES];
     SHMEMI_ALIGNED(128) uint64_t reply[2];
-    uint64_t arrived, left; /* the number of the visit */
+    uint64_t arrived, left; /* the number of the launch */
     /* Stands in for a buffer in host memory, at the same place within a vector as the other side.
      */
     SHMEMI_ALIGNED(128) char bounce[SHMEMI_COMMAND_BOUNCE_BYTES + 16];

@@ -10,7 +10,7 @@
 #define LEAST_BYTES_PER_THREAD 32
 #define LEAST_TILE (4 * SHMEMI_KIB)
 #define MOST_TILE (32 * SHMEMI_KIB)
-/* Each block of a host call claims the job and counts itself out, so larger ones pay. They
+/* Each block of a host call claims the work and counts itself out, so larger ones pay. They
  * also need twice the room beside a running kernel. */
 #define MOST_CLAIMED_TILE (128 * SHMEMI_KIB)
 /* Up to here, counting finished blocks costs a host call more than several blocks gain. */

@@ -110,7 +110,7 @@ shmemi_status shmemi_launch_claimed_reduction(shmemi_flat_args args, shmemi_clai
                                               CUstream stream)
 {
     shape grid = grid_for_slice(&args.reduction, args.ranks, args.item_size);
-    /* Each block claims the job, and counts itself out. */
+    /* Each block claims the work, and counts itself out. */
     grid.blocks = shmemi_min(grid.blocks, 8 * (size_t)shmemi_cuda.multiprocessors);
     return shmemi_launch_here(standard_kernels(args.dtype).flat, grid,
                               (void *[]){&args.reduction, &args.op, &(shmemi_turn){0}, &claim},

@@ -1,4 +1,4 @@
-// The kernel that stays for a burst of small host calls; courier.c has the protocol.
+// The kernel that stays for a burst of small host calls; copy/persistent.c has the protocol.
 #define SHMEMI_INTERNAL_UNIT true
 #include <shmem/shmem.h>
 

@@ -30,7 +30,8 @@
 #define ALSO_AS(second, first) extern __typeof__(first) second __attribute__((alias(#first)));
 
 #define BODY(one_sided, shape, ret, fn, ...) \
-    { SHMEMI_PROFILE(__func__, one_sided); SHMEMI_BODY_##shape(ret, shmemi_##fn, __func__ __VA_ARGS__) }
+    { SHMEMI_PROFILE(__func__, one_sided);                     \
+      SHMEMI_BODY_##shape(ret, shmemi_##fn, __func__ __VA_ARGS__) }
 
 #define DEFINE(shape, ret, name, params, fn, args)                                     \
     ret shmem_##name SHMEMI_ALONE params BODY(false, shape, ret, fn, SHMEMI_MORE args) \

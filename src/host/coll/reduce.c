@@ -38,7 +38,7 @@ static void load_items(const reduction *run, char *items, size_t first, size_t c
                       run->gpu_source);
 }
 
-/* The working buffer has the sums of `count` elements from `first` on. */
+/* The working buffer has the accumulators of `count` elements from `first` on. */
 static void store_accumulators(const reduction *run, size_t first, size_t count)
 {
     const shmemi_reducer *reducer = &run->reducer;

@@ -30,7 +30,7 @@ static char *in_reach(shmemi_segment_id segment, const char *address, int pe)
     return segment == SHMEMI_DEVICE_HEAP ? NULL : shmemi_mapped(segment, address, pe);
 }
 
-/* That rank's tile as sums, which stay valid if its dest is written only if `copy`. */
+/* That rank's tile as accumulators, which stay valid if its dest is written only if `copy`. */
 static const char *read_tile(const tiles *args, const char *source, int rank, bool copy)
 {
     int pe = shmemi_member(&args->set->level.members, rank);

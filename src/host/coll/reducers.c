@@ -1,4 +1,3 @@
-/* The standard operators, on each kind of number. */
 #include "host/coll/reducers.h"
 
 #include <shmem/detail/halves.h>
@@ -61,11 +60,11 @@ DEFINE_CONVERSIONS(bfloat16)
     [8 - (bytes)] = {bytes, INTEGER(i##BITS, BITS)}, \
     [8 + (bytes)] = {bytes, INTEGER(u##BITS, BITS)},
 
-/* By the kind, plus 8. */
+/* By dtype, plus 8. */
 static const struct {
     size_t accumulator_size;
     __typeof__(float_sum) *by_operator[SHMEMI_XOR + 1];
-} kinds[] = {
+} dtypes[] = {
     INTEGER_SIZES(INTEGERS)
     [8 + SHMEMI_DTYPE_float] = {sizeof(float), REAL(float)},
     [8 + SHMEMI_DTYPE_half] = {sizeof(float), REAL(float)},
@@ -79,8 +78,8 @@ static const struct {
 
 shmemi_reducer shmemi_standard_reducer(int dtype, shmemi_operator op)
 {
-    size_t size = kinds[8 + dtype].accumulator_size;
-    shmemi_reducer reducer = {size, size, .combine = kinds[8 + dtype].by_operator[op]};
+    size_t size = dtypes[8 + dtype].accumulator_size;
+    shmemi_reducer reducer = {size, size, .combine = dtypes[8 + dtype].by_operator[op]};
     if (dtype == SHMEMI_DTYPE_half || dtype == SHMEMI_DTYPE_bfloat16) {
         reducer.item_size = sizeof(uint16_t);
         reducer.widen = dtype == SHMEMI_DTYPE_half ? widen_half : widen_bfloat16;

@@ -1,10 +1,10 @@
-/* Users' registered buffers. One is lendable if the progress thread can use it in place. */
+/* Users' registered buffers. */
 #ifndef SHMEMI_RMA_REGISTRATION_H
 #define SHMEMI_RMA_REGISTRATION_H
 
 #include "host/job/state.h"
 
-/* For a plain transfer. */
+/* Whether the progress thread can use it in place, for a plain transfer. */
 bool shmemi_is_registered(const void *local, size_t nbytes);
 
 /* Once a GPU is bound: catches up on the buffers that were registered before. */

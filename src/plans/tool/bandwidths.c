@@ -1,6 +1,7 @@
 #include "plans/tool/bandwidths.h"
 
 #include "host/node/links.h"
+#include "plans/text.h"
 #include "plans/tool/matrix.h"
 
 #include <stdlib.h>

@@ -1,5 +1,7 @@
 /* shmem-plan: generates and checks transfer plans. */
 #include "common/basics.h"
+#include "plans/generate.h"
+#include "plans/json.h"
 #include "plans/tool/bandwidths.h"
 
 #include <getopt.h>

@@ -1,7 +1,7 @@
 /* The emitters that give a row of signatures.h NVSHMEM's name.
  *
  * On the host, such a name stands for a symbol of the library, which exports no name of NVSHMEM's
- * and so can share a process with it. In a kernel it is a wrapper of its own around the core.
+ * and so can share a process with it. In a kernel it is a wrapper of its own around the function.
  */
 #ifndef SHMEMI_NV_EMIT_H
 #define SHMEMI_NV_EMIT_H
@@ -21,7 +21,7 @@
 #define SHMEMI_NV_ALIAS(ret, function, params, symbol) \
     SHMEMI_DECLARE(ret function params __asm__(#symbol))
 
-/* One of src/host/nvshmem.c. */
+/* One of src/host/api/nvshmem.c. */
 #define SHMEMI_NV_OWN(ret, function, params) \
     SHMEMI_NV_ALIAS(ret, function, params, shmemi_##function)
 
