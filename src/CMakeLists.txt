@@ -3,7 +3,7 @@ add_library(shmem_base OBJECT common/deadline.c common/log.c common/settings.c c
 target_include_directories(shmem_base PUBLIC . ../include)
 target_link_libraries(shmem_base PUBLIC PkgConfig::SHMEM_UCX PkgConfig::SHMEM_PMIX
   PkgConfig::SHMEM_HWLOC PkgConfig::SHMEM_JANSSON Threads::Threads ${CMAKE_DL_LIBS})
-add_library(shmem_wrappers OBJECT host/api/wrappers.c)
+add_library(shmem_wrappers OBJECT host/api/wrappers.c host/api/nvshmem.c)
 target_link_libraries(shmem_wrappers PRIVATE shmem_base)
 
 # With the device's code. Also for the tools and the unit tests, which reach hidden functions.

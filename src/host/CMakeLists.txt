@@ -1,4 +1,4 @@
-# From the bottom up: a file uses only those before it. wrappers.c is the shared library's own.
+# From the bottom up: a file uses only those before it. The exported names lie on top of all.
 target_sources(shmem_base PRIVATE
   job/state.c job/check.c job/profile.c job/query.c
   node/memory_limit.c node/build_id.c node/locality.c node/peers.c node/placement.c node/modex.c
@@ -11,4 +11,4 @@ target_sources(shmem_base PRIVATE
   heap/bind.c heap/malloc.c heap/symmetric_buffers.c
   coll/reducers.c coll/pe_set.c coll/steps.c coll/reduce_flat.c coll/exchange.c coll/alltoallv.c
   coll/reduce.c coll/active_set.c coll/stream_coll.c
-  api/user_kernels.c api/global_exit.c api/init.c api/embedding.c api/nvshmem.c)
+  api/user_kernels.c api/global_exit.c api/init.c api/embedding.c)

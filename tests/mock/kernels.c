@@ -1,0 +1,288 @@
+#include "kernels.h"
+
+#include "common/basics.h"
+#include "device/kernels/load.h"
+#include "host/coll/reducers.h"
+#include "host/job/state.h"
+
+struct CUfunc_st {
+    char unused;
+};
+
+static struct CUfunc_st functions[SHMEMI_KERNELS];
+
+shmemi_status shmemi_load_kernel(shmemi_kernel kernel, shmemi_loaded_kernel *loaded)
+{
+    *loaded = (shmemi_loaded_kernel){&functions[kernel], true};
+    return SHMEMI_OK;
+}
+
+static bool claim(const shmemi_claim *ours)
+{
+    uint32_t number = ours->number;
+    if ((int32_t)(ours->claims->cancelled - number) >= 0)
+        return false;
+    ours->claims->claimed = number;
+    ours->claims->cancelled = number - 1;
+    return true;
+}
+
+static bool step_claimed(mock_work *work, const shmemi_claim *ours, bool (*body)(mock_work *))
+{
+    enum {
+        CLAIMING,
+        WORKING,
+        FINISHING
+    };
+    if (work->stage == FINISHING) {
+        shmemi_store_release(ours->finished, ours->number);
+        return true;
+    }
+    if (work->stage == CLAIMING && !claim(ours))
+        return true;
+    work->stage += work->stage == CLAIMING || body(work);
+    return false;
+}
+
+static bool step_claimed_copy(mock_work *work)
+{
+    return step_claimed(work, &work->claimed.claim, mock_step_copy);
+}
+
+static void store_result(const shmemi_reducer *reducer, char *dest, const void *accumulator, int pe)
+{
+    dest = shmemi_mapped(SHMEMI_DEVICE_HEAP, dest, pe);
+    CHECK(dest);
+    if (reducer->narrow)
+        reducer->narrow(dest, accumulator, 1);
+    else
+        memcpy(dest, accumulator, reducer->item_size);
+}
+
+static void reduce_element(const shmemi_reduce_args *args, const shmemi_reducer *reducer,
+                           size_t index)
+{
+    const shmemi_level *team = &args->desc->levels[SHMEMI_WHOLE_TEAM];
+    char *dest = args->dest + (index - args->kept.first) * reducer->item_size;
+    long double accumulator = 0, next;
+    for (int rank = 0; rank < team->members.size; rank++) {
+        int pe = shmemi_member(&team->members, rank);
+        const char *item =
+            shmemi_mapped(SHMEMI_DEVICE_HEAP, args->source + index * reducer->item_size, pe);
+        CHECK(item);
+        if (reducer->widen)
+            reducer->widen(&next, item, 1);
+        else
+            memcpy(&next, item, reducer->item_size);
+        if (args->mode == SHMEMI_EXSCAN)
+            store_result(reducer, dest, &accumulator, pe);
+        if (rank == 0)
+            memcpy(&accumulator, &next, sizeof next);
+        else
+            reducer->combine(&accumulator, &next, 1, NULL);
+        if (args->mode == SHMEMI_INSCAN)
+            store_result(reducer, dest, &accumulator, pe);
+    }
+    for (int rank = 0; rank < team->members.size; rank++)
+        if (args->mode == SHMEMI_TO_ALL || (args->mode == SHMEMI_SCATTERED && rank == team->rank))
+            store_result(reducer, dest, &accumulator, shmemi_member(&team->members, rank));
+}
+
+/* Without a team, it only counts its runs at `dest`. */
+static bool reduce_slice(mock_work *work)
+{
+    const shmemi_reduce_args *args = &work->flat.args;
+    if (!args->desc) {
+        ++*args->dest;
+        return true;
+    }
+    shmemi_reducer reducer = shmemi_standard_reducer(work->flat.dtype, work->flat.op);
+    shmemi_range slice = shmemi_own_slice(args);
+    for (size_t i = slice.first; i < slice.first + slice.count; i++)
+        reduce_element(args, &reducer, i);
+    return true;
+}
+
+static bool step_flat(mock_work *work)
+{
+    return step_claimed(work, &work->flat.claim, reduce_slice);
+}
+
+enum {
+    HELPER_QUEUED,
+    HELPER_LOOKING,
+    HELPER_CLAIMING,
+    HELPER_COUNTING,
+    HELPER_APPLYING,
+    HELPER_REPLYING,
+    HELPER_RELEASING,
+    HELPER_ENDING
+};
+
+static void apply(const shmemi_amo_helper_args *args, uint64_t index)
+{
+    const shmemi_amo_entry *entry = &args->queue->entries[index % SHMEMI_AMO_QUEUE_ENTRIES];
+    CHECK(entry->word);
+    if (entry->stores) {
+        shmemi_copy_bytes(entry->word, &entry->operand, entry->width);
+        return;
+    }
+    uint64_t old =
+        shmemi_atomic_apply(entry->word, (shmemi_atomic_request){entry->operand, entry->compare,
+                                                                 entry->op, entry->width});
+    if (entry->fetches)
+        args->replies->values[index % SHMEMI_AMO_QUEUE_ENTRIES] = old;
+}
+
+/* `value` is the next entry, and `count` the end of those that are claimed. */
+static bool step_helper(mock_work *work)
+{
+    const shmemi_amo_helper_args *args = &work->helper;
+    shmemi_amo_queue *queue = args->queue;
+    switch (work->stage++) {
+    case HELPER_LOOKING:
+        if (args->finished && (queue->applied >= args->goal || queue->barred))
+            work->stage = HELPER_ENDING;
+        else if (queue->posted == queue->applied)
+            work->stage = HELPER_LOOKING;
+        break;
+    case HELPER_CLAIMING:
+        if (queue->claimed || queue->barred)
+            work->stage = HELPER_LOOKING;
+        else
+            queue->claimed = 1;
+        break;
+    case HELPER_COUNTING:
+        work->value = queue->applied;
+        work->count = queue->posted;
+        break;
+    case HELPER_APPLYING:
+        for (uint64_t some = 1 + mock_roll(16); some > 0 && work->value < work->count; some--)
+            apply(args, work->value++);
+        if (work->value < work->count)
+            work->stage = HELPER_APPLYING;
+        else
+            queue->applied = work->value;
+        break;
+    case HELPER_REPLYING:
+        shmemi_store_release(&args->replies->applied, work->value);
+        break;
+    case HELPER_RELEASING:
+        queue->claimed = 0;
+        work->stage = HELPER_LOOKING;
+        break;
+    case HELPER_ENDING:
+        shmemi_store_release(args->finished, args->number);
+        return true;
+    default:
+        break;
+    }
+    return false;
+}
+
+static bool holds_no_entries(const mock_work *work)
+{
+    return work->stage <= HELPER_CLAIMING;
+}
+
+void mock_run_waiting_kernel(shmemi_amo_queue *queue, shmemi_amo_replies *replies)
+{
+    mock_set_resident(
+        (mock_work){.step = queue ? step_helper : NULL, .helper = {queue, .replies = replies}},
+        holds_no_entries);
+}
+
+/* `value` is the number of the command that is next. */
+static bool read_command(mock_work *work)
+{
+    uint32_t halves[SHMEMI_COMMAND_HALVES];
+    for (size_t i = 0; i < SHMEMI_COMMAND_HALVES; i++) {
+        uint64_t word = shmemi_load_acquire(&work->persistent.args.slot->halves[i]);
+        if (word >> 32 != (uint32_t)work->value)
+            return false;
+        halves[i] = (uint32_t)word;
+    }
+    memcpy(&work->persistent.command, halves, sizeof halves);
+    return true;
+}
+
+/* Leaves the result in `count`. */
+static void carry_out(mock_work *work)
+{
+    const shmemi_command *command = &work->persistent.command;
+    if (command->verb == SHMEMI_COMMAND_COPY)
+        memmove(command->dest, (const void *)command->operand, command->nbytes);
+    else if (command->verb == SHMEMI_COMMAND_STORE)
+        shmemi_copy_bytes(command->dest, &command->operand, command->nbytes);
+    else
+        work->count = shmemi_atomic_apply(
+            command->dest, (shmemi_atomic_request){command->operand, command->compare, command->op,
+                                                   command->nbytes});
+}
+
+static bool step_persistent(mock_work *work)
+{
+    enum {
+        ARRIVING,
+        WAITING,
+        WORKING,
+        REPLYING_HIGH,
+        REPLYING_LOW,
+        LEAVING
+    };
+    const shmemi_persistent_args *args = &work->persistent.args;
+    switch (work->stage++) {
+    case ARRIVING:
+        work->value = args->first_command;
+        work->deadline = shmemi_now_ns() + args->longest_ns;
+        shmemi_store_release(&args->slot->arrived, args->launch);
+        break;
+    case WAITING:
+        if (shmemi_now_ns() >= work->deadline || (mock.pauses && mock_roll(40) == 0))
+            work->stage = LEAVING;
+        else if (!read_command(work))
+            work->stage = WAITING;
+        else if (work->persistent.command.verb == SHMEMI_COMMAND_LEAVE)
+            work->stage = LEAVING;
+        break;
+    case WORKING:
+        carry_out(work);
+        break;
+    case REPLYING_HIGH:
+        shmemi_store_release(&args->slot->reply[1],
+                             shmemi_numbered(work->count >> 32, work->value));
+        break;
+    case REPLYING_LOW:
+        shmemi_store_release(&args->slot->reply[0], shmemi_numbered(work->count, work->value++));
+        work->stage = WAITING;
+        break;
+    default:
+        shmemi_store_release(&args->slot->left, args->launch);
+        return true;
+    }
+    return false;
+}
+
+mock_work mock_kernel_work(CUfunction function, void **arguments)
+{
+    mock_work work = {.is_kernel = true};
+    shmemi_kernel kernel = function - functions;
+    if (kernel == SHMEMI_KERNEL_CLAIMED_COPY) {
+        work.step = step_claimed_copy;
+        work.claimed = *(shmemi_claimed_copy_args *)arguments[0];
+        work.copy = work.claimed.tiled.copy;
+    } else if (kernel == SHMEMI_KERNEL_AMO_HELPER) {
+        work.step = step_helper;
+        work.helper = *(shmemi_amo_helper_args *)arguments[0];
+    } else if (kernel == SHMEMI_KERNEL_PERSISTENT) {
+        work.step = step_persistent;
+        work.persistent.args = *(shmemi_persistent_args *)arguments[0];
+    } else if (kernel >= SHMEMI_KERNEL_FLAT) {
+        work.step = step_flat;
+        work.flat.args = *(shmemi_reduce_args *)arguments[0];
+        work.flat.op = *(shmemi_operator *)arguments[1];
+        work.flat.claim = *(shmemi_claim *)arguments[3];
+        work.flat.dtype = (int)(kernel - SHMEMI_KERNEL_FLAT) - 8;
+    }
+    return work;
+}
