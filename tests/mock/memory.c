@@ -47,6 +47,12 @@ bool mock_is_pageable(const void *address)
     return find((uintptr_t)address, false).nbytes == 0;
 }
 
+bool mock_is_on_gpu(const void *address)
+{
+    region found = find((uintptr_t)address, false);
+    return found.nbytes && found.gpu != PINNED;
+}
+
 static CUresult get_attributes(unsigned count, CUpointer_attribute *asked, void **values,
                                CUdeviceptr address)
 {

@@ -6,5 +6,6 @@
 
 void mock_install_memory(driver_functions *driver);
 bool mock_is_pageable(const void *address);
+bool mock_is_on_gpu(const void *address);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
     bool lacks_atomics; /* between GPUs */
     bool mps;
     int hardware_queues; /* of each context, which its streams share */
-    bool tears;          /* a copy may pause inside a word */
+    bool tears;          /* a copy to the GPU may pause inside a word */
     bool pauses;  /* now and then a stream rests for milliseconds, or a kernel leaves early */
     bool full;    /* no kernel starts */
     bool stalled; /* no stream moves */

@@ -129,6 +129,13 @@ bool mock_step_copy(mock_work *work)
     size_t cut = mock.tears && end - first > 1 && mock_roll(2)
                      ? first + 1 + mock_roll(end - first - 1)
                      : end;
+    if (cut < end && work->reads_whole_words) {
+        const shmemi_copy *copy = &work->copy;
+        size_t at = cut % copy->width;
+        size_t into_word =
+            ((uintptr_t)copy->source + cut / copy->width * copy->source_pitch + at) % 8;
+        cut = into_word <= at && cut - into_word > first ? cut - into_word : end;
+    }
     if (cut < end && mock_roll(2)) {
         copy_range(&work->copy, cut, end);
         work->end_left = cut;

@@ -11,6 +11,7 @@ typedef struct mock_work {
     /* Returns whether it has finished. */
     bool (*step)(struct mock_work *work);
     bool is_kernel, started;
+    bool reads_whole_words; /* as a copy from the GPU to the host does */
     uint64_t number;
     int stage;
     shmemi_copy copy;

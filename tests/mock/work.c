@@ -67,7 +67,8 @@ static CUresult enqueue(CUstream stream, mock_work work)
 /* As the driver's, it is done with pageable memory on return. */
 static CUresult enqueue_copy(CUstream stream, shmemi_copy copy)
 {
-    mock_work work = {.step = mock_step_copy, .copy = copy};
+    mock_work work = {
+        .step = mock_step_copy, .copy = copy, .reads_whole_words = !mock_is_on_gpu(copy.dest)};
     if (mock_is_pageable(copy.source)) {
         size_t nbytes = (copy.rows - 1) * copy.source_pitch + copy.width;
         work.copy.source = work.snapshot = memcpy(checked_malloc(nbytes), copy.source, nbytes);
