@@ -38,6 +38,15 @@ static shmemi_copy any_copy(char **free_memory, shmemi_route route, bool large)
     return copy;
 }
 
+static void start_reduction(host_call *call, char *runs)
+{
+    *call = (host_call){.copy.dest = runs};
+    *runs = 0;
+    shmemi_flat_args reduction = {{.dest = runs, .count = 1}, 4, 1, 4, SHMEMI_SUM, &call->refused};
+    while (!gpu->start_reduction(&reduction, &call->ticket))
+        let_time_pass();
+}
+
 static void start(host_call *call, char **free_memory, bool large)
 {
     static const shmemi_route routes[] = {SHMEMI_ACROSS, SHMEMI_INTO_THE_HEAP};
@@ -48,11 +57,7 @@ static void start(host_call *call, char **free_memory, bool large)
             let_time_pass();
         return;
     }
-    call->copy.rows = 0;
-    shmemi_flat_args reduction = {
-        {.dest = call->copy.dest, .count = 1}, 4, 1, 4, SHMEMI_SUM, &call->refused};
-    while (!gpu->start_reduction(&reduction, &call->ticket))
-        let_time_pass();
+    start_reduction(call, call->copy.dest);
 }
 
 /* The caller has its buffers back, and uses them. */
@@ -90,11 +95,25 @@ static void run_burst(size_t count, uint64_t full_ns)
         CHECK_EQ((unsigned char)*calls[i].copy.dest, SPOILT);
 }
 
+/* A reduction shows if it runs twice. Room comes within the few steps that a cancellation takes. */
+static void race_for_one(void)
+{
+    mock.full = true;
+    start_reduction(calls, heap);
+    room_at = shmemi_now_ns() + SHMEMI_MS + mock_roll((1 + mock.idle_odds) * 4 * SHMEMI_US);
+    finish(calls);
+    mock.full = false;
+    mock_drain();
+    CHECK_EQ((unsigned char)*heap, SPOILT);
+}
+
 static void run_round(void)
 {
     for (int i = 0; i < 60; i++)
         run_burst(i % 20 ? 1 + mock_roll(8) : MOST_COPIES,
                   mock_roll(4) ? SHMEMI_MS + mock_roll(150 * SHMEMI_US) : 0);
+    for (int i = 0; i < 40; i++)
+        race_for_one();
     /* In a shared hardware queue, the copy engine's work would wait behind the kernels. */
     if (mock.hardware_queues == 8)
         run_burst(MOST_COPIES, 3600 * SHMEMI_SECOND);

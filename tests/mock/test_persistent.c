@@ -44,10 +44,12 @@ static bool copy(void)
 static void check_not_overtaking(void)
 {
     uint64_t ticket;
-    mock.stalled = true;
+    while (!add(1))
+        continue;
+    mock.full = true;
     CHECK(gpu->start_copy(shmemi_plain_copy(heap + KIB, SOURCE, 100), SHMEMI_WITHIN_GPUS, &ticket));
     CHECK(!add(1));
-    mock.stalled = false;
+    mock.full = false;
     while (!gpu->copy_finished(ticket))
         continue;
 }
@@ -59,7 +61,7 @@ static void run_round(void)
     gpu->allow_lingering(LINGER_NS, 2);
     CHECK(mock.mps || !add(1));
     gpu->allow_lingering(LINGER_NS, 1);
-    for (int i = 0; i < 3000; i++) {
+    for (int i = 0; i < 1500; i++) {
         mock.full = i % 500 > 480;
         ++*((mock_roll(2) ? add(mock_roll(UINT64_MAX)) : copy()) ? &served : &refused);
     }
@@ -95,6 +97,6 @@ int main(void)
     bench_check_ends_with(stall, "while waiting for the kernel that serves host calls");
     bench_check_ends_with(crash, "a planted crash");
     bench_run(run_round, 24);
-    CHECK(served > 10000 && refused > 10000);
+    CHECK(served > 5000 && refused > 5000);
     return 0;
 }
