@@ -48,5 +48,5 @@ install(EXPORT shmem NAMESPACE shmem:: FILE shmem-targets.cmake DESTINATION lib/
 install(FILES cmake/shmem-config.cmake ${PROJECT_BINARY_DIR}/shmem-config-version.cmake
         DESTINATION lib/cmake/shmem)
 install(FILES ${PROJECT_BINARY_DIR}/shmem.pc DESTINATION lib/pkgconfig)
-install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/causeway)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/causeway)
 install(DIRECTORY docs examples DESTINATION share/doc/causeway PATTERN CMakeLists.txt EXCLUDE)
