@@ -214,8 +214,7 @@ static const setting table[] = {
      .meaning = "Print these settings at start-up."},
     {"SHMEM_DEBUG", "SMA_DEBUG", &flag, FIELD(debug), "off",
      .meaning = "Print each PE's GPU, cores and paths to its peers, and why a heap could not grow. "
-                "Every PE "
-                "that fails prints its own error."},
+                "Every PE that fails prints its own error."},
     {"SHMEM_STATS", NULL, &flag, FIELD(stats), "off",
      .meaning =
          "At finalize, print how often each call was made, and the operations and bytes per peer."},
@@ -229,23 +228,19 @@ static const setting table[] = {
      .meaning = "The most that each heap may grow to.", .example = "4g"},
     {"SHMEM_PEER_GROUP", NULL, &count, FIELD(peer_group), "the whole node",
      .meaning = "Only PEs in the same run of this many consecutive PEs map each other's heaps. All "
-                "others go "
-                "through UCX.",
+                "others go through UCX.",
      .shared = true},
     {"SHMEM_TIMEOUT", NULL, &seconds, FIELD(timeout_ns), "none",
-     .meaning =
-         "End the job when a wait or collective, on the host or in a kernel, makes no progress for "
-         "this long. Time for which the job is suspended does not count.",
+     .meaning = "End the job when a wait or collective, on the host or in a kernel, makes no "
+                "progress for this long. Time for which the job is suspended does not count.",
      .example = "60"},
     {"SHMEM_LINGER", NULL, &seconds, FIELD(linger_ns), "0.0001",
-     .meaning =
-         "The longest that a kernel stays on the GPU to serve small host calls. With 0, none does. "
-         "More than 0.1 counts as 0.1.",
+     .meaning = "The longest that a kernel stays on the GPU to serve small host calls. With 0, "
+                "none does. More than 0.1 counts as 0.1.",
      .example = "0.001", .unset_value = 100 * SHMEMI_US},
     {"SHMEM_GPU_DIRECT", NULL, &three_way, FIELD(gpu_direct), "auto",
      .meaning = "Hand GPU memory to UCX, or stage it through pinned host memory. With auto, UCX "
-                "gets it if it "
-                "has CUDA support and an RDMA device on every PE."},
+                "gets it if it has CUDA support and an RDMA device on every PE."},
     {"SHMEM_REDUCE_ALGORITHM", NULL, &algorithm, FIELD(reduce_algorithm), "auto",
      .meaning = "Use this algorithm for every reduction that it can do.", .shared = true},
     {"SHMEM_UID_IFNAME", "NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME", &interfaces, FIELD(interfaces),

@@ -101,7 +101,7 @@ static int compare_hops(const void *a, const void *b)
     return (position_of(a) > position_of(b)) - (position_of(a) < position_of(b));
 }
 
-void shmemi_plan_compile(shmemx_plan_t *plan)
+static void compile(shmemx_plan_t *plan)
 {
     const shmemx_plan_info_t *info = &plan->info;
     compiler state = {.plan = plan};
@@ -122,7 +122,7 @@ void shmemi_plan_compile(shmemx_plan_t *plan)
 shmemi_status shmemi_plan_finish(shmemi_status status, shmemx_plan_t **plan)
 {
     if (status == SHMEMI_OK && shmemi_plan_verify(*plan) == SHMEMI_OK) {
-        shmemi_plan_compile(*plan);
+        compile(*plan);
         return SHMEMI_OK;
     }
     shmemx_plan_destroy(*plan);

@@ -7,6 +7,5 @@
 /* Ends the making of a plan: verifies and compiles *plan, or destroys it. Its shares are each in
  * range. */
 shmemi_status shmemi_plan_finish(shmemi_status status, shmemx_plan_t **plan);
-void shmemi_plan_compile(shmemx_plan_t *plan);
 
 #endif

@@ -18,13 +18,13 @@ typedef struct {
     bool mps;
     int hardware_queues; /* of each context, which its streams share */
     bool tears;          /* a copy to the GPU may pause inside a word */
-    bool pauses;  /* now and then a stream rests for milliseconds, or a kernel leaves early */
-    bool full;    /* no kernel starts */
-    bool stalled; /* no stream moves */
-    bool crashed; /* a kernel has; nothing moves, and queries say so */
-    unsigned failing_call; /* counts down to the driver call that fails */
-    unsigned idle_odds;    /* of the chances to take a step, all but one in this many pass unused */
-    void (*observe)(void); /* looks at memory after every step, as a running kernel could */
+    bool pauses;       /* now and then a stream rests for milliseconds, or a kernel leaves early */
+    _Atomic bool full; /* no kernel starts */
+    _Atomic bool stalled;          /* no stream moves */
+    _Atomic bool crashed;          /* a kernel has; nothing moves, and queries say so */
+    _Atomic unsigned failing_call; /* counts down to the driver call that fails */
+    unsigned idle_odds; /* of the chances to take a step, all but one in this many pass unused */
+    void (*_Atomic observe)(void); /* looks at memory after every step, as a running kernel could */
 } mock_switches;
 
 /* At first from MOCK_GPUS, MOCK_ISLAND, MOCK_NO_ATOMICS and MOCK_NO_MPS. */

@@ -183,8 +183,9 @@ static void step(void)
         resident.step(&resident);
     else if (count > 0)
         step_stream(busy[mock_roll(count)]);
-    if (mock.observe)
-        mock.observe();
+    void (*observe)(void) = mock.observe;
+    if (observe)
+        observe();
 }
 
 void mock_tick(void)

@@ -71,7 +71,7 @@ static void run_round(void)
     CHECK_EQ(*(uint64_t *)heap, total);
 }
 
-static void fail_in_a_burst(bool *fault)
+static void fail_in_a_burst(_Atomic bool *fault)
 {
     bench_open();
     shmemi_set_timeout(SHMEMI_SECOND / 2);

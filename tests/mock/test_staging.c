@@ -111,20 +111,23 @@ static void check_filling(void)
     }
 }
 
-/* Each word has one byte eight times. */
+static size_t word_bytes;
+
+/* All bytes of a word are equal. */
 static void see_whole_words(void)
 {
-    for (const uint64_t *word = (uint64_t *)heap; word < (uint64_t *)heap + WORDS; word++)
-        CHECK(*word == (*word & 0xff) * 0x0101010101010101);
+    for (size_t i = 0; i < WORDS * word_bytes; i++)
+        CHECK(heap[i] == heap[i - i % word_bytes]);
 }
 
-static void check_words(void)
+static void check_words(size_t width)
 {
+    word_bytes = width;
     memset(heap, 0, WORDS * sizeof(uint64_t));
     mock.observe = see_whole_words;
     for (int i = 0; i < 600; i++)
-        write_bytes((uint64_t *)heap + mock_roll(WORDS), (shmemi_rows){0}, memset(bytes, i, 8), 8,
-                    false);
+        write_bytes(heap + mock_roll(WORDS) * width, (shmemi_rows){0}, memset(bytes, i, width),
+                    width, false);
     await(ticket);
     mock.observe = NULL;
 }
@@ -161,14 +164,15 @@ static void run_round(void)
 {
     check_order();
     check_filling();
-    check_words();
+    check_words(4);
+    check_words(8);
     check_packets();
     gpu->stager->enter();
     gpu->stager->show_direct_writes();
     gpu->stager->leave();
 }
 
-static void write_and_wait(bool *fault)
+static void write_and_wait(_Atomic bool *fault)
 {
     bench_open();
     shmemi_set_timeout(SHMEMI_SECOND / 2);

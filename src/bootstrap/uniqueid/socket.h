@@ -1,4 +1,4 @@
-/* Tcp sockets that no child process inherits, and the threads that watch them.
+/* Tcp sockets that no child process inherits.
  *
  * A deadline is a time of shmemi_awake_ns(), or 0 for none. A call that fails sets errno, which is
  * ETIME after its deadline, and ECONNRESET if the other end has closed.

@@ -1,4 +1,4 @@
-/* They have no work area, so they only get and put.
+/* Active sets have no work area, so they only get and put.
  */
 #include "host/coll/active_set.h"
 

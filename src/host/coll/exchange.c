@@ -1,5 +1,5 @@
-/* Between two syncs each PE gets what it needs,
- * so nobody writes to another's buffer, but in an alltoall in place. */
+/* Each PE gets what it needs between two syncs, so nobody writes to another's buffer, but in an
+ * alltoall in place. */
 #include "host/coll/exchange.h"
 
 #include "host/coll/alltoallv.h"
@@ -110,8 +110,7 @@ void shmemi_run_exchange(shmemi_pe_set *set, const shmemi_exchange_args *args)
     shmemi_pe_set_sync(set);
 }
 
-/* In a tree not every PE hears from all, so
- * a sync comes first. */
+/* In a tree not every PE hears from all, so a sync comes first. */
 static void broadcast_by_tree(shmemi_pe_set *set, const shmemi_exchange_args *args)
 {
     const shmemi_copy *block = &args->block;

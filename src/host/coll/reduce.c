@@ -1,5 +1,5 @@
-/* Unless peers can read the buffers where they are, those pass
- * through the team's work area in chunks, so they may be any memory. */
+/* Buffers that peers cannot read where they are pass through the team's work area in chunks, so
+ * they may be any memory. */
 #include "host/coll/reduce.h"
 
 #include "host/coll/reduce_flat.h"

@@ -101,7 +101,7 @@ static void learn_topology(const char *call)
     for (int i = 0; i < job->node_size; i++)
         shmemi_control_get(call, &probes[i], &shmemi_own_control()->gpu_probe,
                            offsetof(shmemi_gpu_probe, reach) + job->node_size, job->node_pes[i]);
-    shmemi_require(call, shmemi_topology_learn(probes));
+    shmemi_topology_learn(probes);
     free(probes);
     kernel_state.peer_atomics = shmemi_has_peer_atomics();
 }

@@ -8,6 +8,9 @@ shmemi_status shmemi_load_machine(hwloc_topology_t *machine)
     if (hwloc_topology_init(machine) != 0)
         return shmemi_fail("hwloc cannot start: %s", strerror(errno));
     hwloc_topology_set_io_types_filter(*machine, HWLOC_TYPE_FILTER_KEEP_ALL);
+    /* The first probes X displays, and can hang on whatever else listens on their ports. */
+    hwloc_topology_set_components(*machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "gl");
+    hwloc_topology_set_components(*machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "opencl");
     hwloc_topology_set_flags(*machine, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
     if (hwloc_topology_load(*machine) == 0)
         return SHMEMI_OK;
@@ -75,6 +78,8 @@ static shmemi_link link_between(hwloc_topology_t machine, const struct hwloc_dis
         return (shmemi_link){SHMEMI_PATH_NETWORK, 0, false};
     if (from->identity == to->identity)
         return (shmemi_link){SHMEMI_PATH_SAME_GPU, 0, has_atomics};
+    if (!machine)
+        return (shmemi_link){SHMEMI_PATH_PCIE, 0, has_atomics};
     hwloc_obj_t ours = hwloc_get_pcidev_by_busidstring(machine, from->pci_id);
     hwloc_obj_t theirs = hwloc_get_pcidev_by_busidstring(machine, to->pci_id);
     uint32_t nvlink = nvlink_bandwidth(nvlinks, ours, theirs);

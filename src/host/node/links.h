@@ -28,7 +28,7 @@ shmemi_status shmemi_load_machine(hwloc_topology_t *machine);
  * releases them. */
 shmemi_status shmemi_read_nvlinks(hwloc_topology_t machine, struct hwloc_distances_s **nvlinks);
 
-/* Fills a row of `count` links for each PE. `machine` may be NULL if all are on one GPU. */
+/* Fills a row of `count` links for each PE. With a `machine` of NULL, no NVLink is known. */
 void shmemi_find_links(hwloc_topology_t machine, const shmemi_gpu_probe *probes, int count,
                        shmemi_link *links);
 

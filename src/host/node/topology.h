@@ -8,7 +8,7 @@
 uint64_t shmemi_domain_of(const char *call, int pe);
 
 /* Takes a probe for each PE of the node. The rest need that, and so a bound GPU. */
-shmemi_status shmemi_topology_learn(const shmemi_gpu_probe *probes);
+void shmemi_topology_learn(const shmemi_gpu_probe *probes);
 /* Between the GPUs of any two PEs. */
 shmemi_link shmemi_link_between(int from, int to);
 bool shmemi_gpus_map_each_other(shmemi_members members);

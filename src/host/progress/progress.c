@@ -28,7 +28,8 @@
  * after a whole sleep in which nothing came. */
 #define GPU_SLEEP_NS SHMEMI_MS
 #define IDLE_GPU_SLEEP_NS (2 * SHMEMI_MS)
-/* UCX does not signal everything that it has queued on behalf of a peer. */
+/* UCX does not signal everything that it has queued on behalf of a peer, and a mapped peer's
+ * request to exit wakes nobody. A global exit leaves the PEs ten times as long. */
 #define LONGEST_SLEEP_NS (50 * SHMEMI_MS)
 
 static struct {

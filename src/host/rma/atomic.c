@@ -1,6 +1,6 @@
-/* The processor that owns a word carries out every one on it:
- * a CPU for host memory, and a GPU for the device heap. That is our own if it reaches the word and
- * has room, and else the owner's, which is asked through the network. */
+/* The processor that owns a word carries out every atomic on it: a CPU for host memory, and a GPU
+ * for the device heap. That is our own if it reaches the word and has room, and else the owner's,
+ * which is asked through the network. */
 #include "host/rma/atomic.h"
 
 #include "host/node/topology.h"

@@ -13,7 +13,7 @@
 /* From here on, the two copies that a rendezvous saves cost more than its round trip. */
 #define LEAST_RENDEZVOUS (512 * SHMEMI_KIB)
 /* A timeout sees progress only from one message to the next. */
-#define MOST_RENDEZVOUS (16 * SHMEMI_MIB)
+#define MOST_RENDEZVOUS (4 * SHMEMI_MIB)
 
 bool shmemi_rendezvous_suits(const shmemi_transfer *transfer)
 {

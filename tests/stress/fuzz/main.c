@@ -241,6 +241,44 @@ static void check_answers_are_bounded(wire_kind kind)
     bench_close();
 }
 
+static size_t rendezvous_bytes;
+
+static void deliver_rendezvous(void)
+{
+    shmemi_inbound_receive(bench.channel, batch->bytes, batch->nbytes,
+                           (ep_rendezvous){.payload = batch, .nbytes = rendezvous_bytes},
+                           (ucp_ep_h)&bench);
+    bench_poll();
+}
+
+/* Each is refused before UCX is asked for its payload. */
+static void check_wrong_rendezvous(void)
+{
+    const struct {
+        wire_record record;
+        size_t nbytes, padding;
+    } cases[] = {
+        {{.kind = WIRE_PUT}, GIB, 0},
+        {{.kind = WIRE_PUT, .offset = UINT64_MAX}, 8, 0},
+        {{.kind = WIRE_PUT}, 0, 0},
+        {{.kind = WIRE_PUT}, 8, 1},
+        {{.kind = WIRE_PUT, .segment = SHMEMI_DEVICE_HEAP}, 8, 0},
+        {{.kind = WIRE_PUT, .segment = SHMEMI_SEGMENTS}, 8, 0},
+        {{.kind = WIRE_REPLY}, 8, 0},
+        {{.kind = WIRE_ATOMIC}, 8, 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        open_session(DIRECT, false);
+        wire_header header = header_of(1);
+        memcpy(mempcpy(batch->bytes, &header, sizeof header), &cases[i].record,
+               sizeof(wire_record));
+        batch->nbytes = sizeof header + sizeof(wire_record) + cases[i].padding;
+        rendezvous_bytes = cases[i].nbytes;
+        refuses(deliver_rendezvous, false);
+        bench_close();
+    }
+}
+
 static void say_where(void)
 {
     if (!finished)
@@ -265,6 +303,7 @@ int main(int argc, char **argv)
         CHECK(oracle.taken[kind] > sessions / 100 && oracle.refused[kind] > sessions / 1000);
     }
 
+    check_wrong_rendezvous();
     check_answers_are_bounded(WIRE_GET);
     check_answers_are_bounded(WIRE_FETCH);
     check_answers_are_bounded(WIRE_KEY_REQUEST);
