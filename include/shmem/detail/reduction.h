@@ -14,7 +14,7 @@ typedef enum {
     SHMEMI_XOR
 } shmemi_operator;
 
-/* The kinds of number, by TYPENAME, that a SHMEMI_DTYPE does not describe. */
+/* The dtypes, by TYPENAME, that a SHMEMI_DTYPE does not describe. */
 enum {
     SHMEMI_DTYPE_, /* of a generic name in a kernel, which goes by the type itself */
     SHMEMI_DTYPE_float = 16,

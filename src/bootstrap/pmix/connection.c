@@ -21,7 +21,7 @@ static void end_with_launcher(size_t id, pmix_status_t event, const pmix_proc_t 
 {
     (void)id, (void)event, (void)info, (void)info_count, (void)results, (void)result_count;
     /* The server also passes on that it has lost a client, such as a wrapper's earlier program. */
-    if (source && strcmp(source->nspace, own_name.nspace) == 0) {
+    if (!shmemi_connection_is_open() || (source && strcmp(source->nspace, own_name.nspace) == 0)) {
         done(PMIX_EVENT_NO_ACTION_TAKEN, NULL, 0, NULL, NULL, argument);
         return;
     }
@@ -64,10 +64,12 @@ void shmemi_connection_close(bool for_mpi_too)
     if (!shmemi_connection_is_open())
         return;
     owner = 0;
-    PMIx_Deregister_event_handler(handler, NULL, NULL);
     do
         PMIx_Finalize(NULL, 0);
     while (for_mpi_too && PMIx_Initialized());
+    /* Only if MPI keeps the connection. Tcp would hold a goodbye behind this for 40 ms. */
+    if (PMIx_Initialized())
+        PMIx_Deregister_event_handler(handler, NULL, NULL);
     /* For the next connection, ours or MPI's. PMIx 4's shared store admits each PE only once, and
      * would leave it with an empty one. */
     setenv("PMIX_GDS_MODULE", "hash", true);

@@ -20,8 +20,8 @@ typedef struct {
     shmemi_algorithm algorithm;
 } rule;
 
-/* The first rule that fits wins. The sizes are where the times of "allreduce" cross when
- * SHMEM_REDUCE_ALGORITHM forces each algorithm in turn. */
+/* The first rule that fits wins. The sizes come from sweeps of "allreduce --algorithm" on 2 to 8
+ * PEs, with tcp on loopback as the network. */
 static const rule table[] = {
     {REDUCE, HOST, MAPPED, 512, SHMEMI_ALGO_PACKETS},
     {REDUCE, HOST, NETWORKED, 128 * SHMEMI_KIB, SHMEMI_ALGO_PACKETS},

@@ -1,4 +1,4 @@
-// The cores that only NVSHMEM's calls need in a kernel.
+// The functions that only NVSHMEM's calls need in a kernel.
 #ifndef SHMEMI_NV_DEVICE_CUH
 #define SHMEMI_NV_DEVICE_CUH
 
