@@ -178,12 +178,19 @@ SUITES = {
             Row("G19 start", 1.5, "startup"),
             Row("B1 in a burst", 2.5, f"latency {WORD} -n 2k"),
             Row(
-                "B1 in a burst", 2.5, "atomics --atomic fetch_add,add -n 500", peer=WITHOUT_LINGERING
+                "B1 in a burst",
+                2.5,
+                "atomics --atomic fetch_add,add -n 500",
+                peer=WITHOUT_LINGERING,
             ),
             Row("B2 a lone call", 0, f"latency {WORD} --idle 200 -n 30 -r 3"),
-            Row("B2 a lone call", 0, f"latency {WORD} --idle 200 -n 30 -r 3", peer=WITHOUT_LINGERING),
+            Row(
+                "B2 a lone call", 0, f"latency {WORD} --idle 200 -n 30 -r 3", peer=WITHOUT_LINGERING
+            ),
             Row("B2 a lone call", 0, f"{FETCH_ADD} --idle 200 -n 30 -r 3", peer=WITHOUT_LINGERING),
-            Row("B3 typical", 0, f"intrusion {WORD} -r 200", Unit.EXTRA_TIME, peer=WITHOUT_LINGERING),
+            Row(
+                "B3 typical", 0, f"intrusion {WORD} -r 200", Unit.EXTRA_TIME, peer=WITHOUT_LINGERING
+            ),
             Row(
                 "B3 the longest",
                 100,
