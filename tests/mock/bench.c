@@ -1,5 +1,6 @@
 #include "bench.h"
 
+#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +16,8 @@ static _Atomic uint64_t now_ns = SHMEMI_SECOND;
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
 {
     (void)clock;
-    *time = shmemi_timespec(now_ns += mock_roll(2 * SHMEMI_US));
+    uint64_t step = mock_roll(2 * SHMEMI_US);
+    *time = shmemi_timespec(atomic_fetch_add(&now_ns, step) + step);
     return 0;
 }
 

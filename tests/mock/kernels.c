@@ -238,9 +238,11 @@ static bool step_persistent(mock_work *work)
         shmemi_store_release(&args->slot->arrived, args->launch);
         break;
     case WAITING:
-        if (shmemi_now_ns() >= work->deadline || (mock.pauses && mock_roll(40) == 0))
+        if (shmemi_now_ns() >= work->deadline || (mock.pauses && mock_roll(40) == 0)) {
             work->stage = LEAVING;
-        else if (!read_command(work))
+            break;
+        }
+        if (!read_command(work))
             work->stage = WAITING;
         else if (work->persistent.command.verb == SHMEMI_COMMAND_LEAVE)
             work->stage = LEAVING;

@@ -11,7 +11,7 @@ shmemi_status shmemi_modex_exchange(void);
 /* For shmemi_transport_config. */
 shmemi_status shmemi_modex_address(int pe, void **address);
 /* Its shmemi_group_name(). */
-shmemi_status shmemi_modex_domain(int pe, uint64_t *node);
+shmemi_status shmemi_modex_domain(int pe, uint64_t *domain);
 
 /* Global variables lie alike only in the same executable. The second ends the job otherwise. */
 bool shmemi_runs_same_program(const char *call, int pe);

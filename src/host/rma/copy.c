@@ -38,13 +38,19 @@ static void copy_across(const char *call, shmemi_copy copy, const void *gpu_side
         shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
 }
 
+static void copy_on_host(shmemi_copy copy)
+{
+    for (size_t row = 0; row < copy.rows; row++)
+        shmemi_copy_bytes(copy.dest + row * copy.dest_pitch, copy.source + row * copy.source_pitch,
+                          copy.width);
+}
+
 void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side)
 {
     if (gpu_side)
         copy_across(call, copy, gpu_side);
-    for (size_t row = 0; !gpu_side && row < copy.rows; row++)
-        shmemi_copy_bytes(copy.dest + row * copy.dest_pitch, copy.source + row * copy.source_pitch,
-                          copy.width);
+    else
+        copy_on_host(copy);
 }
 
 void shmemi_write_to_gpu(const char *call, void *dest, const void *source, size_t nbytes)
@@ -62,19 +68,27 @@ shmemi_copy shmemi_strided_copy(const shmemi_strided *args, char *other, size_t 
                : (shmemi_copy){local, other, width, args->blocks, args->local_pitch, other_pitch};
 }
 
-static void bounce_piece(const char *call, shmemi_ctx *ctx, shmemi_strided piece, char *buffer,
-                         shmemi_piece_fn *exchange)
+static void copy_piece(const char *call, const shmemi_strided *piece, char *buffer)
 {
-    shmemi_copy copy = shmemi_strided_copy(&piece, buffer, piece.first.nbytes);
-    const void *gpu_side = piece.first.local_on_gpu ? piece.first.local : NULL;
-    piece.first.local = buffer;
-    piece.first.local_on_gpu = false;
-    piece.local_pitch = piece.first.nbytes;
-    if (piece.first.verb == SHMEMI_PUT)
-        shmemi_copy_local(call, copy, gpu_side);
-    exchange(call, ctx, &piece);
-    if (piece.first.verb == SHMEMI_GET)
-        shmemi_copy_local(call, copy, gpu_side);
+    shmemi_copy copy = shmemi_strided_copy(piece, buffer, piece->first.nbytes);
+    if (piece->first.local_on_gpu)
+        copy_across(call, copy, piece->first.local);
+    else
+        copy_on_host(copy);
+}
+
+static void bounce_piece(const char *call, shmemi_ctx *ctx, const shmemi_strided *piece,
+                         char *buffer, shmemi_piece_fn *exchange)
+{
+    shmemi_strided bounced = *piece;
+    bounced.first.local = buffer;
+    bounced.first.local_on_gpu = false;
+    bounced.local_pitch = piece->first.nbytes;
+    if (piece->first.verb == SHMEMI_PUT)
+        copy_piece(call, piece, buffer);
+    exchange(call, ctx, &bounced);
+    if (piece->first.verb == SHMEMI_GET)
+        copy_piece(call, piece, buffer);
 }
 
 void shmemi_bounce(const char *call, shmemi_ctx *ctx, const shmemi_strided *whole,
@@ -91,7 +105,7 @@ void shmemi_bounce(const char *call, shmemi_ctx *ctx, const shmemi_strided *whol
             piece.first.nbytes = shmemi_min(most, width - at);
             piece.first.local = (char *)whole->first.local + block * whole->local_pitch + at;
             piece.first.offset += block * whole->remote_pitch + at;
-            bounce_piece(call, ctx, piece, buffer, exchange);
+            bounce_piece(call, ctx, &piece, buffer, exchange);
         }
     }
     if (buffer == bounce)
