@@ -29,6 +29,9 @@ static void check_empty_requests(void)
     }
     CHECK(!shmem_malloc(SIZE_MAX) && !shmem_malloc((size_t)1 << 50));
     shmem_free(symmetric(8, 1L << 62 | 1L << 7)); /* hints that mean nothing here */
+    void *masked = shmem_malloc_with_hints(8, ~SHMEM_MALLOC_ATOMICS_REMOTE);
+    CHECK(masked);
+    shmem_free(masked);
     CHECK(!shmem_calloc(SIZE_MAX / 2, 4) && !shmem_align((size_t)1 << 62, 8));
 }
 

@@ -267,7 +267,12 @@ void *shmemi_align(const char *call, size_t alignment, size_t size)
 
 void *shmemi_malloc_with_hints(const char *call, size_t size, long hints)
 {
+    const long known = SHMEM_MALLOC_ATOMICS_REMOTE | SHMEM_MALLOC_SIGNAL_REMOTE |
+                       SHMEMX_MALLOC_DEVICE | SHMEMX_MALLOC_HOST;
     bool device = hints & SHMEMX_MALLOC_DEVICE, host = hints & SHMEMX_MALLOC_HOST;
+    /* A portable program's mask, such as ~0, sets both without knowing of them. */
+    if (device && host && (hints & ~known))
+        device = host = false;
     if (device && host)
         shmemi_die(call,
                    "hints %#lx ask for both heaps; pass SHMEMX_MALLOC_DEVICE or "
