@@ -69,6 +69,9 @@ int nvshmem_team_sync(nvshmem_team_t team);
 #define shmemx_float_sum_reduce_scatter_on_stream nvshmemx_float_sum_reducescatter_on_stream
 
 /* In CUDA sources only. */
+#define shmem_bfloat16_sum_reduce nvshmem_bfloat16_sum_reduce
+#define shmem_float_sum_reducescatter nvshmem_float_sum_reducescatter
+#define shmemx_bfloat16_sum_reduce_on_stream nvshmemx_bfloat16_sum_reduce_on_stream
 #define SHMEM_CMP_EQ NVSHMEM_CMP_EQ
 #define SHMEM_CMP_GE NVSHMEM_CMP_GE
 #define SHMEM_SIGNAL_SET NVSHMEM_SIGNAL_SET

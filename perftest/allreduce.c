@@ -8,7 +8,6 @@
 #include <string.h>
 
 #define SETTING "SHMEM_REDUCE_ALGORITHM"
-#define SECONDS_PER_REPEAT 5e-4
 #define TOLERATED_SLOWDOWN 1.2
 /* Each size is at least twice the one before, except the last. */
 #define MOST_SIZES 64
@@ -31,26 +30,13 @@ static void restart_with(const char *algorithm)
     adapter_init(level == SHMEM_THREAD_MULTIPLE);
 }
 
-/* Warms up, too. The algorithms differ so much that no count by size would suit them all. */
-static size_t choose_iterations(const collective *work)
-{
-    const options *chosen = work->chosen;
-    size_t trials = chosen->warmup ? chosen->warmup : 1;
-    /* The first call may load a kernel or connect to a peer. */
-    bench_collective_batch(work, 1);
-    double each = bench_collective_batch(work, trials) / (double)trials;
-    if (chosen->iterations)
-        return chosen->iterations;
-    return (size_t)fmin(ceil(SECONDS_PER_REPEAT / each), (double)chosen->most_iterations);
-}
-
 static spread measure(collective *work, size_t nbytes)
 {
     spread result = {.nbytes = nbytes, .least = INFINITY};
     size_t repeats = work->chosen->repeats;
     double squares = 0;
     bench_collective_prepare(work, nbytes);
-    size_t iterations = choose_iterations(work);
+    size_t iterations = bench_collective_iterations(bench_collective_batch, work);
     for (size_t done = 1; done <= repeats; done++) {
         double sample = bench_collective_batch(work, iterations) * 1e6 / (double)iterations;
         double surprise = sample - result.mean;
@@ -112,8 +98,6 @@ static void measure_sizes(const options *given, origin from, number_type type,
 
 void bench_allreduce(const options *chosen)
 {
-    if (chosen->origins & (1 << FROM_THREAD | 1 << FROM_WARP) && chosen->types != 1 << TYPE_float)
-        bench_fail("a thread or warp is measured on floats only; leave out --type");
     const char *setting = getenv(SETTING);
     char *users_choice = setting ? strdup(setting) : NULL;
     for (int algorithm = 0; algorithm < ALGORITHMS; algorithm++) {

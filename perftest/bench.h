@@ -99,7 +99,7 @@ typedef enum {
     COLLECTIVES
 } collective_kind;
 
-/* X(name, type) for the elements that allreduce sums. All else is measured on floats. */
+/* X(name, type) for the elements that are summed. All else is measured on floats. */
 #define BENCH_TYPES(X)     \
     X(float, float)        \
     X(double, double)      \
@@ -130,11 +130,12 @@ typedef struct {
     size_t warmup, repeats;
     size_t blocks, threads, cycles, sleep_us, idle_us;
     size_t source_offset, dest_offset, bulk_bytes;
-    size_t side; /* of the stencil's square, in floats */
+    size_t side;  /* of the stencil's square, in floats */
+    size_t width; /* of rmsnorm's rows, in elements */
     /* A bit each. */
     unsigned origins, directions, calls, layouts, atomics, completions, collectives, algorithms,
         types;
-    bool heap_given, on_gpu, csv, deep;
+    bool heap_given, on_gpu, csv, deep, graph, ordinary;
     bool shared_context, shared_offset, bind;
 } options;
 
@@ -263,6 +264,7 @@ void bench_stencil(const options *chosen);
 void bench_threads(const options *chosen);
 void bench_collectives(const options *chosen);
 void bench_allreduce(const options *chosen);
+void bench_rmsnorm(const options *chosen);
 void bench_memcpy(const options *chosen);
 void bench_floor(const options *chosen);
 void bench_intrusion(const options *chosen);
@@ -289,10 +291,13 @@ typedef struct {
     double (*copies)(const transfer *work, size_t iterations);
     double (*bare_words)(const transfer *work, size_t iterations);
     double (*intrusions)(const transfer *work, size_t iterations);
+    void *(*new_buffer)(const options *chosen, size_t nbytes);
+    void (*free_buffer)(const options *chosen, void *buffer);
     void (*fill_numbers)(const collective *work);
     bool (*numbers_match)(const collective *work);
     double (*stream_collectives)(const collective *work, size_t iterations);
     double (*kernel_collectives)(const collective *work, size_t iterations);
+    double (*normed_sums)(const collective *work, size_t iterations);
     void (*fill_grids)(const stencil *work);
     double (*stencil_steps)(const stencil *work, size_t iterations);
     uint64_t (*grid_checksum)(const float *grid, size_t count);

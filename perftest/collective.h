@@ -10,6 +10,8 @@ extern "C" {
 
 #ifdef BENCH_CAUSEWAY
 #define BENCH_SUMMED_TYPES BENCH_TYPES
+#elif defined(BENCH_NVSHMEM) && defined(__CUDACC__)
+#define BENCH_SUMMED_TYPES(X) X(float, float) X(bfloat16, __nv_bfloat16)
 #else
 #define BENCH_SUMMED_TYPES(X) X(float, float)
 #endif
@@ -41,6 +43,8 @@ void bench_collective_destroy(collective *work);
 void bench_collective_prepare(collective *work, size_t nbytes);
 /* Collective. The slowest PE's seconds. */
 timed_batch bench_collective_batch;
+/* Collective. How many calls fill a repeat, unless -n says. It warms up, too. */
+size_t bench_collective_iterations(timed_batch *batch, const collective *work);
 void bench_collective_check(const collective *work);
 
 /* team_calls.c or active_set_calls.c. Seconds, as a timed_batch gives. */
@@ -70,7 +74,8 @@ BENCH_INLINE size_t bench_dest_count(const collective *work)
 /* Small whole numbers, whose sum is exact in any order. They differ from one size to the next. */
 BENCH_INLINE float bench_source_value(const collective *work, int pe, size_t index)
 {
-    return (float)(1 + (uint8_t)bench_pattern(work->count + ((uint64_t)pe << 20), index));
+    uint8_t bits = bench_pattern(work->count + ((uint64_t)pe << 20), index);
+    return (float)(1 + (bench_size_of(work->type) == 2 ? bits % 16 : bits));
 }
 
 BENCH_INLINE float bench_sum_below(const collective *work, int end_pe, size_t index)

@@ -71,10 +71,7 @@ double barriers(const options *chosen, origin from, size_t iterations)
                                       : barrier_loop<FROM_BLOCK>;
     if (from != FROM_STREAM)
         return time_kernel(kernel, 1, one_scope(chosen, from), iterations);
-    return time_on_stream([&] {
-        for (size_t i = 0; i < iterations; i++)
-            shmemx_barrier_all_on_stream(stream);
-    });
+    return time_calls(chosen, iterations, [] { shmemx_barrier_all_on_stream(stream); });
 }
 
 const gpu_benchmarks functions = {create_context,
@@ -91,10 +88,13 @@ const gpu_benchmarks functions = {create_context,
                                   copies,
                                   bare_words,
                                   intrusions,
+                                  new_buffer,
+                                  free_buffer,
                                   fill_numbers,
                                   numbers_match,
                                   stream_collectives,
                                   kernel_collectives,
+                                  normed_sums,
                                   fill_grids,
                                   stencil_steps,
                                   grid_checksum,

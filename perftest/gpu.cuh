@@ -22,10 +22,13 @@ double sweeps(const sweep *work, size_t iterations);
 double copies(const transfer *work, size_t iterations);
 double bare_words(const transfer *work, size_t iterations);
 double intrusions(const transfer *work, size_t iterations);
+void *new_buffer(const options *chosen, size_t nbytes);
+void free_buffer(const options *chosen, void *buffer);
 void fill_numbers(const collective *work);
 bool numbers_match(const collective *work);
 double stream_collectives(const collective *work, size_t iterations);
 double kernel_collectives(const collective *work, size_t iterations);
+double normed_sums(const collective *work, size_t iterations);
 void fill_grids(const stencil *work);
 double stencil_steps(const stencil *work, size_t iterations);
 uint64_t grid_checksum(const float *grid, size_t count);
@@ -46,6 +49,31 @@ template <class Enqueue> double time_on_stream(Enqueue enqueue)
     check(cudaEventSynchronize(ended));
     check(cudaEventElapsedTime(&milliseconds, started, ended));
     return milliseconds * 1e-3;
+}
+
+// With --graph, an untimed replay comes first, which brings the PEs into step.
+template <class Call> double time_calls(const options *chosen, size_t iterations, Call call)
+{
+    auto make_calls = [&] {
+        for (size_t i = 0; i < iterations; i++)
+            call();
+    };
+    if (!chosen->graph)
+        return time_on_stream(make_calls);
+    cudaGraph_t graph;
+    cudaGraphExec_t replay;
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    make_calls();
+    check(cudaStreamEndCapture(stream, &graph));
+    check(cudaGraphInstantiate(&replay, graph));
+    check(cudaGraphUpload(replay, stream));
+    check(cudaStreamSynchronize(stream));
+    shmem_barrier_all();
+    check(cudaGraphLaunch(replay, stream));
+    double seconds = time_on_stream([&] { check(cudaGraphLaunch(replay, stream)); });
+    check(cudaGraphExecDestroy(replay));
+    check(cudaGraphDestroy(graph));
+    return seconds;
 }
 
 // For the row being measured. Call it before the time starts.

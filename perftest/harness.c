@@ -73,7 +73,8 @@ timing bench_time(const options *chosen, size_t nbytes, timed_batch *batch, cons
 {
     size_t iterations = bench_iterations(chosen, nbytes), count = chosen->repeats;
     double *samples = bench_calloc(count, sizeof *samples);
-    batch(work, chosen->warmup);
+    if (chosen->warmup)
+        batch(work, chosen->warmup);
     for (size_t i = 0; i < count; i++)
         samples[i] = batch(work, iterations) / (double)iterations;
     qsort(samples, count, sizeof *samples, compare_doubles);

@@ -51,7 +51,7 @@ static const benchmark benchmarks[] = {
     {"stencil", bench_stencil, BLOCK, 1, 1, 1024, 100,
      "a step of a five-point stencil whose kernel sends its edges; the slowest PE's time"},
     {"collectives", bench_collectives, ANY, 4 * MIB, 1, 256, 1000,
-     "collectives of floats, back to back; the slowest PE's time"},
+     "collectives, back to back; the slowest PE's time. Without -n, a repeat takes about 1 ms"},
     {"memcpy", bench_memcpy, STREAM, 128 * MIB, 1, 1, 1000,
      "cudaMemcpyAsync within PE 0's heap, as a yardstick"},
     {"floor", bench_floor, HOST | STREAM | THREAD, 8, 1, 1, 1000,
@@ -60,8 +60,9 @@ static const benchmark benchmarks[] = {
      "a kernel that needs the whole GPU, launched amid host calls"},
     {"version", bench_version, HOST, 1, 1, 1, 1, "the library's name"},
 #ifdef BENCH_CAUSEWAY
-    {"allreduce", bench_allreduce, ANY, 4 * MIB, 1, 1024, 10000,
-     "a sum by each algorithm; without -n, a repeat takes about 0.5 ms"},
+    {"allreduce", bench_allreduce, ANY, 4 * MIB, 1, 1024, 10000, "a sum by each algorithm"},
+    {"rmsnorm", bench_rmsnorm, STREAM, 128, 1, 1, 1000,
+     "a bfloat16 sum, plain and with a residual and RMSNorm; sizes count rows"},
 #endif
 #ifndef BENCH_NVSHMEM
     {"globals", bench_globals, HOST, 1, 1, 1, 10000,
@@ -129,27 +130,29 @@ static request read_request(int argc, char **argv)
         usage(stderr);
     bool delayed = which->run == bench_stream_latency;
     unsigned first_origin = which->origins & -which->origins;
-    request run = {which,
-                   {.label = "",
-                    .min_size = 1,
-                    .max_size = which->max_size,
-                    .size_factor = 2,
-                    .most_iterations = which->most_iterations,
-                    .warmup = is_named(which, "allreduce") ? 2 : 10,
-                    .repeats = 5,
-                    .blocks = which->blocks,
-                    .threads = which->threads,
-                    .cycles = 1000,
-                    .side = 8192,
-                    .origins = delayed ? HOST | STREAM : first_origin,
-                    .directions = 1 << PUT | !delayed << GET,
-                    .calls = delayed ? 1u << CALL_PUT : ~(1u << CALL_BARE),
-                    .layouts = ~0u,
-                    .atomics = ~0u,
-                    .collectives = ~0u,
-                    .algorithms = ~0u,
-                    .types = 1 << TYPE_float,
-                    .completions = 1 << BY_EVERY_QUIET}};
+    request run = {
+        which,
+        {.label = "",
+         .min_size = 1,
+         .max_size = which->max_size,
+         .size_factor = 2,
+         .most_iterations = which->most_iterations,
+         .warmup = is_named(which, "allreduce") || which->run == bench_collectives ? 2 : 10,
+         .repeats = 5,
+         .blocks = which->blocks,
+         .threads = which->threads,
+         .cycles = 1000,
+         .side = 8192,
+         .width = 4096,
+         .origins = delayed ? HOST | STREAM : first_origin,
+         .directions = 1 << PUT | !delayed << GET,
+         .calls = delayed ? 1u << CALL_PUT : ~(1u << CALL_BARE),
+         .layouts = ~0u,
+         .atomics = ~0u,
+         .collectives = ~0u,
+         .algorithms = ~0u,
+         .types = 1 << TYPE_float,
+         .completions = 1 << BY_EVERY_QUIET}};
     options_parse(&run.chosen, argc, argv);
     for (origin from = 0; from < ORIGINS; from++)
         if ((run.chosen.origins & ~which->origins) >> from & 1)

@@ -34,7 +34,7 @@ const char options_help[] =
     "  -S, --max-size SIZE     the last size\n"
     "  -f, --factor N          from one size to the next (2)\n"
     "  -n, --iterations N      operations per repeat (fewer for large sizes)\n"
-    "  -w, --warmup N          untimed operations first (10, and 2 in allreduce)\n"
+    "  -w, --warmup N          untimed operations first (10, and 2 for collectives)\n"
     "  -r, --repeats N         timed repeats, whose median and range are printed (5)\n"
     "  -o, --origin LIST       any of host,stream,thread,warp,block\n"
     "  -d, --direction LIST    put,get; or 0 to push and 1 to pull\n"
@@ -48,6 +48,9 @@ const char options_help[] =
     "      --deep              a kernel's put, get and put_signal are Causeway's _deep calls;\n"
     "                          other libraries keep their ordinary ones\n"
     "      --side N            of stencil's square, in floats (8192)\n"
+    "      --width N           of rmsnorm's rows, in elements (4096)\n"
+    "      --graph             a stream's barriers and collectives are replayed from a graph\n"
+    "      --ordinary          collectives get buffers from cudaMalloc or malloc\n"
     "      --csv               print comma-separated values\n"
     "      --label TEXT        the first CSV column\n"
     "      --idle N            latency, and atomics on the host, first wait N to 2N us each time\n"
@@ -62,15 +65,14 @@ const char options_help[] =
     "      --layout LIST       of grid_rate's addresses: coalesced,scattered,one_word\n"
     "      --atomic LIST       of atomics: fetch,swap,compare_swap,set,inc,add,and,or,xor, and\n"
     "                          the last five after fetch_\n"
-    "      --collective LIST   of collectives: team_sync,broadcast,fcollect,alltoall,sum, and\n"
-    "                          outside kernels collect,alltoalls,alltoallv,reduce_scatter,inscan,\n"
-    "                          exscan; a size is that of nelems floats\n"
+    "      --collective LIST   of collectives: team_sync,broadcast,fcollect,alltoall,sum,\n"
+    "                          reduce_scatter, and outside kernels collect,alltoalls,alltoallv,\n"
+    "                          inscan,exscan; a size is that of nelems\n"
     "      --algorithm LIST    of allreduce: auto,packets,flat,doubling,rabenseifner,tree; one\n"
     "                          that cannot do a job gives way. \"Slower than\" names a larger\n"
     "                          size whose minimum this one's exceeds by more than 20%\n"
-    "      --type LIST         of allreduce (float): "
-    "float,double,half,bfloat16,uint8,int32,int64;\n"
-    "                          a thread or warp has only float\n"
+    "      --type LIST         of sums (float): float,double,half,bfloat16,uint8,int32,int64;\n"
+    "                          a thread or warp has only float and bfloat16\n"
     "A list may be \"all\". Only for threads:\n"
     "      --shared-context    all threads use the default context, not one each\n"
     "      --shared-offset     all threads use the same memory of the target\n"
@@ -104,6 +106,9 @@ static const struct option long_options[] = {
     {"bulk", required_argument, NULL, 'U'},
     {"deep", no_argument, NULL, 'D'},
     {"side", required_argument, NULL, 'N'},
+    {"width", required_argument, NULL, 'W'},
+    {"graph", no_argument, NULL, 'R'},
+    {"ordinary", no_argument, NULL, 'Q'},
     {"csv", no_argument, NULL, 'C'},
     {"label", required_argument, NULL, 'L'},
     {"call", required_argument, NULL, 'K'},
@@ -178,7 +183,7 @@ static void apply(options *chosen, int letter)
         {'c', &chosen->cycles, 0, MOST_COUNT},   {'A', &chosen->source_offset, 0, 4096},
         {'B', &chosen->dest_offset, 0, 4096},    {'Z', &chosen->sleep_us, 0, MOST_COUNT},
         {'I', &chosen->idle_us, 0, MOST_COUNT},  {'U', &chosen->bulk_bytes, 1024, 1 << 20},
-        {'N', &chosen->side, 1, LONGEST_SIDE},
+        {'N', &chosen->side, 1, LONGEST_SIDE},   {'W', &chosen->width, 1, 1 << 20},
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].letter == letter)
@@ -215,6 +220,8 @@ static void apply(options *chosen, int letter)
             refuse(letter, "host or device");
     }
     chosen->deep |= letter == 'D';
+    chosen->graph |= letter == 'R';
+    chosen->ordinary |= letter == 'Q';
     chosen->csv |= letter == 'C';
     chosen->shared_context |= letter == 'X';
     chosen->shared_offset |= letter == 'O';

@@ -22,10 +22,12 @@ static void make_call(const collective *work, size_t *counts)
         shmem_float_alltoall(team, dest, source, work->count);
         break;
     case SUM:
-#define SUM_IF(name, T)            \
-    if (work->type == TYPE_##name) \
-        shmem_##name##_sum_reduce(team, (T *)dest, (T *)source, work->count);
-        BENCH_SUMMED_TYPES(SUM_IF)
+#define SUM_IF(name, T)                                                        \
+    work->type == TYPE_##name                                                  \
+        ? shmem_##name##_sum_reduce(team, (T *)dest, (T *)source, work->count) \
+        :
+        if ((BENCH_SUMMED_TYPES(SUM_IF) - 1) != 0)
+            bench_fail("this library's host is not measured on %s", type_names[work->type]);
         break;
     case REDUCE_SCATTER:
         shmemx_float_sum_reduce_scatter(team, dest, source, work->count);

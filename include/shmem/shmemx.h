@@ -6,8 +6,10 @@
 
 #include "extensions/bulk.h"
 #include "extensions/embedding.h"
+#include "extensions/epilogues.h"
 #include "extensions/exchanges.h"
 #include "extensions/launch.h"
+#include "extensions/messages.h"
 #include "extensions/packets.h"
 #include "extensions/plans.h"
 #include "extensions/reductions.h"
@@ -22,6 +24,12 @@
 
 /* The PEs of this node. It can be queried before a GPU is chosen. */
 #define SHMEMX_TEAM_NODE SHMEMI_TEAM_NODE
+
+/* Makes a team of the world's PEs in that list, whose order gives the ranks. Only they call it,
+ * each with the same list, and PEs that share several such teams create them in the same order. The
+ * rest is as for shmem_team_split_strided. */
+SHMEMI_DECLARE(int shmemx_team_create(const int *pes, int count, const shmem_team_config_t *config,
+                                      long config_mask, shmem_team_t *new_team))
 
 /* Collective. Binds this PE to the current CUDA device or, if there is none, to a nearby GPU, which
  * becomes current. The first device allocation does the same. Streams and kernels can call the

@@ -161,21 +161,27 @@ def plan(chosen: Namespace, name: str, suite: Suite, rows: list[Row]) -> list[Jo
     return list(jobs.values())
 
 
-def measure(chosen: Namespace, name: str, suite: Suite, results: Results) -> bool:
+def run_in_turns(
+    chosen: Namespace, name: str, kind: Format, jobs: list[Job], results: Results
+) -> bool:
     """A job that fails is not repeated. True if none did."""
     runner = {Format.PERFTEST: run_perftest, Format.EXAMPLE: run_example, Format.COSTS: run_costs}
-    rows, complete = runnable_rows(chosen, suite)
-    jobs = plan(chosen, name, suite, rows)
+    sound = list(jobs)
     for repeat in range(1, chosen.repeats + 1):
-        for job in list(jobs):
+        for job in list(sound):
             try:
-                runner[suite.format](chosen, job, results)
+                runner[kind](chosen, job, results)
             except JobFailed as failure:
                 print(f"compare: {job.program} failed in suite {name}: {failure}", file=sys.stderr)
                 results.note_failure(name, job.program.name, repeat)
-                jobs.remove(job)
-                complete = False
+                sound.remove(job)
         # After a whole repeat, so that both sides of a row have as many samples.
         if chosen.out:
             results.save(chosen.out / "samples.csv")
-    return complete
+    return len(sound) == len(jobs)
+
+
+def measure(chosen: Namespace, name: str, suite: Suite, results: Results) -> bool:
+    rows, complete = runnable_rows(chosen, suite)
+    jobs = plan(chosen, name, suite, rows)
+    return run_in_turns(chosen, name, suite.format, jobs, results) and complete

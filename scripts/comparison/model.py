@@ -28,7 +28,7 @@ class Side:
     title: str
     program: str  # in libexec/shmem
     arguments: str
-    environment: dict[str, str] = field(default_factory=dict)
+    environment: dict[str, str] = field(default_factory=dict, hash=False)
     own_launcher: bool = False
 
 
@@ -79,13 +79,16 @@ class Results:
     def add(self, label: str, role: Role, case: Case, value: float) -> None:
         self.samples[label, role.value].setdefault(case, []).append(value)
 
+    def medians(self, label: str, role: Role) -> dict[Case, float]:
+        cases = self.samples.get((label, role.value), {})
+        return {case: statistics.median(values) for case, values in cases.items()}
+
     def of(self, suite: str, row: Row, role: Role) -> dict[Case, float]:
-        cases = self.samples.get((label_of(suite, row), role.value), {})
-        worst = row.unit is Unit.WORST_EXTRA_TIME
-        return {
-            case: max(values) if worst else statistics.median(values)
-            for case, values in cases.items()
-        }
+        label = label_of(suite, row)
+        if row.unit is not Unit.WORST_EXTRA_TIME:
+            return self.medians(label, role)
+        cases = self.samples.get((label, role.value), {})
+        return {case: max(values) for case, values in cases.items()}
 
     def note_registers(self, label: str, role: Role, case: Case, count: int) -> None:
         self.add(f"{label}: {REGISTERS}", role, case, count)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from comparison import sweep
 from comparison.model import Results, Role, Row, Unit
 from comparison.suites import SUITES
 from comparison.tables import show_size
@@ -18,6 +19,8 @@ STYLES = {
     Role.PEER: {"color": "#d9730d", "marker": "s"},
     Role.NEWER: {"color": "#8a4fb3", "marker": "^"},
 }
+PEER_COLOURS = ["#d9730d", "#8a4fb3", "#3a923a", "#c03d3e"]
+matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "causeway", "font.size": 9})
 
 
 def limit_of(results: Results, row: Row, origin: str, nbytes: int) -> float:
@@ -61,9 +64,15 @@ def draw_panel(axes: Axes, results: Results, row: Row) -> None:
     axes.grid(alpha=0.3)
 
 
+def save(figure: Figure, labelled: Axes, path: Path) -> None:
+    figure.legend(
+        *labelled.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False
+    )
+    figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
 def draw(results: Results, folder: Path) -> None:
     """Leaves out a figure whose rows were not all measured."""
-    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "causeway", "font.size": 9})
     for name, codes in FIGURES.items():
         if not all(results.of("plots", ROWS[code], Role.OURS) for code in [*codes, "P7", "P8"]):
             continue
@@ -74,10 +83,31 @@ def draw(results: Results, folder: Path) -> None:
         panels[0].set_ylabel(
             "Microseconds (lower is better)" if name == "latency" else "GB/s (higher is better)"
         )
-        figure.legend(
-            *panels[0].get_legend_handles_labels(),
-            loc="outside lower center",
-            ncols=4,
-            frameon=False,
-        )
-        figure.savefig(folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
+        save(figure, panels[0], folder / f"{name}.svg")
+
+
+def draw_sweep(results: Results, team_sizes: list[int], folder: Path) -> None:
+    """The collectives in a graph: a row of panels for each team size."""
+    part = sweep.PARTS[0]
+    measured = [pes for pes in team_sizes if sweep.times_of(results, part, pes, sweep.OURS)]
+    if not measured:
+        return
+    names = ["sum bfloat16", "reduce_scatter", "fcollect", "alltoall", "broadcast"]
+    figure = Figure(figsize=(11, 0.6 + 2 * len(measured)), layout="constrained")
+    panels = figure.subplots(len(measured), len(names), sharex=True, sharey=True, squeeze=False)
+    styles = [{"color": "#0b62c4", "linewidth": 2, "zorder": 3}]
+    styles += [{"color": colour, "linewidth": 1} for colour in PEER_COLOURS]
+    for pes, row in zip(measured, panels, strict=True):
+        for name, axes in zip(names, row, strict=True):
+            for party, style in zip(part.runs, styles, strict=True):
+                times = sweep.times_of(results, part, pes, party)
+                line = {n: time for (call, n), time in times.items() if call == f"stream {name}"}
+                if line:
+                    axes.plot(list(line), list(line.values()), label=party.title(results), **style)
+            axes.set(xscale="log", yscale="log", ylim=(1, 1e4), title=f"{name}, {pes} PEs")
+            ticks = [8, 2 << 10, 512 << 10, 64 << 20]
+            axes.set_xticks(ticks, [show_size(nbytes) for nbytes in ticks], fontsize=7)
+            axes.minorticks_off()
+            axes.grid(alpha=0.3)
+    figure.supylabel("Microseconds (lower is better)")
+    save(figure, panels[0][0], folder / "collectives.svg")

@@ -132,8 +132,13 @@ def cost_table(name: str, suite: Suite, results: Results) -> str:
     return markdown(["Row", "Cost per PE", "Causeway", "Limit", "Met"], lines)
 
 
+def failures(name: str, results: Results) -> str:
+    return "".join(
+        f"**A job of {program} failed in repeat {repeat}, and was not run again.**\n\n"
+        for program, repeat in results.failures(name)
+    )
+
+
 def table(name: str, suite: Suite, results: Results) -> str:
     text = (cost_table if suite.format is Format.COSTS else ratio_table)(name, suite, results)
-    for program, repeat in results.failures(name):
-        text += f"**A job of {program} failed in repeat {repeat}, and was not run again.**\n\n"
-    return text
+    return text + failures(name, results)

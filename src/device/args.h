@@ -3,6 +3,7 @@
 #define SHMEMI_DEVICE_ARGS_H
 
 #include <shmem/detail/atomic.h>
+#include <shmem/detail/message.h>
 #include <shmem/detail/state.h>
 
 /* By dtype, plus 8. */
@@ -32,15 +33,64 @@ typedef enum {
     /* These begin with the team's descriptor in GPU memory. */
     SHMEMI_KERNEL_TEAM_SYNC, /* turn, bool complete; one warp */
     SHMEMI_KERNEL_EMPTY,     /* turn; one thread */
-    SHMEMI_KERNEL_EXCHANGE,  /* turn, shmemi_exchange_args; one block if it is the whole turn */
-    SHMEMI_KERNEL_TREE,      /* turn, shmemi_exchange_args; one block */
+    SHMEMI_KERNEL_STAGE,     /* turn, shmemi_stage_args; one thread */
+    SHMEMI_KERNEL_AGREE,     /* turn, shmemi_stream_exchange; one thread */
+    SHMEMI_KERNEL_EXCHANGE,  /* likewise; one block, or one for each lane that has a piece */
+    SHMEMI_KERNEL_GETS,      /* shmemi_exchange_args, int phase */
     SHMEMI_KERNEL_ANNOUNCE,  /* turn, shmemi_alltoallv_args; one block */
-    SHMEMI_KERNEL_ALLTOALLV, /* shmemi_alltoallv_args */
-    /* One for each dtype: shmemi_reduce_args, operator, turn and, for a flat one, a claim. */
-    SHMEMI_KERNEL_REDUCE,
-    SHMEMI_KERNEL_FLAT = SHMEMI_KERNEL_REDUCE + SHMEMI_GPU_DTYPES,
-    SHMEMI_KERNELS = SHMEMI_KERNEL_FLAT + SHMEMI_GPU_DTYPES
+    SHMEMI_KERNEL_ALLTOALLV, /* shmemi_alltoallv_args, unsigned patience */
+    SHMEMI_KERNEL_MESSAGES,  /* turn, shmemi_stream_messages, unsigned patience */
+    /* The rest come in families; see below. */
+    SHMEMI_KERNEL_FAMILIES
 } shmemi_kernel;
+
+/* The members of a shmemi_reduce_kernels. */
+enum {
+    SHMEMI_BY_PACKETS,
+    SHMEMI_BY_LANES,
+    SHMEMI_BY_ROWS,
+    SHMEMI_BY_GRID,
+    SHMEMI_BY_STEPS,
+    SHMEMI_FAMILY_SIZE
+};
+
+/* A family reduces a dtype, and takes a shmemi_operation; or copies, and takes nothing; or sums the
+ * rows of a dtype, and takes a shmemi_rmsnorm. */
+#define SHMEMI_REDUCING(dtype) (8 + (dtype))
+#define SHMEMI_COPYING SHMEMI_REDUCING(SHMEMI_DTYPE_)
+#define SHMEMI_NORMING(dtype) (SHMEMI_GPU_DTYPES + (dtype)-SHMEMI_DTYPE_float)
+#define SHMEMI_FAMILIES SHMEMI_NORMING(SHMEMI_DTYPE_bfloat16 + 1)
+#define SHMEMI_KERNEL_OF(family, member) \
+    (SHMEMI_KERNEL_FAMILIES + (family)*SHMEMI_FAMILY_SIZE + (member))
+#define SHMEMI_KERNELS SHMEMI_KERNEL_OF(SHMEMI_FAMILIES, 0)
+
+typedef struct {
+    void *dest, *residual;
+    const void *weight;
+    size_t width;
+    float epsilon;
+} shmemi_rmsnorm;
+
+/* Between pageable memory and the work area. */
+typedef struct {
+    char *area, *pageable;
+    size_t nbytes;
+    bool inwards;
+} shmemi_stage_args;
+
+/* An exchange on any path. */
+typedef struct {
+    shmemi_exchange_args args;
+    shmemi_offer offer;
+    size_t piece;  /* if the PEs' offers differ */
+    bool is_large; /* if they do not, grids do the gets */
+    bool source_is_pageable, dest_is_pageable;
+} shmemi_stream_exchange;
+
+typedef struct {
+    int count, lanes;
+    shmemi_message messages[SHMEMI_MOST_MESSAGES];
+} shmemi_stream_messages;
 
 /* Each block copies one tile. Several rows are shared by the whole grid instead. */
 typedef struct {

@@ -24,7 +24,7 @@ typedef struct {
     char name[128];
     char pci_id[32];
     size_t memory_bytes;
-    int major, minor;
+    int major, minor, multiprocessors;
     uint64_t identity; /* the same in every process */
     bool takes_rdma;
 } shmemi_gpu_info;
@@ -48,8 +48,16 @@ typedef enum {
     SHMEMI_ACROSS,          /* one side is host memory */
     SHMEMI_INTO_THE_HEAP,   /* from host memory, and one row */
     SHMEMI_OUT_OF_THE_HEAP, /* to host memory, and one row */
-    SHMEMI_WITHIN_GPUS
+    SHMEMI_WITHIN_GPUS,
+    SHMEMI_BETWEEN_GPUS /* one side is on another GPU, and one row */
 } shmemi_route;
+
+/* A large copy between this GPU and another, by a copy engine. Those of different links overlap. */
+typedef struct {
+    shmemi_copy copy;
+    unsigned link;
+    uint64_t *signal_word, signal; /* stored afterwards, unless NULL */
+} shmemi_link_copy;
 
 /* A user's kernel. */
 typedef struct {
@@ -63,30 +71,34 @@ typedef struct {
 typedef struct {
     const shmemi_team_desc *desc, *on_gpu;
     int slot;
+    int sharers; /* the PEs on this one's GPU */
     uint32_t digest;
 } shmemi_gpu_team;
 
-/* A team's collectives run in the order of these calls, whichever streams they are on. */
+typedef shmemi_status shmemi_flat_launch(shmemi_gpu_team team, shmemi_flat_call *call,
+                                         const shmemi_reduce_kernels *kernels, void *stream);
+
+/* A team's collectives run in the order of these calls, whichever streams they are on. They may
+ * change their arguments. */
 typedef struct {
+    /* The caller fills in the reducer and the sizes. */
+    shmemi_reduce_kernels (*kernels_of)(int family);
     shmemi_status (*sync)(shmemi_gpu_team team, bool complete, void *stream);
     /* One that has nothing to move. */
     shmemi_status (*empty)(shmemi_gpu_team team, void *stream);
-    /* Their reducer is a shmemi_operator, and the caller fills in the sizes. */
-    shmemi_reduce_kernels (*standard_kernels)(int dtype);
-    shmemi_status (*reduce)(shmemi_gpu_team team, shmemi_reduce_args args,
-                            const shmemi_reduce_kernels *kernels, bool is_users, void *stream);
-    shmemi_status (*exchange)(shmemi_gpu_team team, shmemi_exchange_args args, bool by_tree,
-                              void *stream);
-    shmemi_status (*alltoallv)(shmemi_gpu_team team, shmemi_alltoallv_args args, void *stream);
+    /* A call that is cut up for either, or whose rows get their epilogue. */
+    shmemi_flat_launch *packets, *lanes, *rows;
+    shmemi_status (*steps)(shmemi_gpu_team team, shmemi_reduce_args *args, shmemi_reaches reaches,
+                           const shmemi_reduce_kernels *kernels, void *stream);
+    shmemi_status (*exchange)(shmemi_gpu_team team, shmemi_stream_exchange *args, void *stream);
+    shmemi_status (*alltoallv)(shmemi_gpu_team team, shmemi_alltoallv_args *args, void *stream);
+    shmemi_status (*messages)(shmemi_gpu_team team, shmemi_stream_messages *args, void *stream);
 } shmemi_stream_collectives;
 
-/* This PE's share of a mapped team's reduction from the host. The descriptor is the one on the GPU.
- */
+/* This PE's share of a mapped team's reduction from the host, on symmetric buffers. */
 typedef struct {
-    shmemi_reduce_args reduction;
-    size_t item_size;
-    int ranks, dtype;
-    shmemi_operator op;
+    shmemi_flat_call call;
+    shmemi_operation operation;
     bool *refused; /* set by the time that the ticket finishes, if the GPU was too full */
 } shmemi_flat_args;
 
@@ -114,6 +126,9 @@ typedef struct {
 
     bool (*has_atomics_on)(uint64_t identity);
 
+    /* At binding, if this PE maps that many other GPUs. */
+    shmemi_status (*open_links)(int count);
+
     /* Users' buffers. */
     shmemi_status (*pin)(void *memory, size_t nbytes);
     void (*unpin)(void *memory);
@@ -129,6 +144,7 @@ typedef struct {
      * false while too many are outstanding. A finished ticket implies all lower ones. These use the
      * program's context and can block on it, so they are not for the progress thread. */
     bool (*start_copy)(shmemi_copy copy, shmemi_route route, uint64_t *ticket);
+    bool (*start_link_copy)(const shmemi_link_copy *copy, uint64_t *ticket);
     bool (*start_reduction)(const shmemi_flat_args *args, uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);
     /* Faster ways for one small row, and for a word that this GPU has atomics on. They are complete
@@ -139,6 +155,9 @@ typedef struct {
 
     /* A stream call. It may change the arguments. */
     shmemi_status (*launch)(shmemi_kernel kernel, void *args, void *stream);
+
+    /* A large nonblocking copy between GPUs. In a graph it may overlap those just before it. */
+    shmemi_status (*enqueue_link_copy)(shmemi_copy copy, void *stream);
 
     /* How many of the kernel's blocks can be resident, if that many PEs use this GPU. */
     shmemi_status (*count_resident)(const shmemi_user_launch *launch, int pes, int *blocks);

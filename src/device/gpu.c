@@ -1,5 +1,6 @@
 /* Binding a GPU, and giving kernels their state. */
 #include "device/copy/amo_queue.h"
+#include "device/copy/branches.h"
 #include "device/copy/host_copy.h"
 #include "device/copy/persistent.h"
 #include "device/copy/proxy.h"
@@ -152,7 +153,10 @@ static shmemi_gpu gpu = {
     .publish = publish,
     .start_counters = start_counters,
     .read_counters = read_counters,
+    .open_links = shmemi_host_copy_open_links,
     .start_copy = shmemi_host_copy_start,
+    .start_link_copy = shmemi_host_link_copy_start,
+    .enqueue_link_copy = shmemi_enqueue_branch,
     .start_reduction = shmemi_host_reduction_start,
     .copy_finished = shmemi_host_copy_finished,
     .allow_lingering = shmemi_persistent_allow,

@@ -4,8 +4,9 @@
  * everyone has left the last run. All then draw the same layout from them, and the pieces move. A
  * rank waits for all that is sent to it, so no signal is late for the next run.
  */
-#include "host/coll/alltoallv.h"
-#include "host/coll/stream_coll.h"
+#include "host/coll/exchange.h"
+#include "host/coll/stream_call.h"
+#include "host/coll/stream_exchange.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
 #include "host/rma/atomic.h"
@@ -186,13 +187,6 @@ static void check_in_device_heap(const char *call, const char *name, const void 
                    name, address);
 }
 
-static void check_gpu_reaches(const char *call, const char *name, const void *address)
-{
-    shmemi_memory_kind kind = address ? shmemi_kind_on_stream(call, address, 1) : SHMEMI_PINNED;
-    if (kind != SHMEMI_PINNED && kind != SHMEMI_ON_GPU)
-        shmemi_die(call, "%s, %p, must be in pinned memory or on this PE's GPU", name, address);
-}
-
 /* An empty collective. Those of other streams cannot pass it, so two runs never share the
  * workspace.
  */
@@ -213,9 +207,9 @@ static int run_on_stream(const char *call, const shmemx_plan_t *plan, shmemi_pla
         check_in_device_heap(call, "dest", args.dest);
     if (args.send_counts || (args.nelems > 0 && shmemi_plan_includes(args.sender, args.rank)))
         check_in_device_heap(call, "source", args.source);
-    check_gpu_reaches(call, "send_counts", args.send_counts);
-    check_gpu_reaches(call, "recv_counts", args.recv_counts);
-    check_gpu_reaches(call, "status", status);
+    shmemi_check_gpu_reaches(call, args.send_counts, "send_counts");
+    shmemi_check_gpu_reaches(call, args.recv_counts, "recv_counts");
+    shmemi_check_gpu_reaches(call, status, "status");
     if (check_workspace(&args, args.nelems))
         return shmemi_result_of(call, SHMEMI_FAILED);
 

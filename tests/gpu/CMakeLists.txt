@@ -20,6 +20,16 @@ foreach(name amo_helper staging_stall)
   target_include_directories(gpu_${name} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   target_link_libraries(gpu_${name} PRIVATE shmem_core)
 endforeach()
+add_library(shmem_as_if_linked SHARED as_if_linked.c $<TARGET_OBJECTS:shmem_wrappers>)
+target_link_libraries(shmem_as_if_linked PRIVATE -Wl,--whole-archive shmem_core -Wl,--no-whole-archive)
+target_link_options(shmem_as_if_linked PRIVATE LINKER:--wrap=shmemi_find_links LINKER:-z,nodelete
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
+set_target_properties(shmem_as_if_linked PROPERTIES OUTPUT_NAME shmem SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LIBRARY_OUTPUT_DIRECTORY as_if_linked)
+set(AS_IF_LINKED LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/as_if_linked)
+shmem_test_program(gpu_links links.cu)
+shmem_add_run(gpu.links GPU PES 5 COMMAND gpu_links ENV ${AS_IF_LINKED})
+
 shmem_add_run(gpu.amo-helper GPU COMMAND gpu_amo_helper)
 shmem_add_run(gpu.staging-stall GPU COMMAND gpu_staging_stall STATUS fails ONCE
               SAYS "staging GPU memory: no progress for 1 s" ENV CUDA_DEVICE_MAX_CONNECTIONS=1)

@@ -26,6 +26,8 @@ static void call_on_set(long *dest, long *source, int count)
         shmem_long_sum_to_all(dest, source, count, 0, 0, pes, work, sync_words);
     else if (is("max"))
         shmem_long_max_to_all(dest, source, count, 0, 0, pes, work, sync_words);
+    else if (is("moved"))
+        shmem_long_sum_to_all(dest, source + 1, count, 0, 0, pes, work, sync_words);
     else if (is("apart"))
         shmem_barrier(0, 0, pes, other_words);
     else if (is("barrier"))
@@ -38,10 +40,6 @@ static void call_on_team(shmem_team_t team, long *dest, long *source, size_t cou
 {
     if (is("sum"))
         shmem_long_sum_reduce(team, dest, source, count);
-    else if (is("moved"))
-        shmem_long_sum_reduce(team, dest, source + 1, count);
-    else if (is("inplace"))
-        shmem_long_sum_reduce(team, dest + is("inplace1"), dest + is("inplace1"), count);
     else if (is("max"))
         shmem_long_max_reduce(team, dest, source, count);
     else if (is("double"))

@@ -149,8 +149,10 @@ static void misuse_reductions(int *block)
     static char large[2049];
     shmem_team_t world = SHMEM_TEAM_WORLD;
     int on_stack[2] = {0};
-    if (is("reduce-not-symmetric"))
-        shmem_int_sum_reduce(world, on_stack, block, 2);
+    if (is("set-not-symmetric"))
+        shmem_int_sum_to_all(on_stack, block, 2, 0, 0, 1, block + 8, sync);
+    if (is("reduce-null"))
+        shmem_int_sum_reduce(world, NULL, block, 2);
     if (is("reduce-overflow"))
         shmem_int_sum_reduce(world, block, block, SIZE_MAX / 2);
     if (is("reduce-counts-differ"))
@@ -175,18 +177,38 @@ static void misuse_exchanges(char *block)
         shmemx_gatherv(world, block, 8, NULL, block + 8, &(size_t){1}, 1, -1);
     if (is("root-outside-set"))
         shmem_broadcast64(block, block + 8, 1, 1, 0, 0, 1, sync);
-    if (is("collect-not-symmetric"))
-        shmem_collectmem(world, block, on_stack, 8);
+    if (is("collect-null"))
+        shmem_collectmem(world, block, NULL, 8);
     if (is("fcollect-counts-differ"))
         shmem_fcollectmem(world, block, block + 32, 1 + shmem_my_pe());
     if (is("roots-differ"))
         shmem_broadcastmem(world, block, block + 32, 8, shmem_my_pe());
     if (is("alltoall-past-heap"))
-        shmem_alltoallmem(world, block, block + 32, GIB);
+        shmem_alltoallmem(world, on_stack, block, GIB);
     if (is("alltoalls-stride"))
         shmem_alltoallsmem(world, block, block + 32, 0, 1, 2);
     if (is("alltoallv-past-heap"))
         shmemx_alltoallv(world, on_stack, 8, NULL, block, &(size_t){GIB}, 1);
+}
+
+static void misuse_messages(int *block)
+{
+    shmem_team_t world = SHMEM_TEAM_WORLD, made;
+    shmemx_message_t two[] = {{block, 8, 0}, {block + 8, 8, 0}}, beside = {block + 1, 8, 0};
+    if (is("message-sizes-differ") && shmem_my_pe() == 0)
+        shmemx_send(world, block, 8, 1);
+    if (is("message-sizes-differ") && shmem_my_pe() == 1)
+        shmemx_recv(world, block, 12, 0);
+    if (is("two-sends"))
+        shmemx_sendrecv(world, two, 2, NULL, 0);
+    if (is("messages-overlap"))
+        shmemx_sendrecv(world, two, 1, &beside, 1);
+    if (is("message-to-nobody"))
+        shmemx_send(world, block, 8, 1);
+    if (is("listed-twice"))
+        shmemx_team_create((int[]){0, 0}, 2, NULL, 0, &made);
+    if (is("not-listed"))
+        shmemx_team_create(&(int){1 - shmem_my_pe()}, 1, NULL, 0, &made);
 }
 
 static void misuse_overlaps(int *block)
@@ -258,6 +280,7 @@ int main(int argc, char **argv)
     misuse_collectives(block);
     misuse_reductions((int *)block);
     misuse_exchanges(block);
+    misuse_messages(block);
     misuse_overlaps((int *)block);
     leave_beside_misuse(block);
     shmem_barrier_all();

@@ -47,6 +47,7 @@ foreach(name atomics contexts extensions heap in_place locks signals strided tea
 endforeach()
 shmem_add_test(mock.collectives COMMAND host_collectives 32 auto flat rabenseifner ENV ${on_mock}
                PES 3 PATHS mapped shm1 tcp2)
+shmem_add_test(mock.collectives COMMAND host_collectives 16 auto ENV ${on_mock} PES 4 PATHS shm2)
 shmem_add_test(mock.threads COMMAND host_threads own-contexts shared-context blocked locks
                ENV ${on_mock} PES 2 PATHS mapped tcp1)
 shmem_add_test(mock.atomics.no-mps COMMAND host_atomics ENV ${on_mock} MOCK_NO_MPS=1

@@ -49,57 +49,58 @@ static bool step_claimed_copy(mock_work *work)
     return step_claimed(work, &work->claimed.claim, mock_step_copy);
 }
 
-static void store_result(const shmemi_reducer *reducer, char *dest, const void *accumulator, int pe)
+typedef struct SHMEMI_ALIGNED(16) {
+    char bytes[16];
+} any_number;
+
+static char *on_rank(const shmemi_flat_call *call, const char *address, int rank)
 {
-    dest = shmemi_mapped(SHMEMI_DEVICE_HEAP, dest, pe);
-    CHECK(dest);
-    if (reducer->narrow)
-        reducer->narrow(dest, accumulator, 1);
-    else
-        memcpy(dest, accumulator, reducer->item_size);
+    CHECK(call->desc.distances[rank] != SHMEMI_UNMAPPED);
+    return (char *)address + call->desc.distances[rank] * SHMEMI_STRIDE_UNIT;
 }
 
-static void reduce_element(const shmemi_reduce_args *args, const shmemi_reducer *reducer,
-                           size_t index)
+static void store_result(const shmemi_reducer *reducer, char *dest, any_number accumulator)
 {
-    const shmemi_level *team = &args->desc->levels[SHMEMI_WHOLE_TEAM];
-    char *dest = args->dest + (index - args->kept.first) * reducer->item_size;
-    long double accumulator = 0, next;
+    any_number room;
+    memcpy(dest, shmemi_conclude(reducer, &accumulator, &room, 1), reducer->item_size);
+}
+
+static void reduce_element(const shmemi_flat_call *call, const shmemi_reducer *reducer, size_t at)
+{
+    const shmemi_level *team = &call->desc.levels[SHMEMI_WHOLE_TEAM];
+    any_number accumulator = {0}, next = {0};
     for (int rank = 0; rank < team->members.size; rank++) {
-        int pe = shmemi_member(&team->members, rank);
-        const char *item =
-            shmemi_mapped(SHMEMI_DEVICE_HEAP, args->source + index * reducer->item_size, pe);
-        CHECK(item);
+        const char *item = on_rank(call, call->source + at, rank);
         if (reducer->widen)
             reducer->widen(&next, item, 1);
         else
             memcpy(&next, item, reducer->item_size);
-        if (args->mode == SHMEMI_EXSCAN)
-            store_result(reducer, dest, &accumulator, pe);
+        if (call->mode == SHMEMI_EXSCAN)
+            store_result(reducer, on_rank(call, call->dest + at, rank), accumulator);
         if (rank == 0)
             memcpy(&accumulator, &next, sizeof next);
         else
             reducer->combine(&accumulator, &next, 1, NULL);
-        if (args->mode == SHMEMI_INSCAN)
-            store_result(reducer, dest, &accumulator, pe);
+        if (call->mode == SHMEMI_INSCAN)
+            store_result(reducer, on_rank(call, call->dest + at, rank), accumulator);
     }
-    for (int rank = 0; rank < team->members.size; rank++)
-        if (args->mode == SHMEMI_TO_ALL || (args->mode == SHMEMI_SCATTERED && rank == team->rank))
-            store_result(reducer, dest, &accumulator, shmemi_member(&team->members, rank));
+    for (int rank = 0; rank < team->members.size && call->mode < SHMEMI_INSCAN; rank++)
+        if (shmemi_gets_slice(call->mode, call->root, team->rank, rank))
+            store_result(reducer, on_rank(call, call->dest + at, rank), accumulator);
 }
 
 /* Without a team, it only counts its runs at `dest`. */
 static bool reduce_slice(mock_work *work)
 {
-    const shmemi_reduce_args *args = &work->flat.args;
-    if (!args->desc) {
-        ++*args->dest;
+    const shmemi_flat_call *call = &work->flat.call;
+    if (call->desc.levels[SHMEMI_WHOLE_TEAM].members.size == 0) {
+        ++*call->dest;
         return true;
     }
-    shmemi_reducer reducer = shmemi_standard_reducer(work->flat.dtype, work->flat.op);
-    shmemi_range slice = shmemi_own_slice(args);
-    for (size_t i = slice.first; i < slice.first + slice.count; i++)
-        reduce_element(args, &reducer, i);
+    CHECK(((uintptr_t)call->dest | (uintptr_t)call->source) % 16 == 0);
+    shmemi_reducer reducer = shmemi_standard_reducer(work->flat.operation);
+    for (size_t at = 0; at < call->nbytes; at += reducer.item_size)
+        reduce_element(call, &reducer, at);
     return true;
 }
 
@@ -279,12 +280,12 @@ mock_work mock_kernel_work(CUfunction function, void **arguments)
     } else if (kernel == SHMEMI_KERNEL_PERSISTENT) {
         work.step = step_persistent;
         work.persistent.args = *(shmemi_persistent_args *)arguments[0];
-    } else if (kernel >= SHMEMI_KERNEL_FLAT) {
+    } else if (kernel >= SHMEMI_KERNEL_FAMILIES &&
+               (kernel - SHMEMI_KERNEL_FAMILIES) % SHMEMI_FAMILY_SIZE == SHMEMI_BY_GRID) {
         work.step = step_flat;
-        work.flat.args = *(shmemi_reduce_args *)arguments[0];
-        work.flat.op = *(shmemi_operator *)arguments[1];
-        work.flat.claim = *(shmemi_claim *)arguments[3];
-        work.flat.dtype = (int)(kernel - SHMEMI_KERNEL_FLAT) - 8;
+        work.flat.call = *(shmemi_flat_call *)arguments[0];
+        work.flat.operation = *(shmemi_operation *)arguments[1];
+        work.flat.claim = *(shmemi_claim *)arguments[2];
     }
     return work;
 }

@@ -26,9 +26,8 @@ typedef struct mock_work {
             shmemi_command command;
         } persistent;
         struct {
-            shmemi_reduce_args args;
-            shmemi_operator op;
-            int dtype;
+            shmemi_flat_call call;
+            shmemi_operation operation;
             shmemi_claim claim;
         } flat;
     };

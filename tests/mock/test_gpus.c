@@ -11,7 +11,7 @@
 static void check_sum(shmem_team_t team, int *words, bool flat)
 {
     int mine = 1 + shmem_team_my_pe(team), size = shmem_team_n_pes(team);
-    CHECK_EQ(shmemi_team_of("a test", team)->gpu_desc.flat, flat);
+    CHECK_EQ(shmemi_team_of("a test", team)->gpu.desc.flat, flat);
     shmem_int_p(words, mine, shmem_my_pe());
     shmem_barrier_all();
     CHECK_EQ(shmem_int_sum_reduce(team, words + 1, words, 1), 0);

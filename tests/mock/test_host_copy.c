@@ -26,11 +26,13 @@ static shmemi_copy any_copy(char **free_memory, shmemi_route route, bool large)
     size_t width = large          ? SHMEMI_STAGING_PIECE + mock_roll(KIB)
                    : mock_roll(2) ? 4 + 4 * mock_roll(2)
                                   : 1 + mock_roll(300);
-    size_t rows = route == SHMEMI_INTO_THE_HEAP || mock_roll(2) ? 1 : 2 + mock_roll(2);
+    size_t rows = route == SHMEMI_INTO_THE_HEAP || route == SHMEMI_BETWEEN_GPUS || mock_roll(2)
+                      ? 1
+                      : 2 + mock_roll(2);
     size_t pitch = width + 8, extent = shmemi_round_up(rows * pitch, 8);
     shmemi_copy copy = {*free_memory, *free_memory + extent, width, rows, pitch, pitch};
     *free_memory += 2 * extent;
-    if (route != SHMEMI_WITHIN_GPUS)
+    if (route < SHMEMI_WITHIN_GPUS)
         copy.source = host;
     for (size_t row = 0; row < rows; row++)
         fill_pattern((char *)copy.source + row * pitch, width, row);
@@ -42,16 +44,21 @@ static void start_reduction(host_call *call, char *runs)
 {
     *call = (host_call){.copy.dest = runs};
     *runs = 0;
-    shmemi_flat_args reduction = {{.dest = runs, .count = 1}, 4, 1, 4, SHMEMI_SUM, &call->refused};
+    shmemi_flat_args reduction = {{.dest = runs, .nbytes = 4}, {.dtype = 4}, &call->refused};
     while (!gpu->start_reduction(&reduction, &call->ticket))
         let_time_pass();
 }
 
 static void start(host_call *call, char **free_memory, bool large)
 {
-    static const shmemi_route routes[] = {SHMEMI_ACROSS, SHMEMI_INTO_THE_HEAP};
-    shmemi_route route = large || mock_roll(4) ? SHMEMI_WITHIN_GPUS : routes[mock_roll(2)];
+    static const shmemi_route routes[] = {SHMEMI_ACROSS, SHMEMI_INTO_THE_HEAP, SHMEMI_BETWEEN_GPUS};
+    shmemi_route route = large || mock_roll(2) ? SHMEMI_WITHIN_GPUS : routes[mock_roll(3)];
     *call = (host_call){.copy = any_copy(free_memory, route, large)};
+    if (route == SHMEMI_BETWEEN_GPUS && mock_roll(2)) {
+        while (!gpu->start_link_copy(&(shmemi_link_copy){call->copy, mock_roll(7)}, &call->ticket))
+            let_time_pass();
+        return;
+    }
     if (large || mock_roll(8)) {
         while (!gpu->start_copy(call->copy, route, &call->ticket))
             let_time_pass();
@@ -109,6 +116,7 @@ static void race_for_one(void)
 
 static void run_round(void)
 {
+    CHECK_EQ(gpu->open_links(7), SHMEMI_OK);
     for (int i = 0; i < 60; i++)
         run_burst(i % 20 ? 1 + mock_roll(8) : MOST_COPIES,
                   mock_roll(4) ? SHMEMI_MS + mock_roll(150 * SHMEMI_US) : 0);

@@ -1,10 +1,12 @@
 /* Plays every schedule in one process, on expressions instead of numbers. */
-#include "check.h"
+#include "teams.h"
 
-#include <shmem/detail/collective.h>
+#include <shmem/detail/walk.h>
 
 #define MAX_SIZE 65
 #define MAX_COUNT (2 * MAX_SIZE + 3)
+/* An element counts as one byte, and the scratch buffer follows the working one. */
+#define CHUNK (2 * MAX_COUNT)
 
 /* After the last round, every rank has heard from every other. */
 static void check_dissemination(int size)
@@ -30,10 +32,12 @@ typedef struct {
     uint64_t tree; /* a hash of the operands, their order and the parentheses */
     uint64_t ranks[2];
     int terms, leftmost, rightmost;
+    size_t element;
     bool in_order; /* each rank is followed by the next, modulo the size */
 } expression;
 
-static expression work[MAX_SIZE][MAX_COUNT];
+static expression work[MAX_SIZE][2 * CHUNK];
+static model_team team;
 static int team_size;
 static size_t count;
 
@@ -43,7 +47,7 @@ static void start(int size, size_t elements)
     count = elements;
     for (int rank = 0; rank < size; rank++)
         for (size_t i = 0; i < count; i++) {
-            work[rank][i] = (expression){scramble(i * MAX_SIZE + rank), {0}, 1, rank, rank, true};
+            work[rank][i] = (expression){scramble(rank), {0}, 1, rank, rank, i, true};
             work[rank][i].ranks[rank / 64] = (uint64_t)1 << rank % 64;
         }
 }
@@ -51,12 +55,14 @@ static void start(int size, size_t elements)
 static expression combine(expression left, expression right)
 {
     CHECK(!(left.ranks[0] & right.ranks[0]) && !(left.ranks[1] & right.ranks[1]));
+    CHECK_EQ(left.element, right.element);
     bool adjacent = (left.rightmost + 1) % team_size == right.leftmost;
     return (expression){scramble(scramble(left.tree) + right.tree),
                         {left.ranks[0] | right.ranks[0], left.ranks[1] | right.ranks[1]},
                         left.terms + right.terms,
                         left.leftmost,
                         right.rightmost,
+                        left.element,
                         left.in_order && right.in_order && adjacent};
 }
 
@@ -127,65 +133,136 @@ static void check_all_have_the_total(void)
     for (int rank = 0; rank < team_size; rank++)
         for (size_t i = 0; i < count; i++) {
             CHECK_EQ(work[rank][i].terms, team_size);
-            CHECK_EQ(work[rank][i].tree, work[0][i].tree);
+            CHECK_EQ(work[rank][i].element, i);
+            CHECK_EQ(work[rank][i].tree, work[0][0].tree);
         }
 }
 
 static void check_root(int size, int root)
 {
-    shmemi_members team = {0, 1, size, NULL};
+    shmemi_members all = {0, 1, size, NULL};
     start(size, 2);
-    play(SHMEMI_GATHERING, team, root);
+    play(SHMEMI_GATHERING, all, root);
     check_in_order(root, root, size);
-    play(SHMEMI_SPREADING, team, root);
+    play(SHMEMI_SPREADING, all, root);
     check_all_have_the_total();
 }
 
-/* With a `node_size` of 0, the team is one level. */
-static void play_phases(shmemi_algorithm algorithm, shmemi_reduce_mode mode, int node_size)
+static void send_slices(const shmemi_chunk *chunk, shmemi_phase phase, int rank)
 {
-    for (int index = 0;; index++) {
-        shmemi_phase phase = shmemi_phase_of(algorithm, mode, node_size > 0, index);
-        if (phase.level < 0)
-            return;
-        if (phase.level == SHMEMI_WHOLE_TEAM) {
-            play(phase.pattern, (shmemi_members){0, 1, team_size, NULL}, 0);
-            continue;
-        }
-        CHECK(node_size > 0);
-        int nodes = (team_size + node_size - 1) / node_size;
-        if (phase.level == SHMEMI_LEADERS)
-            play(phase.pattern, (shmemi_members){0, node_size, nodes, NULL}, 0);
-        for (int first = 0; phase.level == SHMEMI_OWN_DOMAIN && first < team_size;
-             first += node_size) {
-            int size = team_size - first < node_size ? team_size - first : node_size;
-            play(phase.pattern, (shmemi_members){first, 1, size, NULL}, 0);
-        }
+    const shmemi_team_desc *desc = &team.descs[rank];
+    for (int index = 0; index < shmemi_leg_count(desc, phase); index++) {
+        shmemi_leg leg = shmemi_leg_of_slices(desc, chunk, phase, index);
+        int to = model_neighbour(desc, phase.level, index + 1);
+        CHECK_EQ(shmemi_leg_of_slices(&team.descs[to], chunk, phase, index).from, -leg.to);
+        CHECK(!leg.to || leg.dest_at + leg.nbytes <= COUNT_OF(work[to]));
+        for (size_t i = 0; leg.to && i < leg.nbytes; i++)
+            work[to][leg.dest_at + i] = work[rank][leg.source_at + i];
     }
 }
 
-static void check_reductions(int size, size_t elements, int node_size)
+static void fold_slices(const shmemi_chunk *chunk, int level, int rank)
+{
+    const shmemi_level *ranks = &team.descs[rank].levels[level];
+    shmemi_range slice = shmemi_slice_in(&team.descs[rank], chunk, level, ranks->rank);
+    for (size_t i = 0; i < slice.count; i++) {
+        expression *own = &work[rank][slice.first + i], sum = {0};
+        for (int other = 0; other < ranks->members.size; other++) {
+            expression *term =
+                other == ranks->rank
+                    ? own
+                    : &work[rank][CHUNK + other * shmemi_slot_bytes(chunk, level) + i];
+            expression before = sum;
+            sum = other ? combine(sum, *term) : *term;
+            *term = chunk->mode == SHMEMI_EXSCAN ? before : sum;
+        }
+        if (chunk->mode < SHMEMI_INSCAN)
+            *own = sum;
+    }
+}
+
+static void play_phase(const shmemi_chunk *chunk, shmemi_phase phase)
+{
+    for (int rank = 0; rank < team_size; rank++) {
+        const shmemi_level *level = &team.descs[rank].levels[phase.level];
+        if (shmemi_steps_in(&team.descs[rank], phase) == 0)
+            continue;
+        if (phase.pattern >= SHMEMI_SCATTERING)
+            send_slices(chunk, phase, rank);
+        else if (level->rank == 0)
+            play(phase.pattern, level->members, 0);
+    }
+    for (int rank = 0; rank < team_size && phase.pattern == SHMEMI_SCATTERING; rank++)
+        if (shmemi_steps_in(&team.descs[rank], phase))
+            fold_slices(chunk, phase.level, rank);
+}
+
+/* Walks one chunk of up to that many elements, and returns it. */
+static shmemi_chunk walk(shmemi_algorithm algorithm, shmemi_reduce_mode mode, size_t elements)
+{
+    shmemi_reduce_args args = {team.descs, .mode = mode, .algorithm = algorithm,
+                               .by_domains = team.descs->spans_domains && mode < SHMEMI_INSCAN};
+    shmemi_chunk chunk = shmemi_chunk_for(&args, 1);
+    shmemi_chunking cut = shmemi_chunking_of(team.descs, &chunk);
+    shmemi_size_chunk(&chunk, &cut, elements < cut.most ? elements : cut.most);
+    CHECK(chunk.count > 0 && chunk.count <= CHUNK);
+    start(team.size, chunk.count);
+    shmemi_phase phase;
+    for (int index = 0; (phase = shmemi_phase_of(&chunk, index)).level >= 0; index++)
+        play_phase(&chunk, phase);
+    return chunk;
+}
+
+/* Within each node from left to right, and then the nodes. */
+static uint64_t promised_tree(void)
+{
+    start(team.size, 1);
+    for (int rank = 1; rank < team.size; rank++)
+        if (rank % team.per_node)
+            *work[rank - rank % team.per_node] =
+                combine(*work[rank - rank % team.per_node], *work[rank]);
+    for (int rank = team.per_node; rank < team.size; rank += team.per_node)
+        *work[0] = combine(*work[0], *work[rank]);
+    return work[0]->tree;
+}
+
+static void check_flat(size_t elements)
+{
+    uint64_t promised = promised_tree();
+    walk(SHMEMI_ALGO_FLAT, SHMEMI_TO_ALL, elements);
+    check_all_have_the_total();
+    CHECK_EQ(work[0]->tree, promised);
+    shmemi_chunk chunk = walk(SHMEMI_ALGO_FLAT, SHMEMI_SCATTERED, elements);
+    for (int rank = 0; rank < team.size && chunk.has_blocks; rank++) {
+        size_t first = shmemi_piece_at(team.descs, &chunk, rank);
+        for (size_t i = first; i < first + chunk.count / team.size; i++)
+            CHECK(work[rank][i].tree == promised && work[rank][i].element == i);
+    }
+}
+
+static void check_reductions(size_t elements)
 {
     static const shmemi_algorithm algorithms[] = {SHMEMI_ALGO_DOUBLING, SHMEMI_ALGO_RABENSEIFNER,
                                                   SHMEMI_ALGO_TREE};
+    uint64_t trees[COUNT_OF(algorithms)];
     for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
-        start(size, elements);
-        play_phases(algorithms[i], size % 2 ? SHMEMI_TO_ALL : SHMEMI_SCATTERED, node_size);
+        walk(algorithms[i], team.size % 2 ? SHMEMI_TO_ALL : SHMEMI_SCATTERED, elements);
         check_all_have_the_total();
-        if (algorithms[i] == SHMEMI_ALGO_TREE)
-            check_in_order(0, 0, size);
+        trees[i] = work[0]->tree;
     }
+    check_in_order(0, 0, team.size);
+    CHECK_EQ(trees[0], trees[1]);
+    if (team.descs->widest <= SHMEMI_MAX_FLAT_PES)
+        check_flat(elements);
 }
 
-static void check_scans(int size, int node_size)
+static void check_scans(shmemi_algorithm algorithm, size_t elements)
 {
-    start(size, 2);
-    play_phases(SHMEMI_ALGO_TREE, SHMEMI_INSCAN, node_size);
-    for (int rank = 0; rank < size; rank++)
+    walk(algorithm, SHMEMI_INSCAN, elements);
+    for (int rank = 0; rank < team.size; rank++)
         check_in_order(rank, 0, rank + 1);
-    start(size, 2);
-    play_phases(SHMEMI_ALGO_TREE, SHMEMI_EXSCAN, node_size);
-    for (int rank = 1; rank < size; rank++)
+    walk(algorithm, SHMEMI_EXSCAN, elements);
+    for (int rank = 1; rank < team.size; rank++)
         check_in_order(rank, 0, rank);
 }
 
@@ -203,16 +280,21 @@ static void check_slices(size_t elements, size_t unit, int size)
 
 int main(void)
 {
-    static const int node_sizes[] = {0, 1, 3, 8};
+    static const int node_sizes[] = {1, 3, 8, MAX_SIZE};
     for (int size = 1; size <= MAX_SIZE; size++) {
-        const size_t counts[] = {1, size / 2, size, 2 * size + 3};
+        const size_t counts[] = {1, (size + 1) / 2, size, 2 * size + 3};
         check_dissemination(size);
         for (int root = 0; root < size; root++)
             check_root(size, root);
         for (size_t i = 0; i < COUNT_OF(node_sizes); i++) {
-            check_scans(size, node_sizes[i]);
+            model_team_of(&team, size, node_sizes[i], WORLD_AREA, SHMEMI_FROM_HOST,
+                          SHMEMI_ALGO_AUTO);
+            for (int rank = 0; rank < size; rank++)
+                team.descs[rank].chunk_bytes = CHUNK;
+            check_scans(SHMEMI_ALGO_TREE, 2);
+            check_scans(size <= SHMEMI_MAX_FLAT_PES ? SHMEMI_ALGO_FLAT : SHMEMI_ALGO_TREE, size);
             for (size_t j = 0; j < COUNT_OF(counts); j++)
-                check_reductions(size, counts[j], node_sizes[i]);
+                check_reductions(counts[j]);
         }
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             check_slices(counts[i], 4, size);

@@ -60,6 +60,44 @@
 #define SHMEMI_REDUCE_SCATTER(ROW, stem, T, dtype, op) \
     SHMEMI_REDUCE_ROW(ROW, stem##reduce_scatter, T, dtype, op, SHMEMI_SCATTERED)
 
+/* shmemx_TYPENAME_OP_reduce_root */
+#define SHMEMI_ROOTED_REDUCE(ROW, stem, T, dtype, op)                                        \
+    ROW(RETURN, int, stem##reduce_root,                                                      \
+        (, shmem_team_t team, T *dest, const T *source, size_t nelems, int PE_root),         \
+        reduce_scaled, (, team, dest, source, nelems, dtype, op, SHMEMI_TO_ROOT,             \
+           SHMEMI_UNSCALED, 0, PE_root))
+
+/* `...` is what follows nelems. */
+#define SHMEMI_SCALED_ROW(ROW, name, N, T, mode, scaling, scale, root, ...)                  \
+    ROW(RETURN, int, name,                                                                   \
+        (, shmem_team_t team, T *dest, const T *source, __VA_ARGS__),                        \
+        reduce_scaled, (, team, dest, source, nelems, SHMEMI_DTYPE_##N, SHMEMI_SUM, mode,    \
+           scaling, scale, root))
+
+#define SHMEMI_SCALED_MODES(ROW, stem, N, T, scaling, scale, ...)                                  \
+    SHMEMI_SCALED_ROW(ROW, stem##reduce, N, T, SHMEMI_TO_ALL, scaling, scale, 0, __VA_ARGS__)      \
+    SHMEMI_SCALED_ROW(ROW, stem##reduce_scatter, N, T, SHMEMI_SCATTERED, scaling, scale, 0,        \
+                      __VA_ARGS__)                                                                 \
+    SHMEMI_SCALED_ROW(ROW, stem##reduce_root, N, T, SHMEMI_TO_ROOT, scaling, scale, PE_root,       \
+                      __VA_ARGS__, int PE_root)
+
+/* shmemx_TYPENAME_avg_reduce and shmemx_TYPENAME_scaled_sum_reduce, each also with _scatter and
+ * _root */
+#define SHMEMI_SCALED_ROWS(N, T, ROW)                                              \
+    SHMEMI_SCALED_MODES(ROW, N##_avg_, N, T, SHMEMI_OVER, 0, size_t nelems)        \
+    SHMEMI_SCALED_MODES(ROW, N##_scaled_sum_, N, T, SHMEMI_TIMES, scale, size_t nelems, double scale)
+
+/* shmemx_TYPENAME_sum_rmsnorm_on_stream */
+#define SHMEMI_RMSNORM_ROW(N, T, ROW)                                                        \
+    ROW(RETURN, int, N##_sum_rmsnorm,                                                        \
+        (, shmem_team_t team, T *dest, T *residual, const T *source, const T *weight,        \
+           size_t rows, size_t width, float epsilon),                                        \
+        sum_rmsnorm, (, team, dest, residual, source, weight, rows, width, epsilon,          \
+           SHMEMI_DTYPE_##N))
+
+#define SHMEMI_RMSNORM_ROWS(ROW) \
+    SHMEMI_RMSNORM_ROW(float, float, ROW) SHMEMI_HALF_TYPES(SHMEMI_RMSNORM_ROW, ROW)
+
 /* shmem_TYPENAME_OP_to_all */
 #define SHMEMI_TO_ALL_ROW(ROW, stem, T, dtype, op)                                         \
     ROW(VOID, void, stem##to_all,                                                         \
@@ -122,9 +160,15 @@
     SHMEMI_COMPLEXES(SHMEMI_COMPLEX_OPS, SHMEMI_ALLREDUCE, ROW) \
     SHMEMI_COMPLEXES(SHMEMI_FLOAT_SCANS, ROW)
 
-#define SHMEMI_MORE_STREAMED_ROWS(ROW) \
-    SHMEMI_SCATTER_ROWS(ROW)           \
-    SHMEMI_COMPLEXES(SHMEMI_COMPLEX_OPS, SHMEMI_REDUCE_SCATTER, ROW)
+#define SHMEMI_MORE_STREAMED_REDUCTIONS(ROW)                         \
+    SHMEMI_COMPLEXES(SHMEMI_COMPLEX_OPS, SHMEMI_REDUCE_SCATTER, ROW) \
+    SHMEMI_COMPLEXES(SHMEMI_COMPLEX_OPS, SHMEMI_ROOTED_REDUCE, ROW)  \
+    SHMEMI_GPU_OPS(SHMEMI_ROOTED_REDUCE, ROW)                        \
+    SHMEMI_HALF_TYPES(SHMEMI_FLOAT_OPS, SHMEMI_ROOTED_REDUCE, ROW)   \
+    SHMEMI_FLOATS(SHMEMI_SCALED_ROWS, ROW)                           \
+    SHMEMI_HALF_TYPES(SHMEMI_SCALED_ROWS, ROW)
+
+#define SHMEMI_MORE_STREAMED_ROWS(ROW) SHMEMI_SCATTER_ROWS(ROW) SHMEMI_MORE_STREAMED_REDUCTIONS(ROW)
 
 /* Those of the host alone. */
 #define SHMEMI_LONG_DOUBLE_ROWS(ROW)                              \
@@ -132,8 +176,9 @@
     SHMEMI_CPU_RMA_TYPES(SHMEMI_FLOAT_OPS, SHMEMI_ALLREDUCE, ROW) \
     SHMEMI_CPU_RMA_TYPES(SHMEMI_FLOAT_SCANS, ROW)
 
-#define SHMEMI_MORE_LONG_DOUBLE_ROWS(ROW) \
-    SHMEMI_CPU_RMA_TYPES(SHMEMI_FLOAT_OPS, SHMEMI_REDUCE_SCATTER, ROW)
+#define SHMEMI_MORE_LONG_DOUBLE_ROWS(ROW)                              \
+    SHMEMI_CPU_RMA_TYPES(SHMEMI_FLOAT_OPS, SHMEMI_REDUCE_SCATTER, ROW) \
+    SHMEMI_CPU_RMA_TYPES(SHMEMI_FLOAT_OPS, SHMEMI_ROOTED_REDUCE, ROW)
 
 /* shmem_broadcastSIZE, shmem_collectSIZE, shmem_fcollectSIZE, shmem_alltoallSIZE,
  * shmem_alltoallsSIZE */

@@ -31,7 +31,9 @@ typedef enum {
     SHMEMI_FAULT_VALUE_TIMEOUT,   /* the address, the value wanted, the value seen */
     SHMEMI_FAULT_GLOBAL_EXIT,     /* the status; this is no misuse */
     SHMEMI_FAULT_BULK_BUFFER,     /* the address, the size, the least size */
-    SHMEMI_FAULT_BUSY_TEAM        /* none */
+    SHMEMI_FAULT_BUSY_TEAM,       /* none */
+    SHMEMI_FAULT_MESSAGE_SIZE,    /* the sender, its bytes, the receiver's */
+    SHMEMI_FAULT_SMALL_AREA       /* the team's size */
 } shmemi_fault_kind;
 
 /* `kind` is stored last. */

@@ -18,9 +18,15 @@ SHMEMI_INLINE float shmemi_widen_bfloat16(uint16_t bits)
 /* To the nearest, and ties to even, as all of these round. */
 SHMEMI_INLINE uint16_t shmemi_narrow_bfloat16(float value)
 {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    uint16_t bits;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+#else
     shmemi_float_bits wide;
     wide.value = value;
     return value != value ? 0x7fff : (wide.bits + 0x7fff + (wide.bits >> 16 & 1)) >> 16;
+#endif
 }
 
 SHMEMI_INLINE float shmemi_widen_half(uint16_t bits)

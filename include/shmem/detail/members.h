@@ -25,7 +25,6 @@ SHMEMI_INLINE int shmemi_member(const shmemi_members *members, int rank)
 /* -1 if the PE is no member. */
 SHMEMI_INLINE int shmemi_rank_of(const shmemi_members *members, int pe)
 {
-    /* A team with a list lies within one node, so it is short. */
     int rank = members->pes ? members->size - 1 : (pe - members->start) / members->stride;
     while (members->pes && rank >= 0 && shmemi_member(members, rank) != pe)
         rank--;

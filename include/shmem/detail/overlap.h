@@ -3,7 +3,8 @@
 #ifndef SHMEMI_OVERLAP_H
 #define SHMEMI_OVERLAP_H
 
-#include "collective.h"
+#include "exchange.h"
+#include "uneven.h"
 
 /* Whether `part` overlaps the `count` blocks at `whole` without being the one at `index`. */
 SHMEMI_INLINE bool shmemi_strays_into(const void *part, const void *whole, size_t nbytes,
@@ -23,7 +24,7 @@ SHMEMI_INLINE bool shmemi_reduction_overlaps(const shmemi_level *team, shmemi_re
 }
 
 /* `nbytes` is the size of a block. Only the root uses both buffers of a scatter or gather. */
-SHMEMI_INLINE bool shmemi_blocks_overlap(const shmemi_level *team, shmemi_exchange_kind kind,
+SHMEMI_INLINE bool shmemi_blocks_overlap(const shmemi_level *team, shmemi_collective_kind kind,
                                          int root, const void *dest, const void *source,
                                          size_t nbytes)
 {
@@ -64,7 +65,7 @@ SHMEMI_INLINE bool shmemi_sent_block_overlaps(const shmemi_alltoallv_args *args,
     uintptr_t dest = (uintptr_t)args->dest + block->dest_first * args->element;
     bool stays = args->first_sender + index == rank &&
                  dest - (uintptr_t)args->source == block->source_at - source_at;
-    return block->count && sent_bytes && !stays &&
+    return block->fitting && sent_bytes && !stays &&
            shmemi_overlap((void *)dest, block->count * args->element, args->source, sent_bytes);
 }
 

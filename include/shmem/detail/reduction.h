@@ -30,9 +30,24 @@ enum {
 typedef enum {
     SHMEMI_TO_ALL,
     SHMEMI_SCATTERED, /* the source has a block for each rank */
+    SHMEMI_TO_ROOT,
     SHMEMI_INSCAN,
     SHMEMI_EXSCAN
 } shmemi_reduce_mode;
+
+typedef enum {
+    SHMEMI_UNSCALED,
+    SHMEMI_TIMES,
+    SHMEMI_OVER
+} shmemi_scaling;
+
+/* A standard operator. A sum is scaled in its accumulator's type, before it is rounded. */
+typedef struct {
+    int dtype;
+    shmemi_operator op;
+    shmemi_scaling scaling;
+    double scale;
+} shmemi_operation;
 
 /* The least of a team's buffers holds one element of this size. */
 #define SHMEMI_MOST_ELEMENT_BYTES 2048

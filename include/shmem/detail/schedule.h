@@ -26,15 +26,19 @@ SHMEMI_INLINE int shmemi_round_source(int rank, int size, int round)
     return rank >= distance ? rank - distance : rank + (size - distance);
 }
 
-/* The rest pass ranges of a working buffer between ranks that are a power of two apart, modulo the
- * size. So each distance needs only one flag, which has one writer. */
+/* The rest pass ranges of a working buffer between ranks. Up to SHMEMI_SHIFTING those are a power
+ * of two apart, modulo the size, so a team of any size needs few flags. The others have one step,
+ * in which each rank deals with all. */
 typedef enum {
-    SHMEMI_DOUBLING,  /* allreduce: all exchange everything */
-    SHMEMI_HALVING,   /* allreduce: Rabenseifner's reduce-scatter, then an allgather */
-    SHMEMI_GATHERING, /* reduce to the root, in rank order from there */
-    SHMEMI_SPREADING, /* broadcast from the root */
-    SHMEMI_PREFIXES,  /* inclusive scan, in rank order */
-    SHMEMI_SHIFTING   /* which makes that exclusive */
+    SHMEMI_DOUBLING,   /* allreduce: all exchange everything */
+    SHMEMI_HALVING,    /* allreduce: Rabenseifner's reduce-scatter, then an allgather */
+    SHMEMI_GATHERING,  /* reduce to the root, in rank order from there */
+    SHMEMI_SPREADING,  /* broadcast from the root */
+    SHMEMI_PREFIXES,   /* inclusive scan, in rank order */
+    SHMEMI_SHIFTING,   /* which makes that exclusive */
+    SHMEMI_SCATTERING, /* each rank gets its slice from all, and combines them in rank order */
+    SHMEMI_SHARING,    /* it sends its slice to all */
+    SHMEMI_RETURNING   /* or, in a scan, each its own prefix */
 } shmemi_pattern;
 
 /* All but the first land in a scratch buffer, at the same place. */
@@ -57,6 +61,25 @@ typedef struct {
     shmemi_action action;
 } shmemi_step;
 
+/* Part `index` of parts that have `each`, as far as `count` goes. */
+SHMEMI_INLINE shmemi_range shmemi_part(size_t count, size_t each, size_t index)
+{
+    size_t first = index * each < count ? index * each : count;
+    shmemi_range range = {first, count - first < each ? count - first : each};
+    return range;
+}
+
+/* The size of `parts` parts that cover `count`, and are multiples of `unit`. */
+SHMEMI_INLINE size_t shmemi_part_size(size_t count, size_t unit, size_t parts)
+{
+    return ((count + parts - 1) / parts + unit - 1) / unit * unit;
+}
+
+SHMEMI_INLINE shmemi_range shmemi_slice(size_t count, size_t unit, size_t index, size_t parts)
+{
+    return shmemi_part(count, shmemi_part_size(count, unit, parts), index);
+}
+
 SHMEMI_INLINE int shmemi_rank_at(int rank, int size, int distance)
 {
     int64_t other = (int64_t)rank + distance;
@@ -71,21 +94,27 @@ SHMEMI_INLINE int shmemi_whole_rounds(int size)
 SHMEMI_INLINE int shmemi_step_count(shmemi_pattern pattern, int size)
 {
     int folds = size & (size - 1) ? 2 : 0;
-    return pattern == SHMEMI_DOUBLING   ? folds + shmemi_whole_rounds(size)
+    return pattern >= SHMEMI_SCATTERING ? 1
+           : pattern == SHMEMI_DOUBLING ? folds + shmemi_whole_rounds(size)
            : pattern == SHMEMI_HALVING  ? folds + 2 * shmemi_whole_rounds(size)
            : pattern == SHMEMI_SHIFTING ? size > 1
                                         : shmemi_round_count(size);
 }
 
-/* Parts `first` and on, of 2^rounds. There are few enough elements that this cannot overflow. */
-SHMEMI_INLINE shmemi_range shmemi_parts(size_t count, int rounds, int first, int parts)
+/* The part that a rank has after halving `rounds` times. There are few enough elements that this
+ * cannot overflow. */
+SHMEMI_INLINE shmemi_range shmemi_part_after(size_t count, int rounds, int rank)
 {
-    size_t start = count * first >> rounds;
-    shmemi_range range = {start, (count * (first + parts) >> rounds) - start};
+    int index = 0;
+    for (int round = 0; round < rounds; round++)
+        index = 2 * index + (rank >> round & 1);
+    size_t start = count * index >> rounds;
+    shmemi_range range = {start, (count * (index + 1) >> rounds) - start};
     return range;
 }
 
-/* Ranks beyond the last power of two hand in their elements first, and get the result last. */
+/* Ranks beyond the last power of two hand in their elements first, and get the result last. Both
+ * patterns join neighbours first, so they give the same bits. */
 SHMEMI_INLINE shmemi_step shmemi_allreduce_step(shmemi_pattern pattern, int rank, int size,
                                                 int index, size_t count)
 {
@@ -103,12 +132,12 @@ SHMEMI_INLINE shmemi_step shmemi_allreduce_step(shmemi_pattern pattern, int rank
     if (rank >= fn)
         return step;
     bool halves = pattern == SHMEMI_HALVING && round < rounds;
-    int bit = halves ? fn >> (round + 1) : 1 << round % rounds;
+    int place = round < rounds ? round : 2 * rounds - 1 - round, bit = 1 << place;
     step.to = step.from = rank & bit ? -bit : bit;
     step.action = round >= rounds ? SHMEMI_STORE : rank & bit ? SHMEMI_PREPEND : SHMEMI_APPEND;
     if (pattern == SHMEMI_HALVING) {
-        step.sent = shmemi_parts(count, rounds, (rank & -bit) ^ (halves ? bit : 0), bit);
-        step.received = shmemi_parts(count, rounds, (rank & -bit) ^ (halves ? 0 : bit), bit);
+        step.sent = shmemi_part_after(count, place + 1, halves ? rank ^ bit : rank);
+        step.received = shmemi_part_after(count, place + 1, halves ? rank : rank ^ bit);
     }
     return step;
 }

@@ -69,6 +69,7 @@
     SHMEMI_MORE_COLLECTIVE_ROWS(ROW)                      \
     SHMEMI_COMPLEX_ROWS(ROW)                              \
     SHMEMI_MORE_STREAMED_ROWS(ROW)                        \
+    SHMEMI_RMSNORM_ROWS(ROW)                              \
     SHMEMI_FLUSH_ROWS(ROW)                                \
     SHMEMI_QUIET_ROWS(ROW)                                \
     SHMEMI_BARRIER_ROWS(ROW)

@@ -4,16 +4,16 @@
 
 #include "../constants.h"
 #include "amo_queue.h"
-#include "collective.h"
 #include "fault.h"
+#include "flat.h"
 #include "ring.h"
 #include "segment.h"
 #include "version.h"
 
 /* Raised whenever a layout or a protocol that inline device code depends on changes. A
  * module is known only by the name of its state, so that has the number too. */
-#define SHMEMI_DEVICE_ABI 7
-#define SHMEMI_STATE_SYMBOL shmemi_state_abi_7
+#define SHMEMI_DEVICE_ABI 8
+#define SHMEMI_STATE_SYMBOL shmemi_state_abi_8
 
 #define SHMEMI_DEVICE_CONTROL_STRIDE ((ptrdiff_t)2 << 20)
 /* Device heaps lie a multiple of this apart, so only an address's upper half is translated. */
@@ -68,7 +68,8 @@ typedef struct {
     shmemi_amo_queue amo_queue;
     uint64_t registered_count;
     shmemi_registered_buffer registered[SHMEMI_MAX_BUFFERS];
-    /* The last turn that has ended, by team, and then for barriers of all PEs. */
+    /* The turns that have ended, in units of SHMEMI_PER_KERNEL: by team, and then for barriers of
+     * all PEs. */
     uint64_t turns_ended[SHMEMI_TEAM_SLOTS + 1];
     shmemi_device_team teams[SHMEMI_TEAM_SLOTS]; /* their lists of PEs follow this struct */
 } shmemi_device_control;
@@ -127,14 +128,6 @@ typedef struct {
     uint64_t *finished; /* pinned; gets `number` */
 } shmemi_claim;
 
-/* A kernel's part in a collective on a stream, which may take several. */
-typedef struct {
-    uint64_t *ended; /* gets `number`, for the next one on another stream; NULL in a graph */
-    uint64_t number;
-    uint32_t digest;
-    bool is_first, is_last;
-} shmemi_turn;
-
 /* A translation unit with device code. Its first two fields never change. */
 typedef struct shmemi_unit {
     int abi;
@@ -160,6 +153,10 @@ __attribute__((visibility("default"))) void shmemi_unregister_unit(shmemi_unit *
 __attribute__((visibility("default"))) int
 shmemi_reduce_with_on_stream(shmem_team_t team, void *dest, const void *source, size_t nelems,
                              const shmemi_reduce_kernels *kernels, bool commutative, void *stream);
+__attribute__((visibility("default"))) int
+shmemi_sum_rows_on_stream(shmem_team_t team, void *dest, const void *source, size_t rows,
+                          size_t width, int dtype, const shmemi_reduce_kernels *kernels,
+                          void *stream);
 #ifdef __cplusplus
 }
 #endif

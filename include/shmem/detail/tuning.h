@@ -6,43 +6,59 @@
 #include "reduction.h"
 #include "words.h"
 
-/* In the order of SHMEM_REDUCE_ALGORITHM's values. */
+/* In the order of SHMEM_REDUCE_ALGORITHM's values. The last is for exchanges only: the PEs pass on
+ * what they got, so that no link carries the same bytes twice. */
 typedef enum {
     SHMEMI_ALGO_AUTO,
     SHMEMI_ALGO_PACKETS,
     SHMEMI_ALGO_FLAT,
     SHMEMI_ALGO_DOUBLING,
     SHMEMI_ALGO_RABENSEIFNER,
-    SHMEMI_ALGO_TREE
+    SHMEMI_ALGO_TREE,
+    SHMEMI_ALGO_RELAY
 } shmemi_algorithm;
 
-/* A reduction goes by packets, then by `medium`, and then by `large`. */
+typedef enum {
+    SHMEMI_BROADCAST,
+    SHMEMI_FCOLLECT,
+    SHMEMI_ALLTOALL,
+    SHMEMI_SCATTER,
+    SHMEMI_GATHER,
+    SHMEMI_REDUCE,
+    SHMEMI_REDUCE_SCATTER,
+    SHMEMI_KINDS
+} shmemi_collective_kind;
+
+/* By the bytes of a block, a collective goes by packets, then by `medium`, and then by `large`. */
 typedef struct {
-    uint32_t least_medium, least_large; /* in bytes */
-    uint8_t medium, large, broadcast;   /* each a shmemi_algorithm */
+    uint32_t least_medium, least_large;
+    uint8_t medium, large; /* each a shmemi_algorithm */
+} shmemi_choice;
+
+typedef struct {
+    shmemi_choice choices[SHMEMI_KINDS];
+    uint32_t packets_per_thread; /* in a kernel of a mapped team; with more, syncs are faster */
 } shmemi_tuning;
 
-SHMEMI_INLINE bool shmemi_chooses_packets(const shmemi_tuning *tuning, size_t nbytes)
+/* How a stream shapes the kernels of a mapped team. */
+typedef struct {
+    uint32_t most_lanes;
+    uint32_t lane_bytes; /* the least that is worth a lane, of those that a PE takes from a peer */
+    uint32_t least_grid; /* of the same bytes times the team's size */
+} shmemi_lane_tuning;
+
+SHMEMI_INLINE bool shmemi_chooses_packets(const shmemi_tuning *tuning, shmemi_collective_kind kind,
+                                          size_t nbytes)
 {
-    return nbytes < tuning->least_medium;
+    return nbytes < tuning->choices[kind].least_medium;
 }
 
-/* `fits` says whether an element fits into a packet place. */
-SHMEMI_INLINE shmemi_algorithm shmemi_choose(const shmemi_tuning *tuning, size_t nbytes,
-                                             shmemi_reduce_mode mode, bool commutative, bool fits)
+/* For a call that does not go by packets. */
+SHMEMI_INLINE shmemi_algorithm shmemi_choose(const shmemi_tuning *tuning,
+                                             shmemi_collective_kind kind, size_t nbytes)
 {
-    if (fits && shmemi_chooses_packets(tuning, nbytes))
-        return SHMEMI_ALGO_PACKETS;
-    shmemi_algorithm chosen =
-        (shmemi_algorithm)(nbytes < tuning->least_large ? tuning->medium : tuning->large);
-    /* Doubling and Rabenseifner's do not take the ranks in order. */
-    return chosen == SHMEMI_ALGO_FLAT || (commutative && mode < SHMEMI_INSCAN) ? chosen
-                                                                               : SHMEMI_ALGO_TREE;
-}
-
-SHMEMI_INLINE shmemi_algorithm shmemi_choose_broadcast(const shmemi_tuning *tuning)
-{
-    return (shmemi_algorithm)tuning->broadcast;
+    const shmemi_choice *choice = &tuning->choices[kind];
+    return (shmemi_algorithm)(nbytes < choice->least_large ? choice->medium : choice->large);
 }
 
 #endif

@@ -39,10 +39,10 @@ SHMEMI_RARE uint32_t plan_rows(const shmemi_team_desc *desc, OnStack<shmemi_exch
 {
     SHMEMI_USE_ABI(plan_rows);
     shmemi_exchange_args &args = *args_at;
-    args = shmemi_exchange_args_for(&desc->levels[SHMEMI_WHOLE_TEAM], SHMEMI_ALLTOALL, args.block,
-                                    0, location_of(nullptr));
+    args =
+        shmemi_exchange_args_for(&desc->levels[SHMEMI_WHOLE_TEAM], SHMEMI_ALLTOALL, args.block, 0);
     return digest_of(exchange_call + SHMEMI_ALLTOALL, args.block.rows * args.block.width,
-                     args.buffers);
+                     shmemi_mix(0, location_of(args.block.source)) + args.block.source_pitch);
 }
 
 template <class Scope>
@@ -57,7 +57,7 @@ SHMEMI_LARGE void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff
     keep_in_memory(digest);
     begin_call<Scope>(given.call, given.desc);
     sync_team<Scope>(given.call, given.desc, digest);
-    get_blocks<Scope, true>(given.call, given.desc, args, {0, 1});
+    get_blocks<Scope, true>(given, args);
     sync_team<Scope>(given.call, given.desc, digest);
     end_call<Scope>(given.desc);
 }
@@ -66,15 +66,14 @@ template <class Scope>
 SHMEMI_FAST int alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
                           ptrdiff_t dst, ptrdiff_t sst, size_t nelems, size_t element)
 {
+    if (nelems == 0 || (dst == 1 && sst == 1))
+        return alltoall<Scope>(call, team, dest, source, nelems, element);
     const shmemi_team_desc *desc = desc_of(call, team);
     if (!desc)
         return -1;
     const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
     keep_in_memory(given);
-    if (nelems == 0 || (dst == 1 && sst == 1))
-        exchange_blocks<Scope>(given, SHMEMI_ALLTOALL, 0);
-    else
-        exchange_strided<Scope>(given, dst, sst);
+    exchange_strided<Scope>(given, dst, sst);
     return 0;
 }
 

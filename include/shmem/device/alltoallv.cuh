@@ -4,6 +4,7 @@
 #define SHMEMI_ALLTOALLV_CUH
 
 #include "blocks.cuh"
+#include "pageable.cuh"
 
 namespace shmemi
 {
@@ -11,6 +12,11 @@ namespace shmemi
 SHMEMI_FAST bool receives(const shmemi_alltoallv_args &args, int rank)
 {
     return args.only_receiver < 0 || args.only_receiver == rank;
+}
+
+SHMEMI_FAST uint64_t source_at_of(const shmemi_alltoallv_args &args)
+{
+    return args.sends_privately ? SHMEMI_AS_MESSAGE : location_of(args.source);
 }
 
 template <class Scope>
@@ -25,8 +31,7 @@ SHMEMI_RARE void send_blocks(const char *call, const shmemi_team_desc *desc,
     struct {
         shmemi_sent_block block;
         int summed;
-    } kept = {{location_of(args.source), args.send_counts ? args.send_counts[0] : args.count, 0},
-              0};
+    } kept = {{source_at_of(args), args.send_counts ? args.send_counts[0] : args.count, 0, 0}, 0};
     int rank = Scope::rank(), size = Scope::size();
     keep_in_memory(call, kept, rank, size);
 #pragma unroll 1
@@ -52,7 +57,8 @@ SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
     for (int rank = 1; shmemi_sends_apart(&args) && rank < team.members.size; rank++)
         total = shmemi_add_counts(total, args.send_counts[rank]);
     size_t nbytes = checked_bytes(call, total, args.element);
-    check_buffer(call, args.source, nbytes);
+    if (!args.sends_privately)
+        check_buffer(call, args.source, nbytes);
     return nbytes;
 }
 
@@ -62,8 +68,8 @@ SHMEMI_RARE bool sent_block_overlaps(const shmemi_team_desc *desc,
 {
     SHMEMI_USE_ABI(sent_block_overlaps);
     return shmemi_sent_block_overlaps(&args, desc->blocks, sender,
-                                      desc->levels[SHMEMI_WHOLE_TEAM].rank,
-                                      location_of(args.source), sent_bytes);
+                                      desc->levels[SHMEMI_WHOLE_TEAM].rank, source_at_of(args),
+                                      sent_bytes);
 }
 
 SHMEMI_RARE void check_sent_apart(const char *call, const shmemi_team_desc *desc,
@@ -121,10 +127,14 @@ SHMEMI_LARGE void get_sent_block(const char *call, const shmemi_alltoallv_args &
                                  const shmemi_sent_block &block, int pe, Part part)
 {
     SHMEMI_KEEP_LIMIT(get_sent_block<Scope>);
-    if (block.count)
-        get_part<Scope>(call, args.dest + block.dest_first * args.element,
-                        state().segments[SHMEMI_DEVICE_HEAP] + block.source_at,
-                        block.count * args.element, pe, part);
+    if (!block.fitting || block.source_at & SHMEMI_AS_MESSAGE)
+        return;
+    char *dest = args.dest + block.dest_first * args.element;
+    const char *source = state().segments[SHMEMI_DEVICE_HEAP] + block.source_at;
+    if (!SHMEMI_INTERNAL_UNIT || !args.dest_is_pageable)
+        get_part<Scope>(call, dest, source, block.count * args.element, pe, part);
+    else if (part.index == 0 && Scope::rank() == 0)
+        move_by_host(call, SHMEMI_RING_GET, source, dest, block.count * args.element, pe);
 }
 
 template <class Scope>
@@ -182,7 +192,10 @@ template <class Scope> SHMEMI_LARGE void collect_blocks(OnStack<const ExchangeCa
                                   -1,
                                   -1,
                                   0,
-                                  0};
+                                  0,
+                                  false,
+                                  false,
+                                  false};
     run_alltoallv<Scope>(given, args);
 }
 

@@ -1,8 +1,10 @@
-// Collectives that move equal blocks; collectives.h gives the contract. Between two syncs each PE
-// gets what it needs, so nobody writes to another's buffer, but in an alltoall in place.
+// Collectives in a user's kernel that move equal blocks; collectives.h gives the contract. Small
+// ones are a round of packets. Otherwise each PE gets what it needs between two syncs, so nobody
+// writes to another's buffer, but in an alltoall in place.
 #ifndef SHMEMI_EXCHANGE_CUH
 #define SHMEMI_EXCHANGE_CUH
 
+#include "rounds.cuh"
 #include "steps.cuh"
 #include "strided.cuh"
 #include "swap.cuh"
@@ -10,103 +12,59 @@
 namespace shmemi
 {
 
-// Each PE starts at another sender.
+// A get of exchange.h, from symmetric buffers.
 template <class Scope, bool Strided>
-SHMEMI_FAST void get_from_sender(const char *call, const shmemi_team_desc *desc,
-                                 const shmemi_exchange_args &args, unsigned turn, Part part)
+SHMEMI_FAST void run_get(const char *call, const shmemi_team_desc *desc,
+                         const shmemi_exchange_args &args, const shmemi_pull &get, Part part)
 {
     const shmemi_copy &block = args.block;
-    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
-    int sender = (team.rank + turn) % args.senders;
-    int pe = shmemi_member(&team.members, args.first_sender + sender);
-    char *dest = block.dest + sender * args.dest_step;
+    int pe = shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, get.rank);
+    char *dest = block.dest + get.dest_at;
+    const char *source = (get.from_dest ? block.dest : block.source) + get.source_at;
     if (!Strided) {
-        get_part<Scope>(call, dest, args.form == SHMEMI_FROM_OWN_BLOCKS ? dest : block.source,
-                        block.width, pe, part);
+        get_part<Scope>(call, dest, source, get.nbytes, pe, part);
         return;
     }
     shmemi_range rows = part_of(block.rows, 1, part);
     ibget<Scope>(call, dest + rows.first * block.dest_pitch,
-                 block.source + rows.first * block.source_pitch, block.dest_pitch,
-                 block.source_pitch, block.width, rows.count, 1, pe);
+                 source + rows.first * block.source_pitch, block.dest_pitch, block.source_pitch,
+                 block.width, rows.count, 1, pe);
+}
+
+SHMEMI_RARE void find_direct_get(const shmemi_team_desc *desc,
+                                 OnStack<const shmemi_exchange_args> args, int index,
+                                 OnStack<shmemi_pull> get)
+{
+    SHMEMI_USE_ABI(find_direct_get);
+    *get = shmemi_get_of(desc, &*args, SHMEMI_DIRECTLY, index);
 }
 
 template <class Scope, bool Strided>
-SHMEMI_RARE void get_block(const char *call, const shmemi_team_desc *desc,
-                           const shmemi_exchange_args &args, unsigned turn, Part part)
+SHMEMI_FAST void get_blocks(const ExchangeCall &given, const shmemi_exchange_args &args)
 {
-    SHMEMI_USE_ABI(get_block<Scope, Strided>);
-    get_from_sender<Scope, Strided>(call, desc, args, turn, part);
-}
-
-template <class Scope, bool Strided>
-SHMEMI_FAST void get_blocks(const char *call, const shmemi_team_desc *desc,
-                            const shmemi_exchange_args &args, Part part)
-{
+    int index = 0;
+    shmemi_pull get;
+    keep_in_memory(index);
 #pragma unroll 1
-    for (int turn = 0; turn < args.senders; turn++)
-        get_block<Scope, Strided>(call, desc, args, turn, part);
-    if (!desc->flat)
-        quiet_together<Scope>(call);
-}
-
-// As get_blocks(), with one frame less on the stack.
-template <class Scope>
-SHMEMI_RARE void get_alone(OnStack<const ExchangeCall> given_at,
-                           OnStack<const shmemi_exchange_args> args_at)
-{
-    SHMEMI_USE_ABI(get_alone<Scope>);
-    const ExchangeCall &given = *given_at;
-    int turn = 0;
-    keep_in_memory(turn);
-#pragma unroll 1
-    for (; turn < (*args_at).senders; turn++)
-        get_from_sender<Scope, false>(given.call, given.desc, *args_at, turn, {0, 1});
+    for (; index < (args.dest_step ? given.desc->levels[SHMEMI_WHOLE_TEAM].members.size : 1);
+         index++) {
+        find_direct_get(given.desc, args, index, get);
+        run_get<Scope, Strided>(given.call, given.desc, args, get, {0, 1});
+    }
     if (!given.desc->flat)
         quiet_together<Scope>(given.call);
 }
 
-SHMEMI_FAST bool broadcasts_by_tree(const shmemi_team_desc *desc)
-{
-    return shmemi_choose_broadcast(&desc->tuning) == SHMEMI_ALGO_TREE;
-}
-
 template <class Scope>
-SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_desc *desc,
-                                   OnStack<const shmemi_exchange_args> args_at, uint32_t digest)
+SHMEMI_RARE void get_plain_blocks(OnStack<const ExchangeCall> given,
+                                  OnStack<const shmemi_exchange_args> args)
 {
-    SHMEMI_USE_ABI(broadcast_by_tree<Scope>);
-    const shmemi_exchange_args &args = *args_at;
-    const shmemi_copy &block = args.block;
-    const int second_phase = 1;
-    Scope::sync();
-    Walk walk = {call,
-                 desc,
-                 SHMEMI_ALGO_TREE,
-                 SHMEMI_TO_ALL,
-                 false,
-                 0,
-                 args.first_sender,
-                 block.dest,
-                 nullptr,
-                 block.width,
-                 1,
-                 in_sequence(desc, digest),
-                 second_phase,
-                 0,
-                 {},
-                 nullptr,
-                 0,
-                 0,
-                 0};
-    keep_in_memory(walk);
-    if (desc->levels[SHMEMI_WHOLE_TEAM].rank == args.first_sender && block.dest != block.source)
-        copy_ragged<OwnSource>(block.dest, block.source, block.width, Scope::rank(), Scope::size());
-    walk_on<Scope>(walk);
+    SHMEMI_USE_ABI(get_plain_blocks<Scope>);
+    get_blocks<Scope, false>(*given, *args);
 }
 
-SHMEMI_RARE void check_blocks_apart(OnStack<const ExchangeCall> given_at, shmemi_exchange_kind kind,
-                                    int root)
+SHMEMI_RARE void check_blocks_apart(OnStack<const ExchangeCall> given_at,
+                                    shmemi_collective_kind kind, int root)
 {
     SHMEMI_USE_ABI(check_blocks_apart);
     const ExchangeCall &given = *given_at;
@@ -115,7 +73,7 @@ SHMEMI_RARE void check_blocks_apart(OnStack<const ExchangeCall> given_at, shmemi
         fault(given.call, SHMEMI_FAULT_OVERLAP, (uintptr_t)given.dest);
 }
 
-SHMEMI_RARE void check_blocks(OnStack<const ExchangeCall> given_at, shmemi_exchange_kind kind,
+SHMEMI_RARE void check_blocks(OnStack<const ExchangeCall> given_at, shmemi_collective_kind kind,
                               int root)
 {
     SHMEMI_USE_ABI(check_blocks);
@@ -129,70 +87,138 @@ SHMEMI_RARE void check_blocks(OnStack<const ExchangeCall> given_at, shmemi_excha
                   kind == SHMEMI_ALLTOALL ? all : given.nelems * given.element);
 }
 
-// Returns the call's digest.
-SHMEMI_RARE uint32_t plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_exchange_kind kind,
-                                 int root, OnStack<shmemi_exchange_args> args_at)
+SHMEMI_RARE void plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_collective_kind kind,
+                             int root, OnStack<shmemi_exchange_args> args_at)
 {
     SHMEMI_USE_ABI(plan_blocks);
     const ExchangeCall &given = *given_at;
-    shmemi_exchange_args &args = *args_at;
-    keep_in_memory(kind, root);
     size_t nbytes = given.nelems * given.element;
-    args = shmemi_exchange_args_for(&given.desc->levels[SHMEMI_WHOLE_TEAM], kind,
-                                    {given.dest, given.source, nbytes, 1, nbytes, nbytes}, root,
-                                    location_of(nullptr));
-    compiler_barrier();
-    bool by_tree = kind == SHMEMI_BROADCAST && broadcasts_by_tree(given.desc);
-    return digest_of(exchange_call + kind, args.block.width,
-                     shmemi_mix(by_tree ? shmemi_mix(0, location_of(given.dest)) : args.buffers,
-                                (uint64_t)given.element << 32 | root));
+    *args_at =
+        shmemi_exchange_args_for(&given.desc->levels[SHMEMI_WHOLE_TEAM], kind,
+                                 {given.dest, given.source, nbytes, 1, nbytes, nbytes}, root);
 }
 
-SHMEMI_RARE uint32_t prepare_blocks(OnStack<const ExchangeCall> given, shmemi_exchange_kind kind,
-                                    int root, OnStack<shmemi_exchange_args> args)
-{
-    SHMEMI_USE_ABI(prepare_blocks);
-    check_blocks(given, kind, root);
-    check_blocks_apart(given, kind, root);
-    return plan_blocks(given, kind, root, args);
-}
-
+// Any size, on any path. One scope is too slow for a relay to gain.
 template <class Scope>
-SHMEMI_RARE void exchange_blocks(OnStack<const ExchangeCall> given_at, shmemi_exchange_kind kind,
-                                 int root)
+SHMEMI_RARE void exchange_slowly(OnStack<const ExchangeCall> given_at, shmemi_collective_kind kind,
+                                 int root, uint32_t digest)
 {
-    SHMEMI_USE_ABI(exchange_blocks<Scope>);
+    SHMEMI_USE_ABI(exchange_slowly<Scope>);
     const ExchangeCall &given = *given_at;
     shmemi_exchange_args args;
-    uint32_t digest = prepare_blocks(given, kind, root, args);
     keep_in_memory(digest);
-    if (given.nelems == 0) {
-        count_empty_call<Scope>(given.desc);
-        return;
-    }
+    plan_blocks(given, kind, root, args);
     begin_call<Scope>(given.call, given.desc);
-    if (args.senders == 1 && broadcasts_by_tree(given.desc)) {
-        broadcast_by_tree<Scope>(given.call, given.desc, args, digest);
+    if (shmemi_choose(&given.desc->tuning, args.kind, args.block.width) == SHMEMI_ALGO_TREE) {
+        broadcast_by_tree<Scope>(given.call, given.desc, args, 0, digest);
     } else {
         sync_team<Scope>(given.call, given.desc, digest);
         if (args.form == SHMEMI_BY_SWAPPING)
-            swap_alone<Scope>(given.call, given.desc, args);
+            swap_blocks<Scope>(given.call, given.desc, args);
         else
-            get_alone<Scope>(given, args);
+            get_plain_blocks<Scope>(given, args);
         sync_team<Scope>(given.call, given.desc, digest);
     }
     end_call<Scope>(given.desc);
 }
 
+// In a mapped team, for a few aligned vectors a thread. They are dealt out over all senders at
+// once, so the call pays one round trip for several of them.
 template <class Scope>
-SHMEMI_FAST int move_blocks(const char *call, shmem_team_t team, shmemi_exchange_kind kind,
-                            void *dest, const void *source, size_t nelems, size_t element, int root)
+SHMEMI_FAST void get_vectors(const shmemi_team_desc *desc, const Blocks &blocks, bool own_blocks)
 {
-    const shmemi_team_desc *desc = desc_of(call, team);
+    const int depth = 4;
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    const Words vectors(0, blocks.nbytes / 16);
+    const unsigned size = Scope::size(), total = (blocks.dest_step ? team.members.size : 1)
+                                                 << vectors.shift;
+    const char *source = own_blocks ? blocks.dest : blocks.source + team.rank * blocks.source_step;
+    auto is_wanted = [&](unsigned index) {
+        return (index < total) & (vectors.within(index) < vectors.count);
+    };
+    auto dest_at = [&](unsigned index) {
+        return (index >> vectors.shift) * blocks.dest_step + 16 * vectors.within(index);
+    };
+#pragma unroll 1
+    for (unsigned first = Scope::rank(); first < total; first += depth * size) {
+        uint4 loaded[depth];
+#pragma unroll
+        for (unsigned k = 0, index = first; k < depth; k++, index += size)
+            if (is_wanted(index))
+                loaded[k] = *(const uint4 *)as_global(
+                    source + (own_blocks ? dest_at(index) : 16 * vectors.within(index)) +
+                    distance_to(desc, blocks.dest_step ? index >> vectors.shift : blocks.root));
+        // What is in its place already stays untouched, since peers are reading it.
+        int in_place = blocks.dest != source      ? -1
+                       : blocks.dest_step         ? team.rank
+                       : team.rank == blocks.root ? 0
+                                                  : -1;
+#pragma unroll
+        for (unsigned k = 0, index = first; k < depth; k++, index += size)
+            if (is_wanted(index) & ((int)(index >> vectors.shift) != in_place))
+                *(uint4 *)as_global(blocks.dest + dest_at(index)) = loaded[k];
+    }
+}
+
+// Returns whether the call is done.
+template <class Scope, shmemi_collective_kind Kind>
+SHMEMI_LARGE bool exchange_quickly(const char *call, const shmemi_team_desc *desc, char *dest,
+                                   const char *source, unsigned nbytes, int root, uint32_t digest)
+{
+    SHMEMI_KEEP_LIMIT(exchange_quickly<Scope, Kind>);
+    const unsigned most_bytes_per_thread = 512;
+    const Blocks blocks = blocks_of(Kind, dest, source, nbytes, root);
+    // Its packets would overwrite what the syncs' way still needs.
+    bool swaps = Kind == SHMEMI_ALLTOALL && dest == source;
+    if (shmemi_chooses_packets(&desc->tuning, Kind, nbytes) &&
+        run_round<Scope>(call, desc, digest, blocks, !swaps, [&](const Round &round, Words words) {
+            return receive_round<4>(round, blocks, words, Scope::rank(), Scope::size(),
+                                    swaps ? 0 : until_peer_goes_on);
+        }))
+        return true;
+    if (!desc->flat | swaps | (low_bits(dest, source, nbytes) % 16 != 0) |
+        (nbytes > most_bytes_per_thread * Scope::size()))
+        return false;
+    bool own_blocks =
+        Kind == SHMEMI_FCOLLECT && source == dest + desc->levels[SHMEMI_WHOLE_TEAM].rank * nbytes;
+    between_syncs<Scope>(call, desc, digest, [&] { get_vectors<Scope>(desc, blocks, own_blocks); });
+    return true;
+}
+
+template <class Scope, shmemi_collective_kind Kind>
+SHMEMI_FAST int move_blocks(const char *call, shmem_team_t handle, void *dest, const void *source,
+                            size_t nelems, size_t element, int root)
+{
+    dest = pinned(dest), source = pinned(source), nelems = pinned_size<Scope>(nelems);
+    const shmemi_team_desc *desc = desc_of(call, handle);
     if (!desc)
         return -1;
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    size_t nbytes = nelems * element,
+           all = Kind == SHMEMI_BROADCAST ? nbytes : nbytes * team.members.size;
+    size_t source_bytes = Kind == SHMEMI_ALLTOALL ? all : nbytes;
+    bool is_short = nelems < 1 << 20;
+    if (__builtin_expect(!(is_short & ((unsigned)root < (unsigned)team.members.size) &
+                           in_heap(dest, all) & in_heap(source, source_bytes)) |
+                             shmemi_overlap(dest, all, source, source_bytes),
+                         false)) {
+        const ExchangeCall given = {call,   desc,   (char *)dest, (const char *)source,
+                                    nelems, element};
+        check_blocks(given, Kind, root);
+        check_blocks_apart(given, Kind, root);
+    }
+    if (nelems == 0) {
+        count_empty_call<Scope>(desc);
+        return 0;
+    }
+    bool own_blocks = Kind == SHMEMI_FCOLLECT && source == (char *)dest + team.rank * nbytes;
+    uint32_t digest = digest_of(exchange_call + Kind + (element << 8) + (root << 16), nbytes,
+                                (own_blocks ? 1 : location_of(source)) + (location_of(dest) << 28));
+    if (is_short && exchange_quickly<Scope, Kind>(call, desc, (char *)dest, (const char *)source,
+                                                  nbytes, root, digest))
+        return 0;
     const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
-    exchange_blocks<Scope>(given, kind, root);
+    exchange_slowly<Scope>(given, Kind, root, digest);
     return 0;
 }
 
@@ -200,21 +226,21 @@ template <class Scope>
 SHMEMI_FAST int broadcast(const char *call, shmem_team_t team, void *dest, const void *source,
                           size_t nelems, size_t element, int root)
 {
-    return move_blocks<Scope>(call, team, SHMEMI_BROADCAST, dest, source, nelems, element, root);
+    return move_blocks<Scope, SHMEMI_BROADCAST>(call, team, dest, source, nelems, element, root);
 }
 
 template <class Scope>
 SHMEMI_FAST int fcollect(const char *call, shmem_team_t team, void *dest, const void *source,
                          size_t nelems, size_t element)
 {
-    return move_blocks<Scope>(call, team, SHMEMI_FCOLLECT, dest, source, nelems, element, 0);
+    return move_blocks<Scope, SHMEMI_FCOLLECT>(call, team, dest, source, nelems, element, 0);
 }
 
 template <class Scope>
 SHMEMI_FAST int alltoall(const char *call, shmem_team_t team, void *dest, const void *source,
                          size_t nelems, size_t element)
 {
-    return move_blocks<Scope>(call, team, SHMEMI_ALLTOALL, dest, source, nelems, element, 0);
+    return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0);
 }
 
 } // namespace shmemi

@@ -69,9 +69,8 @@ SHMEMI_FAST void require_binding(const char *call)
 
 // A wait looks inline for some microseconds before it spins out of line. The loop has one exit, so
 // that a look that succeeds is followed by no jump.
-template <class Look> SHMEMI_FAST bool comes_quickly(Look look)
+template <class Look> SHMEMI_FAST bool comes_quickly(Look look, int most_looks = 32)
 {
-    const int most_looks = 32;
     bool came;
     int looks = 0;
 #pragma unroll 1

@@ -27,7 +27,7 @@ SHMEMI_FAST uint32_t digest_of(const Reducer &reducer, shmemi_reduce_mode mode, 
 {
     uint64_t buffers =
         location_of(source) + (mode == SHMEMI_SCATTERED ? 0 : location_of(dest) << 28);
-    return digest_of(4 * reducer.tag() + mode, nelems, buffers);
+    return digest_of(8 * reducer.tag() + mode, nelems, buffers);
 }
 
 } // namespace shmemi

@@ -2,39 +2,190 @@
 #ifndef SHMEMI_REDUCE_KERNELS_CUH
 #define SHMEMI_REDUCE_KERNELS_CUH
 
-#include "reduce.cuh"
-#include "turn.cuh"
+#include "flat.cuh"
+#include "reduce_steps.cuh"
+#include "rounds.cuh"
 
 namespace shmemi
 {
 
-// One block, or one for each lane. Static, since each translation unit has its own state.
-template <class Reducer>
-static __global__ void __launch_bounds__(1024, 1)
-    reduce_kernel(shmemi_reduce_args args, Reducer reducer, shmemi_turn turn)
+// A Work of flat.cuh. It also has receive(), which ends a lane's part of a round of packets.
+template <class Reducer> struct Reducing {
+    static const bool reduces = true, has_epilogue = false;
+    Reducer reducer;
+
+    __device__ __forceinline__ void run(const shmemi_flat_call &call, const shmemi_round &,
+                                        const Moves &moves, bool, Crew crew) const
+    {
+        typedef typename Reducer::Item Item;
+        const int count = 16 % sizeof(Item) != 0 ? 1 : 16 / sizeof(Item);
+        const Fold fold = fold_for(team_in(call), call.mode, call.root);
+        auto source_of = [&](int rank) { return moves.sources[rank]; };
+        auto dest_of = [&](int rank) { return moves.dests[rank]; };
+        const size_t nbytes = moves.nbytes[0], whole = nbytes - nbytes % (count * sizeof(Item));
+        if (__builtin_expect(is_usual(reducer) & (call.mode < SHMEMI_INSCAN), true))
+            fold_range<count, 8>({fold.ranks, fold.first_receiver, fold.receivers, SHMEMI_TO_ALL},
+                                 as_usual(reducer), source_of, dest_of, 0, whole, crew.rank,
+                                 crew.size);
+        else
+            fold_range<count, 4>(fold, reducer, source_of, dest_of, 0, whole, crew.rank, crew.size);
+        if (__builtin_expect(whole < nbytes, false))
+            fold_range<1, 2>(fold, reducer, source_of, dest_of, whole, nbytes, crew.rank,
+                             crew.size);
+    }
+    __device__ __forceinline__ bool receive(const shmemi_flat_call &call, const Round &round,
+                                            const Blocks &blocks, Words words,
+                                            unsigned patience) const
+    {
+        char *dest =
+            shmemi_gets_result(&call, team_in(call).rank) ? blocks.dest + 8 * words.first : nullptr;
+        return __syncthreads_and(
+            __builtin_expect(is_usual(reducer), true)
+                ? combine_round<8>(round, as_usual(reducer), call.mode, dest, blocks.nbytes, words,
+                                   threadIdx.x, blockDim.x, patience)
+                : combine_round<4>(round, reducer, call.mode, dest, blocks.nbytes, words,
+                                   threadIdx.x, blockDim.x, patience));
+    }
+    __device__ __forceinline__ void finish(const shmemi_flat_call &, shmemi_range,
+                                           const char *) const
+    {
+    }
+};
+
+// A sum whose rows go to an epilogue: from the work area, or after packets from shared memory.
+template <class T, class Epilogue> struct SummingRows {
+    static const bool reduces = true, has_epilogue = true;
+    Epilogue epilogue;
+
+    SHMEMI_FAST StandardReducer<T> adder()
+    {
+        StandardReducer<T> reducer;
+        reducer.op = SHMEMI_SUM;
+        return reducer;
+    }
+    __device__ __forceinline__ void run(const shmemi_flat_call &call, const shmemi_round &,
+                                        const Moves &moves, bool, Crew crew) const
+    {
+        int ranks = team_in(call).members.size;
+        fold_range<16 / sizeof(T), 8>(
+            {ranks, 0, ranks, SHMEMI_TO_ALL}, adder(),
+            [&](int rank) { return moves.sources[rank]; },
+            [&](int rank) { return moves.dests[rank]; }, 0, moves.nbytes[0], crew.rank, crew.size);
+    }
+    __device__ __forceinline__ bool receive(const shmemi_flat_call &call, const Round &round,
+                                            const Blocks &blocks, Words words,
+                                            unsigned patience) const
+    {
+        extern __shared__ uint4 shmemi_row_sums[];
+        if (words.count == 0)
+            return true;
+        if (!__syncthreads_and(combine_round<16, 2>(round, adder(), SHMEMI_TO_ALL,
+                                                    (char *)shmemi_row_sums, blocks.nbytes, words,
+                                                    threadIdx.x, blockDim.x, patience)))
+            return false;
+        if (patience == without_spinning)
+            admit_next_kernel();
+        finish(call, {8 * words.first, call.row_bytes}, (const char *)shmemi_row_sums);
+        return true;
+    }
+    __device__ __forceinline__ void finish(const shmemi_flat_call &call, shmemi_range range,
+                                           const char *sums) const
+    {
+        size_t row = range.first / call.row_bytes;
+#pragma unroll 1
+        for (size_t at = 0; at < range.count; at += call.row_bytes, row++) {
+            epilogue(row, (const T *)(sums + at));
+            __syncthreads();
+        }
+    }
+};
+
+// Each lane sends and receives a range of every block's words. Its progress is whether it has sent.
+// With an epilogue, the last lane of a row receives all of it.
+template <class Work>
+SHMEMI_FAST bool run_packet_lane(const shmemi_flat_call &call, const Work &work, int lane,
+                                 unsigned &progress, unsigned patience, uint32_t claimed)
 {
-    begin_turn("a reduction on a stream", args.desc, turn);
-    run_reduction<Block>("a reduction on a stream", args, reducer, blockIdx.x, gridDim.x);
-    end_turn(args.desc, turn);
+    const Round round(SHMEMI_ON_STREAM, &call.desc, call.turn.digest);
+    const Blocks blocks = blocks_of(call.kind, call.dest, call.source, call.nbytes, call.root);
+    const unsigned all = (blocks.nbytes + 7) / 8, each = call.whole.nbytes / 8;
+    const Words sent(lane * each, ::min(each, all - lane * each));
+    const unsigned row = call.row_bytes / 8, end = sent.first + sent.count;
+    const Words words = !Work::has_epilogue ? sent : Words(end - row, end % row == 0 ? row : 0);
+    if (progress == 0) {
+        progress = 1;
+        send_near<1>(round, blocks, sent, threadIdx.x, blockDim.x);
+        if (patience != without_spinning)
+            send_far(round, blocks, threadIdx.x, blockDim.x);
+    }
+    check_turn(claimed);
+    __syncthreads();
+    bool wipes = is_due_for_wiping(round.flag()) && words.count > 0;
+    if ((wipes && patience == without_spinning) ||
+        !work.receive(call, round, blocks, words, patience))
+        return false;
+    if (wipes) {
+        wipe_places(&call.desc, round.places(round.flag(), 0), words.first,
+                    lane + 1 < call.lanes ? end : ~0u, threadIdx.x, blockDim.x);
+        __syncthreads();
+    }
+    return true;
 }
 
-// Only its last block may wait, so its grid may have any size.
-template <class Reducer>
-static __global__ void __launch_bounds__(1024, 1)
-    flat_kernel(shmemi_reduce_args args, Reducer reducer, shmemi_turn turn, shmemi_claim ours)
+template <class Work>
+SHMEMI_RARE void finish_packet_lanes(const shmemi_flat_call *given, const Work *work,
+                                     unsigned begun)
+{
+    const shmemi_flat_call &call = in_shared_memory(given);
+    const Work own = *work;
+    run_lanes(
+        &call.desc, &call.desc.head->packet_rounds, call.lanes, call.patience,
+        [&](int lane, unsigned &progress, unsigned patience) {
+            return run_packet_lane(call, own, lane, progress, ::min(patience, without_spinning - 1),
+                                   0);
+        },
+        begun);
+}
+
+// As in lanes_kernel, the usual call has code of its own. The count of rounds moves on only when
+// all blocks have ended, and so have read it.
+template <class Work>
+static __global__ void SHMEMI_LANE_BOUNDS
+packets_kernel(const __grid_constant__ shmemi_flat_call call, const __grid_constant__ Work work)
+{
+    uint32_t claimed = claim_turn(&call.desc, call.turn);
+    unsigned begun = 0;
+    if (__builtin_expect(call.desc.flat & (call.lanes == gridDim.x), true) &&
+        run_packet_lane(call, work, blockIdx.x, begun, without_spinning, claimed)) {
+        count_exit(&call.desc.head->packet_rounds, gridDim.x);
+    } else {
+        check_turn(claimed);
+        finish_packet_lanes(&call, &work, begun);
+    }
+    end_turn(&call.desc, call.turn);
+}
+
+// The epilogue alone, where a sum has gone another way into dest.
+template <class Work>
+static __global__ void SHMEMI_LANE_BOUNDS rows_kernel(const __grid_constant__ shmemi_flat_call call,
+                                                      const __grid_constant__ Work work)
 {
     await_previous_kernel();
-    if (ours.claims && !begin_claimed(ours))
-        return;
-    reduce_flat_inline<16>(args, reducer, blockIdx.x * blockDim.x + threadIdx.x,
-                           gridDim.x * blockDim.x);
-    if (ours.claims)
-        finish_claimed(ours);
-    if (turn.is_last && ends_grid(&args.desc->head->blocks_done)) {
-        fence_acquire();
-        sync_team<Thread>("a reduction on a stream", args.desc, args.digest);
-        end_turn_alone(args.desc, turn);
-    }
+#pragma unroll 1
+    for (size_t at = blockIdx.x * (size_t)call.row_bytes; at < call.nbytes;
+         at += gridDim.x * (size_t)call.row_bytes)
+        work.finish(call, {at, call.row_bytes}, call.dest + at);
+}
+
+// It has one block, or one for each lane.
+template <class Reducer>
+static __global__ void __launch_bounds__(1024, 1)
+    steps_kernel(shmemi_reduce_args args, Reducer reducer, shmemi_turn turn, shmemi_reaches reaches)
+{
+    begin_turn(args.desc, turn);
+    reduce_by_steps<Deep<Block>>(SHMEMI_ON_STREAM, args, reducer, reaches, args.desc->lanes,
+                                 gridDim.x, blockIdx.x);
+    end_turn(args.desc, turn);
 }
 
 } // namespace shmemi

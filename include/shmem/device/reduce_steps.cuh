@@ -1,67 +1,191 @@
-// Reducing by doubling, by Rabenseifner's algorithm or along a tree.
+// Reducing chunk by chunk in the work area, on any path.
 #ifndef SHMEMI_REDUCE_STEPS_CUH
 #define SHMEMI_REDUCE_STEPS_CUH
 
-#include "reducers.cuh"
+#include "fold.cuh"
+#include "pageable.cuh"
 #include "steps.cuh"
 
 namespace shmemi
 {
 
+// A step's ranks are folded like a mapped team's: those of a level, or the two of a pair.
+struct Incoming {
+    Fold fold;
+    char *own, *slots;
+    unsigned slot_bytes, nbytes;
+    int rank;
+};
+
+SHMEMI_RARE void find_incoming(OnStack<Walk> walk_at, OnStack<Incoming> found_at)
+{
+    SHMEMI_USE_ABI(find_incoming);
+    const Walk &walk = *walk_at;
+    Incoming &found = *found_at;
+    const shmemi_level &level = walk.desc->levels[walk.phase.level];
+    shmemi_range range = walk.step.received;
+    found.slots = walk.work + walk.desc->chunk_bytes;
+    if (walk.phase.pattern == SHMEMI_SCATTERING) {
+        bool scans = walk.chunk.mode >= SHMEMI_INSCAN;
+        found.fold = fold_for(level, scans ? walk.chunk.mode : SHMEMI_SCATTERED, 0);
+        found.slot_bytes = shmemi_slot_bytes(&walk.chunk, walk.phase.level);
+        found.rank = level.rank;
+        compiler_barrier();
+        range = shmemi_slice_in(walk.desc, &walk.chunk, walk.phase.level, level.rank);
+    } else {
+        found.rank = walk.step.action != SHMEMI_APPEND;
+        found.fold = {walk.step.action == SHMEMI_REPLACE ? 1 : 2, found.rank, 1, SHMEMI_SCATTERED};
+        found.slots += range.first * walk.chunk.element;
+        found.slot_bytes = 0;
+    }
+    found.own = walk.work + range.first * walk.chunk.element;
+    found.nbytes = range.count * walk.chunk.element;
+}
+
 template <class Scope, class Reducer>
 SHMEMI_LARGE void take_in(OnStack<Walk> walk_at, Reducer reducer)
 {
     SHMEMI_KEEP_LIMIT(take_in<Scope, Reducer>);
-    const Walk &walk = *walk_at;
-    typedef typename Reducer::Accumulator Accumulator;
-    Accumulator *own = (Accumulator *)walk.work + walk.step.received.first;
-    const Accumulator *incoming = (const Accumulator *)walk.scratch + walk.step.received.first;
-    shmemi_action action = walk.step.action;
+    Incoming found;
+    find_incoming(walk_at, found);
+    auto buffer_of = [=](int rank) {
+        return rank == found.rank ? found.own : found.slots + rank * found.slot_bytes;
+    };
+    fold_bytes<Scope::is_deep ? 4 : 1, Scope::is_deep ? 4 : 2>(
+        found.fold, OnAccumulators<Reducer>{reducer}, buffer_of, buffer_of, found.nbytes,
+        ((uintptr_t)found.own | (uintptr_t)found.slots | found.slot_bytes) % 16 == 0, Scope::rank(),
+        Scope::size());
+}
+
+// dest[i] = convert(source[i]), with several loads in flight where registers allow.
+template <class Scope, class To, class From, class Convert>
+SHMEMI_FAST void convert_all(To *dest, const From *source, unsigned count, Convert convert)
+{
+    const int depth = Scope::is_deep && sizeof(From) <= 16 ? 8 : 1;
+    const unsigned size = Scope::size();
 #pragma unroll 1
-    for (unsigned i = Scope::rank(), count = walk.step.received.count; i < count;
-         i += Scope::size()) {
-        Accumulator mine = own[i], theirs = incoming[i];
-        bool appends = action == SHMEMI_APPEND;
-        own[i] = action == SHMEMI_REPLACE
-                     ? theirs
-                     : reducer(appends ? mine : theirs, appends ? theirs : mine);
+    for (unsigned first = Scope::rank(); first < count; first += depth * size) {
+        From loaded[depth];
+#pragma unroll
+        for (int k = 0; k < depth; k++)
+            if (first + k * size < count)
+                loaded[k] = source[first + k * size];
+#pragma unroll
+        for (int k = 0; k < depth; k++)
+            if (first + k * size < count)
+                dest[first + k * size] = convert(loaded[k]);
     }
 }
 
-// Chunk by chunk in the lane's buffers, which hold accumulators. Lane 0 of 1 does it all.
-template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_args &args, Reducer reducer,
-                                  int lane, int lanes)
+// A reduction's progress through its chunks. It stays in local memory.
+struct Chunks {
+    Walk walk;
+    shmemi_chunking cut;
+    size_t first;   // element of the source or, with blocks, of each
+    unsigned count; // from there on
+    shmemi_outcome kept;
+};
+
+// False after the last.
+SHMEMI_RARE bool find_chunk(OnStack<Chunks> chunks_at, const shmemi_reduce_args &args, size_t index)
 {
-    SHMEMI_KEEP_LIMIT(reduce_by_steps<Scope, Reducer>);
+    SHMEMI_USE_ABI(find_chunk);
+    Chunks &chunks = *chunks_at;
+    shmemi_chunk &chunk = chunks.walk.chunk;
+    shmemi_range range =
+        shmemi_part(chunk.has_blocks ? args.kept.count : args.count, chunks.cut.most, index);
+    if (range.count == 0)
+        return false;
+    chunks.first = range.first;
+    chunks.count = range.count;
+    chunks.walk.phase_index = chunks.walk.step_index = 0;
+    compiler_barrier();
+    shmemi_size_chunk(&chunk, &chunks.cut, chunks.count);
+    compiler_barrier();
+    chunks.kept = shmemi_outcome_of(&args, &chunk, chunks.first, chunks.count);
+    return true;
+}
+
+SHMEMI_RARE void plan_chunks(OnStack<Chunks> chunks_at, const shmemi_reduce_args &args,
+                             unsigned element)
+{
+    SHMEMI_USE_ABI(plan_chunks);
+    Chunks &chunks = *chunks_at;
+    chunks.walk.desc = args.desc;
+    chunks.walk.digest = in_sequence(args.desc, args.digest);
+    chunks.walk.chunk = shmemi_chunk_for(&args, element);
+    compiler_barrier();
+    chunks.cut = shmemi_chunking_of(args.desc, &chunks.walk.chunk);
+}
+
+template <class Scope, class Reducer>
+SHMEMI_FAST void load_chunk(const Chunks &chunks, const shmemi_reduce_args &args,
+                            const Reducer &reducer, shmemi_reach reach)
+{
+    typedef typename Reducer::Item Item;
+    const Walk &walk = chunks.walk;
+    int pieces = walk.chunk.has_blocks ? args.desc->levels[SHMEMI_WHOLE_TEAM].members.size : 1;
+#pragma unroll 1
+    for (int piece = 0; piece < pieces; piece++) {
+        char *items = (char *)args.source + (piece * args.kept.count + chunks.first) * sizeof(Item);
+        char *scratch = walk.work + args.desc->chunk_bytes;
+        bool is_staged = Scope::is_deep && reach != SHMEMI_USABLE;
+        if (is_staged)
+            copy_own(walk.call, scratch, items, chunks.count * sizeof(Item), true,
+                     reach == SHMEMI_HOST_ONLY);
+        convert_all<Scope>((typename Reducer::Accumulator *)walk.work +
+                               (piece ? shmemi_piece_at(args.desc, &walk.chunk, piece) : 0),
+                           (const Item *)(is_staged ? scratch : items), chunks.count,
+                           [&](const Item &item) { return reducer.widen(item); });
+    }
+}
+
+template <class Scope, class Reducer>
+SHMEMI_FAST void store_chunk(const Chunks &chunks, const shmemi_reduce_args &args,
+                             const Reducer &reducer, shmemi_reach reach)
+{
     typedef typename Reducer::Item Item;
     typedef typename Reducer::Accumulator Accumulator;
-    size_t first = lane * (args.desc->chunk_bytes / sizeof(Accumulator));
-    Walk walk;
-    walk.call = call, walk.desc = args.desc, walk.lane = lane, walk.root = 0;
-    walk.algorithm = args.algorithm, walk.mode = args.mode, walk.by_domains = args.by_domains;
-    walk.work = args.desc->buffers + 2 * lane * args.desc->chunk_bytes;
-    walk.scratch = walk.work + args.desc->chunk_bytes;
-    walk.element = sizeof(Accumulator), walk.digest = in_sequence(args.desc, args.digest);
-    keep_in_memory(walk, first, lanes);
+    const Walk &walk = chunks.walk;
+    char *items = args.dest + chunks.kept.in_dest * sizeof(Item);
+    char *scratch = walk.work + args.desc->chunk_bytes;
+    bool is_staged = Scope::is_deep && reach != SHMEMI_USABLE;
+    bool is_empty = args.mode == SHMEMI_EXSCAN && args.desc->levels[SHMEMI_WHOLE_TEAM].rank == 0;
+    convert_all<Scope>((Item *)(is_staged ? scratch : items),
+                       (const Accumulator *)walk.work + chunks.kept.in_chunk, chunks.kept.count,
+                       [&](const Accumulator &sum) {
+                           const Accumulator sums[] = {is_empty ? Accumulator() : sum};
+                           Item item;
+                           conclude(reducer, &item, sums);
+                           return item;
+                       });
+    if (is_staged)
+        copy_own(walk.call, scratch, items, chunks.kept.count * sizeof(Item), false,
+                 reach == SHMEMI_HOST_ONLY);
+}
+
+// The chunks take the first `lanes` lanes in turn. These threads do every `stride`th from `index`
+// on. Only a stream's, which are deep, may have buffers that are not usable.
+template <class Scope, class Reducer>
+SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_args &args, Reducer reducer,
+                                  shmemi_reaches reaches, unsigned lanes, unsigned stride,
+                                  size_t index)
+{
+    SHMEMI_KEEP_LIMIT(reduce_by_steps<Scope, Reducer>);
+    Chunks chunks;
+    Walk &walk = chunks.walk;
+    walk.call = call;
+    keep_in_memory(chunks, reaches, lanes, stride, index);
     Scope::sync();
+    plan_chunks(chunks, args, sizeof(typename Reducer::Accumulator));
 #pragma unroll 1
-    for (; first < args.count; first += lanes * (args.desc->chunk_bytes / sizeof(Accumulator))) {
-        walk.count = ::min(args.desc->chunk_bytes / sizeof(Accumulator), args.count - first);
-        walk.phase = walk.index = 0;
-#pragma unroll 1
-        for (unsigned i = Scope::rank(); i < walk.count; i += Scope::size())
-            ((Accumulator *)walk.work)[i] = reducer.widen(((const Item *)args.source)[first + i]);
+    for (; find_chunk(chunks, args, index); index += stride) {
+        walk.lane = (unsigned)index % lanes;
+        walk.work = args.desc->buffers + 2 * walk.lane * args.desc->chunk_bytes;
+        load_chunk<Scope>(chunks, args, reducer, reaches.source);
         while (walk_on<Scope>(walk))
             take_in<Scope>(walk, reducer);
-        shmemi_range kept = shmemi_kept_of(&args, first, walk.count);
-        bool is_empty =
-            args.mode == SHMEMI_EXSCAN && args.desc->levels[SHMEMI_WHOLE_TEAM].rank == 0;
-        Item *dest = (Item *)args.dest + (kept.first - args.kept.first);
-        const Accumulator *accumulators = (const Accumulator *)walk.work + (kept.first - first);
-#pragma unroll 1
-        for (unsigned i = Scope::rank(); i < (unsigned)kept.count; i += Scope::size())
-            dest[i] = reducer.narrow(is_empty ? Accumulator() : accumulators[i]);
+        store_chunk<Scope>(chunks, args, reducer, reaches.dest);
         Scope::sync();
     }
 }

@@ -1,5 +1,6 @@
 // What a reduction computes with. A reducer has the type of the buffers' elements, Item, and the
-// type that they are accumulated in, Sum. Its tag tells it from others, for the digest of a call.
+// type that they are accumulated in, Accumulator. Its tag tells it from others, for the digest of a
+// call.
 #ifndef SHMEMI_REDUCERS_CUH
 #define SHMEMI_REDUCERS_CUH
 
@@ -51,12 +52,23 @@ SHMEMI_FAST double compute(shmemi_operator op, double a, double b)
     return compute_real(op, a, b);
 }
 
+// Never fused with a sum, since the host's are not.
+SHMEMI_FAST float rounded_product(float a, float b)
+{
+    return __fmul_rn(a, b);
+}
+
+SHMEMI_FAST double rounded_product(double a, double b)
+{
+    return __dmul_rn(a, b);
+}
+
 template <class T> SHMEMI_FAST Complex<T> compute(shmemi_operator op, Complex<T> a, Complex<T> b)
 {
     if (op == SHMEMI_SUM)
         return {a.real + b.real, a.imaginary + b.imaginary};
-    return {a.real * b.real - a.imaginary * b.imaginary,
-            a.real * b.imaginary + a.imaginary * b.real};
+    return {rounded_product(a.real, b.real) - rounded_product(a.imaginary, b.imaginary),
+            rounded_product(a.real, b.imaginary) + rounded_product(a.imaginary, b.real)};
 }
 
 template <class T> struct Accumulation {
@@ -87,7 +99,6 @@ template <> struct Accumulation<__half> : Accumulation<Half> {
 template <> struct Accumulation<__nv_bfloat16> : Accumulation<Bfloat16> {
 };
 
-// The host passes a kernel just the operator for one of these.
 template <class T> struct StandardReducer : Accumulation<T> {
     typedef typename Accumulation<T>::Accumulator Accumulator;
     shmemi_operator op;
@@ -113,6 +124,53 @@ template <class T, class Op> struct UsersReducer {
     }
     SHMEMI_FAST unsigned tag() { return 8 * sizeof(T) + SHMEMI_XOR + 1; }
 };
+
+// One that works on another's accumulators.
+template <class Reducer> struct OnAccumulators {
+    typedef typename Reducer::Accumulator Item, Accumulator;
+    const Reducer &reducer;
+
+    SHMEMI_FAST Accumulator widen(const Item &item) { return item; }
+    SHMEMI_FAST Item narrow(const Accumulator &sum) { return sum; }
+    __device__ __forceinline__ Accumulator operator()(const Accumulator &left,
+                                                      const Accumulator &right) const
+    {
+        return reducer(left, right);
+    }
+};
+
+// A reducer that chooses its operator at run time overloads these, so that its sums get code of
+// their own, with no choices in it.
+template <class Reducer> SHMEMI_FAST bool is_usual(const Reducer &)
+{
+    return true;
+}
+
+template <class Reducer> SHMEMI_FAST const Reducer &as_usual(const Reducer &reducer)
+{
+    return reducer;
+}
+
+// Takes in the next rank's items, of which `present` exist. A reducer may overload these two.
+template <int Count, class Reducer>
+SHMEMI_FAST void accumulate(const Reducer &reducer, typename Reducer::Accumulator (&sums)[Count],
+                            const typename Reducer::Item *items, bool is_first, int present = Count)
+{
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        if (i < present)
+            sums[i] =
+                is_first ? reducer.widen(items[i]) : reducer(sums[i], reducer.widen(items[i]));
+}
+
+template <int Count, class Reducer>
+SHMEMI_FAST void conclude(const Reducer &reducer, typename Reducer::Item *items,
+                          const typename Reducer::Accumulator (&sums)[Count])
+{
+#pragma unroll
+    for (int i = 0; i < Count; i++)
+        items[i] = reducer.narrow(sums[i]);
+}
 
 } // namespace shmemi
 

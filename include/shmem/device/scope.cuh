@@ -54,6 +54,8 @@ struct Thread {
     SHMEMI_FAST unsigned rank() { return 0; }
     SHMEMI_FAST unsigned size() { return 1; }
     SHMEMI_FAST void sync() { compiler_barrier(); }
+    // A sync that tells whether something holds for all.
+    SHMEMI_FAST bool all(bool holds) { return sync(), holds; }
     SHMEMI_FAST void sync_anywhere() { sync(); }
 };
 
@@ -76,6 +78,7 @@ struct Block {
     }
     SHMEMI_FAST unsigned size() { return pinned((int)(blockDim.x * blockDim.y * blockDim.z)); }
     SHMEMI_FAST void sync() { __syncthreads(); }
+    SHMEMI_FAST bool all(bool holds) { return __syncthreads_and(holds); }
     // The threads may meet from different places in the code.
     SHMEMI_FAST void sync_anywhere() { asm volatile("barrier.sync 0;" ::: "memory"); }
 };
@@ -93,6 +96,7 @@ struct Warp {
     }
     SHMEMI_FAST unsigned size() { return ::min(32u, Block::size() - Block::rank() / 32 * 32); }
     SHMEMI_FAST void sync() { __syncwarp(); }
+    SHMEMI_FAST bool all(bool holds) { return sync(), __all_sync(~0u, holds); }
     SHMEMI_FAST void sync_anywhere() { sync(); }
 };
 

@@ -1,115 +1,181 @@
-// Running the patterns of schedule.h in a kernel.
+// Walking through the steps of walk.h in a kernel.
 #ifndef SHMEMI_STEPS_CUH
 #define SHMEMI_STEPS_CUH
 
+#include "../detail/walk.h"
 #include "team.cuh"
 
 namespace shmemi
 {
 
-// A walk through the steps of an algorithm. It stays in local memory, to spare registers.
+// It stays in local memory, to spare registers.
 struct Walk {
     const char *call;
     const shmemi_team_desc *desc;
-    shmemi_algorithm algorithm;
-    shmemi_reduce_mode mode;
-    bool by_domains;
-    int lane, root;
-    char *work, *scratch;
-    size_t count, element;
+    shmemi_chunk chunk;
+    int lane;
+    char *work;
     uint64_t digest; // in sequence
-    int phase, index;
+    int phase_index, step_index;
     // Of the current step.
+    shmemi_phase phase;
     shmemi_step step;
     shmemi_step_flags *flags;
     uint64_t number;
-    int to, from;
+    int legs;
+    // Of the current leg.
+    int leg_index;
+    shmemi_leg leg;
+    int to, from;           // PEs
+    int to_flag, from_flag; // of theirs here
+    int flag_at_to, flag_at_from;
 };
 
-SHMEMI_RARE void take_step(OnStack<Walk> walk_at, shmemi_pattern pattern, int rank, int size)
+SHMEMI_RARE void take_step(OnStack<Walk> walk_at, int rank, int size)
 {
     SHMEMI_USE_ABI(take_step);
     Walk &walk = *walk_at;
-    walk.step = shmemi_step_of(pattern, rank, size, walk.root, walk.index++, walk.count);
+    walk.step = shmemi_step_of(walk.phase.pattern, rank, size, walk.chunk.root, walk.step_index,
+                               walk.chunk.count);
 }
 
-SHMEMI_RARE bool find_step(OnStack<Walk> walk_at, bool leads)
+SHMEMI_RARE bool find_step(OnStack<Walk> walk_at)
 {
     SHMEMI_USE_ABI(find_step);
     Walk &walk = *walk_at;
-    for (;; walk.phase++, walk.index = 0) {
-        shmemi_phase phase =
-            shmemi_phase_of(walk.algorithm, walk.mode, walk.by_domains, walk.phase);
-        if (phase.level < 0)
+    for (;; walk.phase_index++, walk.step_index = 0) {
+        walk.phase = shmemi_phase_of(&walk.chunk, walk.phase_index);
+        if (walk.phase.level < 0)
             return false;
-        const shmemi_level &level = walk.desc->levels[phase.level];
         compiler_barrier();
-        if (level.rank < 0 || walk.index == shmemi_step_count(phase.pattern, level.members.size))
+        if (walk.step_index == shmemi_steps_in(walk.desc, walk.phase))
             continue;
-        take_step(walk, phase.pattern, level.rank, level.members.size);
-        walk.to = neighbour(level, walk.step.to);
-        walk.from = neighbour(level, walk.step.from);
-        walk.flags = &walk.desc->flags[walk.lane][phase.level];
-        if (leads) {
-            walk.number = shmemi_load_relaxed(&walk.flags->steps) + 1;
-            shmemi_store_relaxed(&walk.flags->steps, walk.number);
-        }
+        const shmemi_level &level = walk.desc->levels[walk.phase.level];
+        if (walk.phase.pattern < SHMEMI_SCATTERING)
+            take_step(walk, level.rank, level.members.size);
+        walk.step_index++;
+        walk.legs = shmemi_leg_count(walk.desc, walk.phase);
+        walk.flags = &walk.desc->flags[walk.phase.level * walk.desc->lanes + walk.lane];
+        walk.number = walk.flags->steps + 1;
         return true;
     }
 }
 
-SHMEMI_FAST void await_room(const Walk &walk)
+SHMEMI_RARE void take_leg(OnStack<Walk> walk_at)
 {
-    await_agreement(walk.call, shmemi_flag_at(walk.flags->ready, walk.step.to),
-                    shmemi_ready_value(walk.number, walk.digest), walk.to);
+    SHMEMI_USE_ABI(take_leg);
+    Walk &walk = *walk_at;
+    walk.leg = walk.phase.pattern < SHMEMI_SCATTERING
+                   ? shmemi_leg_of_step(walk.desc, &walk.chunk, &walk.step)
+                   : shmemi_leg_of_slices(walk.desc, &walk.chunk, walk.phase, walk.leg_index);
 }
 
-template <class Scope> SHMEMI_RARE void send_range(OnStack<Walk> walk_at)
+// False after the last.
+SHMEMI_RARE bool find_leg(OnStack<Walk> walk_at, int index)
 {
-    SHMEMI_USE_ABI(send_range<Scope>);
+    SHMEMI_USE_ABI(find_leg);
     Walk &walk = *walk_at;
-    const shmemi_step &step = walk.step;
-    char *source = walk.work + step.sent.first * walk.element;
-    char *dest = source + (step.action == SHMEMI_STORE ? 0 : walk.scratch - walk.work);
-    size_t nbytes = step.sent.count * walk.element;
-    if (is_mapped(walk.to)) {
-        copy_ragged<OwnSource>(dest + distance_to(walk.to), source, nbytes, Scope::rank(),
-                               Scope::size());
-        Scope::sync();
-        keep_in_memory(walk);
-        if (Scope::rank() == 0)
-            shmemi_store_release((uint64_t *)((char *)shmemi_flag_at(walk.flags->landed, -step.to) +
-                                              distance_to(walk.to)),
-                                 walk.number);
-    } else if (Scope::rank() == 0) {
-        post_with_flag(walk.call, dest, source, nbytes,
-                       shmemi_flag_at(walk.flags->landed, -step.to), walk.number, walk.to);
+    if ((walk.leg_index = index) >= walk.legs)
+        return false;
+    take_leg(walk);
+    const shmemi_level &level = walk.desc->levels[walk.phase.level];
+    walk.to = neighbour(level, walk.leg.to);
+    walk.from = neighbour(level, walk.leg.from);
+    compiler_barrier();
+    walk.to_flag = shmemi_flag_index(walk.leg.to, level.members.size);
+    walk.flag_at_to = shmemi_flag_index(-walk.leg.to, level.members.size);
+    walk.from_flag = shmemi_flag_index(walk.leg.from, level.members.size);
+    walk.flag_at_from = shmemi_flag_index(-walk.leg.from, level.members.size);
+    return true;
+}
+
+// In these three, a scope's threads divide the legs, except where they copy.
+
+template <class Scope> SHMEMI_RARE void await_room(OnStack<Walk> walk_at)
+{
+    SHMEMI_USE_ABI(await_room<Scope>);
+    Walk &walk = *walk_at;
+    for (bool more = find_leg(walk, Scope::rank()); more;
+         more = find_leg(walk, walk.leg_index + Scope::size()))
+        if (walk.leg.from)
+            notify(walk.call, &walk.flags->ready[walk.flag_at_from],
+                   shmemi_ready_value(walk.number, walk.digest), walk.from);
+    for (bool more = find_leg(walk, Scope::rank()); more;
+         more = find_leg(walk, walk.leg_index + Scope::size()))
+        if (walk.leg.to)
+            await_agreement(walk.call, &walk.flags->ready[walk.to_flag],
+                            shmemi_ready_value(walk.number, walk.digest), walk.to);
+}
+
+// The sync passes all threads' stores on to the one that releases them.
+template <class Scope> SHMEMI_RARE void send_legs(OnStack<Walk> walk_at)
+{
+    SHMEMI_USE_ABI(send_legs<Scope>);
+    Walk &walk = *walk_at;
+    const shmemi_leg &leg = walk.leg;
+    for (bool more = find_leg(walk, 0); more; more = find_leg(walk, walk.leg_index + 1))
+        if (leg.to && is_mapped(walk.to))
+            copy_ragged<OwnSource>(walk.work + leg.dest_at + distance_to(walk.to),
+                                   walk.work + leg.source_at, leg.nbytes, Scope::rank(),
+                                   Scope::size());
+    Scope::sync();
+    for (bool more = find_leg(walk, Scope::rank()); more;
+         more = find_leg(walk, walk.leg_index + Scope::size())) {
+        uint64_t *flag = &walk.flags->landed[walk.flag_at_to];
+        if (leg.to && is_mapped(walk.to))
+            shmemi_store_release((uint64_t *)((char *)flag + distance_to(walk.to)), walk.number);
+        else if (leg.to)
+            post_with_flag(walk.call, walk.work + leg.dest_at, walk.work + leg.source_at,
+                           leg.nbytes, flag, walk.number, walk.to);
     }
 }
 
-// Goes on until the scratch buffer holds a range for the caller to take in. False at the end.
-template <class Scope> SHMEMI_RARE bool walk_on(OnStack<Walk> walk_at)
+template <class Scope> SHMEMI_RARE void await_legs(OnStack<Walk> walk_at)
 {
-    SHMEMI_USE_ABI(walk_on<Scope>);
+    SHMEMI_USE_ABI(await_legs<Scope>);
     Walk &walk = *walk_at;
-    const shmemi_step &step = walk.step;
-    for (Scope::sync(); find_step(walk, Scope::rank() == 0);) {
-        if (Scope::rank() == 0 && step.from)
-            notify(walk.call, shmemi_flag_at(walk.flags->ready, -step.from),
-                   shmemi_ready_value(walk.number, walk.digest), walk.from);
-        if (Scope::rank() == 0 && step.to)
-            await_room(walk);
+    for (bool more = find_leg(walk, Scope::rank()); more;
+         more = find_leg(walk, walk.leg_index + Scope::size()))
+        if (walk.leg.from)
+            await_arrival(walk.call, &walk.flags->landed[walk.from_flag], walk.number, walk.from);
+}
+
+// Goes on until the scratch buffer holds something for the caller to take in. False at the end.
+template <class Scope> SHMEMI_FAST bool walk_on(Walk &walk)
+{
+    for (Scope::sync(); find_step(walk);) {
+        if (shmemi_asks_for_room(walk.phase))
+            await_room<Scope>(walk);
         Scope::sync();
-        if (step.to)
-            send_range<Scope>(walk);
-        if (Scope::rank() == 0 && step.from)
-            await_arrival(walk.call, shmemi_flag_at(walk.flags->landed, step.from), walk.number,
-                          walk.from);
+        if (Scope::rank() == 0)
+            walk.flags->steps = walk.number;
+        send_legs<Scope>(walk);
+        await_legs<Scope>(walk);
         Scope::sync();
-        if (step.from && step.action != SHMEMI_STORE)
+        if (walk.phase.pattern < SHMEMI_SCATTERING
+                ? walk.step.from && walk.step.action != SHMEMI_STORE
+                : walk.phase.pattern == SHMEMI_SCATTERING)
             return true;
     }
     return false;
+}
+
+// On symmetric buffers.
+template <class Scope>
+SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_desc *desc,
+                                   const shmemi_exchange_args &args, int lane, uint32_t digest)
+{
+    SHMEMI_USE_ABI(broadcast_by_tree<Scope>);
+    const shmemi_copy &block = args.block;
+    Walk walk;
+    walk.call = call, walk.desc = desc, walk.lane = lane, walk.work = block.dest;
+    walk.chunk = shmemi_tree_from(args.root, block.width);
+    walk.digest = in_sequence(desc, digest);
+    walk.phase_index = 1, walk.step_index = 0;
+    keep_in_memory(walk);
+    if (desc->levels[SHMEMI_WHOLE_TEAM].rank == args.root && block.dest != block.source)
+        copy_ragged<OwnSource>(block.dest, block.source, block.width, Scope::rank(), Scope::size());
+    walk_on<Scope>(walk);
 }
 
 } // namespace shmemi

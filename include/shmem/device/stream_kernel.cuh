@@ -51,20 +51,17 @@ SHMEMI_FAST bool begin_claimed(const shmemi_claim &ours)
     return __syncthreads_or(threadIdx.x == 0 && claim(ours.claims, ours.number));
 }
 
-// By every thread. True for the first thread of the last block, which must then acquire.
-SHMEMI_FAST bool ends_grid(uint32_t *blocks_done)
-{
-    __syncthreads();
-    if (threadIdx.x != 0 || gridDim.x == 1)
-        return threadIdx.x == 0;
-    __threadfence();
-    return atomicInc(blocks_done, gridDim.x - 1) == gridDim.x - 1;
-}
-
+// By every thread.
 SHMEMI_FAST void finish_claimed(const shmemi_claim &ours)
 {
-    if (!ends_grid(&ours.claims->blocks_done))
+    __syncthreads();
+    if (threadIdx.x != 0)
         return;
+    if (gridDim.x > 1) {
+        __threadfence();
+        if (atomicInc(&ours.claims->blocks_done, gridDim.x - 1) != gridDim.x - 1)
+            return;
+    }
     // Acquires the other blocks' stores, and releases all to the host.
     fence_acq_rel();
     shmemi_store_relaxed(ours.finished, ours.number);

@@ -1,4 +1,5 @@
-// An alltoall in place: each pair of PEs swaps its blocks, and each does half of that.
+// An alltoall in place, in a user's kernel: each pair of PEs swaps its blocks, and each does half
+// of that.
 #ifndef SHMEMI_SWAP_CUH
 #define SHMEMI_SWAP_CUH
 
@@ -44,12 +45,12 @@ template <class Scope> SHMEMI_RARE void swap_mapped(OnStack<Swap> swap)
     swap_words<uint8_t>(swap, Scope::rank(), Scope::size());
 }
 
-// By way of the team's buffers, so for one scope only.
+// By way of the team's buffers.
 template <class Scope> SHMEMI_RARE void swap_far(OnStack<Swap> swap_at)
 {
     SHMEMI_USE_ABI(swap_far<Scope>);
     Swap &swap = *swap_at;
-    unsigned tile = ::min(swap.nbytes, (size_t)2 * swap.desc->lanes * swap.desc->chunk_bytes);
+    unsigned tile = ::min(swap.nbytes, shmemi_buffer_bytes(swap.desc));
     transfer_slowly<Scope, SHMEMI_RING_GET>(swap.call, swap.theirs, swap.desc->buffers, tile,
                                             swap.pe, true);
     Scope::sync();
@@ -61,7 +62,7 @@ template <class Scope> SHMEMI_RARE void swap_far(OnStack<Swap> swap_at)
     swap.ours += tile, swap.theirs += tile, swap.nbytes -= tile;
 }
 
-SHMEMI_RARE void plan_swap(OnStack<Swap> swap_at, Part part)
+SHMEMI_RARE void plan_swap(OnStack<Swap> swap_at)
 {
     SHMEMI_USE_ABI(plan_swap);
     Swap &swap = *swap_at;
@@ -70,10 +71,9 @@ SHMEMI_RARE void plan_swap(OnStack<Swap> swap_at, Part part)
     int rank = shmemi_rank_at(team.rank, team.members.size, swap.step);
     swap.pe = shmemi_member(&team.members, rank);
     compiler_barrier();
-    shmemi_range half = shmemi_half_to_swap(args.block.width, team.rank, rank);
-    shmemi_range mine = part_of(half.count, 4096, part);
-    swap.nbytes = mine.count;
-    swap.ours = args.block.dest + rank * args.dest_step + half.first + mine.first;
+    shmemi_range half = shmemi_slice(args.block.width, 128, team.rank > rank, 2);
+    swap.nbytes = half.count;
+    swap.ours = args.block.dest + rank * args.dest_step + half.first;
     swap.theirs = swap.ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)args.dest_step;
 }
 
@@ -85,27 +85,20 @@ template <class Scope> SHMEMI_RARE void complete_swaps(OnStack<Swap> swap)
 }
 
 template <class Scope>
-SHMEMI_FAST void swap_blocks(const char *call, const shmemi_team_desc *desc,
-                             const shmemi_exchange_args &args, Part part)
+SHMEMI_RARE void swap_blocks(const char *call, const shmemi_team_desc *desc,
+                             OnStack<const shmemi_exchange_args> args_at)
 {
-    Swap swap = {call, desc, &args, nullptr, nullptr, 0, 0, 1};
+    SHMEMI_USE_ABI(swap_blocks<Scope>);
+    Swap swap = {call, desc, &*args_at, nullptr, nullptr, 0, 0, 1};
 #pragma unroll 1
-    for (; swap.step < swap.args->senders; swap.step++) {
-        plan_swap(swap, part);
+    for (; swap.step < swap.desc->levels[SHMEMI_WHOLE_TEAM].members.size; swap.step++) {
+        plan_swap(swap);
         if (is_mapped(swap.pe))
             swap_mapped<Scope>(swap);
         while (swap.nbytes)
             swap_far<Scope>(swap);
     }
     complete_swaps<Scope>(swap);
-}
-
-template <class Scope>
-SHMEMI_RARE void swap_alone(const char *call, const shmemi_team_desc *desc,
-                            OnStack<const shmemi_exchange_args> args_at)
-{
-    SHMEMI_USE_ABI(swap_alone<Scope>);
-    swap_blocks<Scope>(call, desc, *args_at, {0, 1});
 }
 
 } // namespace shmemi

@@ -16,6 +16,19 @@ SHMEMI_FAST ptrdiff_t distance_to(int pe)
     return strides(in_run(pe) ? pe - state().my_pe : state().peer_distances[pe]);
 }
 
+// The same for a mapped rank of a team that is not too large.
+SHMEMI_FAST ptrdiff_t distance_to(const shmemi_team_desc *desc, int rank)
+{
+    return (uint64_t)(uint32_t)desc->distances[rank] * SHMEMI_STRIDE_UNIT;
+}
+
+// For a team's own counters. Its calls on a PE follow each other, so these are plain accesses,
+// which the multiprocessor's cache can serve.
+SHMEMI_FAST uint64_t &counter_at(uint64_t *word)
+{
+    return *as_global(word);
+}
+
 SHMEMI_FAST int neighbour(const shmemi_level &level, int distance)
 {
     return shmemi_member(&level.members, shmemi_rank_at(level.rank, level.members.size, distance));
@@ -65,6 +78,19 @@ SHMEMI_FAST void notify(const char *call, uint64_t *flag, uint64_t number, int p
         post_with_flag(call, flag, flag, 0, flag, number, pe);
 }
 
+// The same, after a few words of the caller's.
+template <class Words>
+SHMEMI_FAST void notify_with(const char *call, Words *dest, const Words &words, uint64_t *flag,
+                             uint64_t number, int pe)
+{
+    if (is_mapped(pe)) {
+        *(Words *)((char *)dest + distance_to(pe)) = words;
+        shmemi_store_release((uint64_t *)((char *)flag + distance_to(pe)), number);
+    } else {
+        post_with_flag(call, dest, &words, sizeof words, flag, number, pe);
+    }
+}
+
 // An address in the device heap, as all PEs see it.
 SHMEMI_FAST uint64_t location_of(const void *address)
 {
@@ -86,19 +112,16 @@ SHMEMI_FAST uint32_t digest_of(unsigned what, uint64_t size, uint64_t detail)
 // For the upper bits of a flag's value.
 SHMEMI_FAST uint64_t in_sequence(const shmemi_team_desc *desc, uint32_t digest)
 {
-    return (uint64_t)(digest + (uint32_t)shmemi_load_relaxed(&desc->head->empty_calls) * 0x9e3779b9)
-           << 32;
+    return (uint64_t)(digest + (uint32_t)counter_at(&desc->head->empty_calls) * 0x9e3779b9) << 32;
 }
 
-template <class Scope>
-SHMEMI_FAST void begin_call(const char *call, const shmemi_team_desc *desc, bool checks = true)
+template <class Scope> SHMEMI_FAST void begin_call(const char *call, const shmemi_team_desc *desc)
 {
     Scope::sync();
     if (Scope::rank() != 0)
         return;
     occupy(&desc->head->caller);
-    if (checks)
-        require_one(call, callers_in(&desc->head->caller));
+    require_one(call, callers_in(&desc->head->caller));
 }
 
 // After the call's last sync. Any of these threads may make the next call alone.
@@ -111,10 +134,9 @@ template <class Scope> SHMEMI_FAST void end_call(const shmemi_team_desc *desc)
 
 template <class Scope> SHMEMI_FAST void count_empty_call(const shmemi_team_desc *desc)
 {
-    uint64_t *count = &desc->head->empty_calls;
     Scope::sync();
     if (Scope::rank() == 0)
-        shmemi_store_relaxed(count, shmemi_load_relaxed(count) + 1);
+        counter_at(&desc->head->empty_calls)++;
     Scope::sync();
 }
 
@@ -143,45 +165,82 @@ SHMEMI_FAST void await_agreement(const char *call, const uint64_t *flag, uint64_
         spin_for_agreement(call, flag, value, pe);
 }
 
-SHMEMI_RARE void disseminate(const char *call, const shmemi_team_desc *desc, uint64_t epoch)
+SHMEMI_RARE void disseminate(const char *call, const shmemi_team_desc *desc, uint64_t *arrivals,
+                             uint64_t epoch)
 {
     SHMEMI_USE_ABI(disseminate);
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
-    keep_in_memory(call, epoch);
+    keep_in_memory(call, arrivals, epoch);
 #pragma unroll 1
     for (int round = 0; 1u << round < team.members.size; round++) {
-        notify(call, &desc->head->arrivals[round], epoch, neighbour(team, 1 << round));
-        await_agreement(call, &desc->head->arrivals[round], epoch, neighbour(team, -(1 << round)));
+        notify(call, &arrivals[round], epoch, neighbour(team, 1 << round));
+        await_agreement(call, &arrivals[round], epoch, neighbour(team, -(1 << round)));
     }
 }
 
-// By dissemination, or else every PE tells every other.
+// Every PE tells every other, with a thread for each peer. Release and acquire: each then sees what
+// the others' scopes did before.
+template <class Scope>
+SHMEMI_FAST void sync_flat(const char *call, const shmemi_team_desc *desc, uint64_t epoch)
+{
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    if (Scope::rank() + 1 >= team.members.size)
+        return;
+    fence_release();
+#pragma unroll 1
+    for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
+        shmemi_store_relaxed(
+            (uint64_t *)((char *)&desc->head->arrivals[step] +
+                         distance_to(desc, shmemi_rank_at(team.rank, team.members.size, step))),
+            epoch);
+#pragma unroll 1
+    for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size()) {
+        const uint64_t *flag = &desc->head->arrivals[step];
+        if (!comes_quickly([&] { return agrees(shmemi_load_acquire(flag), epoch); }))
+            spin_for_agreement(call, flag, epoch, neighbour(team, -step));
+    }
+}
+
 template <class Scope>
 SHMEMI_RARE void sync_team(const char *call, const shmemi_team_desc *desc, uint32_t digest)
 {
     SHMEMI_USE_ABI(sync_team<Scope>);
-    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     Scope::sync();
     uint64_t epoch =
-        shmemi_ready_value(shmemi_load_relaxed(&desc->head->syncs) + 1, in_sequence(desc, digest));
+        shmemi_ready_value(counter_at(&desc->head->syncs) + 1, in_sequence(desc, digest));
     keep_in_memory(call, epoch);
-    if (desc->flat && Scope::rank() + 1 < team.members.size) {
-        fence_release();
-#pragma unroll 1
-        for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
-            shmemi_store_relaxed((uint64_t *)((char *)&desc->head->arrivals[step] +
-                                              distance_to(neighbour(team, step))),
-                                 epoch);
-#pragma unroll 1
-        for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size())
-            await_agreement(call, &desc->head->arrivals[step], epoch, neighbour(team, -step));
-    } else if (!desc->flat && Scope::rank() == 0) {
-        disseminate(call, desc, epoch);
-    }
+    if (desc->flat)
+        sync_flat<Scope>(call, desc, epoch);
+    else if (Scope::rank() == 0)
+        disseminate(call, desc, desc->head->arrivals, epoch);
     Scope::sync();
     if (Scope::rank() == 0)
-        shmemi_store_relaxed(&desc->head->syncs, epoch >> SHMEMI_DIGEST_BITS);
+        counter_at(&desc->head->syncs) = epoch >> SHMEMI_DIGEST_BITS;
     Scope::sync(); // any of these threads may make the next call alone
+}
+
+// A call of a mapped team whose `work` reaches into the peers' buffers, between two syncs. It has
+// few steps that wait for each other, since such a call can be as short as two trips.
+template <class Scope, class Work>
+SHMEMI_FAST void between_syncs(const char *call, const shmemi_team_desc *desc, uint32_t digest,
+                               Work work)
+{
+    Scope::sync();
+    uint64_t epoch =
+        shmemi_ready_value(counter_at(&desc->head->syncs) + 1, in_sequence(desc, digest));
+    if (Scope::rank() == 0)
+        occupy(&desc->head->caller);
+    uint32_t callers = Scope::rank() == 0 ? callers_in(&desc->head->caller) : 0;
+    sync_flat<Scope>(call, desc, epoch);
+    require_one(call, callers);
+    Scope::sync();
+    work();
+    Scope::sync();
+    epoch += 1 << SHMEMI_DIGEST_BITS;
+    sync_flat<Scope>(call, desc, epoch);
+    if (Scope::rank() == 0)
+        counter_at(&desc->head->syncs) = epoch >> SHMEMI_DIGEST_BITS;
+    end_call<Scope>(desc);
 }
 
 template <class Scope> SHMEMI_FAST void quiet_together(const char *call)

@@ -8,6 +8,18 @@
  * A reduce-scatter's source has nelems for each rank, and rank i gets the reduced block i. Its dest
  * may be the rank's own block of the source. half and bfloat16 are accumulated in float, and
  * rounded once.
+ *
+ * From the host and on a stream there are also:
+ *
+ *     int shmemx_TYPENAME_OP_reduce_root(shmem_team_t team, TYPE *dest, const TYPE *source,
+ *                                        size_t nelems, int PE_root);      only the root has a dest
+ *     int shmemx_TYPENAME_avg_reduce(shmem_team_t team, TYPE *dest, const TYPE *source,
+ *                                    size_t nelems);
+ *     int shmemx_TYPENAME_scaled_sum_reduce(shmem_team_t team, TYPE *dest, const TYPE *source,
+ *                                           size_t nelems, double scale);
+ *
+ * The last two are for half, bfloat16, float and double, and have a _scatter and a _root form too.
+ * They divide the sum by the team's size, or multiply it by the scale, before it is rounded.
  */
 #ifndef SHMEMX_REDUCTIONS_H
 #define SHMEMX_REDUCTIONS_H
@@ -20,7 +32,7 @@
 #endif
 
 SHMEMI_MORE_COLLECTIVE_ROWS(SHMEMI_EXTENSION)
-SHMEMI_COMPLEXES(SHMEMI_COMPLEX_OPS, SHMEMI_REDUCE_SCATTER, SHMEMI_HOST_EXTENSION)
+SHMEMI_MORE_STREAMED_REDUCTIONS(SHMEMI_HOST_EXTENSION)
 SHMEMI_MORE_LONG_DOUBLE_ROWS(SHMEMI_HOST_EXTENSION)
 
 /* A user's own element type, of at most 2,048 bytes, and an associative operator on it. */
@@ -37,7 +49,7 @@ SHMEMI_DECLARE(int shmemx_reduce(shmem_team_t team, void *dest, const void *sour
                                  const shmemx_reduction_t *reduction))
 
 #ifdef SHMEMI_DEVICE_API
-/* The same on the device heap, for a trivially copyable, default-constructible T and a functor
+/* The same on the GPU, for a trivially copyable, default-constructible T and a functor
  * with a __device__ T operator()(const T &left, const T &right) const. */
 template <class T, class Op>
 static __device__ __forceinline__ int shmemx_reduce_with(shmem_team_t team, T *dest,
@@ -73,10 +85,17 @@ static int shmemx_reduce_with_on_stream(shmem_team_t team, T *dest, const T *sou
 {
     typedef shmemi::UsersReducer<T, Op> Reducer;
     Reducer reducer = {op};
+    typedef shmemi::Reducing<Reducer> Work;
     shmemi_reduce_kernels kernels = {
-        shmemi_function_of((const void *)shmemi::reduce_kernel<Reducer>),
-        shmemi_function_of((const void *)shmemi::flat_kernel<Reducer>), &reducer, sizeof(T),
-        sizeof(T)};
+        shmemi_function_of((const void *)shmemi::packets_kernel<Work>),
+        shmemi_function_of((const void *)shmemi::lanes_kernel<Work>),
+        nullptr,
+        shmemi_function_of((const void *)shmemi::grid_kernel<Work>),
+        shmemi_function_of((const void *)shmemi::steps_kernel<Reducer>),
+        &reducer,
+        sizeof(T),
+        sizeof(T),
+        true};
     return shmemi_reduce_with_on_stream(team, dest, source, nelems, &kernels, commutative, stream);
 }
 #endif

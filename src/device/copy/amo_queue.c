@@ -66,7 +66,7 @@ static void launch(helper_place place)
     }
     shmemi_amo_helper_args args = {&shmemi_cuda.control->amo_queue, &mailbox->replies, chosen->goal,
                                    chosen->launches, &mailbox->helpers_ended[place]};
-    shmemi_require(WORK, shmemi_launch_here(chosen->kernel.function, (shape){1, WARP},
+    shmemi_require(WORK, shmemi_launch_here(chosen->kernel.function, (shape){1, WARP, 0},
                                             (void *[]){&args}, chosen->stream, false));
     shmemi_leave_context(guard);
 }

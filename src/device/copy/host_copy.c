@@ -2,7 +2,7 @@
  *
  * Within the GPU a kernel is fastest, but it cannot start beside a kernel that fills the GPU, and
  * that one may be waiting for this very copy. So a kernel that stays queued is cancelled, and the
- * copy engines move its bytes through pinned memory.
+ * copy engines move its bytes: through pinned memory, or straight to or from another GPU.
  */
 #include "device/copy/host_copy.h"
 
@@ -26,7 +26,9 @@
 typedef enum {
     BY_KERNEL,
     BY_ENGINE,
-    WAYS
+    BY_LINK,
+    /* Few, as the program's streams compete for the same hardware queues. */
+    WAYS = BY_LINK + 3
 } way;
 
 /* Taking kernels back never blocks: the engine's stream may share a hardware queue with a stream of
@@ -39,6 +41,7 @@ typedef enum {
 
 typedef struct {
     shmemi_copy bytes;
+    shmemi_route route;
     way by;
     uint64_t number; /* in its way's stream */
     bool *refused;   /* of a reduction, which its caller then carries out */
@@ -54,6 +57,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     CUstream streams[WAYS];
     uint64_t issued[WAYS];
+    int links;
     pinned_area *pinned;
     shmemi_claims *claims;
     pending_copy pending[MAX_PENDING];
@@ -101,20 +105,36 @@ static void write_into_heap(shmemi_copy copy)
                        : CU_CALL(cuStreamWriteValue32, stream, CU_ADDRESS(copy.dest), word, 0));
 }
 
-static void start_by_engine(pending_copy *copy, shmemi_route route)
+static void mark_end(pending_copy *copy, way by)
+{
+    copy->by = by;
+    copy->number = ++copies.issued[by];
+    shmemi_require(WORK, CU_CALL(cuStreamWriteValue64, copies.streams[by],
+                                 CU_ADDRESS(&copies.pinned->finished[by]), copy->number, 0));
+}
+
+static void start_by_engine(pending_copy *copy)
 {
     if (copy->refused)
         *copy->refused = true;
-    else if (route == SHMEMI_WITHIN_GPUS)
+    else if (copy->route == SHMEMI_WITHIN_GPUS)
         take_detour(&copy->bytes);
-    else if (route == SHMEMI_INTO_THE_HEAP)
+    else if (copy->route == SHMEMI_INTO_THE_HEAP)
         write_into_heap(copy->bytes);
     else
         engine_copy(copy->bytes);
-    copy->by = BY_ENGINE;
-    copy->number = ++copies.issued[BY_ENGINE];
-    shmemi_require(WORK, CU_CALL(cuStreamWriteValue64, copies.streams[BY_ENGINE],
-                                 CU_ADDRESS(&copies.pinned->finished[BY_ENGINE]), copy->number, 0));
+    mark_end(copy, BY_ENGINE);
+}
+
+/* A stream's write of a word follows a barrier, so the signal comes after the data. */
+static void start_by_link(pending_copy *copy, const shmemi_link_copy *given)
+{
+    way by = BY_LINK + given->link % copies.links;
+    shmemi_require(WORK, shmemi_engine_copy(copy->bytes, copies.streams[by]) ||
+                             (given->signal_word &&
+                              CU_CALL(cuStreamWriteValue64, copies.streams[by],
+                                      CU_ADDRESS(given->signal_word), given->signal, 0)));
+    mark_end(copy, by);
 }
 
 static void start_by_kernel(pending_copy *copy, const shmemi_flat_args *slice)
@@ -155,7 +175,7 @@ static void finish_cancelling(void)
         return;
     for (uint64_t ticket = copies.retired; ticket < copies.started; ticket++)
         if (is_unclaimed(&copies.pending[ticket % MAX_PENDING]))
-            start_by_engine(&copies.pending[ticket % MAX_PENDING], SHMEMI_WITHIN_GPUS);
+            start_by_engine(&copies.pending[ticket % MAX_PENDING]);
     copies.rescue = WATCHING;
     copies.kernels_stuck = true;
 }
@@ -178,6 +198,12 @@ static void advance_rescue(const pending_copy *oldest)
     }
 }
 
+static uint64_t patience_ns(const pending_copy *copy)
+{
+    size_t detoured = copy->route == SHMEMI_BETWEEN_GPUS ? 0 : copy->bytes.width * copy->bytes.rows;
+    return PATIENCE_NS + detoured / DETOUR_BYTES_PER_NS;
+}
+
 static void retire_finished(void)
 {
     while (copies.retired < copies.started) {
@@ -191,9 +217,7 @@ static void retire_finished(void)
         uint64_t now = shmemi_now_ns();
         if (copies.waiting_since == 0)
             copies.waiting_since = now;
-        if (copies.rescue != WATCHING ||
-            now - copies.waiting_since >
-                PATIENCE_NS + oldest->bytes.width * oldest->bytes.rows / DETOUR_BYTES_PER_NS) {
+        if (copies.rescue != WATCHING || now - copies.waiting_since > patience_ns(oldest)) {
             shmemi_context_guard guard = shmemi_enter_gpu();
             advance_rescue(oldest);
             shmemi_leave_context(guard);
@@ -204,7 +228,7 @@ static void retire_finished(void)
 }
 
 static bool start(shmemi_copy wanted, shmemi_route route, const shmemi_flat_args *slice,
-                  uint64_t *ticket)
+                  const shmemi_link_copy *by_link, uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     if (copies.started - copies.retired == MAX_PENDING)
@@ -212,15 +236,18 @@ static bool start(shmemi_copy wanted, shmemi_route route, const shmemi_flat_args
     bool room = copies.started - copies.retired < MAX_PENDING;
     if (room) {
         pending_copy *copy = &copies.pending[copies.started % MAX_PENDING];
-        *copy = (pending_copy){.bytes = wanted, .refused = slice ? slice->refused : NULL};
+        *copy = (pending_copy){wanted, route, .refused = slice ? slice->refused : NULL};
         shmemi_context_guard guard = shmemi_enter_gpu();
         finish_cancelling();
         copies.kernels_stuck = copies.kernels_stuck && !is_idle(BY_KERNEL);
         /* A later kernel's claim would hide which of those before it were cancelled. */
-        if (route == SHMEMI_WITHIN_GPUS && !copies.kernels_stuck && copies.rescue != CANCELLING)
+        bool may_launch = !copies.kernels_stuck && copies.rescue != CANCELLING;
+        if (by_link)
+            start_by_link(copy, by_link);
+        else if (route >= SHMEMI_WITHIN_GPUS && may_launch)
             start_by_kernel(copy, slice);
         else
-            start_by_engine(copy, route);
+            start_by_engine(copy);
         shmemi_leave_context(guard);
         *ticket = ++copies.started;
     }
@@ -230,12 +257,17 @@ static bool start(shmemi_copy wanted, shmemi_route route, const shmemi_flat_args
 
 bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket)
 {
-    return start(wanted, route, NULL, ticket);
+    return start(wanted, route, NULL, NULL, ticket);
+}
+
+bool shmemi_host_link_copy_start(const shmemi_link_copy *wanted, uint64_t *ticket)
+{
+    return start(wanted->copy, SHMEMI_BETWEEN_GPUS, NULL, wanted, ticket);
 }
 
 bool shmemi_host_reduction_start(const shmemi_flat_args *args, uint64_t *ticket)
 {
-    return start(shmemi_plain_copy(NULL, NULL, args->reduction.count), SHMEMI_WITHIN_GPUS, args,
+    return start(shmemi_plain_copy(NULL, NULL, args->call.nbytes), SHMEMI_WITHIN_GPUS, args, NULL,
                  ticket);
 }
 
@@ -271,9 +303,19 @@ shmemi_status shmemi_host_copy_open(void)
     return SHMEMI_OK;
 }
 
+shmemi_status shmemi_host_copy_open_links(int count)
+{
+    shmemi_status status = SHMEMI_OK;
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    while (!status && copies.links < count && BY_LINK + copies.links < WAYS)
+        status = shmemi_new_stream(&copies.streams[BY_LINK + copies.links++]);
+    shmemi_leave_context(guard);
+    return status;
+}
+
 void shmemi_host_copy_close(bool context_lives)
 {
-    for (way by = 0; context_lives && by < WAYS; by++)
+    for (int by = 0; context_lives && by < BY_LINK + copies.links; by++)
         shmemi_driver.cuStreamDestroy(copies.streams[by]);
     if (context_lives)
         shmemi_driver.cuMemFree(CU_ADDRESS(copies.claims));

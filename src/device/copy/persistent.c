@@ -60,7 +60,8 @@ static shmemi_status launch(uint64_t longest_ns, unsigned threads)
     persistent.dismissed = false;
     persistent.threads = threads;
     return shmemi_launch_shaped(shmemi_kernel_function(SHMEMI_KERNEL_PERSISTENT),
-                                (shape){1, threads}, (void *[]){&args}, persistent.stream, false);
+                                (shape){1, threads, 0}, (void *[]){&args}, persistent.stream,
+                                false);
 }
 
 static void post(const shmemi_command *command)
@@ -190,7 +191,7 @@ static bool move_bytes(shmemi_copy copy, shmemi_route route)
     if (route == SHMEMI_OUT_OF_THE_HEAP)
         dest = persistent.slot->bounce + (uintptr_t)source % 16;
     shmemi_command command = {dest, (uintptr_t)source, 0, copy.width, SHMEMI_COMMAND_COPY, 0};
-    if (!run(&command, route == SHMEMI_WITHIN_GPUS ? copy.width : 0, false, &(uint64_t){0}))
+    if (!run(&command, route >= SHMEMI_WITHIN_GPUS ? copy.width : 0, false, &(uint64_t){0}))
         return false;
     if (route == SHMEMI_OUT_OF_THE_HEAP)
         memcpy(copy.dest, dest, copy.width);
@@ -199,7 +200,7 @@ static bool move_bytes(shmemi_copy copy, shmemi_route route)
 
 bool shmemi_persistent_copy(shmemi_copy copy, shmemi_route route)
 {
-    bool within = route == SHMEMI_WITHIN_GPUS;
+    bool within = route >= SHMEMI_WITHIN_GPUS;
     size_t most = within ? capacity_of(SHMEMI_PERSISTENT_THREADS) : SHMEMI_COMMAND_BOUNCE_BYTES;
     if (route == SHMEMI_ACROSS || copy.width > most || !is_usable())
         return false;

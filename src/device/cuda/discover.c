@@ -70,6 +70,8 @@ shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
                 device) ||
         CU_CALL(cuDeviceGetAttribute, &info->minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                 device) ||
+        CU_CALL(cuDeviceGetAttribute, &info->multiprocessors,
+                CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device) ||
         identify(device, &info->identity);
     info->takes_rdma = !status && takes_rdma(device);
     return status;

@@ -27,7 +27,7 @@
     X(cuDeviceGetUuid) X(cuDeviceGetP2PAttribute) X(cuModuleGetGlobal) X(cuMemcpyHtoDAsync)       \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernelEx) X(cuCtxGetId)            \
     X(cuStreamGetId) X(cuStreamGetCaptureInfo) X(cuStreamWaitValue64) X(cuStreamWaitEvent)        \
-    X(cuEventCreate) X(cuEventRecord) X(cuEventDestroy)
+    X(cuEventCreate) X(cuEventRecord) X(cuEventDestroy) X(cuStreamUpdateCaptureDependencies)
 /* clang-format on */
 
 #define DRIVER_MEMBER(function) __typeof__(function) *(function);

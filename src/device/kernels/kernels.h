@@ -6,7 +6,11 @@
 extern "C" {
 #endif
 void shmemi_list_rma_kernels(const void **symbols);
-void shmemi_list_coll_kernels(const void **symbols);
+void shmemi_list_exchange_kernels(const void **symbols);
+void shmemi_list_message_kernels(const void **symbols);
+void shmemi_list_integer_kernels(const void **symbols);
+void shmemi_list_float_kernels(const void **symbols);
+void shmemi_list_rmsnorm_kernels(const void **symbols);
 void shmemi_list_persistent_kernel(const void **symbols);
 void shmemi_list_plan_kernels(const void **symbols);
 #ifdef __cplusplus

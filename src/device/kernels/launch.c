@@ -31,13 +31,13 @@ static shape spread(shmemi_copy_args *args, size_t most_tile)
     size_t share = shmemi_round_up(bytes_in(args) / shmemi_cuda.multiprocessors, LEAST_TILE);
     args->tile = shmemi_max(LEAST_TILE, shmemi_min(share, most_tile));
     return (shape){(bytes_in(args) + args->tile - 1) / args->tile,
-                   args->tile > MOST_TILE ? 2 * COPY_THREADS : COPY_THREADS};
+                   args->tile > MOST_TILE ? 2 * COPY_THREADS : COPY_THREADS, 0};
 }
 
 shape shmemi_block_for(size_t nbytes, size_t per_thread)
 {
-    return (shape){1,
-                   shmemi_min(shmemi_round_up((nbytes - 1) / per_thread + 1, WARP), MOST_THREADS)};
+    return (shape){
+        1, shmemi_min(shmemi_round_up((nbytes - 1) / per_thread + 1, WARP), MOST_THREADS), 0};
 }
 
 static shape one_block(shmemi_copy_args *args)
@@ -76,7 +76,7 @@ static shape put_signal_shape(void *args)
 /* It may stay long, so it takes little room. */
 static shape wait_shape(void *args)
 {
-    return (shape){1, shmemi_min(((shmemi_wait_args *)args)->nelems, 4 * WARP)};
+    return (shape){1, shmemi_min(((shmemi_wait_args *)args)->nelems, 4 * WARP), 0};
 }
 
 static const struct {
@@ -88,17 +88,17 @@ static const struct {
     [SHMEMI_KERNEL_COPY_ROWS] = {.shape_for = copy_shape, true},
     [SHMEMI_KERNEL_CLAIMED_COPY] = {.shape_for = claimed_copy_shape},
     [SHMEMI_KERNEL_POST] = {.shape_for = post_shape, true},
-    [SHMEMI_KERNEL_P] = {{1, 1}, .overlaps = true},
-    [SHMEMI_KERNEL_SIGNAL] = {{1, 1}, .overlaps = true},
+    [SHMEMI_KERNEL_P] = {{1, 1, 0}, .overlaps = true},
+    [SHMEMI_KERNEL_SIGNAL] = {{1, 1, 0}, .overlaps = true},
     [SHMEMI_KERNEL_PUT_SIGNAL] = {.shape_for = put_signal_shape, true},
     [SHMEMI_KERNEL_WAIT] = {.shape_for = wait_shape, true},
-    [SHMEMI_KERNEL_FLUSH] = {{1, WARP}, .overlaps = true},
-    [SHMEMI_KERNEL_QUIET] = {{1, WARP}, .overlaps = true},
-    [SHMEMI_KERNEL_SYNC_ALL] = {{1, WARP}, .overlaps = true},
-    [SHMEMI_KERNEL_BARRIER_ALL] = {{1, WARP}, .overlaps = true},
-    [SHMEMI_KERNEL_PLAN_ANNOUNCE] = {.fixed = {1, SHMEMI_PLAN_THREADS}},
-    [SHMEMI_KERNEL_PLAN_LAY_OUT] = {.fixed = {1, SHMEMI_PLAN_THREADS}},
-    [SHMEMI_KERNEL_PLAN_MOVE] = {.fixed = {SHMEMI_PLAN_BLOCKS, SHMEMI_PLAN_THREADS}},
+    [SHMEMI_KERNEL_FLUSH] = {{1, WARP, 0}, .overlaps = true},
+    [SHMEMI_KERNEL_QUIET] = {{1, WARP, 0}, .overlaps = true},
+    [SHMEMI_KERNEL_SYNC_ALL] = {{1, WARP, 0}, .overlaps = true},
+    [SHMEMI_KERNEL_BARRIER_ALL] = {{1, WARP, 0}, .overlaps = true},
+    [SHMEMI_KERNEL_PLAN_ANNOUNCE] = {.fixed = {1, SHMEMI_PLAN_THREADS, 0}},
+    [SHMEMI_KERNEL_PLAN_LAY_OUT] = {.fixed = {1, SHMEMI_PLAN_THREADS, 0}},
+    [SHMEMI_KERNEL_PLAN_MOVE] = {.fixed = {SHMEMI_PLAN_BLOCKS, SHMEMI_PLAN_THREADS, 0}},
 };
 
 static shmemi_loaded_kernel loaded[SHMEMI_KERNELS];
@@ -124,7 +124,8 @@ shmemi_status shmemi_launch_here(CUfunction function, shape grid, void **argumen
 {
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
-    CUlaunchConfig config = {grid.blocks, 1, 1, grid.threads, 1, 1, 0, stream, &early, overlap};
+    CUlaunchConfig config = {grid.blocks,       1,      1,      grid.threads, 1, 1,
+                             grid.shared_bytes, stream, &early, overlap};
     return CU_CALL(cuLaunchKernelEx, &config, function, arguments, NULL);
 }
 

@@ -8,7 +8,7 @@
 #define WARP 32
 
 typedef struct {
-    unsigned blocks, threads;
+    unsigned blocks, threads, shared_bytes;
 } shape;
 
 /* Loads all the library's kernels into the bound context, which must be current. */

@@ -1,5 +1,4 @@
-/* Which kernels a collective on a stream takes. A small one is one block. A large one is a grid
- * between two syncs: that grid waits for no peer's kernel, so it need not be resident. */
+/* Which kernels a collective on a stream takes, and in which shapes. */
 #include "device/kernels/launch_coll.h"
 
 #include "common/basics.h"
@@ -7,171 +6,297 @@
 #include "device/kernels/launch.h"
 #include "device/kernels/turns.h"
 
-#define MOST_FOR_ONE_BLOCK (32 * SHMEMI_KIB)
-#define GRID_THREADS 256
-#define GRID_BYTES_PER_BLOCK (32 * SHMEMI_KIB)
+#include <shmem/detail/walk.h>
+
+#define GETS_THREADS 256
+#define GETS_BYTES_PER_BLOCK (32 * SHMEMI_KIB)
 /* Blocks that get from the network do wait, for the host, and few keep it busy. */
 #define NETWORK_BLOCKS 8
+/* A grid's block first looks up the buffers, so each thread has this many vectors to pay for that.
+ */
+#define GRID_VECTORS 16
+#define LEAST_PATIENCE_TICKS 20
 
-static shape grid_for(size_t nbytes, size_t per_block, bool flat)
+/* The kernels of one call. */
+typedef struct {
+    shmemi_gpu_team team;
+    shmemi_turn turn;
+    void *stream;
+    shmemi_status status;
+} series;
+
+static series begin(shmemi_gpu_team team, void *stream)
 {
-    size_t most = flat ? 64 * (size_t)shmemi_cuda.multiprocessors : NETWORK_BLOCKS;
-    return (shape){shmemi_min(nbytes / per_block + 1, most), GRID_THREADS};
+    series run = {team, .stream = stream};
+    run.status = shmemi_turn_begin(team.slot, team.digest, stream, &run.turn);
+    return run;
 }
 
-/* Each thread has one vector in flight per peer, so there are many. */
-static shape grid_for_slice(const shmemi_reduce_args *args, int ranks, size_t item_size)
+/* `turn` is among the arguments, if the kernel takes one. */
+static void add(series *run, CUfunction function, shape grid, void **arguments, shmemi_turn *turn,
+                bool is_last, bool overlap)
 {
-    return grid_for(args->count * item_size / ranks, GRID_THREADS * 16, true);
+    run->turn.is_last = is_last;
+    if (turn)
+        *turn = run->turn;
+    run->status =
+        run->status || shmemi_launch_shaped(function, grid, arguments, run->stream, overlap);
+    run->turn.is_first = false;
 }
 
-static shmemi_status launch(shmemi_kernel kernel, shape grid, void **arguments, CUstream stream)
+/* A kernel that takes the descriptor, the turn and up to two more. */
+static void add_own(series *run, shmemi_kernel kernel, shape grid, void *first, void *second,
+                    bool is_last)
 {
-    return shmemi_launch_shaped(shmemi_kernel_function(kernel), grid, arguments, stream, true);
+    add(run, shmemi_kernel_function(kernel), grid,
+        (void *[]){&run->team.on_gpu, &run->turn, first, second}, NULL, is_last, true);
 }
 
-static shmemi_turn part_of(shmemi_turn turn, bool is_first, bool is_last)
+static void add_sync(series *run, bool complete, bool is_last)
 {
-    turn.is_first = is_first;
-    turn.is_last = is_last;
-    return turn;
+    add_own(run, SHMEMI_KERNEL_TEAM_SYNC, (shape){1, WARP, 0}, &complete, NULL, is_last);
 }
 
-static shmemi_status launch_sync(shmemi_gpu_team team, shmemi_turn turn, bool complete,
-                                 void *stream)
+static shmemi_status end(const series *run)
 {
-    return launch(SHMEMI_KERNEL_TEAM_SYNC, (shape){1, WARP},
-                  (void *[]){&team.on_gpu, &turn, &complete}, stream);
-}
-
-static shmemi_status end(shmemi_gpu_team team, const shmemi_turn *turn, shmemi_status status,
-                         void *stream)
-{
-    return status || shmemi_turn_end(team.slot, turn, stream);
+    return run->status || shmemi_turn_end(run->team.slot, &run->turn, run->stream);
 }
 
 static shmemi_status sync(shmemi_gpu_team team, bool complete, void *stream)
 {
-    shmemi_turn turn;
-    shmemi_status status = shmemi_turn_begin(team.slot, team.digest, stream, &turn) ||
-                           launch_sync(team, turn, complete, stream);
-    return end(team, &turn, status, stream);
+    series run = begin(team, stream);
+    add_sync(&run, complete, true);
+    return end(&run);
 }
 
 static shmemi_status empty(shmemi_gpu_team team, void *stream)
 {
-    shmemi_turn turn;
-    shmemi_status status =
-        shmemi_turn_begin(team.slot, team.digest, stream, &turn) ||
-        launch(SHMEMI_KERNEL_EMPTY, (shape){1, 1}, (void *[]){&team.on_gpu, &turn}, stream);
-    return end(team, &turn, status, stream);
+    series run = begin(team, stream);
+    add_own(&run, SHMEMI_KERNEL_EMPTY, (shape){1, 1, 0}, NULL, NULL, true);
+    return end(&run);
 }
 
-static shmemi_reduce_kernels standard_kernels(int dtype)
+static shmemi_reduce_kernels kernels_of(int family)
 {
-    return (shmemi_reduce_kernels){.reduce =
-                                       shmemi_kernel_function(SHMEMI_KERNEL_REDUCE + 8 + dtype),
-                                   .flat = shmemi_kernel_function(SHMEMI_KERNEL_FLAT + 8 + dtype)};
+    shmemi_kernel first = SHMEMI_KERNEL_OF(family, 0);
+    return (shmemi_reduce_kernels){.packets = shmemi_kernel_function(first + SHMEMI_BY_PACKETS),
+                                   .lanes = shmemi_kernel_function(first + SHMEMI_BY_LANES),
+                                   .rows = shmemi_kernel_function(first + SHMEMI_BY_ROWS),
+                                   .grid = shmemi_kernel_function(first + SHMEMI_BY_GRID),
+                                   .steps = shmemi_kernel_function(first + SHMEMI_BY_STEPS)};
 }
 
-static shmemi_status reduce(shmemi_gpu_team team, shmemi_reduce_args args,
-                            const shmemi_reduce_kernels *kernels, bool is_users, void *stream)
+/* Without MPS, each PE has the whole GPU during its turn. */
+static unsigned sharers_of(shmemi_gpu_team team)
 {
-    /* A user's kernel may have been compiled for a GPU that cannot await the one before it. */
-    bool overlap = !is_users;
-    size_t nbytes = args.count * kernels->item_size;
-    shmemi_turn turn;
-    if (shmemi_turn_begin(team.slot, team.digest, stream, &turn) != SHMEMI_OK)
-        return SHMEMI_FAILED;
-    void *arguments[] = {&args, kernels->reducer, &turn, &(shmemi_claim){0}};
-    args.desc = team.on_gpu;
-    args.digest = team.digest;
-    if (args.algorithm == SHMEMI_ALGO_FLAT && nbytes > MOST_FOR_ONE_BLOCK) {
-        shape grid = grid_for_slice(&args, team.desc->levels[SHMEMI_WHOLE_TEAM].members.size,
-                                    kernels->item_size);
-        /* Counting the blocks out saves a launch, but costs more than that for many. */
-        turn = part_of(turn, false, grid.blocks <= 4 * (unsigned)shmemi_cuda.multiprocessors);
-        shmemi_status status =
-            launch_sync(team, part_of(turn, true, false), false, stream) ||
-            shmemi_launch_shaped(kernels->flat, grid, arguments, stream, overlap) ||
-            (!turn.is_last && launch_sync(team, part_of(turn, false, true), false, stream));
-        return end(team, &turn, status, stream);
+    return shmemi_cuda.under_mps ? team.sharers : 1;
+}
+
+/* A block runs several lanes where the GPU has no room for one each. */
+static unsigned blocks_for(shmemi_gpu_team team, int lanes, unsigned per_multiprocessor)
+{
+    return shmemi_min(
+        lanes, shmemi_max(1, per_multiprocessor * shmemi_cuda.multiprocessors / sharers_of(team)));
+}
+
+/* Blocks that walk through steps cannot leave, as those of lanes.cuh do. So on a shared GPU they
+ * are one. */
+static unsigned blocks_for_steps(shmemi_gpu_team team, size_t chunks)
+{
+    return sharers_of(team) > 1 ? 1 : shmemi_min(chunks, team.desc->lanes);
+}
+
+/* An heir works alone, so blocks first wait some twenty times as long as it would take. */
+static unsigned patience_for(size_t nbytes)
+{
+    return shmemi_min(LEAST_PATIENCE_TICKS + nbytes / SHMEMI_MIB, INT32_MAX);
+}
+
+static int size_of(const shmemi_team_desc *desc)
+{
+    return desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+}
+
+static void add_lanes(series *run, CUfunction function, size_t threads, unsigned shared_bytes,
+                      shmemi_flat_call *call, const shmemi_reduce_kernels *kernels, bool is_last)
+{
+    /* Each peer has a thread, and an epilogue a whole block. */
+    threads = call->row_bytes ? SHMEMI_LANE_THREADS : shmemi_max(threads, size_of(&call->desc));
+    threads = shmemi_min(shmemi_round_up(threads, WARP), SHMEMI_LANE_THREADS);
+    call->patience = patience_for(call->nbytes * size_of(&call->desc));
+    add(run, function,
+        (shape){blocks_for(run->team, call->lanes, SHMEMI_LANE_THREADS / threads), threads,
+                shared_bytes},
+        (void *[]){call, kernels->reducer}, &call->turn, is_last, !kernels->are_users);
+}
+
+/* Pageable buffers go through the work area, which has room for both. */
+static shmemi_status packets(shmemi_gpu_team team, shmemi_flat_call *call,
+                             const shmemi_reduce_kernels *kernels, void *stream)
+{
+    size_t all = call->nbytes * size_of(team.desc);
+    shmemi_stage_args in = {team.desc->buffers, (char *)call->source,
+                            shmemi_source_has_blocks(call->kind) ? all : call->nbytes, true};
+    shmemi_stage_args out = {in.area + shmemi_round_up(all, 16), call->dest,
+                             shmemi_dest_has_blocks(call->kind) ? all : call->nbytes, false};
+    bool stages_dest = call->reaches.dest == SHMEMI_HOST_ONLY;
+    series run = begin(team, stream);
+    if (call->reaches.source == SHMEMI_HOST_ONLY) {
+        add_own(&run, SHMEMI_KERNEL_STAGE, (shape){1, 1, 0}, &in, NULL, false);
+        call->source = in.area;
     }
-    shape grid = shmemi_block_for(nbytes, SHMEMI_PACKET_DATA);
-    if (args.algorithm >= SHMEMI_ALGO_DOUBLING)
-        grid.blocks =
-            shmemi_min((args.count - 1) / (team.desc->chunk_bytes / kernels->accumulator_size) + 1,
-                       team.desc->lanes);
-    return end(team, &turn, shmemi_launch_shaped(kernels->reduce, grid, arguments, stream, overlap),
-               stream);
+    if (stages_dest)
+        call->dest = out.area;
+    add_lanes(&run, kernels->packets, call->whole.nbytes / SHMEMI_PACKET_DATA * size_of(team.desc),
+              call->row_bytes, call, kernels, !stages_dest);
+    if (stages_dest)
+        add_own(&run, SHMEMI_KERNEL_STAGE, (shape){1, 1, 0}, &out, NULL, true);
+    return end(&run);
+}
+
+/* Cuts the call for it, too. */
+static shape grid_for(shmemi_flat_call *call, size_t item_size, size_t per_multiprocessor)
+{
+    call->whole = shmemi_cut_of(call, call->nbytes, 128 % item_size ? item_size : 128);
+    size_t vectors = call->whole.slice / 16 * size_of(&call->desc);
+    return (shape){shmemi_min(vectors / GRID_VECTORS / SHMEMI_LANE_THREADS + 1,
+                              per_multiprocessor * shmemi_cuda.multiprocessors),
+                   SHMEMI_LANE_THREADS, 0};
+}
+
+static shmemi_status lanes(shmemi_gpu_team team, shmemi_flat_call *call,
+                           const shmemi_reduce_kernels *kernels, void *stream)
+{
+    series run = begin(team, stream);
+    /* A thread reduces a vector of every rank, but copies those of one. */
+    size_t moves = shmemi_dest_has_blocks(call->kind) || call->offer.source == SHMEMI_STAGED ||
+                           call->offer.dest == SHMEMI_STAGED
+                       ? size_of(team.desc)
+                       : 1;
+    add_lanes(&run, kernels->lanes, moves * shmemi_round_up(call->whole.slice / 16, WARP), 0, call,
+              kernels, !call->is_large);
+    if (!call->is_large)
+        return end(&run);
+    if (call->offer.source != SHMEMI_STAGED && call->offer.dest != SHMEMI_STAGED) {
+        shape grid = grid_for(call, kernels->item_size, 64);
+        add(&run, kernels->grid, grid, (void *[]){call, kernels->reducer, &(shmemi_claim){0}}, NULL,
+            false, !kernels->are_users);
+    }
+    add_sync(&run, false, true);
+    return end(&run);
+}
+
+static shmemi_status rows(shmemi_gpu_team team, shmemi_flat_call *call,
+                          const shmemi_reduce_kernels *kernels, void *stream)
+{
+    (void)team;
+    shape grid = {
+        shmemi_min(call->nbytes / call->row_bytes, 64 * (size_t)shmemi_cuda.multiprocessors),
+        SHMEMI_LANE_THREADS, 0};
+    return shmemi_launch_shaped(kernels->rows, grid, (void *[]){call, kernels->reducer}, stream,
+                                !kernels->are_users);
 }
 
 shmemi_status shmemi_launch_claimed_reduction(shmemi_flat_args args, shmemi_claim claim,
                                               CUstream stream)
 {
-    shape grid = grid_for_slice(&args.reduction, args.ranks, args.item_size);
     /* Each block claims the work, and counts itself out. */
-    grid.blocks = shmemi_min(grid.blocks, 8 * (size_t)shmemi_cuda.multiprocessors);
-    return shmemi_launch_here(standard_kernels(args.dtype).flat, grid,
-                              (void *[]){&args.reduction, &args.op, &(shmemi_turn){0}, &claim},
-                              stream, false);
+    shape grid = grid_for(&args.call, 1, 8);
+    return shmemi_launch_here(kernels_of(SHMEMI_REDUCING(args.operation.dtype)).grid, grid,
+                              (void *[]){&args.call, &args.operation, &claim}, stream, false);
 }
 
 shmemi_status shmemi_launch_refused_reductions(shmemi_claim refused, CUstream stream)
 {
-    void *arguments[] = {&(shmemi_reduce_args){0}, &(shmemi_operator){0}, &(shmemi_turn){0},
-                         &refused};
-    for (shmemi_kernel kernel = SHMEMI_KERNEL_FLAT; kernel < SHMEMI_KERNELS; kernel++) {
-        CUfunction function = shmemi_kernel_function(kernel);
-        if (function && shmemi_launch_here(function, (shape){1, WARP}, arguments, stream, false))
+    void *arguments[] = {&(shmemi_flat_call){0}, &(shmemi_operation){0}, &refused};
+    for (int dtype = 1; SHMEMI_REDUCING(dtype) < SHMEMI_GPU_DTYPES; dtype++) {
+        CUfunction function = kernels_of(SHMEMI_REDUCING(dtype)).grid;
+        if (function && shmemi_launch_here(function, (shape){1, WARP, 0}, arguments, stream, false))
             return SHMEMI_FAILED;
     }
     return SHMEMI_OK;
 }
 
-static shmemi_status exchange(shmemi_gpu_team team, shmemi_exchange_args args, bool by_tree,
-                              void *stream)
+static shmemi_status steps(shmemi_gpu_team team, shmemi_reduce_args *args, shmemi_reaches reaches,
+                           const shmemi_reduce_kernels *kernels, void *stream)
 {
-    size_t nbytes = args.block.width * args.block.rows;
-    shmemi_turn turn;
-    if (shmemi_turn_begin(team.slot, team.digest, stream, &turn) != SHMEMI_OK)
-        return SHMEMI_FAILED;
-    void *arguments[] = {&team.on_gpu, &turn, &args};
-    /* Swaps over the network share the team's buffers. */
-    if (by_tree || nbytes * args.senders <= MOST_FOR_ONE_BLOCK ||
-        (args.form == SHMEMI_BY_SWAPPING && !team.desc->flat))
-        return end(team, &turn,
-                   launch(by_tree ? SHMEMI_KERNEL_TREE : SHMEMI_KERNEL_EXCHANGE,
-                          shmemi_block_for(nbytes, 16), arguments, stream),
-                   stream);
-    turn = part_of(turn, false, false);
-    shmemi_status status =
-        launch_sync(team, part_of(turn, true, false), false, stream) ||
-        launch(SHMEMI_KERNEL_EXCHANGE, grid_for(nbytes - 1, GRID_BYTES_PER_BLOCK, team.desc->flat),
-               arguments, stream) ||
-        launch_sync(team, part_of(turn, false, true), false, stream);
-    return end(team, &turn, status, stream);
+    shmemi_chunk chunk = shmemi_chunk_for(args, kernels->accumulator_size);
+    size_t count = chunk.has_blocks ? args->kept.count : args->count;
+    shape grid = shmemi_block_for(args->count * kernels->item_size, 16);
+    grid.blocks =
+        blocks_for_steps(team, (count - 1) / shmemi_chunking_of(team.desc, &chunk).most + 1);
+    args->desc = team.on_gpu;
+    args->digest = team.digest;
+    series run = begin(team, stream);
+    add(&run, kernels->steps, grid, (void *[]){args, kernels->reducer, &run.turn, &reaches}, NULL,
+        true, !kernels->are_users);
+    return end(&run);
+}
+
+static shape shape_of_gets(size_t nbytes, bool are_mapped, size_t per_multiprocessor)
+{
+    size_t most = are_mapped ? per_multiprocessor * shmemi_cuda.multiprocessors : NETWORK_BLOCKS;
+    return (shape){shmemi_min(nbytes / GETS_BYTES_PER_BLOCK + 1, most), GETS_THREADS, 0};
+}
+
+static shmemi_status exchange(shmemi_gpu_team team, shmemi_stream_exchange *given, void *stream)
+{
+    size_t nbytes = given->args.block.width * given->args.block.rows;
+    shape grid = shmemi_block_for(nbytes, 16);
+    grid.blocks = blocks_for_steps(team, given->piece ? (nbytes - 1) / given->piece + 1 : 1);
+    int last = SHMEMI_EXCHANGE_PHASES - 1;
+    while (shmemi_get_count(team.desc, &given->args, last) == 0)
+        last--;
+    series run = begin(team, stream);
+    add_own(&run, SHMEMI_KERNEL_AGREE, (shape){1, 1, 0}, given, NULL, false);
+    add_own(&run, SHMEMI_KERNEL_EXCHANGE, grid, given, NULL, !given->is_large);
+    for (int phase = 0; given->is_large && phase <= last; phase++) {
+        if (shmemi_get_count(team.desc, &given->args, phase) == 0)
+            continue;
+        bool are_mapped =
+            team.desc->flat || phase == SHMEMI_FROM_ROOT || phase == SHMEMI_WITHIN_DOMAINS;
+        add(&run, shmemi_kernel_function(SHMEMI_KERNEL_GETS),
+            shape_of_gets(nbytes - 1, are_mapped, 64),
+            (void *[]){&team.on_gpu, &given->args, &phase}, NULL, false, true);
+        add_sync(&run, false, phase == last);
+    }
+    return end(&run);
 }
 
 /* The counts are not known here, so the grid is for a dest that is evenly filled. */
-static shmemi_status alltoallv(shmemi_gpu_team team, shmemi_alltoallv_args args, void *stream)
+static shmemi_status alltoallv(shmemi_gpu_team team, shmemi_alltoallv_args *args, void *stream)
 {
-    shmemi_turn turn;
-    shmemi_status status = shmemi_turn_begin(team.slot, team.digest, stream, &turn);
-    while (!status && shmemi_next_senders(&args, team.desc)) {
-        shape grid = grid_for(args.capacity / args.senders * args.element, GRID_BYTES_PER_BLOCK,
-                              team.desc->flat);
-        grid.blocks = shmemi_min(grid.blocks, 4 * (size_t)shmemi_cuda.multiprocessors);
-        shmemi_alltoallv_args next = args;
-        bool is_last = !shmemi_next_senders(&next, team.desc);
-        status = launch(SHMEMI_KERNEL_ANNOUNCE, (shape){1, 2 * WARP},
-                        (void *[]){&team.on_gpu, &turn, &args}, stream) ||
-                 launch(SHMEMI_KERNEL_ALLTOALLV, grid, (void *[]){&team.on_gpu, &args}, stream) ||
-                 launch_sync(team, part_of(turn, false, is_last), false, stream);
-        turn.is_first = false;
+    series run = begin(team, stream);
+    while (shmemi_next_senders(args, team.desc)) {
+        shape grid =
+            shape_of_gets(args->capacity / args->senders * args->element, team.desc->flat, 4);
+        if (args->sends_privately)
+            grid.blocks = shmemi_max(grid.blocks, team.desc->pair_lanes);
+        unsigned patience = patience_for(shmemi_min(args->capacity * args->element, SHMEMI_GIB));
+        shmemi_alltoallv_args next = *args;
+        add_own(&run, SHMEMI_KERNEL_ANNOUNCE, (shape){1, 2 * WARP, 0}, args, NULL, false);
+        add(&run, shmemi_kernel_function(SHMEMI_KERNEL_ALLTOALLV), grid,
+            (void *[]){&team.on_gpu, args, &patience}, NULL, false, true);
+        add_sync(&run, false, !shmemi_next_senders(&next, team.desc));
     }
-    return end(team, &turn, status, stream);
+    return end(&run);
 }
 
-const shmemi_stream_collectives shmemi_collectives_on_streams = {sync,   empty,    standard_kernels,
-                                                                 reduce, exchange, alltoallv};
+static shmemi_status messages(shmemi_gpu_team team, shmemi_stream_messages *args, void *stream)
+{
+    size_t nbytes = 0;
+    for (int i = 0; i < args->count; i++) {
+        nbytes += args->messages[i].nbytes;
+        args->lanes =
+            (int)shmemi_max(args->lanes, shmemi_message_lanes(team.desc, args->messages[i].nbytes));
+    }
+    unsigned patience = patience_for(nbytes);
+    series run = begin(team, stream);
+    add_own(&run, SHMEMI_KERNEL_MESSAGES,
+            (shape){blocks_for(team, args->lanes, 1), SHMEMI_LANE_THREADS, 0}, args, &patience,
+            true);
+    return end(&run);
+}
+
+const shmemi_stream_collectives shmemi_collectives_on_streams = {
+    kernels_of, sync, empty, packets, lanes, rows, steps, exchange, alltoallv, messages};

@@ -8,7 +8,11 @@ shmemi_status shmemi_load_kernel(shmemi_kernel kernel, shmemi_loaded_kernel *loa
 {
     const void *symbols[SHMEMI_KERNELS] = {0};
     shmemi_list_rma_kernels(symbols);
-    shmemi_list_coll_kernels(symbols);
+    shmemi_list_exchange_kernels(symbols);
+    shmemi_list_message_kernels(symbols);
+    shmemi_list_integer_kernels(symbols);
+    shmemi_list_float_kernels(symbols);
+    shmemi_list_rmsnorm_kernels(symbols);
     shmemi_list_persistent_kernel(symbols);
     shmemi_list_plan_kernels(symbols);
     const void *symbol = symbols[kernel];

@@ -75,6 +75,22 @@ SHMEMI_FAST uint64_t *own_signal(const shmemi_plan_args &args, int signal)
     return args.signals + signal * SHMEMI_PLAN_BLOCKS + blockIdx.x;
 }
 
+SHMEMI_FAST void run_hop(const char *call, const shmemi_plan_args &args, int index)
+{
+    const shmemi_hop &hop = args.hops[index];
+    shmemi_move slice = own_slice(args.moves[index]);
+    if (hop.from != args.rank || slice.nbytes == 0)
+        return;
+    // The put starts with a sync, which passes this acquire on to the other threads.
+    if (threadIdx.x == 0 && hop.awaited != SHMEMI_NO_SIGNAL)
+        signal_wait_until<Thread>(call, own_signal(args, hop.awaited), SHMEM_CMP_NE, 0);
+    put_signal<Deep<Block>>(call, slice.to, slice.from, slice.nbytes, 1,
+                            own_signal(args, hop.signal), 1, SHMEM_SIGNAL_SET, hop.to_pe, true);
+}
+
+// A hop waits only for those of earlier steps. So within a step each block starts at another send,
+// and all links are busy.
+//
 // Two blocks fit a multiprocessor, so that the kernels of PEs that share a GPU are resident
 // together.
 __global__ void __launch_bounds__(SHMEMI_PLAN_THREADS, 2)
@@ -82,16 +98,15 @@ __global__ void __launch_bounds__(SHMEMI_PLAN_THREADS, 2)
 {
     const char *call = "a plan on a stream";
 #pragma unroll 1
-    for (int i = args.first_hop; i < args.end_hop; i++) {
-        const shmemi_hop &hop = args.hops[i];
-        shmemi_move slice = own_slice(args.moves[i]);
-        if (hop.from != args.rank || slice.nbytes == 0)
-            continue;
-        // The put starts with a sync, which passes this acquire on to the other threads.
-        if (threadIdx.x == 0 && hop.awaited != SHMEMI_NO_SIGNAL)
-            signal_wait_until<Thread>(call, own_signal(args, hop.awaited), SHMEM_CMP_NE, 0);
-        put_signal<Deep<Block>>(call, slice.to, slice.from, slice.nbytes, 1,
-                                own_signal(args, hop.signal), 1, SHMEM_SIGNAL_SET, hop.to_pe, true);
+    for (int first = args.first_hop, end = first; first < args.end_hop; first = end) {
+        int sends = 0, start = first;
+        for (; end < args.end_hop && args.hops[end].step == args.hops[first].step; end++)
+            sends += args.hops[end].from == args.rank;
+        for (int skipped = sends ? blockIdx.x % sends : 0; skipped > 0; start++)
+            skipped -= args.hops[start].from == args.rank;
+#pragma unroll 1
+        for (int i = 0; i < end - first; i++)
+            run_hop(call, args, first + (start - first + i) % (end - first));
     }
 #pragma unroll 1
     for (int i = args.first_hop + threadIdx.x; i < args.end_hop; i += blockDim.x)

@@ -12,7 +12,7 @@
 typedef unsigned long long cuda_id;
 
 typedef struct {
-    uint64_t issued;
+    uint64_t issued; /* in units of SHMEMI_PER_KERNEL */
     cuda_id stream;
     /* Of the last one that was captured. */
     cuda_id capture;
@@ -50,15 +50,16 @@ static shmemi_status follow_last_call(queue *line, CUstream stream, shmemi_turn 
     cuda_id last = line->stream;
     if (CU_CALL(cuStreamGetId, stream, &line->stream))
         return SHMEMI_FAILED;
-    turn->number = ++line->issued;
-    return turn->number > 1 && line->stream != last &&
-           CU_CALL(cuStreamWaitValue64, stream, CU_ADDRESS(turn->ended), turn->number - 1,
+    uint64_t before = line->issued;
+    line->issued += SHMEMI_PER_KERNEL;
+    return before && line->stream != last &&
+           CU_CALL(cuStreamWaitValue64, stream, CU_ADDRESS(turn->ended), before,
                    CU_STREAM_WAIT_VALUE_GEQ);
 }
 
 shmemi_status shmemi_turn_begin(int index, uint32_t digest, CUstream stream, shmemi_turn *turn)
 {
-    *turn = (shmemi_turn){&shmemi_cuda.control->turns_ended[index], 0, digest, true, true};
+    *turn = (shmemi_turn){&shmemi_cuda.control->turns_ended[index], digest, true, true};
     shmemi_context_guard guard = shmemi_enter_gpu();
     shmemi_status status = follow_last_call(&queues[index], stream, turn);
     shmemi_leave_context(guard);

@@ -241,6 +241,7 @@ static void stop(const char *call)
     shmemi_bounce_close();
     shmemi_unbind_gpu();
     shmemi_host_heap_close();
+    shmemi_teams_close();
     shmemi_topology_close();
     shmemi_modex_close();
     shmemi_group_leave();

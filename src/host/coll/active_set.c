@@ -37,22 +37,23 @@ void shmemi_active_set_broadcast(const char *call, void *dest, const void *sourc
                                  long *sync)
 {
     shmemi_pe_set set = shmemi_pe_set_of_active_set(call, start, log_stride, size, sync);
-    shmemi_exchange_args args;
+    shmemi_exchange described;
     bool moves = shmemi_describe_exchange(&set, SHMEMI_BROADCAST, dest, source, 1, 1, nelems,
-                                          element, root, &args);
+                                          element, root, &described);
     /* Unlike a team's, it leaves the root's dest alone. */
-    args.senders = set.level.rank != root;
-    shmemi_run_exchange(&set, moves ? &args : NULL);
+    if (set.level.rank == root)
+        described.args.block.dest = (char *)source;
+    shmemi_exchange_symmetric(&set, moves ? &described : NULL);
 }
 
 void shmemi_active_set_fcollect(const char *call, void *dest, const void *source, size_t nelems,
                                 size_t element, int start, int log_stride, int size, long *sync)
 {
     shmemi_pe_set set = shmemi_pe_set_of_active_set(call, start, log_stride, size, sync);
-    shmemi_exchange_args args;
+    shmemi_exchange described;
     bool moves = shmemi_describe_exchange(&set, SHMEMI_FCOLLECT, dest, source, 1, 1, nelems,
-                                          element, 0, &args);
-    shmemi_run_exchange(&set, moves ? &args : NULL);
+                                          element, 0, &described);
+    shmemi_exchange_symmetric(&set, moves ? &described : NULL);
 }
 
 void shmemi_active_set_alltoalls(const char *call, void *dest, const void *source, ptrdiff_t dst,
@@ -60,10 +61,10 @@ void shmemi_active_set_alltoalls(const char *call, void *dest, const void *sourc
                                  int log_stride, int size, long *sync)
 {
     shmemi_pe_set set = shmemi_pe_set_of_active_set(call, start, log_stride, size, sync);
-    shmemi_exchange_args args;
+    shmemi_exchange described;
     bool moves = shmemi_describe_exchange(&set, SHMEMI_ALLTOALL, dest, source, dst, sst, nelems,
-                                          element, 0, &args);
-    shmemi_run_exchange(&set, moves ? &args : NULL);
+                                          element, 0, &described);
+    shmemi_exchange_symmetric(&set, moves ? &described : NULL);
 }
 
 void shmemi_active_set_collect(const char *call, void *dest, const void *source, size_t nelems,
@@ -71,8 +72,10 @@ void shmemi_active_set_collect(const char *call, void *dest, const void *source,
 {
     shmemi_pe_set set = shmemi_pe_set_of_active_set(call, start, log_stride, size, sync);
     shmemi_alltoallv_args args = shmemi_describe_collect(&set, dest, source, nelems, element);
+    if (nelems)
+        shmemi_checked_segment(call, source, 1);
     const size_t announced = offsetof(shmemi_sent_block, dest_first);
-    shmemi_sent_block own = {shmemi_location_of(source), nelems, 0}, block;
+    shmemi_sent_block own = {shmemi_location_of(source), nelems, 0, 0}, block;
     shmemi_pe_set_write_data(&set, &own, announced);
     shmemi_pe_set_meet(&set, element, 0);
     uint64_t total = 0;
@@ -103,14 +106,14 @@ static bool all_are_mapped(const shmemi_level *level)
     return true;
 }
 
-static shmemi_algorithm choose(const shmemi_level *level, size_t nbytes, bool on_host)
+static bool goes_by_packets(const shmemi_level *level, size_t nbytes)
 {
     int size = level->members.size;
     bool mapped = size <= SHMEMI_MAX_FLAT_PES && all_are_mapped(level);
-    shmemi_tuning tuning = shmemi_tune((shmemi_tuning_key){
-        SHMEMI_FROM_ACTIVE_SET, mapped ? SHMEMI_TEAM_MAPPED : SHMEMI_TEAM_NETWORKED, size,
-        SHMEMI_SYNC_DATA_BYTES, SHMEMI_ALGO_AUTO});
-    return shmemi_choose(&tuning, nbytes, SHMEMI_TO_ALL, true, on_host);
+    shmemi_tuning_key key = {SHMEMI_FROM_ACTIVE_SET,
+                             mapped ? SHMEMI_TEAM_LINKED : SHMEMI_TEAM_NETWORKED, size,
+                             SHMEMI_SYNC_DATA_BYTES, SHMEMI_ALGO_AUTO};
+    return nbytes < shmemi_choice_for(SHMEMI_REDUCE, key).least_medium;
 }
 
 /* Every PE reads all others' elements from their pSync, as it cannot map buffers that are global
@@ -139,26 +142,33 @@ void shmemi_active_set_reduce(const char *call, void *dest, const void *source, 
 {
     (void)work;
     shmemi_pe_set set = shmemi_pe_set_of_active_set(call, start, log_stride, size, sync);
-    shmemi_reducer reducer = shmemi_standard_reducer(dtype, op);
+    shmemi_reducer reducer = shmemi_standard_reducer((shmemi_operation){dtype, .op = op});
     if (nreduce < 0)
         shmemi_die(call, "the element count is %d; pass one from 0", nreduce);
     if (nreduce == 0) {
         shmemi_pe_set_meet(&set, 0, 0);
         return;
     }
-    shmemi_check_reduction(&set, dest, source, nreduce, reducer.item_size, SHMEMI_TO_ALL);
-    set.signature = shmemi_signature_with(call, nreduce, 0,
-                                          shmemi_reduction_buffers(dest, source, SHMEMI_TO_ALL));
+    size_t nbytes = shmemi_check_reduction(
+        &set,
+        &(shmemi_reduce_args){
+            .dest = dest, .source = source, .count = nreduce, .kept.count = nreduce},
+        reducer.item_size);
+    shmemi_checked_segment(call, dest, nbytes);
+    shmemi_checked_segment(call, source, nbytes);
+    set.signature = shmemi_signature_with(
+        call, nreduce, 0,
+        shmemi_mix(shmemi_mix(0, shmemi_location_of(source)), shmemi_location_of(dest)));
     bool on_host =
         !shmemi_holds(SHMEMI_DEVICE_HEAP, dest, 1) && !shmemi_holds(SHMEMI_DEVICE_HEAP, source, 1);
-    if (choose(&set.level, nreduce * reducer.item_size, on_host) == SHMEMI_ALGO_PACKETS) {
+    if (on_host && goes_by_packets(&set.level, nbytes)) {
         reduce_through_sync(&set, &reducer, dest, source, nreduce);
         return;
     }
     shmemi_range slice = shmemi_slice(nreduce, 128, set.level.rank, size);
     size_t at = slice.first * reducer.item_size;
     shmemi_pe_set_sync(&set);
-    shmemi_reduce_flat(&set, &reducer, SHMEMI_TO_ALL, (char *)dest + at, (const char *)source + at,
-                       slice.count);
+    shmemi_reduce_flat(&set, &reducer, SHMEMI_TO_ALL, 0, (char *)dest + at,
+                       (const char *)source + at, slice.count);
     shmemi_pe_set_sync(&set);
 }

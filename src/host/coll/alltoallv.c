@@ -1,8 +1,10 @@
 /* Alltoallv and its kin from the host. Senders announce their blocks, and each receiver gets those
- * that fit.
+ * that fit. Those from a source that is not symmetric come as messages.
  */
 #include "host/coll/alltoallv.h"
 
+#include "host/coll/buffers.h"
+#include "host/coll/messages.h"
 #include "host/rma/copy.h"
 #include "host/rma/order.h"
 #include "host/rma/rma.h"
@@ -56,14 +58,14 @@ void shmemi_check_alltoallv(const shmemi_pe_set *set, const shmemi_alltoallv_arg
 shmemi_alltoallv_args shmemi_describe_collect(const shmemi_pe_set *set, void *dest,
                                               const void *source, size_t nelems, size_t element)
 {
-    size_t room = 0;
+    shmemi_segment_id segment = shmemi_segment_of(dest, 1);
+    size_t room = !dest ? 0
+                  : segment == SHMEMI_SEGMENTS
+                      ? SIZE_MAX - (uintptr_t)dest
+                      : shmemi_segment_size(&shmemi_state.segments[segment]) -
+                            shmemi_offset_in(segment, dest);
     if (nelems)
-        shmemi_checked_segment(set->call, source, shmemi_checked_bytes(set->call, nelems, element));
-    if (dest) {
-        shmemi_segment_id segment = shmemi_checked_segment(set->call, dest, 1);
-        room =
-            shmemi_segment_size(&shmemi_state.segments[segment]) - shmemi_offset_in(segment, dest);
-    }
+        shmemi_checked_buffer(set->call, source, shmemi_checked_bytes(set->call, nelems, element));
     return (shmemi_alltoallv_args){dest,
                                    source,
                                    room / element,
@@ -94,15 +96,20 @@ static size_t read_counts(const shmemi_pe_set *set, const shmemi_alltoallv_args 
         total = shmemi_add_counts(total, counts[rank]);
     size_t nbytes = shmemi_checked_bytes(set->call, total, args->element);
     if (nbytes)
-        shmemi_checked_segment(set->call, args->source, nbytes);
+        shmemi_checked_buffer(set->call, args->source, nbytes);
     return nbytes;
+}
+
+static uint64_t source_at_of(const shmemi_alltoallv_args *args)
+{
+    return args->sends_privately ? SHMEMI_AS_MESSAGE : shmemi_location_of(args->source);
 }
 
 static void send_blocks(const shmemi_pe_set *set, const shmemi_alltoallv_args *args,
                         shmemi_sent_block *place, const size_t *counts)
 {
     bool apart = shmemi_sends_apart(args);
-    shmemi_sent_block block = {.source_at = shmemi_location_of(args->source)};
+    shmemi_sent_block block = {.source_at = source_at_of(args)};
     for (int rank = 0; rank < set->level.members.size; rank++) {
         block.source_at += apart ? block.count * args->element : 0;
         block.count = counts[apart ? rank : 0];
@@ -123,7 +130,7 @@ static void get_sent_blocks(const shmemi_pe_set *set, const shmemi_alltoallv_arg
         int sender = (int)((set->level.rank + (unsigned)i) % args->senders);
         const shmemi_sent_block *block = &blocks[sender];
         int pe = shmemi_member(&set->level.members, args->first_sender + sender);
-        if (block->count == 0)
+        if (block->fitting == 0 || block->source_at & SHMEMI_AS_MESSAGE)
             continue;
         char *dest = args->dest + block->dest_first * args->element;
         const char *source = shmemi_address_at(block->source_at);
@@ -134,12 +141,25 @@ static void get_sent_blocks(const shmemi_pe_set *set, const shmemi_alltoallv_arg
     shmemi_quiet(set->call, SHMEMI_DEFAULT_CTX);
 }
 
+static void run_block_messages(const shmemi_pe_set *set, const shmemi_alltoallv_args *args,
+                               const size_t *counts)
+{
+    shmemi_message messages[SHMEMI_MOST_MESSAGES];
+    int all = 2 * set->level.members.size, count = (int)shmemi_min(all, SHMEMI_MOST_MESSAGES);
+    for (int first = 0; first < all; first += count) {
+        for (int i = 0; i < count; i++)
+            messages[i] = shmemi_block_message(&set->team->desc, args, counts, first + i);
+        shmemi_run_messages(set, messages, count);
+    }
+}
+
 static shmemi_status exchange(shmemi_pe_set *set, shmemi_alltoallv_args args, int root)
 {
     const shmemi_team_desc *desc = shmemi_team_desc_of(set->call, set->team);
     int me = set->level.rank, size = set->level.members.size;
     size_t *sent = shmemi_new(2 * (size_t)size, sizeof *sent), *received = sent + size;
     size_t sent_bytes = sends(&args, me) ? read_counts(set, &args, sent) : 0;
+    args.sends_privately = sent_bytes && shmemi_segment_of(args.source, 1) == SHMEMI_SEGMENTS;
     uint64_t total = 0;
     set->signature = shmemi_signature_of(set->call, args.element, root);
     while (shmemi_next_senders(&args, desc)) {
@@ -149,11 +169,12 @@ static shmemi_status exchange(shmemi_pe_set *set, shmemi_alltoallv_args args, in
         if (receives(&args, me)) {
             total = shmemi_place_blocks(&args, desc->blocks, received, total);
             for (int sender = 0; sender < args.senders; sender++)
-                if (shmemi_sent_block_overlaps(&args, desc->blocks, sender, me,
-                                               shmemi_location_of(args.source), sent_bytes))
+                if (shmemi_sent_block_overlaps(&args, desc->blocks, sender, me, source_at_of(&args),
+                                               sent_bytes))
                     shmemi_die(set->call, SHMEMI_OVERLAPPING_BUFFERS, (uintptr_t)args.dest);
             get_sent_blocks(set, &args, desc->blocks);
         }
+        run_block_messages(set, &args, sent);
         shmemi_pe_set_sync(set);
     }
     if (args.recv_counts && receives(&args, me))

@@ -4,9 +4,10 @@
 
 #include "host/coll/pe_set.h"
 
-typedef int shmemi_exchange_fn(const char *call, shmem_team_t team, void *dest, const void *source,
-                               size_t nelems, size_t element);
-shmemi_exchange_fn shmemi_collect, shmemi_fcollect, shmemi_alltoall;
+#include <shmem/detail/uneven.h>
+
+int shmemi_collect(const char *call, shmem_team_t team, void *dest, const void *source,
+                   size_t nelems, size_t element);
 shmemi_alltoallv_args shmemi_describe_collect(const shmemi_pe_set *set, void *dest,
                                               const void *source, size_t nelems, size_t element);
 

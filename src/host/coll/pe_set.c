@@ -28,7 +28,7 @@ static uint64_t *words_for(const char *call, long *sync, const shmemi_level *lev
         return (uint64_t *)sync;
     int next = shmemi_rank_at(level->rank, level->members.size, 1);
     shmemi_check_same_program(call, shmemi_member(&level->members, next));
-    return (uint64_t *)(shmemi_own_control()->shadow + offset / sizeof *sync * sizeof *sync);
+    return (uint64_t *)(shmemi_own_shadow() + offset / sizeof *sync * sizeof *sync);
 }
 
 shmemi_pe_set shmemi_pe_set_of_active_set(const char *call, int start, int log_stride, int size,

@@ -4,14 +4,28 @@
 
 #include "host/coll/pe_set.h"
 
-int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *source,
-                  size_t nelems, int dtype, shmemi_operator op, shmemi_reduce_mode mode);
+/* The last two arguments matter only to some operators and modes. An average's scale is not used.
+ */
+int shmemi_reduce_scaled(const char *call, shmem_team_t team, void *dest, const void *source,
+                         size_t nelems, int dtype, shmemi_operator op, shmemi_reduce_mode mode,
+                         shmemi_scaling scaling, double scale, int root);
 
-/* Checks a standard reduction's buffers, and says whether both are in the device heap. */
-bool shmemi_check_reduction(const shmemi_pe_set *set, const void *dest, const void *source,
-                            size_t nelems, size_t item_size, shmemi_reduce_mode mode);
+static inline int shmemi_reduce(const char *call, shmem_team_t team, void *dest, const void *source,
+                                size_t nelems, int dtype, shmemi_operator op,
+                                shmemi_reduce_mode mode)
+{
+    return shmemi_reduce_scaled(call, team, dest, source, nelems, dtype, op, mode, SHMEMI_UNSCALED,
+                                0, 0);
+}
 
-/* For the call signature of one that reaches into its peers' buffers. */
-uint64_t shmemi_reduction_buffers(const void *dest, const void *source, shmemi_reduce_mode mode);
+shmemi_operation shmemi_operation_for(const shmemi_pe_set *set, int dtype, shmemi_operator op,
+                                      shmemi_scaling scaling, double scale);
+
+/* For a call's signature. */
+uint64_t shmemi_reduction_detail(const shmemi_operation *operation, int root);
+
+/* Checks the sizes, and that the buffers lie apart. Returns the bytes of the source. */
+size_t shmemi_check_reduction(const shmemi_pe_set *set, const shmemi_reduce_args *args,
+                              size_t item_size);
 
 #endif

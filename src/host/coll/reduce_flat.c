@@ -50,9 +50,8 @@ static const char *read_tile(const tiles *args, const char *source, int rank, bo
 static void write_tile(const tiles *args, char *dest, int first_rank, int ranks)
 {
     size_t nbytes = args->count * args->reducer->item_size;
-    const char *items = args->reducer->narrow ? args->items : args->accumulators;
-    if (args->reducer->narrow)
-        args->reducer->narrow(args->items, args->accumulators, args->count);
+    const char *items =
+        shmemi_conclude(args->reducer, args->accumulators, args->items, args->count);
     for (int rank = first_rank; rank < first_rank + ranks; rank++) {
         int pe = shmemi_member(&args->set->level.members, rank);
         char *mapped = in_reach(args->dest_segment, dest, pe);
@@ -63,7 +62,8 @@ static void write_tile(const tiles *args, char *dest, int first_rank, int ranks)
     }
 }
 
-static void reduce_tile(const tiles *args, shmemi_reduce_mode mode, char *dest, const char *source)
+static void reduce_tile(const tiles *args, shmemi_reduce_mode mode, int root, char *dest,
+                        const char *source)
 {
     const shmemi_level *level = &args->set->level;
     size_t nbytes = args->count * args->reducer->accumulator_size;
@@ -82,12 +82,13 @@ static void reduce_tile(const tiles *args, shmemi_reduce_mode mode, char *dest, 
     }
     if (mode == SHMEMI_TO_ALL)
         write_tile(args, dest, 0, level->members.size);
-    if (mode == SHMEMI_SCATTERED)
-        write_tile(args, dest, level->rank, 1);
+    if (mode == SHMEMI_SCATTERED || mode == SHMEMI_TO_ROOT)
+        write_tile(args, dest, mode == SHMEMI_TO_ROOT ? root : level->rank, 1);
 }
 
 void shmemi_reduce_flat(const shmemi_pe_set *set, const shmemi_reducer *reducer,
-                        shmemi_reduce_mode mode, char *dest, const char *source, size_t count)
+                        shmemi_reduce_mode mode, int root, char *dest, const char *source,
+                        size_t count)
 {
     if (count == 0)
         return;
@@ -103,7 +104,7 @@ void shmemi_reduce_flat(const shmemi_pe_set *set, const shmemi_reducer *reducer,
     args.items = args.wide + nbytes;
     for (size_t first = 0; first < count; first += most) {
         args.count = shmemi_min(most, count - first);
-        reduce_tile(&args, mode, dest + first * reducer->item_size,
+        reduce_tile(&args, mode, root, dest + first * reducer->item_size,
                     source + first * reducer->item_size);
     }
     free(args.accumulators);

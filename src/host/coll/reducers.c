@@ -1,5 +1,6 @@
 #include "host/coll/reducers.h"
 
+#include <complex.h>
 #include <shmem/detail/halves.h>
 #include <shmem/detail/signatures.h>
 
@@ -30,6 +31,22 @@
     DEFINE_COMBINE(u##BITS##_or, uint##BITS##_t, a | b)                              \
     DEFINE_COMBINE(u##BITS##_xor, uint##BITS##_t, a ^ b)
 
+/* By the formula that kernels use. C's own differs where a part is infinite. */
+#define DEFINE_COMPLEX(N, re, im)                      \
+    DEFINE_COMBINE(N##_sum, shmemi_##N, a + b)         \
+    DEFINE_COMBINE(N##_prod, shmemi_##N,               \
+        __builtin_complex(re(a) * re(b) - im(a) * im(b), re(a) * im(b) + im(a) * re(b)))
+
+#define DEFINE_SCALING(T)                                                             \
+    static void scale_##T(void *sums, size_t count, const shmemi_operation *operation) \
+    {                                                                                 \
+        T scale = (T)operation->scale;                                                \
+        for (size_t i = 0; i < count && operation->scaling == SHMEMI_TIMES; i++)      \
+            ((T *)sums)[i] *= scale;                                                  \
+        for (size_t i = 0; i < count && operation->scaling == SHMEMI_OVER; i++)       \
+            ((T *)sums)[i] /= scale;                                                  \
+    }
+
 #define DEFINE_CONVERSIONS(N)                                          \
     static void widen_##N(void *accumulators, const void *items, size_t count) \
     {                                                                  \
@@ -48,8 +65,10 @@ INTEGER_SIZES(DEFINE_INTEGERS)
 DEFINE_REAL(float, float)
 DEFINE_REAL(double, double)
 DEFINE_REAL(longdouble, long double)
-DEFINE_ARITHMETIC(complexf, shmemi_complexf, 1)
-DEFINE_ARITHMETIC(complexd, shmemi_complexd, 1)
+DEFINE_COMPLEX(complexf, crealf, cimagf)
+DEFINE_COMPLEX(complexd, creal, cimag)
+DEFINE_SCALING(float)
+DEFINE_SCALING(double)
 DEFINE_CONVERSIONS(half)
 DEFINE_CONVERSIONS(bfloat16)
 
@@ -76,14 +95,28 @@ static const struct {
 };
 /* clang-format on */
 
-shmemi_reducer shmemi_standard_reducer(int dtype, shmemi_operator op)
+shmemi_reducer shmemi_standard_reducer(shmemi_operation operation)
 {
+    int dtype = operation.dtype;
     size_t size = dtypes[8 + dtype].accumulator_size;
-    shmemi_reducer reducer = {size, size, .combine = dtypes[8 + dtype].by_operator[op]};
+    shmemi_reducer reducer = {size, size, .combine = dtypes[8 + dtype].by_operator[operation.op],
+                              .operation = operation};
     if (dtype == SHMEMI_DTYPE_half || dtype == SHMEMI_DTYPE_bfloat16) {
         reducer.item_size = sizeof(uint16_t);
         reducer.widen = dtype == SHMEMI_DTYPE_half ? widen_half : widen_bfloat16;
         reducer.narrow = dtype == SHMEMI_DTYPE_half ? narrow_half : narrow_bfloat16;
     }
     return reducer;
+}
+
+const void *shmemi_conclude(const shmemi_reducer *reducer, void *accumulators, void *room,
+                            size_t count)
+{
+    if (reducer->operation.scaling != SHMEMI_UNSCALED)
+        (reducer->accumulator_size == sizeof(float) ? scale_float : scale_double)(
+            accumulators, count, &reducer->operation);
+    if (!reducer->narrow)
+        return accumulators;
+    reducer->narrow(room, accumulators, count);
+    return room;
 }

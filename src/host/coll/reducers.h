@@ -13,7 +13,13 @@ typedef struct {
     void (*widen)(void *accumulators, const void *items,
                   size_t count); /* NULL if they do not differ */
     void (*narrow)(void *items, const void *accumulators, size_t count);
+    shmemi_operation operation; /* with a dtype of 0 for a user's */
 } shmemi_reducer;
-shmemi_reducer shmemi_standard_reducer(int dtype, shmemi_operator op);
+
+shmemi_reducer shmemi_standard_reducer(shmemi_operation operation);
+
+/* Scales the accumulators in place. Returns the items, which are those or are in `room`. */
+const void *shmemi_conclude(const shmemi_reducer *reducer, void *accumulators, void *room,
+                            size_t count);
 
 #endif

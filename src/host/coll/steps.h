@@ -1,13 +1,15 @@
-/* Running the patterns of schedule.h on the host. */
+/* The host's executor of walk.h. */
 #ifndef SHMEMI_COLL_STEPS_H
 #define SHMEMI_COLL_STEPS_H
 
 #include "host/coll/pe_set.h"
 #include "host/coll/reducers.h"
 
-/* Runs one pattern on `count` accumulators in a symmetric buffer. Only one that stores everything
- * needs no reducer, and then counts bytes. */
-void shmemi_run_pattern(const shmemi_pe_set *set, shmemi_phase phase, int root, char *work,
-                        size_t count, const shmemi_reducer *reducer);
+#include <shmem/detail/walk.h>
+
+/* From that phase on. `work` is the descriptor's first buffer. With no reducer nothing is combined,
+ * and it may be symmetric memory. */
+void shmemi_walk(const shmemi_pe_set *set, const shmemi_team_desc *desc, const shmemi_chunk *chunk,
+                 int first_phase, char *work, const shmemi_reducer *reducer);
 
 #endif

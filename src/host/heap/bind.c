@@ -103,6 +103,7 @@ static void learn_topology(const char *call)
                            offsetof(shmemi_gpu_probe, reach) + job->node_size, job->node_pes[i]);
     shmemi_topology_learn(probes);
     free(probes);
+    shmemi_require(call, gpu->open_links(shmemi_linked_pes()));
     kernel_state.peer_atomics = shmemi_has_peer_atomics();
 }
 
@@ -158,7 +159,7 @@ void shmemi_bind_teams(const shmemi_call_signature *signature)
     shmemi_require(
         call, gpu->zero(shmemi_state.segments[SHMEMI_DEVICE_HEAP].base, SHMEMI_WORK_AREAS_BYTES));
     shmemi_teams_show_to_kernels(call);
-    kernel_state.world = shmemi_world()->gpu_desc;
+    kernel_state.world = shmemi_world()->gpu.desc;
     shmemi_require(call, gpu->publish(&kernel_state));
     if (stages_from_the_start())
         shmemi_require(call, gpu->warm_up_staging());

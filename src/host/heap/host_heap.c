@@ -15,7 +15,9 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#define CONTROL_BYTES (sizeof(shmemi_control) + shmemi_state.shadow_bytes)
+#define CONTROL_BYTES                                                                \
+    (sizeof(shmemi_control) + shmemi_state.job.n_pes * sizeof(shmemi_acquaintance) + \
+     shmemi_state.shadow_bytes)
 #define CONTROL_STRIDE shmemi_round_up(CONTROL_BYTES, 64 * SHMEMI_KIB)
 /* A quarter of the address space that Linux gives a process. */
 #define MOST_ADDRESS_SPACE ((uint64_t)1 << 45)

@@ -89,6 +89,21 @@ void shmemi_misuse_collective_heap(const char *call, const void *buffer)
                buffer);
 }
 
+void shmemi_misuse_small_area(const char *call, int size)
+{
+    shmemi_die(
+        call,
+        "the work area of this team of %d PEs is too small for messages, or for buffers that "
+        "are not symmetric; create large teams first",
+        size);
+}
+
+void shmemi_misuse_message_size(const char *call, int pe, size_t sent, size_t awaited)
+{
+    shmemi_die(call, "PE %d sends %zu bytes, but the receive is of %zu; make them equal", pe, sent,
+               awaited);
+}
+
 void shmemi_misuse_team(const char *call, shmem_team_t handle)
 {
     shmemi_die(call, "%p is not the handle of a live team; it was destroyed or never created",

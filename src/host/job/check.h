@@ -23,6 +23,8 @@ _Noreturn void shmemi_misuse_stride(const char *call, ptrdiff_t stride, size_t b
 _Noreturn void shmemi_misuse_comparison(const char *call, int cmp);
 _Noreturn void shmemi_misuse_signal_op(const char *call, int sig_op);
 _Noreturn void shmemi_misuse_collective_heap(const char *call, const void *buffer);
+_Noreturn void shmemi_misuse_small_area(const char *call, int size);
+_Noreturn void shmemi_misuse_message_size(const char *call, int pe, size_t sent, size_t awaited);
 _Noreturn void shmemi_misuse_team(const char *call, shmem_team_t handle);
 _Noreturn void shmemi_misuse_team_pe(const char *call, int pe, int size);
 _Noreturn void shmemi_misuse_ctx(const char *call, shmem_ctx_t handle);

@@ -32,12 +32,19 @@ typedef struct {
 /* One cache line. `epoch` is written last. */
 typedef struct SHMEMI_ALIGNED(64) {
     uint64_t digest;
-    uint64_t least; /* of the values that the sender has heard of */
+    uint64_t least;      /* of the values that the sender has heard of */
+    shmemi_offer common; /* what is left of their offers */
     uint64_t epoch;
 } shmemi_arrival;
 
+/* For the syncs of a team that has no slot yet, this PE counts by peer. */
+typedef struct {
+    shmemi_arrival arrivals[2]; /* by the parity of `received` */
+    uint64_t sent, received;
+} shmemi_acquaintance;
+
 /* The work areas of all slots. The world's is largest, and then those that splits take first. */
-#define SHMEMI_WORK_AREAS_BYTES (36 * SHMEMI_MIB)
+#define SHMEMI_WORK_AREAS_BYTES (50 * SHMEMI_MIB)
 
 #define SHMEMI_SYNC_BYTES (SHMEM_SYNC_SIZE * sizeof(long))
 #define SHMEMI_MOST_SHADOWED_BYTES (64 * SHMEMI_MIB)
@@ -70,13 +77,18 @@ typedef struct {
     /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */
     shmemi_arrival arrivals[SHMEMI_TEAM_SLOTS][SHMEMI_MAX_ROUNDS][2];
     SHMEMI_ALIGNED(4096) char work_areas[SHMEMI_WORK_AREAS_BYTES];
-    /* Peers cannot map a pSync that is a global variable, so its offset in here stands for it. */
-    char shadow[];
+    shmemi_acquaintance acquaintances[]; /* by PE */
 } shmemi_control;
 
 static inline shmemi_control *shmemi_own_control(void)
 {
     return (shmemi_control *)shmemi_state.segments[SHMEMI_HOST_CONTROL].base;
+}
+
+/* Peers cannot map a pSync that is a global variable, so its offset in here stands for it. */
+static inline char *shmemi_own_shadow(void)
+{
+    return (char *)&shmemi_own_control()->acquaintances[shmemi_state.job.n_pes];
 }
 
 /* Whether all other PEs wait for this one in finalize. */

@@ -14,6 +14,19 @@ enum {
     SHMEMI_SLOT_TAKEN
 };
 
+/* What a team has once a GPU is bound. */
+typedef struct {
+    shmemi_team_desc desc; /* its tuning is that of kernels */
+    shmemi_tuning stream_tuning;
+    shmemi_lane_tuning lane_tuning;
+    bool is_one;   /* all members share a GPU */
+    char *staging; /* in the device heap, for host calls; NULL in a small work area */
+    size_t staging_bytes;
+} shmemi_team_on_gpu;
+
+/* In place of a slot, while the members of a new team look for one. */
+#define SHMEMI_FORMING SHMEMI_TEAM_SLOTS
+
 typedef struct {
     _Atomic(shmem_team_t) handle; /* SHMEM_TEAM_INVALID while the slot holds no team */
     _Atomic int use;
@@ -22,9 +35,12 @@ typedef struct {
     /* Members are world PEs start, start + stride and so on or, with `pes`, entries of that. */
     int start, stride;
     const int *pes;
+    bool owns_pes; /* which then has just the members, in order */
     int num_contexts;
     uint64_t epochs;
-    shmemi_team_desc desc, gpu_desc; /* zero until work_area.c lays them out */
+    /* Zero until work_area.c lays them out. */
+    shmemi_team_desc desc;
+    shmemi_team_on_gpu gpu;
 } shmemi_team;
 
 static inline shmemi_members shmemi_members_of(const shmemi_team *team)

@@ -9,7 +9,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t *domains; /* by PE; 0 until asked for */
 static shmemi_link *links;
-static int sharers;
+static int sharers, linked_pes;
 static bool peer_atomics;
 
 uint64_t shmemi_domain_of(const char *call, int pe)
@@ -41,8 +41,11 @@ void shmemi_topology_learn(const shmemi_gpu_probe *probes)
     if (machine)
         hwloc_topology_destroy(machine);
     peer_atomics = true;
-    for (int i = me * count; i < (me + 1) * count; i++)
+    linked_pes = 0;
+    for (int i = me * count; i < (me + 1) * count; i++) {
         peer_atomics &= links[i].path == SHMEMI_PATH_NETWORK || links[i].has_atomics;
+        linked_pes += links[i].path != SHMEMI_PATH_NETWORK && links[i].path != SHMEMI_PATH_SAME_GPU;
+    }
 }
 
 static int place_on_node(int pe)
@@ -56,6 +59,18 @@ shmemi_link shmemi_link_between(int from, int to)
     int row = place_on_node(from), column = place_on_node(to);
     return row < 0 || column < 0 ? (shmemi_link){SHMEMI_PATH_NETWORK, 0, false}
                                  : links[row * shmemi_state.job.node_size + column];
+}
+
+bool shmemi_is_linked_to(int pe)
+{
+    shmemi_path path =
+        linked_pes ? shmemi_link_between(shmemi_state.job.my_pe, pe).path : SHMEMI_PATH_NETWORK;
+    return path == SHMEMI_PATH_NVLINK || path == SHMEMI_PATH_PCIE;
+}
+
+int shmemi_linked_pes(void)
+{
+    return linked_pes;
 }
 
 bool shmemi_gpus_map_each_other(shmemi_members members)
@@ -85,4 +100,5 @@ void shmemi_topology_close(void)
     free(links);
     domains = NULL;
     links = NULL;
+    linked_pes = 0;
 }

@@ -11,6 +11,9 @@ uint64_t shmemi_domain_of(const char *call, int pe);
 void shmemi_topology_learn(const shmemi_gpu_probe *probes);
 /* Between the GPUs of any two PEs. */
 shmemi_link shmemi_link_between(int from, int to);
+/* Whether that PE's GPU is another one, which ours maps. */
+bool shmemi_is_linked_to(int pe);
+int shmemi_linked_pes(void);
 bool shmemi_gpus_map_each_other(shmemi_members members);
 /* The PEs on this one's GPU. */
 int shmemi_gpu_sharers(void);

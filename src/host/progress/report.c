@@ -114,6 +114,10 @@ void shmemi_report_fault(const shmemi_fault *fault)
                    "the buffer of %lu bytes at %#lx is not valid; pass %lu bytes or more of this "
                    "block's shared memory",
                    second, first, fault->values[2]);
+    case SHMEMI_FAULT_MESSAGE_SIZE:
+        shmemi_misuse_message_size(call, (int)first, second, fault->values[2]);
+    case SHMEMI_FAULT_SMALL_AREA:
+        shmemi_misuse_small_area(call, (int)first);
     case SHMEMI_FAULT_BARRIER_TIMEOUT:
         shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)first});
     case SHMEMI_FAULT_RING_TIMEOUT:

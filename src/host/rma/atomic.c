@@ -155,7 +155,16 @@ void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void
     shmemi_segment_id signal_segment = shmemi_checked_word(call, sig_addr, sizeof signal, 1);
     shmemi_transfer data;
     if (shmemi_describe_transfer(call, ctx, SHMEMI_PUT, dest, source, nelems, element, pe, &data)) {
-        data.local_on_gpu = shmemi_local_kind(call, source, data.nbytes) >= SHMEMI_ON_GPU;
+        shmemi_memory_kind kind = shmemi_local_kind(call, source, data.nbytes);
+        data.local_on_gpu = kind >= SHMEMI_ON_GPU;
+        /* A copy engine can store a signal, but not add to one. */
+        if (kind == SHMEMI_ON_GPU && sig_op == SHMEM_SIGNAL_SET && shmemi_takes_link(&data) &&
+            shmemi_mapped_signal(sig_addr, data.pe)) {
+            shmemi_count_traffic(SHMEMI_ATOMICS, data.pe, 1, sizeof signal);
+            shmemi_run_on_link(call, ctx, &data, shmemi_mapped_signal(sig_addr, data.pe), signal,
+                               blocking);
+            return;
+        }
         /* A copy is complete once it has finished. The network keeps the two in order by itself,
          * in one message if they fit, unless a store could overtake it. */
         bool mapped = shmemi_mapped_target(&data);

@@ -1,13 +1,12 @@
 /* Stream calls: checked now, and carried out when the stream gets there. */
 #include "host/rma/stream.h"
 
-#include "host/node/topology.h"
 #include "host/rma/strided.h"
 #include "host/rma/transfer.h"
 
 #include <stdlib.h>
 
-static void check_reach(const char *call, const void *local, shmemi_memory_kind kind)
+void shmemi_check_own_gpu(const char *call, const void *local, shmemi_memory_kind kind)
 {
     if (kind == SHMEMI_ON_OTHER_GPU)
         shmemi_die(call,
@@ -25,6 +24,7 @@ static bool describe_bulk(const char *call, shmemi_verb verb, void *dest, const 
     args->blocks = 1;
     args->local_pitch = args->remote_pitch = args->first.nbytes;
     args->kind = shmemi_kind_on_stream(call, args->first.local, args->first.nbytes);
+    args->first.local_on_gpu = args->kind == SHMEMI_ON_GPU;
     return true;
 }
 
@@ -32,7 +32,7 @@ static bool describe_bulk(const char *call, shmemi_verb verb, void *dest, const 
  * left to the progress thread. */
 static char *target_for_gpu(const char *call, const shmemi_strided *args)
 {
-    check_reach(call, args->first.local, args->kind);
+    shmemi_check_own_gpu(call, args->first.local, args->kind);
     return args->first.segment == SHMEMI_DEVICE_HEAP && args->kind != SHMEMI_PAGEABLE
                ? shmemi_mapped_target(&args->first)
                : NULL;
@@ -63,7 +63,9 @@ static void start(const char *call, const shmemi_gpu *gpu, void *stream, const s
     char *target = target_for_gpu(call, args);
     if (target) {
         shmemi_copy_args copy = {.copy = shmemi_strided_copy(args, target, args->remote_pitch)};
-        shmemi_require(call, gpu->launch(SHMEMI_KERNEL_COPY, &copy, stream));
+        shmemi_require(call, !blocking && shmemi_takes_link(&args->first)
+                                 ? gpu->enqueue_link_copy(copy.copy, stream)
+                                 : gpu->launch(SHMEMI_KERNEL_COPY, &copy, stream));
     } else {
         shmemi_post_args post = post_args_for(args, blocking);
         shmemi_require(call, gpu->launch(SHMEMI_KERNEL_POST, &post, stream));
@@ -154,14 +156,6 @@ static shmemi_signal_args signal_args_for(const char *call, uint64_t *sig_addr, 
     return (shmemi_signal_args){.sig_addr = sig_addr, .signal = signal, .sig_op = sig_op, .pe = pe};
 }
 
-/* That PE's copy of the word, if our GPU's atomics reach it. */
-static uint64_t *mapped_signal(const uint64_t *sig_addr, int pe)
-{
-    return shmemi_has_peer_atomics() && shmemi_holds(SHMEMI_DEVICE_HEAP, sig_addr, sizeof *sig_addr)
-               ? (uint64_t *)shmemi_mapped(SHMEMI_DEVICE_HEAP, sig_addr, pe)
-               : NULL;
-}
-
 void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, const void *source,
                                  size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
                                  int sig_op, int pe, bool blocking)
@@ -180,7 +174,7 @@ void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, con
         shmemi_require(call, gpu->launch(SHMEMI_KERNEL_POST, &both, stream));
         return;
     }
-    uint64_t *word = mapped_signal(sig_addr, pe);
+    uint64_t *word = shmemi_mapped_signal(sig_addr, pe);
     /* Many blocks would need a counter to find the last, and a graph could not have its own. */
     bool fused = has_data && word && data.first.nbytes <= SHMEMI_MOST_FUSED_BYTES;
     if (has_data && !fused)
@@ -214,7 +208,7 @@ void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op
 static shmemi_wait_array array_for(const char *call, const void *array, size_t nbytes)
 {
     shmemi_memory_kind kind = array ? shmemi_kind_on_stream(call, array, nbytes) : SHMEMI_PINNED;
-    check_reach(call, array, kind);
+    shmemi_check_own_gpu(call, array, kind);
     return (shmemi_wait_array){array, kind == SHMEMI_PAGEABLE};
 }
 

@@ -36,4 +36,7 @@ void shmemi_quiet_on_stream(const char *call, void *stream);
 void shmemi_barrier_all_on_stream(const char *call, void *stream);
 void shmemi_sync_all_on_stream(const char *call, void *stream);
 
+/* Ends the job if a buffer of that kind is on another GPU. */
+void shmemi_check_own_gpu(const char *call, const void *local, shmemi_memory_kind kind);
+
 #endif

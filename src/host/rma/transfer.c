@@ -2,11 +2,15 @@
 #include "host/rma/transfer.h"
 
 #include "host/node/modex.h"
+#include "host/node/topology.h"
 #include "host/progress/progress.h"
 #include "host/progress/wait.h"
 #include "host/rma/channel.h"
 #include "host/rma/copy.h"
 #include "host/rma/registration.h"
+
+/* Below this, a kernel starts sooner than a copy engine. */
+#define LEAST_FOR_LINK SHMEMI_MIB
 
 /* A context that quiets after every transfer gains nothing from batches, and would wake the
  * progress thread for each. */
@@ -43,6 +47,45 @@ void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *trans
     }
 }
 
+static void finish_copy(const char *call, shmemi_ctx *ctx, uint64_t ticket, bool blocking)
+{
+    if (blocking)
+        shmemi_await_copy(call, ticket);
+    else
+        shmemi_raise_release(&ctx->last_copy, ticket);
+}
+
+bool shmemi_takes_link(const shmemi_transfer *transfer)
+{
+    return transfer->nbytes >= LEAST_FOR_LINK && transfer->local_on_gpu &&
+           transfer->segment == SHMEMI_DEVICE_HEAP && shmemi_is_linked_to(transfer->pe);
+}
+
+void shmemi_run_on_link(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
+                        uint64_t *signal_word, uint64_t signal, bool blocking)
+{
+    int pes = shmemi_state.job.n_pes;
+    shmemi_link_copy copy = {shmemi_strided_copy(&(shmemi_strided){*transfer, .blocks = 1},
+                                                 shmemi_mapped_target(transfer), 0),
+                             (transfer->pe - shmemi_state.job.my_pe + pes) % pes, signal_word,
+                             signal};
+    shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
+    uint64_t ticket;
+    shmemi_ctx_has_waited(ctx);
+    while (!shmemi_state.gpu->start_link_copy(&copy, &ticket))
+        shmemi_wait_turn(&wait);
+    finish_copy(call, ctx, ticket, blocking);
+}
+
+static shmemi_route route_of(const shmemi_transfer *transfer)
+{
+    if (transfer->segment != SHMEMI_DEVICE_HEAP)
+        return SHMEMI_ACROSS;
+    if (transfer->local_on_gpu)
+        return shmemi_is_linked_to(transfer->pe) ? SHMEMI_BETWEEN_GPUS : SHMEMI_WITHIN_GPUS;
+    return transfer->verb == SHMEMI_PUT ? SHMEMI_INTO_THE_HEAP : SHMEMI_OUT_OF_THE_HEAP;
+}
+
 static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
                             bool blocking)
 {
@@ -53,24 +96,19 @@ static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_tran
     }
     void *dest = transfer->verb == SHMEMI_PUT ? target : transfer->local;
     const void *source = transfer->verb == SHMEMI_PUT ? transfer->local : target;
-    bool target_on_gpu = transfer->segment == SHMEMI_DEVICE_HEAP;
-    if (!target_on_gpu && !transfer->local_on_gpu) {
+    if (transfer->segment != SHMEMI_DEVICE_HEAP && !transfer->local_on_gpu) {
         shmemi_copy_bytes(dest, source, transfer->nbytes);
         return;
     }
-    shmemi_route route = !target_on_gpu                 ? SHMEMI_ACROSS
-                         : transfer->local_on_gpu       ? SHMEMI_WITHIN_GPUS
-                         : transfer->verb == SHMEMI_PUT ? SHMEMI_INTO_THE_HEAP
-                                                        : SHMEMI_OUT_OF_THE_HEAP;
+    if (shmemi_takes_link(transfer)) {
+        shmemi_run_on_link(call, ctx, transfer, NULL, 0, blocking);
+        return;
+    }
+    shmemi_route route = route_of(transfer);
     shmemi_copy copy = shmemi_plain_copy(dest, source, transfer->nbytes);
     shmemi_ctx_has_waited(ctx);
-    if (shmemi_state.gpu->copy_at_once(copy, route))
-        return;
-    uint64_t ticket = shmemi_start_copy(call, copy, route);
-    if (blocking)
-        shmemi_await_copy(call, ticket);
-    else
-        shmemi_raise_release(&ctx->last_copy, ticket);
+    if (!shmemi_state.gpu->copy_at_once(copy, route))
+        finish_copy(call, ctx, shmemi_start_copy(call, copy, route), blocking);
 }
 
 static void run_piece(const char *call, shmemi_ctx *ctx, const shmemi_strided *piece)
@@ -91,4 +129,11 @@ void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfe
         shmemi_bounce(call, ctx, &(shmemi_strided){*transfer, .blocks = 1}, run_piece);
     else
         run_on_its_path(call, ctx, transfer, blocking);
+}
+
+uint64_t *shmemi_mapped_signal(const uint64_t *sig_addr, int pe)
+{
+    return shmemi_has_peer_atomics() && shmemi_holds(SHMEMI_DEVICE_HEAP, sig_addr, sizeof *sig_addr)
+               ? (uint64_t *)shmemi_mapped(SHMEMI_DEVICE_HEAP, sig_addr, pe)
+               : NULL;
 }

@@ -51,4 +51,13 @@ void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfe
 void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer, unsigned flags,
                  bool blocking);
 
+/* Whether a copy engine should carry it, between this PE's GPU and another. */
+bool shmemi_takes_link(const shmemi_transfer *transfer);
+/* For such a one. Then it stores the signal, unless the word is NULL. */
+void shmemi_run_on_link(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
+                        uint64_t *signal_word, uint64_t signal, bool blocking);
+
+/* That PE's copy of the word, if our GPU's atomics reach it. */
+uint64_t *shmemi_mapped_signal(const uint64_t *sig_addr, int pe);
+
 #endif

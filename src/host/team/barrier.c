@@ -17,29 +17,60 @@ void shmemi_barrier_forget(const shmemi_team *team)
     shmemi_store_relaxed(&shmemi_own_control()->records[team->slot].number, 0);
 }
 
-uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signature, uint64_t value)
+/* Where one round's arrivals go, and the epochs that they have. */
+typedef struct {
+    shmemi_arrival *there, *here;
+    uint64_t sent, awaited;
+} round_places;
+
+static round_places places_for(const shmemi_team *team, int round, int source, int target)
 {
-    shmemi_arrival mine = {signature->digest, value, ++team->epochs};
-    shmemi_begin_exchange(team, signature);
+    shmemi_control *own = shmemi_own_control();
+    if (team->slot != SHMEMI_FORMING) {
+        shmemi_arrival *place = &own->arrivals[team->slot][round][team->epochs % 2];
+        return (round_places){place, place, team->epochs, team->epochs};
+    }
+    uint64_t sent = ++own->acquaintances[target].sent,
+             awaited = ++own->acquaintances[source].received;
+    return (round_places){&own->acquaintances[shmemi_state.job.my_pe].arrivals[sent % 2],
+                          &own->acquaintances[source].arrivals[awaited % 2], sent, awaited};
+}
+
+uint64_t shmemi_team_min_with(shmemi_team *team, const shmemi_call_signature *signature,
+                              uint64_t value, shmemi_offer *offer)
+{
+    shmemi_arrival mine = {signature->digest, value, *offer, 0};
+    const shmemi_team *recorded = team->slot == SHMEMI_FORMING ? NULL : team;
+    team->epochs++;
+    shmemi_begin_exchange(recorded, signature);
     int rounds = shmemi_round_count(team->size);
     for (int round = 0; round < rounds; round++) {
-        shmemi_arrival *place = &shmemi_own_control()->arrivals[team->slot][round][mine.epoch % 2];
         int source = shmemi_world_pe(team, shmemi_round_source(team->my_pe, team->size, round));
         int target = shmemi_world_pe(team, shmemi_round_target(team->my_pe, team->size, round));
-        if (shmemi_control_put(signature->call, place, &mine, offsetof(shmemi_arrival, epoch),
-                               &place->epoch, mine.epoch, target))
+        round_places places = places_for(team, round, source, target);
+        const shmemi_arrival *theirs = places.here;
+        if (shmemi_control_put(signature->call, places.there, &mine,
+                               offsetof(shmemi_arrival, epoch), &places.there->epoch, places.sent,
+                               target))
             shmemi_progress_drive(NULL);
 
         shmemi_member_wait wait = shmemi_wait_for_member(
-            signature->call, team, source, shmemi_mapped(SHMEMI_HOST_CONTROL, place, source));
-        while (shmemi_load_acquire(&place->epoch) != mine.epoch)
+            signature->call, recorded, source, shmemi_mapped(SHMEMI_HOST_CONTROL, theirs, source));
+        while (shmemi_load_acquire(&theirs->epoch) != places.awaited)
             shmemi_member_wait_turn(&wait);
         shmemi_member_wait_end(&wait);
-        if (place->digest != mine.digest)
-            shmemi_report_mismatch(team, source);
-        mine.least = shmemi_min(mine.least, place->least);
+        if (theirs->digest != mine.digest)
+            shmemi_report_mismatch(recorded, source);
+        mine.least = shmemi_min(mine.least, theirs->least);
+        mine.common = shmemi_common_offer(mine.common, theirs->common);
     }
+    *offer = mine.common;
     return mine.least;
+}
+
+uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signature, uint64_t value)
+{
+    return shmemi_team_min_with(team, signature, value, &(shmemi_offer){0});
 }
 
 bool shmemi_agree(const shmemi_call_signature *signature, bool consent)

@@ -7,6 +7,10 @@
 /* A sync of the team. Returns the least of its PEs' values. */
 uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signature, uint64_t value);
 
+/* The same. `offer` becomes one with no source unless all have made the same. */
+uint64_t shmemi_team_min_with(shmemi_team *team, const shmemi_call_signature *signature,
+                              uint64_t value, shmemi_offer *offer);
+
 /* A sync of all PEs. Returns whether every PE consents. */
 bool shmemi_agree(const shmemi_call_signature *signature, bool consent);
 

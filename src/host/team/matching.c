@@ -79,10 +79,11 @@ static _Noreturn void report(const shmemi_call_signature *mine, const shmemi_cal
         shmemi_die(mine->call, "the size is %lu here and %lu in %s on PE %d; " REMEDY, mine->size,
                    theirs->size, theirs->call, pe);
     if (mine->detail != theirs->detail)
-        shmemi_die(mine->call,
-                   "the block, alignment, hints, root or stride are %#lx here and %#lx in %s on PE "
-                   "%d; " REMEDY,
-                   mine->detail, theirs->detail, theirs->call, pe);
+        shmemi_die(
+            mine->call,
+            "the block, alignment, hints, members, scale, root or stride are %#lx here and %#lx in "
+            "%s on PE %d; " REMEDY,
+            mine->detail, theirs->detail, theirs->call, pe);
     if (mine->buffers != theirs->buffers)
         shmemi_die(mine->call, "%s on PE %d has other symmetric buffers; " REMEDY, theirs->call,
                    pe);

@@ -2,6 +2,7 @@
 #include "host/team/team.h"
 
 #include "host/job/check.h"
+#include "host/job/profile.h"
 #include "host/job/query.h"
 #include "host/node/peers.h"
 #include "host/rma/copy.h"
@@ -11,6 +12,8 @@
 #include "host/team/work_area.h"
 
 #include <pthread.h>
+#include <shmem/shmemx.h>
+#include <stdlib.h>
 
 static atomic_uintptr_t created;
 /* One thread may bind the GPU while another splits a team. */
@@ -33,7 +36,7 @@ void shmemi_teams_open(void)
     predefine(SHMEMI_TEAM_NODE, job->node_size, job->node_pe, job->node_pes);
 }
 
-/* The two lists of PEs that teams can have, as kernels see them. */
+/* The two lists of PEs that teams can share, as kernels see them. */
 static int *list_on_gpu(const int *pes)
 {
     int *lists = (int *)(shmemi_state.gpu_control + 1);
@@ -44,7 +47,7 @@ static void show_to_kernels(const char *call, shmemi_team *team)
 {
     if (team->handle != SHMEM_TEAM_INVALID)
         shmemi_lay_out_on_gpu(call, team, list_on_gpu(team->pes));
-    shmemi_device_team entry = {(uintptr_t)team->handle, team->gpu_desc};
+    shmemi_device_team entry = {(uintptr_t)team->handle, team->gpu.desc};
     shmemi_write_to_gpu(call, &shmemi_state.gpu_control->teams[team->slot], &entry, sizeof entry);
 }
 
@@ -126,6 +129,42 @@ static bool is_valid(const shmem_team_config_t *config, long mask)
     return !(mask & SHMEM_TEAM_NUM_CONTEXTS) || (config && config->num_contexts >= 0);
 }
 
+/* Keeps a copy of a list, unless its PEs are evenly spaced. */
+static void own_members(const char *call, shmemi_team *team)
+{
+    int *pes = shmemi_new(team->size, sizeof *pes);
+    bool is_even = true;
+    for (int rank = 0; rank < team->size; rank++) {
+        pes[rank] = shmemi_world_pe(team, rank);
+        is_even &= rank < 2 || pes[rank] - pes[rank - 1] == pes[1] - pes[0];
+    }
+    team->owns_pes = !is_even;
+    team->start = is_even ? pes[0] : 0;
+    team->stride = is_even && team->size > 1 ? pes[1] - pes[0] : 1;
+    team->pes = is_even ? NULL : pes;
+    if (is_even)
+        free(pes);
+    else if (team->size > shmemi_most_listed_pes(team->slot))
+        shmemi_die(call,
+                   "a list of %d PEs is too long for this team's work area, which holds %d; "
+                   "create large teams first",
+                   team->size, shmemi_most_listed_pes(team->slot));
+}
+
+static void drop_members(shmemi_team *team)
+{
+    if (team->owns_pes)
+        free((int *)team->pes);
+    team->owns_pes = false;
+}
+
+void shmemi_teams_close(void)
+{
+    for (int slot = 0; slot < SHMEMI_TEAM_SLOTS; slot++)
+        if (shmemi_state.teams[slot].owns_pes)
+            drop_members(&shmemi_state.teams[slot]);
+}
+
 static shmem_team_t install(const char *call, const shmemi_team *parent, uint64_t slot,
                             shmemi_members members, const shmem_team_config_t *config, long mask)
 {
@@ -136,10 +175,55 @@ static shmem_team_t install(const char *call, const shmemi_team *parent, uint64_
     team->start = parent->start + members.start * parent->stride;
     team->stride = members.size > 1 ? members.stride * parent->stride : 1;
     team->pes = parent->pes;
+    if (parent->owns_pes)
+        own_members(call, team);
     team->num_contexts = mask & SHMEM_TEAM_NUM_CONTEXTS ? config->num_contexts : 0;
     team->epochs = 0;
     set_handle(call, team, (shmem_team_t)(++created * SHMEMI_HANDLE_PLACES + slot + 1));
     return team->handle;
+}
+
+static void check_list(const char *call, const int *pes, int count)
+{
+    if (count < 1 || !pes)
+        shmemi_die(call, "the list is %p with %d PEs; pass one with at least this PE", (void *)pes,
+                   count);
+    bool *is_listed = shmemi_new(shmemi_state.job.n_pes, sizeof *is_listed);
+    for (int i = 0; i < count; i++) {
+        shmemi_check_pe(call, pes[i]);
+        if (is_listed[pes[i]])
+            shmemi_die(call, "PE %d is in the list twice", pes[i]);
+        is_listed[pes[i]] = true;
+    }
+    if (!is_listed[shmemi_state.job.my_pe])
+        shmemi_die(call, "this PE is not in the list; only the members make the call");
+    free(is_listed);
+}
+
+int shmemx_team_create(const int *pes, int count, const shmem_team_config_t *config,
+                       long config_mask, shmem_team_t *new_team)
+{
+    static pthread_mutex_t forming = PTHREAD_MUTEX_INITIALIZER;
+    SHMEMI_PROFILE(__func__, false);
+    shmemi_check_initialized(__func__);
+    check_list(__func__, pes, count);
+    shmemi_team listed = {
+        .slot = SHMEMI_FORMING, .size = count, .stride = 1, .pes = pes, .owns_pes = true};
+    listed.my_pe = shmemi_rank_of(&(shmemi_members){0, 1, count, pes}, shmemi_state.job.my_pe);
+    uint64_t digest = 0;
+    for (int i = 0; i < count; i++)
+        digest = shmemi_mix(digest, pes[i]);
+    shmemi_call_signature signature = shmemi_signature_of(__func__, count, digest);
+    pthread_mutex_lock(&forming);
+    uint64_t slot = shmemi_team_min(&listed, &signature, is_valid(config, config_mask))
+                        ? agree_on_slot(&listed, &signature, true)
+                        : SHMEMI_TEAM_SLOTS;
+    pthread_mutex_unlock(&forming);
+    *new_team = slot == SHMEMI_TEAM_SLOTS
+                    ? SHMEM_TEAM_INVALID
+                    : install(__func__, &listed, slot, (shmemi_members){0, 1, count, NULL}, config,
+                              config_mask);
+    return slot == SHMEMI_TEAM_SLOTS ? -1 : 0;
 }
 
 /* A team of a strided split as one word: its first member, its last and its size. */
@@ -246,13 +330,14 @@ void shmemi_team_destroy(const char *call, shmem_team_t handle)
     if (!team)
         return;
     if (team->slot < SHMEMI_PREDEFINED_TEAMS)
-        shmemi_die(call, "a predefined team cannot be destroyed; pass one that a split made");
+        shmemi_die(call, "a predefined team cannot be destroyed; pass one that the program made");
     shmemi_contexts_destroy_of(call, team);
     /* After this sync nothing more is on its way to our control words. */
     shmemi_call_signature signature = shmemi_signature_of(call, 0, 0);
     shmemi_team_min(team, &signature, 0);
     shmemi_barrier_forget(team);
     set_handle(call, team, SHMEM_TEAM_INVALID);
+    drop_members(team);
     release_slot(team->slot);
 }
 

@@ -5,6 +5,7 @@
 #include <shmem/constants.h>
 
 void shmemi_teams_open(void);
+void shmemi_teams_close(void);
 /* Once a GPU is bound. Later changes follow by themselves. */
 void shmemi_teams_show_to_kernels(const char *call);
 int shmemi_team_split_strided(const char *call, shmem_team_t parent_team, int start, int stride,

@@ -3,77 +3,120 @@
 #include "common/basics.h"
 
 #define HOST SHMEMI_FROM_HOST
-#define GPU SHMEMI_FROM_GPU
-#define MAPPED SHMEMI_TEAM_MAPPED
+#define STREAM SHMEMI_FROM_STREAM
+#define KERNEL SHMEMI_FROM_KERNEL
+#define ONE_GPU SHMEMI_TEAM_ON_ONE_GPU
+#define LINKED SHMEMI_TEAM_LINKED
+#define MAPPED (ONE_GPU | LINKED)
+#define IN_DOMAINS SHMEMI_TEAM_IN_DOMAINS
 #define NETWORKED SHMEMI_TEAM_NETWORKED
+#define LARGE SHMEMI_TEAM_LARGE
+#define BROADCAST (1u << SHMEMI_BROADCAST)
+#define FCOLLECT (1u << SHMEMI_FCOLLECT)
+#define REDUCTIONS (1u << SHMEMI_REDUCE | 1u << SHMEMI_REDUCE_SCATTER)
+#define EXCHANGES (~REDUCTIONS)
 #define ANY (~0u)
-
-typedef enum {
-    REDUCE,
-    BROADCAST
-} collective;
+#define KIB SHMEMI_KIB
 
 typedef struct {
-    collective what;
-    unsigned origins, paths;
-    uint32_t most_bytes; /* for packets, which go to every peer, times the team's size */
+    unsigned kinds, origins, paths;
     shmemi_algorithm algorithm;
+    /* The most bytes in a block are the sum of these, with the last two over and times the team's
+     * size. With none, there is no limit. */
+    uint32_t fixed, shared, per_rank;
 } rule;
 
-/* The first rule that fits wins. The sizes come from sweeps of "allreduce --algorithm" on 2 to 8
- * PEs, with tcp on loopback as the network. */
+/* The first rule that fits wins. The rules for a team's reductions must all combine in one order:
+ * packets and flat do on one level, and so do doubling and Rabenseifner's.
+ *
+ * The sizes for one GPU, the host and the network come from sweeps of 2 to 8 PEs, with tcp on
+ * loopback as the network. Those for links come from counting trips and bytes. */
 static const rule table[] = {
-    {REDUCE, HOST, MAPPED, 512, SHMEMI_ALGO_PACKETS},
-    {REDUCE, HOST, NETWORKED, 128 * SHMEMI_KIB, SHMEMI_ALGO_PACKETS},
-    {REDUCE, GPU, MAPPED, 64 * SHMEMI_KIB, SHMEMI_ALGO_PACKETS},
-    {REDUCE, GPU, NETWORKED, 32 * SHMEMI_KIB, SHMEMI_ALGO_PACKETS},
+    {ANY, HOST, MAPPED, SHMEMI_ALGO_PACKETS, .shared = 512},
+    {REDUCTIONS, HOST, NETWORKED, SHMEMI_ALGO_PACKETS, .shared = 128 * KIB},
+    {ANY, STREAM, ONE_GPU, SHMEMI_ALGO_PACKETS, 4 * KIB, .shared = 64 * KIB},
+    {ANY, STREAM, LINKED, SHMEMI_ALGO_PACKETS, 4 * KIB, .shared = 256 * KIB},
+    {ANY, KERNEL, MAPPED, SHMEMI_ALGO_PACKETS, 4 * KIB, .shared = 16 * KIB},
     /* Its packets are the spare words of pSync. It has no work area for anything but flat. */
-    {REDUCE, SHMEMI_FROM_ACTIVE_SET, MAPPED, ANY, SHMEMI_ALGO_PACKETS},
-    {REDUCE, SHMEMI_FROM_ACTIVE_SET, ANY, ANY, SHMEMI_ALGO_FLAT},
-    /* On GPU buffers, the host's packets would need a copy each way, and this takes one kernel. */
-    {REDUCE, ANY, MAPPED, ANY, SHMEMI_ALGO_FLAT},
-    {REDUCE, HOST, ANY, 128 * SHMEMI_KIB - 1, SHMEMI_ALGO_DOUBLING},
-    {REDUCE, GPU, ANY, 512 * SHMEMI_KIB - 1, SHMEMI_ALGO_DOUBLING},
-    {REDUCE, ANY, ANY, ANY, SHMEMI_ALGO_RABENSEIFNER},
+    {ANY, SHMEMI_FROM_ACTIVE_SET, MAPPED, SHMEMI_ALGO_PACKETS, .fixed = KIB},
+    {ANY, SHMEMI_FROM_ACTIVE_SET, ANY, SHMEMI_ALGO_FLAT, .fixed = 0},
+    {ANY, ANY, NETWORKED, SHMEMI_ALGO_PACKETS, .shared = 32 * KIB},
+    {EXCHANGES, ANY, IN_DOMAINS, SHMEMI_ALGO_PACKETS, .shared = 32 * KIB},
 
-    {BROADCAST, ANY, MAPPED, ANY, SHMEMI_ALGO_FLAT},
-    /* A root that is not mapped by all would be a bottleneck. */
-    {BROADCAST, ANY, ANY, ANY, SHMEMI_ALGO_TREE},
+    {REDUCTIONS, HOST, LARGE, SHMEMI_ALGO_DOUBLING, .fixed = 128 * KIB - 1},
+    {REDUCTIONS, ANY, LARGE, SHMEMI_ALGO_DOUBLING, .fixed = 512 * KIB - 1},
+    {REDUCTIONS, ANY, LARGE, SHMEMI_ALGO_RABENSEIFNER, .fixed = 0},
+
+    /* If all get from the root, they share its link. One scope is too slow to notice. */
+    {BROADCAST, KERNEL, MAPPED, SHMEMI_ALGO_FLAT, .fixed = 0},
+    {BROADCAST, KERNEL, ANY, SHMEMI_ALGO_TREE, .fixed = 0},
+    {BROADCAST, HOST, ONE_GPU, SHMEMI_ALGO_FLAT, .fixed = 0},
+    {BROADCAST, ANY, MAPPED, SHMEMI_ALGO_FLAT, .fixed = 256 * KIB},
+    {BROADCAST, ANY, ~(MAPPED | LARGE), SHMEMI_ALGO_TREE, .fixed = 256 * KIB},
+    {BROADCAST, ANY, LARGE, SHMEMI_ALGO_TREE, .per_rank = 16 * KIB},
+    {BROADCAST, ANY, ANY, SHMEMI_ALGO_RELAY, .fixed = 0},
+
+    {FCOLLECT, HOST | STREAM, IN_DOMAINS | LARGE, SHMEMI_ALGO_FLAT, .fixed = 16 * KIB},
+    {FCOLLECT, HOST | STREAM, IN_DOMAINS | LARGE, SHMEMI_ALGO_RELAY, .fixed = 0},
+
+    {ANY, ANY, ANY, SHMEMI_ALGO_FLAT, .fixed = 0},
 };
 
-/* The last rule of each collective fits everything. */
-static const rule *first_fit(const rule *from, collective what, shmemi_tuning_key key)
+/* The last rule fits everything. */
+static const rule *first_fit(const rule *from, shmemi_collective_kind kind, shmemi_tuning_key key)
 {
-    while (from->what != what || !(from->origins & key.origin) || !(from->paths & key.path))
+    while (!(from->kinds >> kind & 1) || !(from->origins & key.origin) || !(from->paths & key.path))
         from++;
     return from;
 }
 
-static void force(shmemi_tuning *tuning, shmemi_tuning_key key)
+static size_t most_bytes(const rule *limited, int size)
+{
+    return shmemi_min(limited->fixed + limited->shared / size + (size_t)limited->per_rank * size,
+                      UINT32_MAX - 1);
+}
+
+shmemi_choice shmemi_choice_for(shmemi_collective_kind kind, shmemi_tuning_key key)
+{
+    shmemi_choice choice = {0};
+    const rule *next = first_fit(table, kind, key);
+    if (next->algorithm == SHMEMI_ALGO_PACKETS)
+        choice.least_medium = 1 + shmemi_min(most_bytes(next, key.size), key.packet_room);
+    while (next->algorithm == SHMEMI_ALGO_PACKETS)
+        next = first_fit(next + 1, kind, key);
+    choice.medium = next->algorithm;
+    if (most_bytes(next, key.size))
+        choice.least_large = 1 + most_bytes(next, key.size);
+    while (most_bytes(next, key.size))
+        next = first_fit(next + 1, kind, key);
+    choice.large = next->algorithm;
+    return choice;
+}
+
+static void force(shmemi_choice *choice, shmemi_tuning_key key)
 {
     if (key.forced == SHMEMI_ALGO_PACKETS) {
-        tuning->least_medium = key.packet_room ? UINT32_MAX : 0;
-    } else if (key.forced != SHMEMI_ALGO_FLAT || key.path == MAPPED) {
-        tuning->least_medium = 0;
-        tuning->medium = tuning->large = key.forced;
+        choice->least_medium = 1 + key.packet_room;
+    } else if (key.forced != SHMEMI_ALGO_FLAT || key.path != LARGE) {
+        choice->least_medium = 0;
+        choice->medium = choice->large = key.forced;
     }
 }
 
 shmemi_tuning shmemi_tune(shmemi_tuning_key key)
 {
-    shmemi_tuning tuning = {.broadcast = first_fit(table, BROADCAST, key)->algorithm};
-    const rule *next = first_fit(table, REDUCE, key);
-    if (next->algorithm == SHMEMI_ALGO_PACKETS) {
-        tuning.least_medium = 1 + shmemi_min(next->most_bytes / key.size, key.packet_room);
-        next = first_fit(next + 1, REDUCE, key);
+    shmemi_tuning tuning = {.packets_per_thread = key.forced == SHMEMI_ALGO_PACKETS ? 1 << 20 : 16};
+    for (shmemi_collective_kind kind = 0; kind < SHMEMI_KINDS; kind++) {
+        tuning.choices[kind] = shmemi_choice_for(kind, key);
+        if (key.forced != SHMEMI_ALGO_AUTO && REDUCTIONS >> kind & 1)
+            force(&tuning.choices[kind], key);
     }
-    tuning.medium = next->algorithm;
-    if (next->most_bytes != ANY) {
-        tuning.least_large = next->most_bytes + 1;
-        next = first_fit(next + 1, REDUCE, key);
-    }
-    tuning.large = next->algorithm;
-    if (key.forced != SHMEMI_ALGO_AUTO)
-        force(&tuning, key);
     return tuning;
+}
+
+/* The PEs of one GPU share its room. A link is full with far fewer lanes than a GPU's memory. */
+shmemi_lane_tuning shmemi_tune_lanes(shmemi_tuning_key key)
+{
+    return key.path == ONE_GPU ? (shmemi_lane_tuning){128 / key.size, 4 * KIB, 16 * SHMEMI_MIB}
+                               : (shmemi_lane_tuning){64, 8 * KIB, 32 * SHMEMI_MIB};
 }

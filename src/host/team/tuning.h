@@ -6,15 +6,17 @@
 
 typedef enum {
     SHMEMI_FROM_HOST = 1 << 0,
-    SHMEMI_FROM_HOST_ON_GPU = 1 << 1, /* with both buffers in device heaps that all map */
-    SHMEMI_FROM_ACTIVE_SET = 1 << 2,
-    SHMEMI_FROM_GPU = 1 << 3 /* on a stream or in a kernel */
+    SHMEMI_FROM_ACTIVE_SET = 1 << 1,
+    SHMEMI_FROM_STREAM = 1 << 2,
+    SHMEMI_FROM_KERNEL = 1 << 3
 } shmemi_origin;
 
 typedef enum {
-    SHMEMI_TEAM_MAPPED = 1 << 0,     /* all map each other, and they are few */
-    SHMEMI_TEAM_IN_DOMAINS = 1 << 1, /* it works within P2P domains, and among their leaders */
-    SHMEMI_TEAM_NETWORKED = 1 << 2
+    SHMEMI_TEAM_ON_ONE_GPU = 1 << 0,
+    SHMEMI_TEAM_LINKED = 1 << 1,     /* all map each other otherwise */
+    SHMEMI_TEAM_IN_DOMAINS = 1 << 2, /* it works within P2P domains, and along rails */
+    SHMEMI_TEAM_NETWORKED = 1 << 3,
+    SHMEMI_TEAM_LARGE = 1 << 4 /* a level has more than SHMEMI_MAX_FLAT_PES */
 } shmemi_team_path;
 
 typedef struct {
@@ -25,6 +27,9 @@ typedef struct {
     shmemi_algorithm forced; /* for every reduction that it can do */
 } shmemi_tuning_key;
 
+/* By the table alone. */
+shmemi_choice shmemi_choice_for(shmemi_collective_kind kind, shmemi_tuning_key key);
 shmemi_tuning shmemi_tune(shmemi_tuning_key key);
+shmemi_lane_tuning shmemi_tune_lanes(shmemi_tuning_key key);
 
 #endif

@@ -2,152 +2,141 @@
 
 #include "host/node/topology.h"
 #include "host/rma/copy.h"
+#include "host/team/layout.h"
 
 #include <stdlib.h>
 
-#define WORLD_AREA (8 * SHMEMI_MIB)
-#define LARGE_AREA (512 * SHMEMI_KIB)
-#define LARGE_SLOTS 23
-#define SMALL_AREA (16 * SHMEMI_KIB)
-#define LINE 128
+/* Slots take them in this order. */
+static const struct {
+    int slots;
+    size_t nbytes;
+} areas[] = {{1, 12 * SHMEMI_MIB},
+             {6, 2 * SHMEMI_MIB},
+             {17, 512 * SHMEMI_KIB},
+             {SHMEMI_TEAM_SLOTS - 24, 16 * SHMEMI_KIB}};
 
-_Static_assert(WORLD_AREA + LARGE_SLOTS * LARGE_AREA + SHMEMI_TEAM_SLOTS * SMALL_AREA <=
-                   SHMEMI_WORK_AREAS_BYTES,
-               "the areas fit");
-
-typedef struct {
-    int *leaders, *neighbours; /* PEs, in the team's order */
-    int domain_count, neighbour_count, most_per_domain;
-} spread;
-
-static spread spread_of(const char *call, const shmemi_team *team)
+/* Its offset, and its size. */
+static shmemi_range area_of(int slot)
 {
-    spread found = {shmemi_new(team->size, sizeof(int)), shmemi_new(team->size, sizeof(int)), 0, 0,
-                    0};
-    uint64_t *names = shmemi_new(team->size, sizeof *names),
-             own = shmemi_domain_of(call, shmemi_state.job.my_pe);
-    int *sizes = shmemi_new(team->size, sizeof *sizes);
+    size_t offset = 0, kind = 0;
+    for (; slot >= areas[kind].slots; slot -= areas[kind++].slots)
+        offset += areas[kind].slots * areas[kind].nbytes;
+    return (shmemi_range){offset + slot * areas[kind].nbytes, areas[kind].nbytes};
+}
+
+int shmemi_most_listed_pes(int slot)
+{
+    return (int)(area_of(slot).count / 4 / sizeof(int));
+}
+
+static const int *moved(const int *pes, const int *from, const int *to)
+{
+    return to + (pes - from);
+}
+
+/* The levels' lists come first in the work area, and then on the GPU one that the team owns. */
+static shmemi_area_parts lay_out(const char *call, const shmemi_team *team, bool on_gpu,
+                                 shmemi_team_desc *desc)
+{
+    shmemi_members members = shmemi_members_of(team);
+    shmemi_range area = area_of(team->slot);
+    uint64_t *domains = shmemi_new(team->size, sizeof *domains);
+    int *lists = shmemi_new(2 * (size_t)team->size + 1, sizeof *lists);
+    bool is_one_domain = true;
     for (int rank = 0; rank < team->size; rank++) {
-        int pe = shmemi_world_pe(team, rank), domain = found.domain_count - 1;
-        uint64_t name = shmemi_domain_of(call, pe);
-        while (domain >= 0 && names[domain] != name)
-            domain--;
-        if (domain < 0) {
-            domain = found.domain_count++;
-            names[domain] = name;
-            found.leaders[domain] = pe;
-        }
-        found.most_per_domain = (int)shmemi_max(found.most_per_domain, ++sizes[domain]);
-        if (name == own)
-            found.neighbours[found.neighbour_count++] = pe;
+        domains[rank] = shmemi_domain_of(call, shmemi_member(&members, rank));
+        is_one_domain &= domains[rank] == domains[0];
     }
-    free(sizes);
-    free(names);
-    return found;
-}
-
-static size_t area_bytes(int slot)
-{
-    return slot == 0 ? WORLD_AREA : slot <= LARGE_SLOTS ? LARGE_AREA : SMALL_AREA;
-}
-
-static char *area_of(int slot, bool on_gpu)
-{
+    *desc = (shmemi_team_desc){.levels = {{members, team->my_pe}}};
+    desc->flat = is_one_domain && team->size <= SHMEMI_MAX_FLAT_PES &&
+                 (!on_gpu || shmemi_gpus_map_each_other(members));
+    size_t length = shmemi_find_levels(desc, domains, lists, area.count / 16 / sizeof *lists);
+    size_t own = on_gpu && team->owns_pes ? team->size : 0;
+    for (size_t rank = 0; rank < own; rank++)
+        lists[length + rank] = team->pes[rank];
     char *first =
         on_gpu ? shmemi_state.segments[SHMEMI_DEVICE_HEAP].base : shmemi_own_control()->work_areas;
-    size_t large = shmemi_min(slot - 1, LARGE_SLOTS);
-    return slot == 0 ? first
-                     : first + WORLD_AREA + large * LARGE_AREA + (slot - 1 - large) * SMALL_AREA;
+    shmemi_area_parts parts =
+        shmemi_divide_area(desc, first + area.first, area.count, length + own, on_gpu);
+    if (!on_gpu)
+        memcpy(parts.lists, lists, length * sizeof *lists);
+    else if (length + own)
+        shmemi_write_to_gpu(call, parts.lists, lists, (length + own) * sizeof *lists);
+    for (int level = 1; level < SHMEMI_LEVELS && length; level++)
+        desc->levels[level].members.pes =
+            moved(desc->levels[level].members.pes, lists, parts.lists);
+    if (own)
+        desc->levels[SHMEMI_WHOLE_TEAM].members.pes = parts.lists + length;
+    free(lists);
+    free(domains);
+    return parts;
 }
 
-/* What must be zero at first comes first. Returns the room for lists, a sixteenth of the work area.
- */
-static int *divide_area(const shmemi_team *team, bool on_gpu, shmemi_team_desc *desc)
+static shmemi_tuning_key key_for(const shmemi_team_desc *desc, shmemi_origin origin,
+                                 bool is_on_one_gpu)
 {
-    size_t nbytes = area_bytes(team->slot);
-    char *area = area_of(team->slot, on_gpu);
-    desc->lanes = nbytes == WORLD_AREA ? 8 : nbytes == LARGE_AREA ? 2 : 1;
-    desc->head = (shmemi_work_area_head *)area;
-    desc->flags = (shmemi_step_flags(*)[SHMEMI_LEVELS])(desc->head + 1);
-    desc->packets = (char *)shmemi_round_up((uintptr_t)(desc->flags + desc->lanes), LINE);
-    if (team->size <= SHMEMI_MAX_FLAT_PES)
-        desc->packet_bytes = nbytes / 8 / 2 / team->size / 64 * 64;
-    desc->blocks = (shmemi_sent_block *)(desc->packets + nbytes / 8);
-    desc->block_count = nbytes / 16 / sizeof(shmemi_sent_block);
-    char *lists = (char *)desc->blocks + nbytes / 16;
-    desc->buffers = lists + nbytes / 16;
-    desc->chunk_bytes = (area + nbytes - desc->buffers) / desc->lanes / 2 / LINE * LINE;
-    return (int *)lists;
-}
-
-static shmemi_level level_at(const char *call, int *list, bool on_gpu, const int *pes, int size)
-{
-    if (on_gpu)
-        shmemi_write_to_gpu(call, list, pes, size * sizeof *pes);
-    else
-        memcpy(list, pes, size * sizeof *pes);
-    return (shmemi_level){
-        {0, 1, size, list},
-        shmemi_rank_of(&(shmemi_members){0, 1, size, pes}, shmemi_state.job.my_pe)};
-}
-
-shmemi_tuning shmemi_tuning_of(const shmemi_team_desc *desc, shmemi_origin origin)
-{
-    shmemi_team_path path = desc->flat            ? SHMEMI_TEAM_MAPPED
-                            : desc->spans_domains ? SHMEMI_TEAM_IN_DOMAINS
-                                                  : SHMEMI_TEAM_NETWORKED;
-    return shmemi_tune(
-        (shmemi_tuning_key){origin, path, desc->levels[SHMEMI_WHOLE_TEAM].members.size,
-                            desc->packet_bytes / 2, shmemi_state.settings.reduce_algorithm});
-}
-
-static shmemi_team_desc lay_out(const char *call, const shmemi_team *team, bool on_gpu)
-{
-    shmemi_team_desc desc = {.levels = {{shmemi_members_of(team), team->my_pe}}};
-    int *lists = divide_area(team, on_gpu, &desc);
-    spread found = spread_of(call, team);
-    desc.flat = found.domain_count == 1 && team->size <= SHMEMI_MAX_FLAT_PES &&
-                (!on_gpu || shmemi_gpus_map_each_other(shmemi_members_of(team)));
-    desc.spans_domains = found.domain_count > 1 && found.domain_count < team->size &&
-                         lists + found.domain_count + found.most_per_domain <= (int *)desc.buffers;
-    if (desc.spans_domains) {
-        desc.levels[SHMEMI_LEADERS] =
-            level_at(call, lists, on_gpu, found.leaders, found.domain_count);
-        desc.levels[SHMEMI_OWN_DOMAIN] = level_at(call, lists + found.domain_count, on_gpu,
-                                                  found.neighbours, found.neighbour_count);
-    }
-    desc.tuning = shmemi_tuning_of(&desc, on_gpu ? SHMEMI_FROM_GPU : SHMEMI_FROM_HOST);
-    free(found.leaders);
-    free(found.neighbours);
-    return desc;
+    return shmemi_tuning_key_of(desc, origin, is_on_one_gpu,
+                                shmemi_state.settings.reduce_algorithm);
 }
 
 const shmemi_team_desc *shmemi_team_desc_of(const char *call, shmemi_team *team)
 {
-    if (SHMEMI_UNLIKELY(!team->desc.head))
-        team->desc = lay_out(call, team, false);
+    if (SHMEMI_UNLIKELY(!team->desc.head)) {
+        lay_out(call, team, false, &team->desc);
+        team->desc.tuning = shmemi_tune(key_for(&team->desc, SHMEMI_FROM_HOST, false));
+    }
     return &team->desc;
+}
+
+void shmemi_find_distances(shmemi_members members, int32_t *distances)
+{
+    const shmemi_mapping *mapping = &shmemi_state.mappings[SHMEMI_DEVICE_HEAP];
+    for (int rank = 0; rank < members.size; rank++) {
+        int32_t strides = mapping->distances[shmemi_member(&members, rank)];
+        distances[rank] = strides == SHMEMI_UNMAPPED
+                              ? strides
+                              : strides * (int32_t)(mapping->stride / SHMEMI_STRIDE_UNIT);
+    }
 }
 
 void shmemi_lay_out_on_gpu(const char *call, shmemi_team *team, const int *pes)
 {
-    team->gpu_desc = lay_out(call, team, true);
-    team->gpu_desc.levels[SHMEMI_WHOLE_TEAM].members.pes = pes;
+    shmemi_team_on_gpu *gpu = &team->gpu;
+    shmemi_members members = shmemi_members_of(team);
+    shmemi_area_parts parts = lay_out(call, team, true, &gpu->desc);
+    if (!team->owns_pes)
+        gpu->desc.levels[SHMEMI_WHOLE_TEAM].members.pes = pes;
+    if (team->size <= SHMEMI_MAX_FLAT_PES)
+        shmemi_find_distances(members, gpu->desc.distances);
+    gpu->is_one = gpu->desc.flat;
+    for (int rank = 0; rank < team->size && gpu->is_one; rank++)
+        gpu->is_one =
+            shmemi_link_between(shmemi_state.job.my_pe, shmemi_member(&members, rank)).path ==
+            SHMEMI_PATH_SAME_GPU;
+    gpu->desc.tuning = shmemi_tune(key_for(&gpu->desc, SHMEMI_FROM_KERNEL, gpu->is_one));
+    gpu->stream_tuning = shmemi_tune(key_for(&gpu->desc, SHMEMI_FROM_STREAM, gpu->is_one));
+    gpu->lane_tuning = shmemi_tune_lanes(key_for(&gpu->desc, SHMEMI_FROM_STREAM, gpu->is_one));
+    /* Lanes that have no block each are slower. Only on one GPU do all PEs know how many fit. */
+    if (gpu->is_one)
+        gpu->lane_tuning.most_lanes = shmemi_min(
+            gpu->lane_tuning.most_lanes,
+            shmemi_max(1, shmemi_state.gpu->info.multiprocessors / shmemi_gpu_sharers()));
+    gpu->staging = parts.staging;
+    gpu->staging_bytes = parts.staging_bytes;
 }
 
-static size_t bytes_to_clear(const shmemi_team_desc *desc)
-{
-    return (char *)desc->blocks - (char *)desc->head;
-}
-
+/* The next team divides the area in its own way, so it may count on zeros anywhere that some team
+ * does. */
 void shmemi_clear_work_areas(const char *call, shmemi_team *team)
 {
+    size_t nbytes = shmemi_most_zeroed(area_of(team->slot).count);
     if (team->desc.head)
-        memset(team->desc.head, 0, bytes_to_clear(&team->desc));
-    if (team->gpu_desc.head) {
-        void *zeros = shmemi_new(bytes_to_clear(&team->gpu_desc), 1);
-        shmemi_write_to_gpu(call, team->gpu_desc.head, zeros, bytes_to_clear(&team->gpu_desc));
+        memset(team->desc.head, 0, nbytes);
+    if (team->gpu.desc.head) {
+        void *zeros = shmemi_new(nbytes, 1);
+        shmemi_write_to_gpu(call, team->gpu.desc.head, zeros, nbytes);
         free(zeros);
     }
-    team->desc = team->gpu_desc = (shmemi_team_desc){0};
+    team->desc = (shmemi_team_desc){0};
+    team->gpu = (shmemi_team_on_gpu){0};
 }

@@ -8,13 +8,13 @@ shmem_add_test(gpu.collectives.rdc GPU PES 3 PATHS mapped tcp1 ENV SHMEM_TIMEOUT
 # it leaves one forced.
 function(collective_test pes path)
   shmem_add_test(gpu.collectives GPU PES ${pes} PATHS ${path} ENV SHMEM_TIMEOUT=10
-                 COMMAND gpu_collectives streams kernels same-bits ${ARGN})
+                 COMMAND gpu_collectives streams kernels buffers scopes ${ARGN})
 endfunction()
 
 set(graphs small-dest wide-graph)
 set(overlaps two-streams beside-host)
-collective_test(2 mapped roots ${graphs} ${overlaps} algorithms)
-collective_test(3 mapped roots types teams ${graphs} algorithms)
+collective_test(2 mapped many-rounds roots ${graphs} ${overlaps} algorithms)
+collective_test(3 mapped late roots types teams ${graphs} algorithms)
 collective_test(4 mapped roots teams small-graph ${graphs} ${overlaps} algorithms)
 collective_test(8 mapped roots ${graphs} algorithms)
 collective_test(2 tcp1 types small-graph ${overlaps} algorithms)
@@ -29,20 +29,34 @@ foreach(job 1 2 3 4)
                  COMMAND gpu_collectives streams ENV SHMEM_TIMEOUT=10 CUDA_DEVICE_MAX_CONNECTIONS=2)
 endforeach()
 
+shmem_add_run(gpu.collectives.as-if-linked GPU PES 4 COMMAND gpu_collectives streams buffers
+              ENV SHMEM_TIMEOUT=10 ${AS_IF_LINKED})
 shmem_add_run(gpu.collectives.no-mps GPU PES 4 COMMAND gpu_collectives few ENV CAUSEWAY_MPS=off)
 shmem_add_run(gpu.collectives.full-gpu GPU PES 2 COMMAND gpu_collectives full-gpu ENV SHMEM_TIMEOUT=10)
+shmem_add_test(gpu.collectives.no-mps GPU PES 2 PATHS tcp1 COMMAND gpu_collectives few ENV CAUSEWAY_MPS=off)
+shmem_add_test(gpu.collectives.crowded-gpu GPU ALONE PES 4 PATHS mapped tcp2 ENV SHMEM_TIMEOUT=10
+               COMMAND gpu_collectives crowded-gpu)
 
 function(collective_refuses case message)
   shmem_add_run(gpu.collectives.misuse.${case} GPU STATUS fails ONCE SAYS "${message}"
                 COMMAND gpu_collectives ${case})
 endfunction()
 
-collective_refuses(host-heap-on-stream "shmemx_broadcastmem_on_stream: .*device heap")
 collective_refuses(host-heap-in-kernel "shmemx_broadcastmem_block .GPU .*device heap")
 collective_refuses(root-on-stream "shmemx_broadcastmem_on_stream: .* 1 is out of range")
 collective_refuses(root-in-kernel "shmemx_broadcastmem_block .GPU .* 1 is out of range")
 collective_refuses(overlap-in-kernel "reduce_scatter .GPU .*overlaps the source")
 collective_refuses(no-status "GPU block .*: .*9 .*8")
+
+shmem_test_program(gpu_frameworks frameworks.cu)
+function(framework_test pes)
+  shmem_add_test(gpu.frameworks GPU PES ${pes} PATHS ${ARGN} ENV SHMEM_TIMEOUT=10
+                 COMMAND gpu_frameworks same-bits scaled messages rmsnorm epilogue large)
+endfunction()
+framework_test(2 mapped)
+framework_test(3 mapped tcp1)
+framework_test(5 tcp2)
+framework_test(8 mapped)
 
 shmem_test_program(gpu_hazards hazards.cu)
 shmem_add_test(gpu.hazards GPU COMMAND gpu_hazards ENV SHMEM_TIMEOUT=10 PES 2 PATHS mapped tcp1)

@@ -3,6 +3,7 @@
 #ifndef TEST_BENCH_CUH
 #define TEST_BENCH_CUH
 
+#include "buffers.cuh"
 #include "reference.cuh"
 
 #include <algorithm>
@@ -60,6 +61,8 @@ static __global__ void __launch_bounds__(CHECKING_THREADS) fill(Trial trial)
     Extras *extras = trial.extras;
     trial.replay = extras->replay;
     dawdle(trial, 0);
+    if (trial.salt % trial.size == trial.rank)
+        delay_us(trial.late_us);
     for_each_guarded(source_extent(trial), [&](ptrdiff_t i) {
         store(trial.source, i, trial.type, source_element(trial, i));
     });
@@ -145,10 +148,10 @@ class Bench
   public:
     cudaStream_t stream;
     Extras *extras;
+    Memory memories = SHIFTED; // outside kernels, buffers are in the kinds before this one
+    unsigned late_us = 0;      // one PE comes that late to each call
 
-    Bench()
-        : dests((byte *)symmetric(BUFFER_BYTES, SHMEMX_MALLOC_DEVICE)),
-          sources((byte *)symmetric(BUFFER_BYTES, SHMEMX_MALLOC_DEVICE)), first(zeroed<Mismatch>(1))
+    Bench() : dests(BUFFER_BYTES), sources(BUFFER_BYTES), first(zeroed<Mismatch>(1))
     {
         extras = zeroed<Extras>(1);
         stream = new_stream();
@@ -164,13 +167,16 @@ class Bench
         trial.salt = random_below(&random, UINT32_MAX);
         trial.root = random_below(&random, std::max(trial.size, 1));
         bool aligned = random_below(&random, 2);
-        trial.dest = dests + MARGIN + (aligned ? 0 : random_below(&random, 8) * trial.type.size);
-        trial.source =
-            sources + MARGIN + (aligned ? 0 : random_below(&random, 8) * trial.type.size);
-        if (trial.shape >= REDUCE && trial.shape != REDUCE_SCATTER && random_below(&random, 3) == 0)
-            trial.dest = trial.source;
         // The network moves strided elements slowly.
         trial.count = trial.shape == ALLTOALLS && uses_network() ? count % 67 : count;
+        trial.dest = place(trial, dests, aligned, &random);
+        trial.source = place(trial, sources, aligned, &random);
+        bool may_share = trial.shape >= REDUCE
+                             ? trial.shape != REDUCE_SCATTER && trial.shape != REDUCE_ROOT
+                             : trial.shape == ALLTOALL || trial.shape == BROADCAST;
+        if (may_share && random_below(&random, 3) == 0)
+            trial.dest = trial.source;
+        trial.late_us = late_us;
         trial.capacity = dest_extent(trial);
         bool repeatable =
             trial.dest != trial.source || (trial.shape == REDUCE && !trial.type.is_floating());
@@ -183,12 +189,14 @@ class Bench
     void prepare(const Trial &trial)
     {
         CHECK(trial.size <= MOST_PES && footprint(trial) + 3 * MARGIN <= BUFFER_BYTES);
-        fill<<<blocks_for(trial), CHECKING_THREADS, 0, stream>>>(trial);
+        fill<<<blocks_for(trial), CHECKING_THREADS, 0, stream>>>(for_kernels(trial));
+        copy_pageable(trial, true);
     }
 
     void verify(const Trial &trial)
     {
-        inspect<<<blocks_for(trial), CHECKING_THREADS, 0, stream>>>(trial, first);
+        copy_pageable(trial, false);
+        inspect<<<blocks_for(trial), CHECKING_THREADS, 0, stream>>>(for_kernels(trial), first);
     }
 
     void run(const Trial &trial)
@@ -219,9 +227,43 @@ class Bench
 
   private:
     static const size_t MARGIN = KIB, BUFFER_BYTES = MOST_STREAM_BYTES + 8 * KIB;
-    byte *dests, *sources;
+    Buffers dests, sources;
     Mismatch *first;
     unsigned trials = 0;
+
+    // The host's memory is slow to fill, and slower still to move by elements.
+    byte *place(const Trial &trial, Buffers &buffers, bool aligned, uint64_t *random) const
+    {
+        size_t most_on_host = trial.shape == ALLTOALLS ? KIB : 512 * KIB;
+        Memory end = trial.scope || trial.shape == SHIFT ? SHIFTED
+                     : footprint(trial) > most_on_host   ? std::min(memories, PINNED)
+                                                         : memories;
+        size_t offset = random_below(random, 8) * trial.type.size;
+        return buffers.in(draw_memory(random, end)) + MARGIN + (aligned ? 0 : offset);
+    }
+
+    Trial for_kernels(Trial trial)
+    {
+        trial.dest = sources.for_kernels(dests.for_kernels(trial.dest));
+        trial.source = sources.for_kernels(trial.source);
+        return trial;
+    }
+
+    void copy_pageable(const Trial &trial, bool inwards)
+    {
+        auto copy = [&](byte *given, byte *reached, size_t extent) {
+            size_t guard = GUARD_ELEMENTS * trial.type.size;
+            // CUDA may read pageable memory at once.
+            if (given != reached && !inwards)
+                CUDA(cudaStreamSynchronize(stream));
+            if (given != reached)
+                CUDA(cudaMemcpyAsync(
+                    (inwards ? given : reached) - guard, (inwards ? reached : given) - guard,
+                    extent * trial.type.size + 2 * guard, cudaMemcpyDefault, stream));
+        };
+        copy(trial.dest, for_kernels(trial).dest, dest_extent(trial));
+        copy(trial.source, for_kernels(trial).source, source_extent(trial));
+    }
 
     static int blocks_for(const Trial &trial)
     {

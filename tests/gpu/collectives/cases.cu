@@ -103,7 +103,7 @@ static void roots()
     for (const Collective &call : every_call()) {
         Shape shape = call.shape;
         bool rooted = shape == BROADCAST || shape == SCATTER || shape == GATHER ||
-                      shape == SCATTERV || shape == GATHERV;
+                      shape == SCATTERV || shape == GATHERV || shape == REDUCE_ROOT;
         for (int root = 0; rooted && root < shmem_n_pes(); root++) {
             for (size_t count : {(size_t)5, call.most_bytes / 64 + 1}) {
                 Trial trial = bench->plan(call, root % 2 ? backwards : SHMEM_TEAM_WORLD, count);
@@ -138,6 +138,7 @@ static void teams()
     for (shmem_team_t &filler : fillers)
         filler = split(0, 1, 1);
     shmem_team_t late = reversed_world();
+    bench->memories = PAGEABLE;
     sweep(calls_where([](const Collective &call) { return call.shape >= REDUCE && !call.scope; }),
           backwards, MIB, 19);
     sweep(every_call(), late, 8 * KIB, 31);
@@ -154,6 +155,7 @@ static void teams()
         shmem_team_destroy(team);
     for (shmem_team_t team : fillers)
         shmem_team_destroy(team);
+    bench->memories = SHIFTED;
 }
 
 static void two_streams()
@@ -168,14 +170,81 @@ static void two_streams()
     other_bench->settle();
 }
 
-static void sum_on_host(const Trial &trial)
+#define FROM_HOST(call, T, shape, ...)                                                   \
+    Collective                                                                           \
+    {                                                                                    \
+        "shmem_" #call, shape, type_of<T>(), SUM,                                        \
+            [](const Trial &trial) {                                                     \
+                CUDA(cudaStreamSynchronize(trial.stream));                               \
+                CHECK(shmem_##call(trial.team, (T *)trial.dest, (const T *)trial.source, \
+                                   __VA_ARGS__) == 0);                                   \
+            },                                                                           \
+            MOST_STREAM_BYTES                                                            \
+    }
+
+static const Collective HOST_SUM = FROM_HOST(int_sum_reduce, int, REDUCE, trial.count);
+
+static void any_buffers()
 {
-    CHECK_EQ(shmem_int_sum_reduce(trial.team, (int *)trial.dest, (int *)trial.source, trial.count),
-             0);
+    bench->memories = MEMORIES;
+    sweep(calls_where([](const Collective &call) { return !call.scope; }), SHMEM_TEAM_WORLD,
+          MOST_STREAM_BYTES, 5);
+    sweep({HOST_SUM, FROM_HOST(float_sum_inscan, float, INSCAN, trial.count),
+           FROM_HOST(broadcastmem, byte, BROADCAST, trial.count, trial.root),
+           FROM_HOST(short_fcollect, short, FCOLLECT, trial.count),
+           FROM_HOST(long_alltoall, long, ALLTOALL, trial.count)},
+          SHMEM_TEAM_WORLD, MOST_STREAM_BYTES, 5);
+    bench->memories = SHIFTED;
 }
 
-static const Collective HOST_SUM = {"shmem_int_sum_reduce", REDUCE, type_of<int>(), SUM,
-                                    sum_on_host};
+// Each PE makes a kernel's call from a scope of its own.
+static void mixed_scopes()
+{
+    for (Shape shape : {BROADCAST, FCOLLECT, ALLTOALL, REDUCE}) {
+        Collectives scopes = calls_in_kernels();
+        scopes.erase(std::remove_if(scopes.begin(), scopes.end(),
+                                    [=](const Collective &call) { return call.shape != shape; }),
+                     scopes.end());
+        for (size_t count = 1; count < 2000; count += count / 2 + 1)
+            bench->run(scopes[scramble(count * MOST_PES + shmem_my_pe()) % scopes.size()],
+                       SHMEM_TEAM_WORLD, count);
+    }
+    bench->settle();
+}
+
+static void call_all_on_stream(std::initializer_list<size_t> sizes)
+{
+    bench->memories = PINNED;
+    for (const Collective &call : calls_where([](const Collective &call) { return !call.scope; }))
+        for (size_t nbytes : sizes)
+            bench->run(call, SHMEM_TEAM_WORLD, nbytes / call.type.size);
+    bench->memories = SHIFTED;
+}
+
+// Blocks lose patience, and one of them finishes the call.
+static void late()
+{
+    bench->late_us = 40000;
+    call_all_on_stream({6 * KIB, 160 * KIB});
+    bench->late_us = 0;
+    bench->settle();
+}
+
+// A round's flags come again in the end, and the old packets must be gone by then.
+static void many_rounds()
+{
+    const Collective small =
+        calls_where([](const Collective &call) { return call.shape == FCOLLECT && call.scope; })[1];
+    bench->late_us = 1000;
+    for (int pass = 0; pass < 3; pass++) {
+        bench->run(streamed(FCOLLECT), SHMEM_TEAM_WORLD, 4 * KIB);
+        Trial repeated = bench->plan(small, SHMEM_TEAM_WORLD, 1);
+        repeated.times = pass < 2 ? shmemi::most_rounds - 1 : 1;
+        bench->run(repeated);
+    }
+    bench->late_us = 0;
+    bench->settle();
+}
 
 // The even PEs' streams are inside their collective for as long as the hosts are in theirs.
 static void beside_host()
@@ -187,10 +256,10 @@ static void beside_host()
             other_bench->settle();
             shmem_barrier_all();
             if (shmem_my_pe() % 2 == 1)
-                sum_on_host(on_host);
+                on_host.start(on_host);
             bench->run(streamed(shape), SHMEM_TEAM_WORLD, count);
             if (shmem_my_pe() % 2 == 0)
-                sum_on_host(on_host);
+                on_host.start(on_host);
             other_bench->verify(on_host);
             bench->settle();
             other_bench->settle();
@@ -203,23 +272,50 @@ static __global__ void __launch_bounds__(1024) occupy(const volatile int *flag)
     KERNEL_CHECK(eventually([=] { return *flag != 0; }));
 }
 
+static int attribute(cudaDeviceAttr which)
+{
+    int device, value;
+    CUDA(cudaGetDevice(&device));
+    CUDA(cudaDeviceGetAttribute(&value, which, device));
+    return value;
+}
+
+// A user's kernel leaves only a multiprocessor for each PE, and one more.
+static void crowded_gpu()
+{
+    int *flag = zeroed<int>(1), one = 1,
+        shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    call_all_on_stream({8}); // loads the kernels
+    finish_everywhere();
+    CUDA(cudaFuncSetAttribute(occupy, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    if (shmem_my_pe() == 0)
+        occupy<<<attribute(cudaDevAttrMultiProcessorCount) - shmem_n_pes() - 1, 1024, shared_bytes,
+                 other_bench->stream>>>(flag);
+    usleep(10000);
+    shmem_barrier_all();
+    call_all_on_stream({6 * KIB, 160 * KIB});
+    CUDA(cudaStreamSynchronize(bench->stream));
+    shmem_barrier_all();
+    shmem_int_put(flag, &one, 1, shmem_my_pe());
+    finish_everywhere();
+    bench->settle();
+}
+
 // The host's reduction must not need the GPU's cores.
 static void full_gpu()
 {
-    int *flag = zeroed<int>(1), *one = reset(zeroed<int>(1), 1, 1), device, multiprocessors;
-    int last = shmem_n_pes() - 1;
-    CUDA(cudaGetDevice(&device));
-    CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
+    int *flag = zeroed<int>(1), *one = reset(zeroed<int>(1), 1, 1), last = shmem_n_pes() - 1;
     Trial trial = bench->plan(HOST_SUM, SHMEM_TEAM_WORLD, MOST_STREAM_BYTES / sizeof(int));
     bench->prepare(trial);
     bench->settle();
     shmem_barrier_all();
     if (shmem_my_pe() == last) {
-        occupy<<<4 * multiprocessors, 1024, 0, other_bench->stream>>>(flag);
+        occupy<<<4 * attribute(cudaDevAttrMultiProcessorCount), 1024, 0, other_bench->stream>>>(
+            flag);
         usleep(10000);
     }
     shmem_barrier_all();
-    sum_on_host(trial);
+    trial.start(trial);
     if (shmem_my_pe() == 0)
         shmem_int_put(flag, one, 1, last);
     finish_everywhere();
@@ -260,9 +356,11 @@ static void small_graph()
 static void wide_graph()
 {
     std::vector<Trial> trials;
+    bench->memories = PAGEABLE;
     for (const Collective &call : calls_where([](const Collective &call) { return !call.scope; }))
         for (size_t count : {9, 40000})
             trials.push_back(bench->plan(call, SHMEM_TEAM_WORLD, count));
+    bench->memories = SHIFTED;
     replay(trials, 3);
 }
 
@@ -281,53 +379,16 @@ static void small_dest()
     replay(trials, 8);
 }
 
-static float inexact(int pe, size_t index)
-{
-    uint64_t random = scramble(index * MOST_PES + pe);
-    return std::ldexp(1.0f + random % 999983, -(int)(random >> 60));
-}
-
-// These sums depend on their order.
-static void same_bits()
-{
-    for (size_t count : {61, 3001, 150001}) {
-        Trial trial = bench->plan(streamed(REDUCE), SHMEM_TEAM_WORLD, count);
-        std::vector<float> sums(count), neighbours(count);
-        for (size_t i = 0; i < count; i++)
-            sums[i] = inexact(trial.rank, i);
-        upload((float *)trial.source, sums);
-        trial.start(trial);
-        finish_everywhere();
-        sums = download((float *)trial.dest, count);
-        shmem_float_get(neighbours.data(), (float *)trial.dest, count, pe_after(1));
-        shmem_barrier_all();
-        for (size_t i = 0; i < count; i++) {
-            double exact = 0;
-            for (int pe = 0; pe < trial.size; pe++)
-                exact += inexact(pe, i);
-            if (sums[i] == neighbours[i] && std::fabs(sums[i] - exact) <= 1e-6 * exact)
-                continue;
-            fprintf(stderr,
-                    "PE %d: sum %zu of %zu by %s is %a, on the next PE %a, and exactly %a\n",
-                    trial.rank, i, count, algorithm(), sums[i], neighbours[i], exact);
-            failures++;
-            break;
-        }
-    }
-}
-
 static void algorithms()
 {
     Collectives reductions =
         calls_where([](const Collective &call) { return call.shape >= REDUCE; });
     for (const char *name : {"packets", "flat", "doubling", "rabenseifner", "tree"}) {
-        if (strcmp(name, "flat") == 0 && uses_network())
-            continue;
         close_job();
         setenv("SHMEM_REDUCE_ALGORITHM", name, true);
         open_job();
+        bench->memories = PINNED;
         sweep(reductions, SHMEM_TEAM_WORLD, uses_network() ? 512 * KIB : MOST_STREAM_BYTES, 19);
-        same_bits();
     }
 }
 
@@ -336,7 +397,9 @@ static void few()
 {
     for (Shape shape : {SHIFT, BROADCAST, ALLTOALLV, REDUCE})
         bench->run(streamed(shape), SHMEM_TEAM_WORLD, 5);
-    bench->run(streamed(REDUCE), backwards, 100000);
+    bench->memories = PINNED;
+    for (Shape shape : {REDUCE, ALLTOALL, REDUCE_SCATTER})
+        bench->run(streamed(shape), backwards, 500000);
     bench->run(users_reductions().back(), SHMEM_TEAM_WORLD, 200);
 }
 
@@ -350,9 +413,9 @@ static Trial plan_broadcast(bool in_kernel)
     return bench->plan(calls_where(matches).back(), SHMEM_TEAM_WORLD, 8);
 }
 
-template <bool InKernel> static void host_heap()
+static void host_heap()
 {
-    Trial trial = plan_broadcast(InKernel);
+    Trial trial = plan_broadcast(true);
     trial.source = zeroed<byte>(trial.count, SHMEMX_MALLOC_HOST);
     trial.start(trial);
 }
@@ -396,11 +459,14 @@ int main(int, char **argv)
                          {"small-graph", small_graph},
                          {"wide-graph", wide_graph},
                          {"small-dest", small_dest},
-                         {"same-bits", same_bits},
+                         {"buffers", any_buffers},
+                         {"scopes", mixed_scopes},
+                         {"late", late},
+                         {"many-rounds", many_rounds},
+                         {"crowded-gpu", crowded_gpu},
                          {"algorithms", algorithms},
                          {"few", few},
-                         {"host-heap-on-stream", host_heap<false>},
-                         {"host-heap-in-kernel", host_heap<true>},
+                         {"host-heap-in-kernel", host_heap},
                          {"root-on-stream", bad_root<false>},
                          {"root-in-kernel", bad_root<true>},
                          {"overlap-in-kernel", overlap_in_kernel},

@@ -185,7 +185,7 @@ static void cross_graphs()
     cudaGraphExec_t graphs[2];
     for (int i = 0; i < 2; i++) {
         CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-        start(on_stream, sum, data + i, data + i, 1, stream);
+        start(on_stream, i ? sum : maximum, data, data, 1, stream);
         graphs[i] = end_capture(stream);
     }
     for (int i = 0; i < 2; i++)

@@ -96,6 +96,7 @@ static Collectives calls_on_stream()
             STREAMED(gathermem, byte, GATHER, SUM, trial.count, trial.root)
             STREAMED(float_sum_reduce, float, REDUCE, SUM, trial.count)
             STREAMED(bfloat16_sum_reduce, shmemx_bfloat16_t, REDUCE, SUM, trial.count)
+            STREAMED(double_max_reduce_root, double, REDUCE_ROOT, MAX, trial.count, trial.root)
             STREAMED(uint8_xor_reduce_scatter, uint8_t, REDUCE_SCATTER, XOR, trial.count)
             STREAMED(long_sum_inscan, long, INSCAN, SUM, trial.count)
             STREAMED(half_sum_exscan, shmemx_half_t, EXSCAN, SUM, trial.count)};

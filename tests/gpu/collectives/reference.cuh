@@ -136,7 +136,8 @@ static __device__ Bytes source_element(const Trial &trial, ptrdiff_t index)
 
 static __device__ Bytes dest_element(const Trial &trial, ptrdiff_t index)
 {
-    if ((size_t)index >= dest_extent(trial))
+    if ((size_t)index >= dest_extent(trial) ||
+        (trial.shape == REDUCE_ROOT && trial.rank != trial.root))
         return untouched(trial.type);
     if (trial.shape >= REDUCE)
         return bytes_of(trial.type, reduced(trial, index));

@@ -19,6 +19,7 @@ enum Shape {
     SCATTERV,
     GATHERV,
     REDUCE,
+    REDUCE_ROOT,
     REDUCE_SCATTER,
     INSCAN,
     EXSCAN
@@ -52,7 +53,7 @@ struct Trial : Collective {
     size_t count = 0;    // the most of any run, where they are uneven
     size_t capacity = 0; // of dest, in elements
     int times = 1;       // how often a kernel makes the call
-    unsigned salt = 0, replay = 0;
+    unsigned salt = 0, replay = 0, late_us = 0;
     Extras *extras = nullptr;
     cudaStream_t stream = nullptr;
 

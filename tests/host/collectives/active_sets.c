@@ -103,6 +103,7 @@ void check_active_sets(trial *t, unsigned one_in)
     long *heap_sync = shmem_calloc(SYNC_BYTES, 1);
     CHECK(heap_sync && SHMEM_SYNC_VALUE == 0);
     trial_join(t, SHMEM_TEAM_WORLD, MOST_BYTES, one_in);
+    t->is_active_set = true;
     check_set(t, 0, 0, global_sync);
     shmem_barrier_all();
     /* The even and the odd PEs, at the same time. */

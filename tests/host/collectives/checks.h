@@ -47,6 +47,12 @@ uint16_t bfloat16_bits(int value);
 void sweep_int_sums(trial *t, plain_call *call, form how);
 void check_sums(trial *t);
 
+/* same_bits.c */
+void check_same_bits(trial *t);
+
+/* messages.c */
+void check_messages(trial *t);
+
 /* operators.c */
 void check_operators(trial *t);
 void check_old_operators(trial *t);

@@ -38,6 +38,9 @@ static void check_team(trial *t, shmem_team_t team, size_t most_bytes, unsigned 
         return;
     check_moving(t);
     check_uneven(t);
+    check_messages(t);
+    if (strcmp(getenv("SHMEM_REDUCE_ALGORITHM") ?: "", "auto") == 0)
+        check_same_bits(t);
     check_team_barrier(t);
 }
 
@@ -56,14 +59,43 @@ static void check_split(trial *t, int start, int stride, int size, size_t most_b
     shmem_team_destroy(team);
 }
 
+/* Some PEs in some order, of which the others know nothing. Its split has a list too. */
+static void check_listed(trial *t, size_t most_bytes)
+{
+    int pes[MOST_PES], n = shmem_n_pes(), rank = -1;
+    for (int i = 0; i < n; i++) {
+        int other = (int)random_below(&random_state, i + 1);
+        pes[i] = i;
+        pes[i] = pes[other];
+        pes[other] = i;
+    }
+    int count = n - (int)random_below(&random_state, (n + 1) / 2);
+    for (int i = 0; i < count; i++)
+        rank = pes[i] == shmem_my_pe() ? i : rank;
+    shmem_team_t team = SHMEM_TEAM_INVALID, reversed = SHMEM_TEAM_INVALID;
+    if (rank >= 0) {
+        CHECK_EQ(shmemx_team_create(pes, count, NULL, 0, &team), 0);
+        CHECK_EQ(shmem_team_split_strided(team, count - 1, -1, count, NULL, 0, &reversed), 0);
+    }
+    CHECK_EQ(shmem_team_my_pe(team), rank);
+    check_team(t, team, most_bytes, 8);
+    shmem_team_destroy(team);
+    for (int i = 0; i < count && rank >= 0; i++)
+        CHECK_EQ(shmem_team_translate_pe(reversed, count - 1 - i, SHMEM_TEAM_WORLD), pes[i]);
+    check_team(t, reversed, LATE_SLOT_BYTES, 32);
+    shmem_team_destroy(reversed);
+}
+
 static void check_splits(trial *t)
 {
     int n = shmem_n_pes();
     check_split(t, n - 1, -1, n, EARLY_SLOT_BYTES);
     check_split(t, 0, 2, (n + 1) / 2, EARLY_SLOT_BYTES);
     check_split(t, n / 2, 1, 1, LATE_SLOT_BYTES);
-    if (first_algorithm)
+    if (first_algorithm) {
         check_team(t, SHMEM_TEAM_SHARED, LATE_SLOT_BYTES, 8);
+        check_listed(t, EARLY_SLOT_BYTES);
+    }
     /* shmem_finalize destroys these. */
     for (int i = 0; i < EARLY_SLOTS; i++)
         split(0, 1, n);
@@ -119,6 +151,7 @@ static void check_invalid_team(trial *t)
     CHECK_EQ(shmem_int_sum_exscan(none, dest, source, 1), -1);
     CHECK_EQ(shmemx_int_sum_reduce_scatter(none, dest, source, 1), -1);
     CHECK_EQ(shmemx_reduce(none, dest, source, 1, &reduction), -1);
+    CHECK_EQ(shmemx_send(none, source, 1, 0), -1);
     CHECK_EQ(shmemx_scattermem(none, dest, source, 1, 0), -1);
     CHECK_EQ(shmemx_gathermem(none, dest, source, 1, 0), -1);
     CHECK_EQ(shmemx_alltoallv(none, dest, 64, NULL, source, &count, 1), -1);

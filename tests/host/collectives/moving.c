@@ -50,7 +50,7 @@ static void check_alltoall(trial *t, const moving_calls *calls, size_t count)
     size_t nbytes = count * calls->element;
     for (int rank = 0; rank < t->size; rank++)
         fill_block(t->input, rank, nbytes, salt, t->rank, rank);
-    prepare(t, t->size * nbytes, t->size * nbytes, calls->element, 0);
+    prepare(t, t->size * nbytes, t->size * nbytes, calls->element, MAY_COINCIDE);
     CHECK_EQ(calls->alltoall(t->team, t->dest.start, t->source.start, count), 0);
     for (int rank = 0; rank < t->size; rank++)
         fill_block(t->expected, rank, nbytes, salt, rank, t->rank);
@@ -158,7 +158,7 @@ void check_team_barrier(trial *t)
     int next = shmem_team_translate_pe(t->team, (t->rank + 1) % t->size, SHMEM_TEAM_WORLD);
     uint64_t salt = new_salt(t);
     fill_pattern(t->input, t->most_bytes, salt + (t->rank + 1) % t->size);
-    prepare(t, t->most_bytes, t->most_bytes, 1, 0);
+    prepare(t, t->most_bytes, t->most_bytes, 1, SYMMETRIC);
     CHECK_EQ(shmem_team_sync(t->team), 0);
     shmem_putmem_nbi(t->dest.start, t->input, t->most_bytes, next);
     CHECK_EQ(shmemx_team_barrier(t->team), 0);

@@ -1,6 +1,8 @@
 /* Sums of every length and form, and what floating-point sums promise. */
 #include "checks.h"
 
+#include "order.h"
+
 #include <math.h>
 
 static const char *const form_names[FORMS] = {"sum", "reduce-scatter", "inscan", "exscan"};
@@ -86,12 +88,6 @@ static void check_rounded_once(trial *t, plain_call *call, form how, uint16_t (*
     for (size_t i = 0; i < count; i++)
         expected[i] = sums[(int)((first_kept(t, how, count) + i) % t->size) < terms];
     check_dest(t, "a sum of 16-bit floats");
-}
-
-static float uneven_float(uint64_t salt, int rank, size_t index)
-{
-    uint64_t hash = scramble(salt + index * MOST_PES + rank);
-    return (float)(int32_t)hash / (float)((uint64_t)1 << (31 + (hash >> 60)));
 }
 
 /* Operands on which even a commutative operator shows their order. */

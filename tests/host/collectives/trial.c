@@ -30,6 +30,7 @@ void trial_join(trial *t, shmem_team_t team, size_t most_bytes, unsigned one_in)
     t->size = shmem_team_n_pes(team);
     t->most_bytes = most_bytes;
     t->one_in = one_in;
+    t->is_active_set = false;
     CHECK(t->rank >= 0 && t->size <= MOST_PES);
 }
 
@@ -56,10 +57,20 @@ bool next_count(trial *t, size_t *count, size_t most)
     return true;
 }
 
-static buffer place(trial *t, size_t offset, size_t nbytes, size_t element, bool anywhere)
+typedef enum {
+    ALIKE,
+    ON_THE_HEAP, /* at a place of each PE's own */
+    ANYWHERE
+} freedom;
+
+static buffer place(trial *t, size_t offset, size_t nbytes, size_t element, freedom allowed)
 {
-    size_t alignment = element & -element, memory = draw(t, anywhere ? MEMORIES : PRIVATE);
-    size_t shift = draw(t, 2) ? 0 : draw(t, 64) / alignment * alignment;
+    uint64_t random = draw(t, UINT32_MAX) + (allowed == ALIKE ? 0 : t->rank);
+    size_t alignment = allowed == ALIKE ? element & -element : 1;
+    size_t memory = allowed == ON_THE_HEAP
+                        ? HEAP
+                        : random_below(&random, allowed == ALIKE ? PRIVATE : MEMORIES);
+    size_t shift = random_below(&random, 2) ? 0 : random_below(&random, 64) / alignment * alignment;
     CHECK(shift + nbytes + 2 * GUARD_BYTES <= BUFFER_ROOM);
     return (buffer){t->memories[memory] + offset + GUARD_BYTES + shift, nbytes, memory != PRIVATE};
 }
@@ -89,8 +100,10 @@ static const char *read_guarded(trial *t, buffer from)
 
 void prepare(trial *t, size_t dest_bytes, size_t source_bytes, size_t element, int freedoms)
 {
-    t->source = place(t, 0, source_bytes, element, freedoms & ANY_SOURCE);
-    t->dest = place(t, BUFFER_ROOM, dest_bytes, element, freedoms & ANY_DEST);
+    freedom allowed =
+        t->is_active_set || freedoms & SYMMETRIC || draw(t, 2) ? ALIKE : ON_THE_HEAP + draw(t, 2);
+    t->source = place(t, 0, source_bytes, element, allowed);
+    t->dest = place(t, BUFFER_ROOM, dest_bytes, element, allowed);
     if (freedoms & MAY_COINCIDE && draw(t, 2))
         t->dest = t->source;
     if (draw(t, 16 * (uint64_t)t->size) == (uint64_t)t->rank && t->size > 1)

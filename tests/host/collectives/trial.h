@@ -28,18 +28,18 @@ typedef struct {
     int rank, size;
     size_t most_bytes; /* where sweeps end */
     unsigned one_in;   /* how thinly they are sampled */
-    uint64_t random;   /* equal on all of the team's PEs */
+    bool is_active_set;
+    uint64_t random; /* equal on all of the team's PEs */
     char *memories[MEMORIES];
     /* The caller fills `input` before a call, and `expected` before check_dest(). */
     char *input, *expected, *found;
     buffer source, dest;
 } trial;
 
-/* What a call allows its buffers. */
+/* What a call allows its buffers, or needs of them. */
 enum {
     MAY_COINCIDE = 1,
-    ANY_DEST = 2,
-    ANY_SOURCE = 4
+    SYMMETRIC = 2
 };
 
 /* `globals` and `heap` have TRIAL_ROOM bytes. */

@@ -69,7 +69,7 @@ static void check_exchange(trial *t, const exchange *x)
     size_t shortfall = draw(t, 2) ? 1 : (total + 1) / 2, slack = draw(t, 2);
     size_t capacity = t->rank == x->cramped ? total - shortfall : total + slack;
     size_t *counts = draw(t, 4) ? received : NULL;
-    prepare(t, (total + slack) * x->element, source_bytes, x->element, ANY_DEST);
+    prepare(t, (total + slack) * x->element, source_bytes, x->element, 0);
     if (t->rank == x->cramped)
         CHECK_REFUSED(call(t, x, capacity, counts, sent), "but dest has room for");
     else

@@ -39,7 +39,7 @@ static void check_user_type(trial *t, size_t element, bool commutative, size_t c
     uint64_t salt = draw(t, 1 << 16) * MOST_PES;
     size_t nbytes = count * element;
     fill_pattern(t->input, nbytes, salt + t->rank);
-    prepare(t, nbytes, nbytes, 1, MAY_COINCIDE | ANY_DEST | ANY_SOURCE);
+    prepare(t, nbytes, nbytes, 1, MAY_COINCIDE);
     CHECK_EQ(shmemx_reduce(t->team, t->dest.start, t->source.start, count, &checked), 0);
     fill_pattern(t->expected, nbytes, salt);
     for (int rank = 1; rank < t->size; rank++) {

@@ -1,0 +1,133 @@
+#include "host/coll/reduce_gpu.h"
+
+#include "host/coll/reduce_flat.h"
+#include "host/node/topology.h"
+#include "host/progress/wait.h"
+#include "host/rma/copy.h"
+#include "host/rma/order.h"
+#include "host/team/work_area.h"
+
+/* Below this, a team that spans domains is faster without the syncs around each kernel. */
+#define LEAST_BY_DOMAINS (256 * SHMEMI_KIB)
+
+void shmemi_reduce_on_gpu(const shmemi_pe_set *set, const shmemi_reducer *reducer,
+                          shmemi_reduce_mode mode, int root, char *dest, const char *source,
+                          size_t count)
+{
+    bool refused = false;
+    shmemi_flat_args args = {{.dest = dest,
+                              .source = source,
+                              .heap = shmemi_state.segments[SHMEMI_DEVICE_HEAP].base,
+                              .nbytes = count * reducer->item_size,
+                              .kind = SHMEMI_REDUCE,
+                              .mode = mode,
+                              .root = root,
+                              .offer = {shmemi_offset_in(SHMEMI_DEVICE_HEAP, source),
+                                        shmemi_offset_in(SHMEMI_DEVICE_HEAP, dest)},
+                              .desc.levels = {set->level}},
+                             reducer->operation,
+                             &refused};
+    if (count == 0)
+        return;
+    shmemi_find_distances(set->level.members, args.call.desc.distances);
+    shmemi_wait wait = {set->call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
+    uint64_t ticket;
+    while (!shmemi_state.gpu->start_reduction(&args, &ticket))
+        shmemi_wait_turn(&wait);
+    shmemi_await_copy(set->call, ticket);
+    if (refused)
+        shmemi_reduce_flat(set, reducer, mode, root, dest, source, count);
+}
+
+/* Between domains, partial sums must keep their accumulators' type, and a kernel writes items. */
+bool shmemi_can_stage_on_gpu(const shmemi_reduction *run)
+{
+    const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
+    const shmemi_reducer *reducer = &run->reducer;
+    int dtype = reducer->operation.dtype;
+    return shmemi_state.gpu && gpu->staging && dtype && dtype != SHMEMI_DTYPE_longdouble &&
+           run->args.algorithm == SHMEMI_ALGO_FLAT &&
+           (gpu->desc.flat || (run->args.by_domains && !reducer->widen &&
+                               run->args.count * reducer->item_size >= LEAST_BY_DOMAINS));
+}
+
+static shmemi_range slice_of(const shmemi_reduction *run, size_t count, int index, int owners)
+{
+    return shmemi_slice(count, 128 / run->reducer.item_size, index, owners);
+}
+
+static void keep_from(const shmemi_reduction *run, size_t first, shmemi_range staged, int pe)
+{
+    size_t size = run->reducer.item_size;
+    shmemi_range kept = shmemi_kept_of(&run->args, first + staged.first, staged.count);
+    if (kept.count)
+        shmemi_get_from(
+            run->set.call, shmemi_buffer_at(run->dest, (kept.first - run->args.kept.first) * size),
+            shmemi_location_of(run->set.team->gpu.staging + (kept.first - first) * size),
+            kept.count * size, pe, false);
+}
+
+/* These two reduce the staged elements, which are `count` from `first` on. */
+
+static void reduce_mapped(const shmemi_reduction *run, size_t first, size_t count)
+{
+    const shmemi_level *team = &run->set.level;
+    shmemi_range slice = slice_of(run, count, team->rank, team->members.size);
+    char *part = run->set.team->gpu.staging + slice.first * run->reducer.item_size;
+    shmemi_reduce_on_gpu(&run->set, &run->reducer,
+                         run->args.mode == SHMEMI_SCATTERED ? SHMEMI_TO_ALL : run->args.mode,
+                         run->args.root, part, part, slice.count);
+    shmemi_pe_set_sync(&run->set);
+    keep_from(run, first, (shmemi_range){0, count}, shmemi_state.job.my_pe);
+    shmemi_quiet(run->set.call, SHMEMI_DEFAULT_CTX);
+}
+
+/* The rail stands for the whole team there, with its own flags. */
+static void reduce_along_rail(const shmemi_reduction *run, char *part, size_t count)
+{
+    shmemi_team_desc rail = *run->args.desc;
+    rail.levels[SHMEMI_WHOLE_TEAM] = rail.levels[SHMEMI_OWN_RAIL];
+    rail.flags += SHMEMI_OWN_RAIL;
+    shmemi_reduction across = {run->set,
+                               run->reducer,
+                               {&rail, .count = count, .kept = {0, count}, .mode = SHMEMI_TO_ALL,
+                                .algorithm = SHMEMI_ALGO_FLAT},
+                               {part, true},
+                               {part, true}};
+    across.set.level = rail.levels[SHMEMI_WHOLE_TEAM];
+    shmemi_reduce_in_chunks(&across);
+}
+
+/* Only a slice of each domain's sum comes to the host, for the network. */
+static void reduce_by_domains(const shmemi_reduction *run, size_t first, size_t count)
+{
+    const shmemi_team_desc *desc = run->args.desc;
+    shmemi_pe_set domain = run->set;
+    shmemi_reducer unscaled = run->reducer;
+    domain.level = desc->levels[SHMEMI_OWN_DOMAIN];
+    unscaled.operation.scaling = SHMEMI_UNSCALED;
+    shmemi_range slice = slice_of(run, count, domain.level.rank, desc->rails);
+    char *part = run->set.team->gpu.staging + slice.first * unscaled.item_size;
+    (shmemi_gpus_map_each_other(domain.level.members) ? shmemi_reduce_on_gpu : shmemi_reduce_flat)(
+        &domain, &unscaled, SHMEMI_SCATTERED, 0, part, part, slice.count);
+    reduce_along_rail(run, part, slice.count);
+    shmemi_pe_set_sync(&run->set);
+    for (int owner = 0; owner < desc->rails; owner++)
+        keep_from(run, first, slice_of(run, count, owner, desc->rails),
+                  shmemi_member(&domain.level.members, owner));
+    shmemi_quiet(run->set.call, SHMEMI_DEFAULT_CTX);
+    shmemi_pe_set_sync(&run->set);
+}
+
+void shmemi_reduce_staged_on_gpu(const shmemi_reduction *run)
+{
+    const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
+    size_t size = run->reducer.item_size, most = gpu->staging_bytes / size;
+    for (size_t first = 0; first < run->args.count; first += most) {
+        size_t count = shmemi_min(most, run->args.count - first);
+        shmemi_copy_in(run->set.call, gpu->staging, shmemi_buffer_at(run->source, first * size),
+                       count * size);
+        shmemi_pe_set_sync(&run->set);
+        (gpu->desc.flat ? reduce_mapped : reduce_by_domains)(run, first, count);
+    }
+}

@@ -1,0 +1,16 @@
+/* Linked into a copy of the library, this makes the PEs of one GPU take the paths of several. It
+ * shows that those paths work, and nothing about real links. */
+#include "host/node/links.h"
+
+/* NOLINTBEGIN: the linker's names. */
+__typeof__(shmemi_find_links) __real_shmemi_find_links, __wrap_shmemi_find_links;
+
+void __wrap_shmemi_find_links(hwloc_topology_t machine, const shmemi_gpu_probe *probes, int count,
+                              shmemi_link *links)
+{
+    __real_shmemi_find_links(machine, probes, count, links);
+    for (int i = 0; i < count * count; i++)
+        if (i / count != i % count && links[i].path == SHMEMI_PATH_SAME_GPU)
+            links[i].path = SHMEMI_PATH_NVLINK;
+}
+/* NOLINTEND */

@@ -1,0 +1,285 @@
+// What frameworks use: sums with the same bits, their scaled and fused forms, and messages. Each
+// case runs on all PEs, and on a team that was made from a list. The arguments name the cases.
+#include "buffers.cuh"
+#include "order.h"
+
+#include <cmath>
+#include <memory>
+
+const size_t BUFFER_BYTES = 20 * MIB;
+
+static std::unique_ptr<Buffers> dests, sources, residuals;
+static cudaStream_t stream;
+static shmem_team_t listed = SHMEM_TEAM_INVALID;
+
+struct Member {
+    shmem_team_t team;
+    int rank, size;
+    team_order order;
+    uint64_t random;
+
+    // Aligned for T, and half of the time no further.
+    template <class T> T *draw(Buffers &buffers, Memory end = MEMORIES)
+    {
+        byte *start = buffers.in(draw_memory(&random, end));
+        return (T *)start + random_below(&random, 2);
+    }
+
+    // Of the ranks' inputs, once those are rounded to T.
+    template <class T> float sum(size_t index) const
+    {
+        float terms[MOST_ORDERED_PES];
+        for (int each = 0; each < size; each++)
+            terms[each] = (T)uneven_float(0, each, index);
+        return ordered_sum(&order, terms);
+    }
+
+    template <class T> T *fill(T *source, size_t count) const
+    {
+        std::vector<T> inputs(count);
+        for (size_t i = 0; i < count; i++)
+            inputs[i] = (T)uneven_float(0, rank, i);
+        upload(source, inputs);
+        return source;
+    }
+};
+
+template <void Check(Member &)> static void on_both_teams()
+{
+    for (shmem_team_t team : {SHMEM_TEAM_WORLD, listed}) {
+        if (team != SHMEM_TEAM_INVALID) {
+            Member member = {team, shmem_team_my_pe(team), shmem_team_n_pes(team), order_of(team),
+                             test_seed()};
+            Check(member);
+        }
+        shmem_barrier_all();
+    }
+}
+
+template <class T, class Expected>
+static void expect(const char *what, const T *results, size_t count, Expected expected,
+                   float tolerance = 0)
+{
+    finish_kernels();
+    std::vector<T> got = download(results, count);
+    for (size_t i = 0; i < count; i++) {
+        float wanted = (T)expected(i);
+        if (std::fabs((float)got[i] - wanted) <= tolerance * std::fabs(wanted))
+            continue;
+        fprintf(stderr, "PE %d: %s: element %zu of %zu at %p is %a, expected %a\n", shmem_my_pe(),
+                what, i, count, results, (float)got[i], wanted);
+        shmem_global_exit(EXIT_FAILURE);
+    }
+}
+
+static __global__ void __launch_bounds__(256)
+    sum_in_block(shmem_team_t team, float *dest, const float *source, size_t count)
+{
+    KERNEL_CHECK(shmemx_float_sum_reduce_block(team, dest, source, count) == 0);
+}
+
+static void same_bits(Member &me)
+{
+    auto sum = [&](size_t i) { return me.sum<float>(i); };
+    for (size_t count : {1, 61, 1024, 3001, 20000, 150001}) {
+        float *dest = me.draw<float>(*dests), *source = me.fill(me.draw<float>(*sources), count);
+        CHECK_EQ(shmemx_float_sum_reduce_on_stream(me.team, dest, source, count, stream), 0);
+        expect("a sum on a stream", dest, count, sum);
+        CHECK_EQ(shmem_float_sum_reduce(me.team, source, source, count), 0);
+        expect("a sum from the host", source, count, sum);
+
+        size_t each = count / me.size;
+        CHECK_EQ(shmemx_float_sum_reduce_scatter_on_stream(me.team, dest, me.fill(source, count),
+                                                           each, stream),
+                 0);
+        expect("a reduce-scatter", dest, each, [&](size_t i) { return sum(me.rank * each + i); });
+
+        source = me.fill((float *)sources->in(SYMMETRIC), count);
+        sum_in_block<<<1, 256, 0, stream>>>(me.team, source, source, count);
+        expect("a sum in a kernel", source, count, sum);
+    }
+}
+
+static void scaled(Member &me)
+{
+    typedef __nv_bfloat16 T;
+    for (size_t count : {5, 40000}) {
+        T *dest = me.draw<T>(*dests), *source = me.fill(me.draw<T>(*sources), count * me.size);
+        int root = (int)random_below(&me.random, me.size);
+        CHECK_EQ(shmemx_bfloat16_avg_reduce_on_stream(me.team, dest, source, count, stream), 0);
+        expect("an average", dest, count, [&](size_t i) { return me.sum<T>(i) / me.size; });
+        CHECK_EQ(shmemx_bfloat16_scaled_sum_reduce_scatter_on_stream(me.team, dest, source, count,
+                                                                     0.3, stream),
+                 0);
+        expect("a scaled sum", dest, count,
+               [&](size_t i) { return me.sum<T>(me.rank * count + i) * 0.3f; });
+        CHECK_EQ(shmemx_bfloat16_avg_reduce_root_on_stream(
+                     me.team, me.rank == root ? dest : nullptr, source, count, root, stream),
+                 0);
+        expect("an average at a root", dest, me.rank == root ? count : 0,
+               [&](size_t i) { return me.sum<T>(i) / me.size; });
+        CHECK_EQ(shmemx_bfloat16_scaled_sum_reduce(me.team, dest, source, count, -3), 0);
+        expect("a scaled sum from the host", dest, count,
+               [&](size_t i) { return me.sum<T>(i) * -3; });
+    }
+}
+
+template <class Enqueue> static void replay(int times, Enqueue enqueue)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    enqueue();
+    CUDA(cudaStreamEndCapture(stream, &graph));
+    CUDA(cudaGraphInstantiate(&executable, graph, 0));
+    for (int i = 0; i < times; i++)
+        CUDA(cudaGraphLaunch(executable, stream));
+    finish_kernels();
+    CUDA(cudaGraphExecDestroy(executable));
+    CUDA(cudaGraphDestroy(graph));
+}
+
+// Every pair has a message of its own length. Then one goes down the ranks.
+static void messages(Member &me)
+{
+    for (size_t most : {(size_t)1, 3 * KIB, 70 * KIB, 2 * MIB + 1}) {
+        auto length = [&](int from, int to) {
+            return most - scramble(most + from * me.size + to) % (most / 2 + 2);
+        };
+        byte *dest = me.draw<byte>(*dests), *source = me.draw<byte>(*sources);
+        std::vector<shmemx_message_t> sends, receives;
+        for (int peer = 0; peer < me.size; peer++) {
+            sends.push_back({source + peer * most, length(me.rank, peer), peer});
+            receives.push_back({dest + peer * most, length(peer, me.rank), peer});
+            upload(source + peer * most, pattern(most, me.rank * me.size + peer));
+        }
+        replay(2, [&] {
+            CHECK_EQ(shmemx_sendrecv_on_stream(me.team, sends.data(), me.size, receives.data(),
+                                               me.size, stream),
+                     0);
+        });
+        for (const shmemx_message_t &each : receives)
+            CHECK(download((byte *)each.buffer, each.nbytes) ==
+                  pattern(each.nbytes, each.pe * me.size + me.rank));
+
+        if (me.rank > 0)
+            CHECK_EQ(shmemx_recv_on_stream(me.team, source, most, me.rank - 1, stream), 0);
+        if (me.rank + 1 < me.size)
+            CHECK_EQ(shmemx_send_on_stream(me.team, source, most, me.rank + 1, stream), 0);
+        finish_kernels();
+        CHECK(download(source, most) == pattern(most, 0));
+    }
+}
+
+struct Rows {
+    size_t count, width;
+};
+const Rows SHAPES[] = {{1, 8}, {3, 37}, {1, 4096}, {2, 1024}, {5, 8192}, {131, 4096}, {2, 20008}};
+
+static void rmsnorm(Member &me)
+{
+    typedef __nv_bfloat16 T;
+    for (Rows rows : SHAPES) {
+        size_t count = rows.count * rows.width;
+        T *source = me.fill(me.draw<T>(*sources, PAGEABLE), count);
+        T *dest = random_below(&me.random, 2) ? source : me.draw<T>(*dests, PAGEABLE);
+        T *residual = me.fill(me.draw<T>(*residuals, PAGEABLE), count + rows.width),
+          *weight = residual + count;
+        replay(1, [&] {
+            CHECK_EQ(shmemx_bfloat16_sum_rmsnorm_on_stream(me.team, dest, residual, source, weight,
+                                                           rows.count, rows.width, 1e-5f, stream),
+                     0);
+        });
+        auto own = [&](size_t i) -> float { return (T)uneven_float(0, me.rank, i); };
+        std::vector<float> hidden(count);
+        std::vector<double> squares(rows.count);
+        for (size_t i = 0; i < count; i++) {
+            hidden[i] = (T)((float)(T)me.sum<T>(i) + own(i));
+            squares[i / rows.width] += hidden[i] * hidden[i];
+        }
+        expect("the residual", residual, count, [&](size_t i) { return hidden[i]; });
+        expect(
+            "the norm", dest, count,
+            [&](size_t i) {
+                return float(hidden[i] * own(count + i % rows.width) /
+                             std::sqrt(squares[i / rows.width] / rows.width + 1e-5));
+            },
+            1.0f / 128);
+    }
+}
+
+// Adding shows a row that comes twice.
+struct AddBackwards {
+    float *totals;
+    size_t width;
+
+    __device__ void operator()(size_t row, const float *sums) const
+    {
+        for (size_t i = threadIdx.x; i < width; i += SHMEMX_EPILOGUE_THREADS)
+            totals[row * width + i] += sums[width - 1 - i];
+    }
+};
+
+static void epilogue(Member &me)
+{
+    for (Rows rows : SHAPES) {
+        size_t count = rows.count * rows.width;
+        float *source = me.fill(me.draw<float>(*sources), count),
+              *dest = me.draw<float>(*dests, PAGEABLE);
+        float *totals = (float *)residuals->in(ORDINARY);
+        upload(totals, std::vector<float>(count));
+        for (int twice = 0; twice < 2; twice++)
+            CHECK_EQ(shmemx_sum_rows_on_stream(me.team, dest, source, rows.count, rows.width,
+                                               AddBackwards{totals, rows.width}, stream),
+                     0);
+        expect("a user's epilogue", totals, count, [&](size_t i) {
+            return 2 * me.sum<float>(i - i % rows.width + rows.width - 1 - i % rows.width);
+        });
+    }
+}
+
+// Large enough for a grid, and for several rounds through the work area.
+static void large(Member &me)
+{
+    const size_t count = 17 * MIB / sizeof(float), each = count / me.size / 4 * 4;
+    std::vector<float> sums(count);
+    for (size_t i = 0; i < count; i++)
+        sums[i] = me.sum<float>(i);
+    for (Memory last : {SYMMETRIC, ORDINARY}) {
+        Memory memory = me.rank + 1 == me.size ? last : SYMMETRIC;
+        float *dest = (float *)dests->in(memory),
+              *source = me.fill((float *)sources->in(memory), count);
+        auto gathered = [&](size_t first) {
+            return [=](size_t i) { return uneven_float(0, int(i / each), first + i % each); };
+        };
+        CHECK_EQ(shmemx_float_sum_reduce_on_stream(me.team, dest, source, count, stream), 0);
+        expect("a sum", dest, count, [&](size_t i) { return sums[i]; });
+        CHECK_EQ(shmemx_float_alltoall_on_stream(me.team, dest, source, each, stream), 0);
+        expect("an alltoall", dest, each * me.size, gathered(me.rank * each));
+        CHECK_EQ(shmemx_float_fcollect_on_stream(me.team, dest, source, each, stream), 0);
+        expect("an fcollect", dest, each * me.size, gathered(0));
+        CHECK_EQ(shmemx_float_broadcast_on_stream(me.team, dest, source, count, 1, stream), 0);
+        expect("a broadcast", dest, count, [&](size_t i) { return uneven_float(0, 1, i); });
+    }
+}
+
+int main(int, char **argv)
+{
+    shmem_init();
+    for (auto *buffers : {&dests, &sources, &residuals})
+        *buffers = std::make_unique<Buffers>(BUFFER_BYTES);
+    stream = new_stream();
+    std::vector<int> members = {shmem_n_pes() - 1, 0};
+    for (int pe = 2; pe < shmem_n_pes() - 1; pe++)
+        members.push_back(pe);
+    if (shmem_my_pe() != 1 || shmem_n_pes() == 2)
+        CHECK_EQ(shmemx_team_create(members.data(), (int)members.size(), nullptr, 0, &listed), 0);
+    run_cases(argv + 1, {{"same-bits", on_both_teams<same_bits>},
+                         {"scaled", on_both_teams<scaled>},
+                         {"messages", on_both_teams<messages>},
+                         {"rmsnorm", on_both_teams<rmsnorm>},
+                         {"epilogue", on_both_teams<epilogue>},
+                         {"large", on_both_teams<large>}});
+    shmem_finalize();
+    return 0;
+}
