@@ -191,6 +191,12 @@ static void misuse_exchanges(char *block)
         shmemx_alltoallv(world, on_stack, 8, NULL, block, &(size_t){GIB}, 1);
 }
 
+static void *send_to_next(void *block)
+{
+    shmemx_send(SHMEM_TEAM_WORLD, block, 8, 1);
+    return NULL;
+}
+
 static void misuse_messages(int *block)
 {
     shmem_team_t world = SHMEM_TEAM_WORLD, made;
@@ -199,6 +205,14 @@ static void misuse_messages(int *block)
         shmemx_send(world, block, 8, 1);
     if (is("message-sizes-differ") && shmem_my_pe() == 1)
         shmemx_recv(world, block, 12, 0);
+    if (is("both-send"))
+        shmemx_send(world, block, 8, 1 - shmem_my_pe());
+    if (is("never-sent") && shmem_my_pe() == 0)
+        shmemx_recv(world, block, 8, 1);
+    if (is("sends-of-threads") && shmem_my_pe() == 0) {
+        pthread_create(&(pthread_t){0}, NULL, send_to_next, block);
+        send_to_next(block);
+    }
     if (is("two-sends"))
         shmemx_sendrecv(world, two, 2, NULL, 0);
     if (is("messages-overlap"))
@@ -280,7 +294,7 @@ int main(int argc, char **argv)
     misuse_collectives(block);
     misuse_reductions((int *)block);
     misuse_exchanges(block);
-    misuse_messages(block);
+    misuse_messages((int *)block);
     misuse_overlaps((int *)block);
     leave_beside_misuse(block);
     shmem_barrier_all();

@@ -55,7 +55,8 @@ static void start(host_call *call, char **free_memory, bool large)
     shmemi_route route = large || mock_roll(2) ? SHMEMI_WITHIN_GPUS : routes[mock_roll(3)];
     *call = (host_call){.copy = any_copy(free_memory, route, large)};
     if (route == SHMEMI_BETWEEN_GPUS && mock_roll(2)) {
-        while (!gpu->start_link_copy(&(shmemi_link_copy){call->copy, mock_roll(7)}, &call->ticket))
+        while (!gpu->start_link_copy(&(shmemi_link_copy){call->copy, .link = mock_roll(7)},
+                                     &call->ticket))
             let_time_pass();
         return;
     }

@@ -1,6 +1,5 @@
 // Collectives in a user's kernel that move equal blocks; collectives.h gives the contract. Small
-// ones are a round of packets. Otherwise each PE gets what it needs between two syncs, so nobody
-// writes to another's buffer, but in an alltoall in place.
+// ones are a round of packets. Others move their bytes between two syncs, mostly by gets.
 #ifndef SHMEMI_EXCHANGE_CUH
 #define SHMEMI_EXCHANGE_CUH
 
@@ -125,14 +124,14 @@ SHMEMI_RARE void exchange_slowly(OnStack<const ExchangeCall> given_at, shmemi_co
 // In a mapped team, for a few aligned vectors a thread. They are dealt out over all senders at
 // once, so the call pays one round trip for several of them.
 template <class Scope>
-SHMEMI_FAST void get_vectors(const shmemi_team_desc *desc, const Blocks &blocks, bool own_blocks)
+SHMEMI_FAST void get_vectors(const shmemi_team_desc *desc, const Blocks &blocks)
 {
     const int depth = 4;
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     const Words vectors(0, blocks.nbytes / 16);
     const unsigned size = Scope::size(), total = (blocks.dest_step ? team.members.size : 1)
                                                  << vectors.shift;
-    const char *source = own_blocks ? blocks.dest : blocks.source + team.rank * blocks.source_step;
+    const char *source = blocks.source + team.rank * blocks.source_step;
     auto is_wanted = [&](unsigned index) {
         return (index < total) & (vectors.within(index) < vectors.count);
     };
@@ -146,17 +145,41 @@ SHMEMI_FAST void get_vectors(const shmemi_team_desc *desc, const Blocks &blocks,
         for (unsigned k = 0, index = first; k < depth; k++, index += size)
             if (is_wanted(index))
                 loaded[k] = *(const uint4 *)as_global(
-                    source + (own_blocks ? dest_at(index) : 16 * vectors.within(index)) +
+                    source + 16 * vectors.within(index) +
                     distance_to(desc, blocks.dest_step ? index >> vectors.shift : blocks.root));
-        // What is in its place already stays untouched, since peers are reading it.
-        int in_place = blocks.dest != source      ? -1
-                       : blocks.dest_step         ? team.rank
-                       : team.rank == blocks.root ? 0
-                                                  : -1;
+        // A root's bytes that are in their place stay untouched, since peers are reading them.
+        bool is_in_place =
+            (blocks.dest == source) & (blocks.dest_step == 0) & (team.rank == blocks.root);
 #pragma unroll
         for (unsigned k = 0, index = first; k < depth; k++, index += size)
-            if (is_wanted(index) & ((int)(index >> vectors.shift) != in_place))
+            if (is_wanted(index) & !is_in_place)
                 *(uint4 *)as_global(blocks.dest + dest_at(index)) = loaded[k];
+    }
+}
+
+// An fcollect's block is read once, and a store does not wait.
+template <class Scope>
+SHMEMI_FAST void put_vectors(const shmemi_team_desc *desc, const Blocks &blocks)
+{
+    const int depth = 4;
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    const unsigned stride = 16 * Scope::size();
+    char *own = blocks.dest + team.rank * blocks.nbytes;
+#pragma unroll 1
+    for (unsigned at = 16 * Scope::rank(); at < blocks.nbytes; at += depth * stride) {
+        uint4 loaded[depth];
+#pragma unroll
+        for (int k = 0; k < depth; k++)
+            if (at + k * stride < blocks.nbytes)
+                loaded[k] = *(const uint4 *)as_global(blocks.source + (at + k * stride));
+#pragma unroll 2
+        for (int rank = 0; rank < team.members.size; rank++) {
+            char *there = own + distance_to(desc, rank) + at;
+#pragma unroll
+            for (int k = 0; k < depth; k++)
+                if (at + k * stride < blocks.nbytes)
+                    *(uint4 *)as_global(there + k * stride) = loaded[k];
+        }
     }
 }
 
@@ -176,12 +199,14 @@ SHMEMI_LARGE bool exchange_quickly(const char *call, const shmemi_team_desc *des
                                     swaps ? 0 : until_peer_goes_on);
         }))
         return true;
+    // All must choose puts or none, whatever their scopes.
+    const bool puts = Kind == SHMEMI_FCOLLECT;
     if (!desc->flat | swaps | (low_bits(dest, source, nbytes) % 16 != 0) |
-        (nbytes > most_bytes_per_thread * Scope::size()))
+        (!puts && nbytes > most_bytes_per_thread * Scope::size()))
         return false;
-    bool own_blocks =
-        Kind == SHMEMI_FCOLLECT && source == dest + desc->levels[SHMEMI_WHOLE_TEAM].rank * nbytes;
-    between_syncs<Scope>(call, desc, digest, [&] { get_vectors<Scope>(desc, blocks, own_blocks); });
+    between_syncs<Scope>(call, desc, digest, [&] {
+        puts ? put_vectors<Scope>(desc, blocks) : get_vectors<Scope>(desc, blocks);
+    });
     return true;
 }
 

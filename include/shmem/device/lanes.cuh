@@ -61,18 +61,21 @@ SHMEMI_FAST void count_exit(uint64_t *exits, unsigned blocks)
 // By every thread of the first `lanes` blocks, or of all if there are fewer. Together they add
 // SHMEMI_PER_KERNEL to `exits`.
 //
-// run(lane, progress, patience) has a sync after its last use of `exits`. It returns false if it
-// was fed up, and is later called again with the progress that it left. That is 0 for a lane that
-// has not begun, and `begun` for the block's first. Above 1 it has met its peers, and may have
-// admitted the next kernel, unless its patience was 0.
+// Even with a patience of 0, a lane that may depend on a higher one gives way, and then has turns
+// with the others. run(lane, progress, patience) has a sync after its last use of `exits`. It
+// returns false if it was fed up, and is later called again with the progress that it left. That is
+// 0 for a lane that has not begun, and `begun` for the block's first. Above 1 it has met its peers,
+// and may have admitted the next kernel, unless its patience was 0.
 template <class Run>
 SHMEMI_FAST void run_lanes(const shmemi_team_desc *desc, uint64_t *exits, int lanes,
                            unsigned patience, Run run, unsigned begun = 0)
 {
     unsigned blocks = ::min(gridDim.x, (unsigned)lanes);
-    bool is_heir = false;
+    bool is_heir = false, goes_round = false;
 #pragma unroll 1
-    for (int lane = blockIdx.x; lane < lanes; lane += is_heir ? 1 : blocks) {
+    for (int lane = blockIdx.x; lane < lanes || goes_round; lane += is_heir ? 1 : blocks) {
+        if (lane >= lanes)
+            lane = 0, goes_round = false;
         unsigned progress = begun;
         begun = 0;
         if (is_heir) {
@@ -82,13 +85,17 @@ SHMEMI_FAST void run_lanes(const shmemi_team_desc *desc, uint64_t *exits, int la
             desc->left_lanes[lane] = 0;
             progress = left - 1;
         }
-        if (__builtin_expect(run(lane, progress, is_heir || blocks == 1 ? 0 : patience), true))
+        if (__builtin_expect(run(lane, progress, is_heir || lanes == 1 ? 0 : patience), true))
             continue;
-        is_heir = __syncthreads_or(threadIdx.x == 0 &&
-                                   leave_lanes(desc, exits, lane, lanes, blocks, progress));
-        if (!is_heir)
+        if (is_heir) {
+            desc->left_lanes[lane] = (uint64_t)progress + 1;
+        } else if (!__syncthreads_or(threadIdx.x == 0 &&
+                                     leave_lanes(desc, exits, lane, lanes, blocks, progress))) {
             return;
-        lane = -1;
+        } else {
+            lane = lanes;
+        }
+        is_heir = goes_round = true;
     }
     count_exit(exits, blocks);
 }

@@ -170,11 +170,12 @@ template <class Work>
 static __global__ void SHMEMI_LANE_BOUNDS rows_kernel(const __grid_constant__ shmemi_flat_call call,
                                                       const __grid_constant__ Work work)
 {
-    await_previous_kernel();
+    begin_turn(&call.desc, call.turn);
 #pragma unroll 1
     for (size_t at = blockIdx.x * (size_t)call.row_bytes; at < call.nbytes;
          at += gridDim.x * (size_t)call.row_bytes)
         work.finish(call, {at, call.row_bytes}, call.dest + at);
+    end_turn(&call.desc, call.turn);
 }
 
 // It has one block, or one for each lane.

@@ -178,8 +178,10 @@ SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_args &ar
     keep_in_memory(chunks, reaches, lanes, stride, index);
     Scope::sync();
     plan_chunks(chunks, args, sizeof(typename Reducer::Accumulator));
+    // Lane after lane, since a peer with more blocks may have room for only the first few.
 #pragma unroll 1
-    for (; find_chunk(chunks, args, index); index += stride) {
+    while (find_chunk(chunks, args, index) ||
+           ((index = index % lanes + stride) < lanes && find_chunk(chunks, args, index))) {
         walk.lane = (unsigned)index % lanes;
         walk.work = args.desc->buffers + 2 * walk.lane * args.desc->chunk_bytes;
         load_chunk<Scope>(chunks, args, reducer, reaches.source);
@@ -187,6 +189,7 @@ SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_args &ar
             take_in<Scope>(walk, reducer);
         store_chunk<Scope>(chunks, args, reducer, reaches.dest);
         Scope::sync();
+        index += lanes;
     }
 }
 

@@ -177,20 +177,25 @@ SHMEMI_FAST void send_far(const Round &round, const Blocks &blocks, unsigned ran
     }
 }
 
-// Whether a mapped sender has gone on to a sync or to a lane that we have not begun. Its packets
-// would have come before.
-SHMEMI_FAST bool has_gone_on(const shmemi_team_desc *desc, int sender)
+// Whether a mapped sender has gone on to a sync that we have not begun. Its packets would have come
+// before.
+SHMEMI_FAST bool is_in_next_sync(const shmemi_team_desc *desc, int sender)
 {
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
-    if (!desc->flat || sender == team.rank)
-        return false;
     const uint64_t *arrival =
         &desc->head->arrivals[shmemi_rank_at(team.rank, team.members.size, -sender)];
     return shmemi_load_acquire(arrival) >> SHMEMI_DIGEST_BITS >
-               shmemi_load_relaxed(&desc->head->syncs) ||
-           (shmemi_load_acquire(&desc->lane_flags[sender].offer.source) >> SHMEMI_OFFER_BITS) %
-                   16 ==
-               (shmemi_load_relaxed(&desc->lane_flags[team.rank].calls) + 1) % 16;
+           shmemi_load_relaxed(&desc->head->syncs);
+}
+
+// The same for a lane, whose offer does not wait for the packets before it.
+SHMEMI_FAST bool is_in_next_lane(const shmemi_team_desc *desc, int sender)
+{
+    uint64_t calls =
+        shmemi_load_relaxed(&desc->lane_flags[desc->levels[SHMEMI_WHOLE_TEAM].rank].calls);
+    return (shmemi_load_acquire(&desc->lane_flags[sender].offer.source) >> SHMEMI_OFFER_BITS) %
+               16 ==
+           (calls + 1) % 16;
 }
 
 // For a user's kernel, whose peers may choose syncs in place of this round.
@@ -198,8 +203,7 @@ const unsigned until_peer_goes_on = ~0u;
 const unsigned without_spinning = ~0u - 1;
 
 // False if the caller is to stop waiting. The network writes a flag byte by byte, so another digest
-// counts only if it stays. So does a sender's going on, where that is no choice: a lane's offer
-// does not wait for the packets before it.
+// counts only if it stays. So does a sender's going on, where that is no choice.
 SHMEMI_RARE bool spin_for_round(const char *call, const shmemi_team_desc *desc,
                                 const shmemi_packet *place, uint32_t flag, unsigned patience)
 {
@@ -210,11 +214,14 @@ SHMEMI_RARE bool spin_for_round(const char *call, const shmemi_team_desc *desc,
                  desc->levels[SHMEMI_WHOLE_TEAM].members.size;
     keep_in_memory(call, desc, place, flag, patience, odd_looks, since, sender);
     for (Spin spin;;) {
-        bool is_gone = spin.turns % 16 == 15 && has_gone_on(desc, sender);
+        bool asks =
+            spin.turns % 16 == 15 && desc->flat && sender != desc->levels[SHMEMI_WHOLE_TEAM].rank;
+        bool is_in_sync = asks && is_in_next_sync(desc, sender);
+        bool is_gone = is_in_sync || (asks && is_in_next_lane(desc, sender));
         LoadedPacket packet(place);
         if (packet.has(flag))
             return true;
-        if (patience == until_peer_goes_on ? is_gone : is_fed_up(desc, patience, spin, since))
+        if (patience == until_peer_goes_on ? is_in_sync : is_fed_up(desc, patience, spin, since))
             return false;
         odd_looks +=
             is_gone ? 16
@@ -229,17 +236,17 @@ SHMEMI_RARE bool spin_for_round(const char *call, const shmemi_team_desc *desc,
     }
 }
 
-// Looks at up to `Count` packets together, for a while. A null place stands for none. Returns one
-// that is late, or null with the data of all.
+// Looks at the first `wanted` of `Count` packets together, for a while. A null place stands for
+// none. Returns one that is late, or null with the data of all.
 template <int Count, class Places>
 SHMEMI_FAST const shmemi_packet *receive_together(Places place_of, uint32_t flag,
-                                                  uint64_t (&data)[Count])
+                                                  uint64_t (&data)[Count], int wanted = Count)
 {
     const shmemi_packet *late;
     comes_quickly([&] {
         uint64_t low[Count], high[Count];
 #pragma unroll
-        for (int k = 0; k < Count; k++) {
+        for (int k = 0; k < Count && k < wanted; k++) {
             low[k] = high[k] = (uint64_t)flag << 32;
             asm volatile("{\n.reg .pred p;\nsetp.ne.u64 p, %2, 0;\n"
                          "@p ld.relaxed.sys.global.v2.u64 {%0, %1}, [%2];\n}"
@@ -249,7 +256,7 @@ SHMEMI_FAST const shmemi_packet *receive_together(Places place_of, uint32_t flag
         }
         int missing = -1;
 #pragma unroll
-        for (int k = 0; k < Count; k++) {
+        for (int k = 0; k < Count && k < wanted; k++) {
             data[k] = high[k] << 32 | (uint32_t)low[k];
             missing = (low[k] >> 32 == flag) & (high[k] >> 32 == flag) ? missing : k;
         }
@@ -337,11 +344,11 @@ SHMEMI_FAST const shmemi_packet *combine_unit(const Round &round, uint32_t flag,
         uint64_t data[depth * words];
         if (const shmemi_packet *late = receive_together(
                 [&](int k) -> const shmemi_packet * {
-                    return (first + k / words < ranks) & (8 * (k % words) < left)
+                    return k % words == 0 || 8 * (k % words) < left
                                ? round.places(flag, first + k / words) + word + k % words
                                : nullptr;
                 },
-                flag, data))
+                flag, data, (ranks - first) * words))
             return late;
 #pragma unroll
         for (int k = 0; k < depth && first + k < end; k++) {

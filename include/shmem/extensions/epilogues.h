@@ -1,8 +1,8 @@
 /* A sum over a team whose rows go on to an epilogue, on a stream. The contract is collectives.h's.
  *
- *     int shmemx_TYPENAME_sum_rmsnorm_on_stream(shmem_team_t team, TYPE *dest, TYPE *residual,
- *                                               const TYPE *source, const TYPE *weight, size_t
- * rows, size_t width, float epsilon, cudaStream_t stream);
+ *     int shmemx_TYPENAME_sum_rmsnorm_on_stream(
+ *         shmem_team_t team, TYPE *dest, TYPE *residual, const TYPE *source, const TYPE *weight,
+ *         size_t rows, size_t width, float epsilon, cudaStream_t stream);
  *
  * For half, bfloat16 and float. Each PE adds the sum to its own residual, and then sets
  *

@@ -191,15 +191,17 @@ __global__ void __launch_bounds__(1024, 1)
         run_exchange(desc, args, 0, turn.digest);
     if (is_staged && piece == 0)
         fault(SHMEMI_ON_STREAM, SHMEMI_FAULT_SMALL_AREA, ranks);
-    for (size_t index = blockIdx.x; is_staged && index * piece < nbytes; index += gridDim.x) {
-        int lane = index % desc->lanes;
-        shmemi_range range = shmemi_part(nbytes, piece, index);
-        const shmemi_exchange_args staged = shmemi_staged_args(
-            &args, ranks, desc->buffers + 2 * lane * desc->chunk_bytes, piece, range.count);
-        stage_piece(desc, exchange, staged, range.first, true);
-        sync_lane(desc, lane, turn.digest);
-        run_exchange(desc, staged, lane, turn.digest);
-        stage_piece(desc, exchange, staged, range.first, false);
+    // Lane after lane, as in reduce_by_steps().
+    for (int lane = blockIdx.x; is_staged && lane < desc->lanes; lane += gridDim.x) {
+        for (size_t index = lane; index * piece < nbytes; index += desc->lanes) {
+            shmemi_range range = shmemi_part(nbytes, piece, index);
+            const shmemi_exchange_args staged = shmemi_staged_args(
+                &args, ranks, desc->buffers + 2 * lane * desc->chunk_bytes, piece, range.count);
+            stage_piece(desc, exchange, staged, range.first, true);
+            sync_lane(desc, lane, turn.digest);
+            run_exchange(desc, staged, lane, turn.digest);
+            stage_piece(desc, exchange, staged, range.first, false);
+        }
     }
     end_turn(desc, turn);
 }

@@ -189,12 +189,13 @@ static shmemi_status lanes(shmemi_gpu_team team, shmemi_flat_call *call,
 static shmemi_status rows(shmemi_gpu_team team, shmemi_flat_call *call,
                           const shmemi_reduce_kernels *kernels, void *stream)
 {
-    (void)team;
     shape grid = {
         shmemi_min(call->nbytes / call->row_bytes, 64 * (size_t)shmemi_cuda.multiprocessors),
         SHMEMI_LANE_THREADS, 0};
-    return shmemi_launch_shaped(kernels->rows, grid, (void *[]){call, kernels->reducer}, stream,
-                                !kernels->are_users);
+    series run = begin(team, stream);
+    add(&run, kernels->rows, grid, (void *[]){call, kernels->reducer}, &call->turn, true,
+        !kernels->are_users);
+    return end(&run);
 }
 
 shmemi_status shmemi_launch_claimed_reduction(shmemi_flat_args args, shmemi_claim claim,

@@ -58,16 +58,17 @@ SHMEMI_FAST void receive_piece(const char *call, const shmemi_team_desc *desc,
 
 // A thread watches each message, and the block moves whichever are ready, so none holds up another.
 // One with a rank of -1 is none. False if it is fed up; the pairs keep its progress.
+// With `gives_way`, it is so at once.
 SHMEMI_RARE bool run_messages(const char *call, const shmemi_team_desc *desc,
                               const shmemi_message *messages, int count, int lane,
-                              unsigned patience)
+                              unsigned patience, bool gives_way, Spin &spin)
 {
     __shared__ bool is_ready[SHMEMI_MOST_MESSAGES];
     const shmemi_message *own =
         threadIdx.x < count && messages[threadIdx.x].rank >= 0 ? &messages[threadIdx.x] : nullptr;
     const size_t room = shmemi_message_room(desc, shmemi_buffer_bytes(desc), count);
     unsigned since = 0;
-    for (Spin spin;;) {
+    for (;;) {
         shmemi_message_state now = own ? shmemi_state_of(desc, own, lane) : SHMEMI_FINISHED;
         if (threadIdx.x < count)
             is_ready[threadIdx.x] = now == SHMEMI_READY;
@@ -77,7 +78,8 @@ SHMEMI_RARE bool run_messages(const char *call, const shmemi_team_desc *desc,
             if (now == SHMEMI_WAITING && is_overdue(spin))
                 fault(call, SHMEMI_FAULT_BARRIER_TIMEOUT,
                       shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, own->rank));
-            if (__syncthreads_or(now == SHMEMI_WAITING && is_fed_up(desc, patience, spin, since)))
+            if (gives_way ||
+                __syncthreads_or(now == SHMEMI_WAITING && is_fed_up(desc, patience, spin, since)))
                 return false;
             continue;
         }
@@ -91,6 +93,7 @@ SHMEMI_RARE bool run_messages(const char *call, const shmemi_team_desc *desc,
         __syncthreads();
         spin = Spin(), since = 0;
     }
+    spin = Spin();
     if (own)
         shmemi_pair_with(desc, own->rank, lane)->moved[own->sends] = 0;
     __syncthreads();
@@ -102,10 +105,13 @@ __global__ void __launch_bounds__(SHMEMI_LANE_THREADS, 1)
                     const __grid_constant__ shmemi_stream_messages args, unsigned most_patience)
 {
     begin_turn(desc, turn);
+    Spin spin;
+    // A peer may finish one message, in all lanes, before it begins the next.
     run_lanes(desc, &desc->head->exits, args.lanes, most_patience,
               [&](int lane, unsigned &, unsigned patience) {
                   return run_messages("a send or receive on a stream", desc, args.messages,
-                                      args.count, lane, patience);
+                                      args.count, lane, patience, patience == 0 && args.lanes > 1,
+                                      spin);
               });
     end_turn(desc, turn);
 }
@@ -131,7 +137,8 @@ SHMEMI_FAST bool run_block_messages(const shmemi_team_desc *desc, const shmemi_a
             messages[threadIdx.x] =
                 shmemi_block_message(desc, &args, args.send_counts, first + threadIdx.x);
         __syncthreads();
-        if (!run_messages(UNEVEN, desc, messages, count, lane, patience))
+        Spin spin;
+        if (!run_messages(UNEVEN, desc, messages, count, lane, patience, false, spin))
             return false;
     }
     return true;

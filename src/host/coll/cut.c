@@ -6,8 +6,9 @@
 
 #define LINE 128
 #define VECTOR 16
-/* A row of sums lies in shared memory. */
+/* One block receives a row from all ranks, and keeps its sums in shared memory. */
 #define LONGEST_PACKET_ROW (32 * SHMEMI_KIB)
+#define MOST_RECEIVED_BY_BLOCK (64 * SHMEMI_KIB)
 
 static size_t size_of(const shmemi_flat_call *call)
 {
@@ -50,6 +51,7 @@ bool shmemi_packets_take_rows(const shmemi_flat_call *call, const shmemi_lane_tu
 {
     return call->desc.flat && call->row_bytes % VECTOR == 0 &&
            call->row_bytes <= LONGEST_PACKET_ROW &&
+           call->row_bytes * size_of(call) <= MOST_RECEIVED_BY_BLOCK &&
            call->nbytes / call->row_bytes <= most_lanes(call, tuning);
 }
 

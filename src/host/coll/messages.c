@@ -6,8 +6,8 @@
 #include "host/job/check.h"
 #include "host/job/profile.h"
 #include "host/progress/progress.h"
-#include "host/progress/wait.h"
 #include "host/rma/control_rma.h"
+#include "host/team/matching.h"
 #include "host/team/work_area.h"
 
 typedef struct {
@@ -79,10 +79,10 @@ static shmemi_message_state advance(in_lane *at)
     return most;
 }
 
-void shmemi_run_messages(const shmemi_pe_set *set, const shmemi_message *messages, int count)
+static void run_messages(const shmemi_pe_set *set, const shmemi_team *recorded,
+                         const shmemi_message *messages, int count)
 {
     const shmemi_team_desc *desc = shmemi_team_desc_of(set->call, set->team);
-    const shmemi_wait fresh = {set->call, SHMEMI_AWAITING_ARRIVAL, .by_store = desc->flat};
     in_lane runs[SHMEMI_MOST_MESSAGES];
     for (int i = 0; i < count; i++) {
         runs[i] = (in_lane){set, desc, &messages[i], .index = i, .count = count};
@@ -92,23 +92,31 @@ void shmemi_run_messages(const shmemi_pe_set *set, const shmemi_message *message
             runs[i].buffer =
                 shmemi_checked_buffer(set->call, messages[i].buffer, messages[i].nbytes);
     }
-    shmemi_wait wait = fresh;
+    shmemi_member_wait wait = shmemi_wait_for_member(set->call, recorded, -1, desc->flat);
     for (shmemi_message_state most = SHMEMI_READY; most != SHMEMI_FINISHED;) {
+        int awaited = -1;
         most = SHMEMI_FINISHED;
         for (int i = 0; i < count; i++) {
             shmemi_message_state state = advance(&runs[i]);
             if (state == SHMEMI_WAITING)
-                wait.pe = shmemi_member(&set->level.members, messages[i].rank);
+                awaited = shmemi_member(&set->level.members, messages[i].rank);
             most = shmemi_max(most, state);
         }
-        if (most == SHMEMI_WAITING)
-            shmemi_wait_turn(&wait);
-        else
-            wait = fresh;
+        if (most == SHMEMI_WAITING && awaited == wait.wait.pe) {
+            shmemi_member_wait_turn(&wait);
+        } else {
+            shmemi_member_wait_end(&wait);
+            wait = shmemi_wait_for_member(set->call, recorded, awaited, desc->flat);
+        }
     }
     for (int i = 0; i < count; i++)
         for (int lane = 0; messages[i].rank >= 0 && lane < (int)desc->pair_lanes; lane++)
             shmemi_pair_with(desc, messages[i].rank, lane)->moved[messages[i].sends] = 0;
+}
+
+void shmemi_run_messages(const shmemi_pe_set *set, const shmemi_message *messages, int count)
+{
+    run_messages(set, set->team, messages, count);
 }
 
 static void check_pair(const char *call, const shmemi_message *one, const shmemi_message *other)
@@ -154,9 +162,18 @@ static int send_and_receive(const char *call, shmem_team_t team, const shmemx_me
     shmemi_message messages[SHMEMI_MOST_MESSAGES];
     if (!shmemi_pe_set_of_team(call, team, &set))
         return -1;
-    shmemi_run_messages(
-        &set, messages,
-        shmemi_describe_messages(&set, sends, send_count, receives, receive_count, messages));
+    int count =
+        shmemi_describe_messages(&set, sends, send_count, receives, receive_count, messages);
+    if (shmemi_swap_relaxed(&set.team->is_sending, 1))
+        shmemi_die(call, "another thread is sending or receiving on this team; make all messages "
+                         "in one shmemx_sendrecv, or give each thread a team");
+    atomic_thread_fence(memory_order_acquire);
+    /* The other members make no call, so it is not among the team's. */
+    shmemi_call_signature signature =
+        shmemi_signature_of(call, SHMEMI_OF_MESSAGES, shmemi_state.job.my_pe);
+    shmemi_begin_exchange(NULL, &signature);
+    run_messages(&set, NULL, messages, count);
+    shmemi_store_release(&set.team->is_sending, 0);
     return 0;
 }
 

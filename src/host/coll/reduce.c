@@ -76,15 +76,14 @@ static void reduce_where_they_are(const shmemi_reduction *run)
 static void reduce_without_packets(const shmemi_reduction *run)
 {
     const shmemi_reduce_args *args = &run->args;
-    bool may_stage = shmemi_can_stage_on_gpu(run), all_on_gpu = false;
+    bool may_stage = shmemi_suits_gpu(run), all_on_gpu = false;
     shmemi_offer common = {SHMEMI_NO_OFFER, 0};
     /* A scan by steps syncs too, since there not every PE hears from all. */
     if (may_stage ||
         (args->algorithm == SHMEMI_ALGO_FLAT ? args->desc->flat : args->mode >= SHMEMI_INSCAN)) {
         common = args->algorithm == SHMEMI_ALGO_FLAT ? offer_of(run) : common;
-        all_on_gpu = shmemi_team_min_with(
-            run->set.team, &run->set.signature,
-            run->source.on_gpu && (run->dest.on_gpu || !args->kept.count), &common);
+        all_on_gpu = shmemi_team_min_with(run->set.team, &run->set.signature,
+                                          shmemi_can_stage_on_gpu(run), &common);
     } else {
         shmemi_begin_exchange(run->set.team, &run->set.signature);
     }

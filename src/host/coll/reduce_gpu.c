@@ -40,15 +40,20 @@ void shmemi_reduce_on_gpu(const shmemi_pe_set *set, const shmemi_reducer *reduce
 }
 
 /* Between domains, partial sums must keep their accumulators' type, and a kernel writes items. */
+bool shmemi_suits_gpu(const shmemi_reduction *run)
+{
+    const shmemi_reducer *reducer = &run->reducer;
+    int dtype = reducer->operation.dtype;
+    return dtype && dtype != SHMEMI_DTYPE_longdouble && run->args.algorithm == SHMEMI_ALGO_FLAT &&
+           (run->args.desc->flat || (run->args.by_domains && !reducer->widen &&
+                                     run->args.count * reducer->item_size >= LEAST_BY_DOMAINS));
+}
+
 bool shmemi_can_stage_on_gpu(const shmemi_reduction *run)
 {
     const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
-    const shmemi_reducer *reducer = &run->reducer;
-    int dtype = reducer->operation.dtype;
-    return shmemi_state.gpu && gpu->staging && dtype && dtype != SHMEMI_DTYPE_longdouble &&
-           run->args.algorithm == SHMEMI_ALGO_FLAT &&
-           (gpu->desc.flat || (run->args.by_domains && !reducer->widen &&
-                               run->args.count * reducer->item_size >= LEAST_BY_DOMAINS));
+    return run->source.on_gpu && (run->dest.on_gpu || !run->args.kept.count) && shmemi_state.gpu &&
+           gpu->staging && (gpu->desc.flat || !run->args.desc->flat);
 }
 
 static shmemi_range slice_of(const shmemi_reduction *run, size_t count, int index, int owners)

@@ -9,8 +9,9 @@ void shmemi_reduce_on_gpu(const shmemi_pe_set *set, const shmemi_reducer *reduce
                           shmemi_reduce_mode mode, int root, char *dest, const char *source,
                           size_t count);
 
-/* Whether buffers anywhere in GPU memory can go through the team's staging there. It is equal on
- * all PEs. */
+/* Whether the call is one for the team's staging in GPU memory. It is equal on all PEs. */
+bool shmemi_suits_gpu(const shmemi_reduction *run);
+/* Whether this PE could stage it there. Another thread may be binding the GPU, so the PEs vote. */
 bool shmemi_can_stage_on_gpu(const shmemi_reduction *run);
 void shmemi_reduce_staged_on_gpu(const shmemi_reduction *run);
 

@@ -134,7 +134,7 @@ static void sum_rows(shmemi_stream_call *begun, void *dest, const void *source, 
     described_reduction described;
     if (width > UINT32_MAX / kernels->item_size)
         shmemi_die(call, "a row of %zu elements is too long; it has less than 4 GiB", width);
-    shmemi_sign_on_stream(begun, rows, width);
+    shmemi_sign_on_stream(begun, rows, (uint64_t)dtype << 32 | width);
     if (!describe(begun, dest, source, nelems, kernels->item_size, SHMEMI_TO_ALL, 0, true,
                   &described))
         return;

@@ -38,6 +38,7 @@ typedef struct {
     bool owns_pes; /* which then has just the members, in order */
     int num_contexts;
     uint64_t epochs;
+    uint64_t is_sending; /* or receiving, on the host */
     /* Zero until work_area.c lays them out. */
     shmemi_team_desc desc;
     shmemi_team_on_gpu gpu;

@@ -88,7 +88,7 @@ static void *take(char **free_bytes, size_t count, size_t size)
 static void count_parts(shmemi_team_desc *desc, size_t nbytes, bool on_gpu)
 {
     size_t size = desc->levels[SHMEMI_WHOLE_TEAM].members.size;
-    size_t packets = shmemi_max(nbytes / 8, shmemi_min(2 * size * WANTED_PLACE, nbytes / 4));
+    size_t packets = shmemi_max(nbytes / 6, shmemi_min(2 * size * WANTED_PLACE, nbytes / 4));
     if (nbytes < LEAST_WITH_STAGING)
         packets = nbytes / 8;
     /* The host combines a round's packets in one chunk. */

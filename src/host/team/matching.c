@@ -56,6 +56,9 @@ void shmemi_begin_exchange(const shmemi_team *team, const shmemi_call_signature 
 {
     shmemi_call_record *own = record_of(team);
     uint64_t number = shmemi_load_relaxed(&own->number) + 1;
+    if (team && shmemi_load_relaxed(&team->is_sending))
+        shmemi_die(signature->call,
+                   "another thread is sending or receiving on this team; give each thread a team");
     copy_words(own,
                &(shmemi_call_record){*signature, number, shmemi_mix(signature->digest, number)},
                sizeof *own);
@@ -73,6 +76,11 @@ static bool read_record(const char *call, const shmemi_team *team, int pe,
 static _Noreturn void report(const shmemi_call_signature *mine, const shmemi_call_signature *theirs,
                              int pe)
 {
+    if (mine->size == SHMEMI_OF_MESSAGES)
+        shmemi_die(mine->call,
+                   "PE %d is in %s, and makes no matching call; PEs that send to each other use "
+                   "shmemx_sendrecv",
+                   pe, theirs->call);
     if (strcmp(mine->call, theirs->call) != 0)
         shmemi_die(mine->call, "PE %d is in %s instead; " REMEDY, pe, theirs->call);
     if (mine->size != theirs->size)

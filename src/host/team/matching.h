@@ -11,6 +11,8 @@
 #include "host/progress/report.h"
 
 #define SHMEMI_FINAL_CALL "shmem_finalize or exit"
+/* The size in the signature of a send or receive. */
+#define SHMEMI_OF_MESSAGES UINT64_MAX
 
 shmemi_call_signature shmemi_signature_with(const char *call, uint64_t size, uint64_t detail,
                                             uint64_t buffers);

@@ -21,9 +21,9 @@
 typedef struct {
     unsigned kinds, origins, paths;
     shmemi_algorithm algorithm;
-    /* The most bytes in a block are the sum of these, with the last two over and times the team's
-     * size. With none, there is no limit. */
-    uint32_t fixed, shared, per_rank;
+    /* The most bytes in a block are the sum of these: as it is, over the team's size, times that
+     * size, and over its square. With none, there is no limit. */
+    uint32_t fixed, shared, per_rank, among_pairs;
 } rule;
 
 /* The first rule that fits wins. The rules for a team's reductions must all combine in one order:
@@ -34,7 +34,7 @@ typedef struct {
 static const rule table[] = {
     {ANY, HOST, MAPPED, SHMEMI_ALGO_PACKETS, .shared = 512},
     {REDUCTIONS, HOST, NETWORKED, SHMEMI_ALGO_PACKETS, .shared = 128 * KIB},
-    {ANY, STREAM, ONE_GPU, SHMEMI_ALGO_PACKETS, 4 * KIB, .shared = 64 * KIB},
+    {ANY, STREAM, ONE_GPU, SHMEMI_ALGO_PACKETS, 4 * KIB, .among_pairs = 2048 * KIB},
     {ANY, STREAM, LINKED, SHMEMI_ALGO_PACKETS, 4 * KIB, .shared = 256 * KIB},
     {ANY, KERNEL, MAPPED, SHMEMI_ALGO_PACKETS, 4 * KIB, .shared = 16 * KIB},
     /* Its packets are the spare words of pSync. It has no work area for anything but flat. */
@@ -72,7 +72,8 @@ static const rule *first_fit(const rule *from, shmemi_collective_kind kind, shme
 
 static size_t most_bytes(const rule *limited, int size)
 {
-    return shmemi_min(limited->fixed + limited->shared / size + (size_t)limited->per_rank * size,
+    return shmemi_min(limited->fixed + limited->shared / size + limited->among_pairs / size / size +
+                          (size_t)limited->per_rank * size,
                       UINT32_MAX - 1);
 }
 
@@ -117,6 +118,6 @@ shmemi_tuning shmemi_tune(shmemi_tuning_key key)
 /* The PEs of one GPU share its room. A link is full with far fewer lanes than a GPU's memory. */
 shmemi_lane_tuning shmemi_tune_lanes(shmemi_tuning_key key)
 {
-    return key.path == ONE_GPU ? (shmemi_lane_tuning){128 / key.size, 4 * KIB, 16 * SHMEMI_MIB}
-                               : (shmemi_lane_tuning){64, 8 * KIB, 32 * SHMEMI_MIB};
+    return key.path == ONE_GPU ? (shmemi_lane_tuning){128 / key.size, 4 * KIB, 64 * SHMEMI_MIB}
+                               : (shmemi_lane_tuning){64, 8 * KIB, 64 * SHMEMI_MIB};
 }

@@ -51,7 +51,7 @@ collective_refuses(no-status "GPU block .*: .*9 .*8")
 shmem_test_program(gpu_frameworks frameworks.cu)
 function(framework_test pes)
   shmem_add_test(gpu.frameworks GPU PES ${pes} PATHS ${ARGN} ENV SHMEM_TIMEOUT=10
-                 COMMAND gpu_frameworks same-bits scaled messages rmsnorm epilogue large)
+                 COMMAND gpu_frameworks same-bits scaled messages dependent rmsnorm epilogue large)
 endfunction()
 framework_test(2 mapped)
 framework_test(3 mapped tcp1)

@@ -5,10 +5,12 @@
 
 #include <cmath>
 #include <memory>
+#include <unistd.h>
 
-const size_t BUFFER_BYTES = 20 * MIB;
+const size_t BUFFER_BYTES = 20 * MIB, HUGE_BYTES = 65 * MIB;
 
 static std::unique_ptr<Buffers> dests, sources, residuals;
+static float *huge_symmetric, *huge_ordinary; // each has a dest and a source
 static cudaStream_t stream;
 static shmem_team_t listed = SHMEM_TEAM_INVALID;
 
@@ -171,6 +173,24 @@ static void messages(Member &me)
     }
 }
 
+// Rank 1 comes late, and returns what rank 0 is waiting for before it takes rank 0's bytes.
+static void dependent_messages(Member &me)
+{
+    const size_t nbytes = 2 * MIB;
+    byte *dest = dests->in(ORDINARY), *source = sources->in(ORDINARY);
+    shmemx_message_t out = {source, nbytes, 1}, in = {dest, nbytes, 1};
+    upload(source, pattern(nbytes, me.rank));
+    if (me.rank == 0)
+        CHECK_EQ(shmemx_sendrecv_on_stream(me.team, &out, 1, &in, 1, stream), 0);
+    if (me.rank == 1) {
+        usleep(80000);
+        CHECK_EQ(shmemx_send_on_stream(me.team, source, nbytes, 0, stream), 0);
+        CHECK_EQ(shmemx_recv_on_stream(me.team, dest, nbytes, 0, stream), 0);
+    }
+    finish_kernels();
+    CHECK(me.rank > 1 || download(dest, nbytes) == pattern(nbytes, 1 - me.rank));
+}
+
 struct Rows {
     size_t count, width;
 };
@@ -241,14 +261,15 @@ static void epilogue(Member &me)
 // Large enough for a grid, and for several rounds through the work area.
 static void large(Member &me)
 {
-    const size_t count = 17 * MIB / sizeof(float), each = count / me.size / 4 * 4;
+    bool is_fast = shmem_team_n_pes(SHMEM_TEAM_SHARED) == shmem_n_pes() && me.size < 4;
+    const size_t count = (is_fast ? HUGE_BYTES : 17 * MIB) / sizeof(float),
+                 each = count / me.size / 4 * 4;
     std::vector<float> sums(count);
     for (size_t i = 0; i < count; i++)
         sums[i] = me.sum<float>(i);
     for (Memory last : {SYMMETRIC, ORDINARY}) {
-        Memory memory = me.rank + 1 == me.size ? last : SYMMETRIC;
-        float *dest = (float *)dests->in(memory),
-              *source = me.fill((float *)sources->in(memory), count);
+        float *dest = me.rank + 1 == me.size && last == ORDINARY ? huge_ordinary : huge_symmetric;
+        float *source = me.fill(dest + count, count);
         auto gathered = [&](size_t first) {
             return [=](size_t i) { return uneven_float(0, int(i / each), first + i % each); };
         };
@@ -268,6 +289,8 @@ int main(int, char **argv)
     shmem_init();
     for (auto *buffers : {&dests, &sources, &residuals})
         *buffers = std::make_unique<Buffers>(BUFFER_BYTES);
+    huge_symmetric = (float *)symmetric(2 * HUGE_BYTES, SHMEMX_MALLOC_DEVICE);
+    huge_ordinary = gpu_array<float>(2 * HUGE_BYTES / sizeof(float));
     stream = new_stream();
     std::vector<int> members = {shmem_n_pes() - 1, 0};
     for (int pe = 2; pe < shmem_n_pes() - 1; pe++)
@@ -277,6 +300,7 @@ int main(int, char **argv)
     run_cases(argv + 1, {{"same-bits", on_both_teams<same_bits>},
                          {"scaled", on_both_teams<scaled>},
                          {"messages", on_both_teams<messages>},
+                         {"dependent", on_both_teams<dependent_messages>},
                          {"rmsnorm", on_both_teams<rmsnorm>},
                          {"epilogue", on_both_teams<epilogue>},
                          {"large", on_both_teams<large>}});
