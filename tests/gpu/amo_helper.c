@@ -29,8 +29,8 @@ static void run_helper(uint64_t number, bool barred)
                                    mailbox->helpers_ended};
     seen.queue.barred = barred;
     copy_scene(on_gpu, &seen);
-    CHECK_EQ(shmemi_launch_here(shmemi_kernel_function(SHMEMI_KERNEL_AMO_HELPER), (shape){1, WARP},
-                                (void *[]){&args}, shmemi_cuda.setup, false),
+    CHECK_EQ(shmemi_launch_here(shmemi_kernel_function(SHMEMI_KERNEL_AMO_HELPER),
+                                (shape){1, WARP, 0}, (void *[]){&args}, shmemi_cuda.setup, false),
              SHMEMI_OK);
     for (uint64_t start = shmemi_now_ns(); shmemi_load_acquire(args.finished) != number;)
         CHECK(shmemi_now_ns() - start < PATIENCE_NS);

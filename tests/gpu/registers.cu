@@ -118,9 +118,9 @@ IN_EACH_SCOPE(32, shmem, sync_all, )
 IN_EACH_SCOPE(32, shmem, team_sync, TEAM)
 #endif
 
-// The deep calls and the collectives must launch with 1,024 threads. They cost the other kernels of
-// their file nothing.
-#if FAMILY >= 9
+// The deep calls and the collectives must launch with 1,024 threads. The deep calls cost the other
+// kernels of their file nothing.
+#if FAMILY == 9 || FAMILY == 13
 CALL(32, shmem_int_p, (int *)to, how, pe)
 #endif
 
@@ -133,6 +133,7 @@ CALL(64, shmemx_putmem_signal_deep_block, BUFFERS, n, word + pe, n, how, pe)
 #if HAS(10)
 IN_EACH_SCOPE(64, shmem, broadcastmem, TEAM, BUFFERS, n, pe)
 IN_EACH_SCOPE(64, shmem, collectmem, TEAM, BUFFERS, n)
+CALL(64, shmem_fcollectmem, TEAM, BUFFERS, n)
 IN_EACH_SCOPE(64, shmem, alltoallmem, TEAM, BUFFERS, n)
 IN_EACH_SCOPE(64, shmem, long_alltoalls, TEAM, BUFFERS, how, pes, n)
 #endif

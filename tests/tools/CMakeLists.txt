@@ -86,5 +86,8 @@ if(SHMEM_PERFTEST)
     shmem_add_run(perftest.gpu-collectives GPU PES 2 SAYS "^block +int64 +tree +5120 "
                   COMMAND perftest collectives ${origins} ${sizes} + memcpy ${sizes}
                           + allreduce -o host,stream,block --algorithm flat,tree --type all ${sizes})
+    shmem_add_run(perftest.graphs GPU PES 3 SAYS "^stream rmsnorm +16384 "
+                  COMMAND perftest collectives -o stream --graph --ordinary --type all ${sizes}
+                          + barrier -o stream --graph -n 3 + rmsnorm -o stream --graph -s 1 -S 2 -n 3)
   endif()
 endif()

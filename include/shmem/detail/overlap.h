@@ -63,10 +63,11 @@ SHMEMI_INLINE bool shmemi_sent_block_overlaps(const shmemi_alltoallv_args *args,
 {
     const shmemi_sent_block *block = &blocks[index];
     uintptr_t dest = (uintptr_t)args->dest + block->dest_first * args->element;
-    bool stays = args->first_sender + index == rank &&
-                 dest - (uintptr_t)args->source == block->source_at - source_at;
-    return block->fitting && sent_bytes && !stays &&
-           shmemi_overlap((void *)dest, block->count * args->element, args->source, sent_bytes);
+    if (!block->fitting || !sent_bytes ||
+        !shmemi_overlap((void *)dest, block->count * args->element, args->source, sent_bytes))
+        return false;
+    return args->first_sender + index != rank ||
+           dest - (uintptr_t)args->source != block->source_at - source_at;
 }
 
 #endif

@@ -46,10 +46,9 @@ SHMEMI_RARE uint32_t plan_rows(const shmemi_team_desc *desc, OnStack<shmemi_exch
 }
 
 template <class Scope>
-SHMEMI_LARGE void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff_t dst,
-                                   ptrdiff_t sst)
+SHMEMI_FAST void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff_t dst,
+                                  ptrdiff_t sst)
 {
-    SHMEMI_KEEP_LIMIT(exchange_strided<Scope>);
     const ExchangeCall &given = *given_at;
     shmemi_exchange_args args;
     check_rows(given, dst, sst, args.block);
@@ -66,12 +65,14 @@ template <class Scope>
 SHMEMI_FAST int alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
                           ptrdiff_t dst, ptrdiff_t sst, size_t nelems, size_t element)
 {
+    ExchangeCall given;
     if (nelems == 0 || (dst == 1 && sst == 1))
-        return alltoall<Scope>(call, team, dest, source, nelems, element);
+        return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0,
+                                                   given);
     const shmemi_team_desc *desc = desc_of(call, team);
     if (!desc)
         return -1;
-    const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
+    given = {call, desc, (char *)dest, (const char *)source, nelems, element};
     keep_in_memory(given);
     exchange_strided<Scope>(given, dst, sst);
     return 0;

@@ -64,22 +64,22 @@ SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
 
 SHMEMI_RARE bool sent_block_overlaps(const shmemi_team_desc *desc,
                                      const shmemi_alltoallv_args &args, int sender,
-                                     size_t sent_bytes)
+                                     uint64_t source_at, size_t sent_bytes)
 {
     SHMEMI_USE_ABI(sent_block_overlaps);
     return shmemi_sent_block_overlaps(&args, desc->blocks, sender,
-                                      desc->levels[SHMEMI_WHOLE_TEAM].rank, source_at_of(args),
-                                      sent_bytes);
+                                      desc->levels[SHMEMI_WHOLE_TEAM].rank, source_at, sent_bytes);
 }
 
 SHMEMI_RARE void check_sent_apart(const char *call, const shmemi_team_desc *desc,
                                   const shmemi_alltoallv_args &args, size_t sent_bytes)
 {
     SHMEMI_USE_ABI(check_sent_apart);
-    keep_in_memory(call, desc, sent_bytes);
+    uint64_t source_at = source_at_of(args);
+    keep_in_memory(call, desc, source_at, sent_bytes);
 #pragma unroll 1
     for (int sender = 0; sender < args.senders; sender++)
-        if (sent_block_overlaps(desc, args, sender, sent_bytes))
+        if (sent_block_overlaps(desc, args, sender, source_at, sent_bytes))
             fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)args.dest);
 }
 

@@ -99,25 +99,21 @@ SHMEMI_RARE void plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_collec
 
 // Any size, on any path. One scope is too slow for a relay to gain.
 template <class Scope>
-SHMEMI_RARE void exchange_slowly(OnStack<const ExchangeCall> given_at, shmemi_collective_kind kind,
-                                 int root, uint32_t digest)
+SHMEMI_LARGE void exchange_slowly(OnStack<const ExchangeCall> given_at, shmemi_collective_kind kind,
+                                  int root, uint32_t digest)
 {
-    SHMEMI_USE_ABI(exchange_slowly<Scope>);
+    SHMEMI_KEEP_LIMIT(exchange_slowly<Scope>);
     const ExchangeCall &given = *given_at;
     shmemi_exchange_args args;
     keep_in_memory(digest);
     plan_blocks(given, kind, root, args);
     begin_call<Scope>(given.call, given.desc);
-    if (shmemi_choose(&given.desc->tuning, args.kind, args.block.width) == SHMEMI_ALGO_TREE) {
-        broadcast_by_tree<Scope>(given.call, given.desc, args, 0, digest);
-    } else {
-        sync_team<Scope>(given.call, given.desc, digest);
-        if (args.form == SHMEMI_BY_SWAPPING)
-            swap_blocks<Scope>(given.call, given.desc, args);
-        else
-            get_plain_blocks<Scope>(given, args);
-        sync_team<Scope>(given.call, given.desc, digest);
-    }
+    sync_team<Scope>(given.call, given.desc, digest);
+    if (args.form == SHMEMI_BY_SWAPPING)
+        swap_blocks<Scope>(given.call, given.desc, args);
+    else
+        get_plain_blocks<Scope>(given, args);
+    sync_team<Scope>(given.call, given.desc, digest);
     end_call<Scope>(given.desc);
 }
 
@@ -126,7 +122,7 @@ SHMEMI_RARE void exchange_slowly(OnStack<const ExchangeCall> given_at, shmemi_co
 template <class Scope>
 SHMEMI_FAST void get_vectors(const shmemi_team_desc *desc, const Blocks &blocks)
 {
-    const int depth = 4;
+    const int depth = 2;
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     const Words vectors(0, blocks.nbytes / 16);
     const unsigned size = Scope::size(), total = (blocks.dest_step ? team.members.size : 1)
@@ -161,7 +157,7 @@ SHMEMI_FAST void get_vectors(const shmemi_team_desc *desc, const Blocks &blocks)
 template <class Scope>
 SHMEMI_FAST void put_vectors(const shmemi_team_desc *desc, const Blocks &blocks)
 {
-    const int depth = 4;
+    const int depth = 2;
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     const unsigned stride = 16 * Scope::size();
     char *own = blocks.dest + team.rank * blocks.nbytes;
@@ -185,34 +181,41 @@ SHMEMI_FAST void put_vectors(const shmemi_team_desc *desc, const Blocks &blocks)
 
 // Returns whether the call is done.
 template <class Scope, shmemi_collective_kind Kind>
-SHMEMI_LARGE bool exchange_quickly(const char *call, const shmemi_team_desc *desc, char *dest,
-                                   const char *source, unsigned nbytes, int root, uint32_t digest)
+SHMEMI_LARGE bool exchange_quickly(OnStack<const KeptCall> given_at)
 {
     SHMEMI_KEEP_LIMIT(exchange_quickly<Scope, Kind>);
-    const unsigned most_bytes_per_thread = 512;
-    const Blocks blocks = blocks_of(Kind, dest, source, nbytes, root);
+    const unsigned most_bytes_per_thread = 256;
+    const KeptCall &given = *given_at;
     // Its packets would overwrite what the syncs' way still needs.
-    bool swaps = Kind == SHMEMI_ALLTOALL && dest == source;
-    if (shmemi_chooses_packets(&desc->tuning, Kind, nbytes) &&
-        run_round<Scope>(call, desc, digest, blocks, !swaps, [&](const Round &round, Words words) {
-            return receive_round<4>(round, blocks, words, Scope::rank(), Scope::size(),
-                                    swaps ? 0 : until_peer_goes_on);
+    bool swaps = Kind == SHMEMI_ALLTOALL && given.dest == given.source;
+    if (shmemi_chooses_packets(&given.desc->tuning, Kind, given.nbytes) &&
+        run_round<Scope>(given_at, Kind, !swaps, [&](const Round &round, unsigned &done) {
+            return receive_round<1>(round, given.blocks(Kind), given.words(), Scope::rank(),
+                                    Scope::size(), done);
         }))
         return true;
-    // All must choose puts or none, whatever their scopes.
-    const bool puts = Kind == SHMEMI_FCOLLECT;
-    if (!desc->flat | swaps | (low_bits(dest, source, nbytes) % 16 != 0) |
-        (!puts && nbytes > most_bytes_per_thread * Scope::size()))
+    // All must choose puts or none, whatever their scopes. They gain with the number of peers.
+    unsigned ranks = given.desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+    bool puts = Kind == SHMEMI_FCOLLECT && given.nbytes <= 256 * ranks * ranks;
+    bool gets =
+        given.nbytes <= most_bytes_per_thread * Scope::size() &&
+        (Kind != SHMEMI_FCOLLECT ||
+         given.source != given.dest + given.desc->levels[SHMEMI_WHOLE_TEAM].rank * given.nbytes);
+    if (!given.desc->flat | swaps | (low_bits(given.dest, given.source, given.nbytes) % 16 != 0) |
+        !(puts | gets))
         return false;
-    between_syncs<Scope>(call, desc, digest, [&] {
-        puts ? put_vectors<Scope>(desc, blocks) : get_vectors<Scope>(desc, blocks);
+    between_syncs<Scope>(given.call, given.desc, given.digest, [&] {
+        const KeptCall kept = given;
+        puts ? put_vectors<Scope>(kept.desc, kept.blocks(Kind))
+             : get_vectors<Scope>(kept.desc, kept.blocks(Kind));
     });
     return true;
 }
 
+// All slow paths of a call share `given`, to spare the stack.
 template <class Scope, shmemi_collective_kind Kind>
 SHMEMI_FAST int move_blocks(const char *call, shmem_team_t handle, void *dest, const void *source,
-                            size_t nelems, size_t element, int root)
+                            size_t nelems, size_t element, int root, ExchangeCall &given)
 {
     dest = pinned(dest), source = pinned(source), nelems = pinned_size<Scope>(nelems);
     const shmemi_team_desc *desc = desc_of(call, handle);
@@ -227,8 +230,7 @@ SHMEMI_FAST int move_blocks(const char *call, shmem_team_t handle, void *dest, c
                            in_heap(dest, all) & in_heap(source, source_bytes)) |
                              shmemi_overlap(dest, all, source, source_bytes),
                          false)) {
-        const ExchangeCall given = {call,   desc,   (char *)dest, (const char *)source,
-                                    nelems, element};
+        given = {call, desc, (char *)dest, (const char *)source, nelems, element};
         check_blocks(given, Kind, root);
         check_blocks_apart(given, Kind, root);
     }
@@ -239,11 +241,20 @@ SHMEMI_FAST int move_blocks(const char *call, shmem_team_t handle, void *dest, c
     bool own_blocks = Kind == SHMEMI_FCOLLECT && source == (char *)dest + team.rank * nbytes;
     uint32_t digest = digest_of(exchange_call + Kind + (element << 8) + (root << 16), nbytes,
                                 (own_blocks ? 1 : location_of(source)) + (location_of(dest) << 28));
-    if (is_short && exchange_quickly<Scope, Kind>(call, desc, (char *)dest, (const char *)source,
-                                                  nbytes, root, digest))
+    KeptCall kept = {call, desc, (char *)dest, (const char *)source, nbytes, root, digest};
+    keep_in_memory(kept);
+    if (is_short && exchange_quickly<Scope, Kind>(kept))
         return 0;
-    const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
-    exchange_slowly<Scope>(given, Kind, root, digest);
+    if (Kind == SHMEMI_BROADCAST &&
+        shmemi_choose(&kept.desc->tuning, Kind, kept.nbytes) == SHMEMI_ALGO_TREE) {
+        begin_call<Scope>(call, kept.desc);
+        broadcast_by_tree<Scope>(call, kept.desc, kept.dest, kept.source, kept.nbytes, kept.root, 0,
+                                 kept.digest);
+        end_call<Scope>(kept.desc);
+        return 0;
+    }
+    given = {call, kept.desc, kept.dest, kept.source, kept.nbytes, 1};
+    exchange_slowly<Scope>(given, Kind, kept.root, kept.digest);
     return 0;
 }
 
@@ -251,21 +262,25 @@ template <class Scope>
 SHMEMI_FAST int broadcast(const char *call, shmem_team_t team, void *dest, const void *source,
                           size_t nelems, size_t element, int root)
 {
-    return move_blocks<Scope, SHMEMI_BROADCAST>(call, team, dest, source, nelems, element, root);
+    ExchangeCall given;
+    return move_blocks<Scope, SHMEMI_BROADCAST>(call, team, dest, source, nelems, element, root,
+                                                given);
 }
 
 template <class Scope>
 SHMEMI_FAST int fcollect(const char *call, shmem_team_t team, void *dest, const void *source,
                          size_t nelems, size_t element)
 {
-    return move_blocks<Scope, SHMEMI_FCOLLECT>(call, team, dest, source, nelems, element, 0);
+    ExchangeCall given;
+    return move_blocks<Scope, SHMEMI_FCOLLECT>(call, team, dest, source, nelems, element, 0, given);
 }
 
 template <class Scope>
 SHMEMI_FAST int alltoall(const char *call, shmem_team_t team, void *dest, const void *source,
                          size_t nelems, size_t element)
 {
-    return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0);
+    ExchangeCall given;
+    return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0, given);
 }
 
 } // namespace shmemi

@@ -9,74 +9,64 @@
 namespace shmemi
 {
 
-// A checked call. `nbytes` is the size of dest.
-struct Reduction {
-    const char *call;
-    const shmemi_team_desc *desc;
-    char *dest;
-    const char *source;
-    size_t nbytes;
-    shmemi_reduce_mode mode;
-    uint32_t digest;
-};
-
 template <class Scope, class Reducer>
-SHMEMI_LARGE bool reduce_by_packets(Reduction given, Reducer reducer)
+SHMEMI_LARGE bool reduce_by_packets(OnStack<const KeptCall> given_at, shmemi_reduce_mode mode,
+                                    Reducer reducer)
 {
     SHMEMI_KEEP_LIMIT(reduce_by_packets<Scope, Reducer>);
-    Blocks blocks =
-        blocks_of(shmemi_kind_of(given.mode), given.dest, given.source, given.nbytes, 0);
+    const KeptCall &given = *given_at;
     return run_round<Scope>(
-        given.call, given.desc, given.digest, blocks, true, [&](const Round &round, Words words) {
-            return combine_round<4>(round, reducer, given.mode, as_global(blocks.dest),
-                                    blocks.nbytes, words, Scope::rank(), Scope::size(),
-                                    until_peer_goes_on);
+        given_at, shmemi_kind_of(mode), true, [&](const Round &round, unsigned &done) {
+            return combine_round < sizeof(typename Reducer::Item) < 4
+                       ? 1
+                       : 2 > (round, reducer, mode, as_global(given.dest), given.nbytes,
+                              given.words(), Scope::rank(), Scope::size(), done);
         });
 }
 
 // Each PE reduces one slice for all. More ranks or more narrow items at once would take too many of
 // the caller's registers.
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_flat(Reduction given, Reducer reducer)
+SHMEMI_LARGE void reduce_slice(OnStack<const KeptCall> given_at, shmemi_reduce_mode mode,
+                               Reducer reducer)
 {
-    SHMEMI_KEEP_LIMIT(reduce_flat<Scope, Reducer>);
+    SHMEMI_KEEP_LIMIT(reduce_slice<Scope, Reducer>);
     const unsigned item = sizeof(typename Reducer::Item), unit = 16 % item ? item : 16;
+    const KeptCall &given = *given_at;
     const shmemi_team_desc *desc = given.desc;
-    between_syncs<Scope>(given.call, desc, given.digest, [&] {
-        const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
-        bool scattered = given.mode == SHMEMI_SCATTERED;
-        shmemi_range slice = scattered
-                                 ? shmemi_range{team.rank * given.nbytes, given.nbytes}
-                                 : shmemi_slice(given.nbytes, unit, team.rank, team.members.size);
-        const char *source = given.source + slice.first;
-        char *dest = given.dest + (scattered ? 0 : slice.first);
-        fold_bytes<8, 4>(
-            fold_for(team, given.mode, 0), reducer,
-            [=](int rank) { return source + distance_to(desc, rank); },
-            [=](int rank) { return dest + distance_to(desc, rank); }, slice.count,
-            ((uintptr_t)source | (uintptr_t)dest) % 16 == 0, Scope::rank(), Scope::size());
-    });
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    bool scattered = mode == SHMEMI_SCATTERED;
+    shmemi_range slice = scattered ? shmemi_range{team.rank * given.nbytes, given.nbytes}
+                                   : shmemi_slice(given.nbytes, unit, team.rank, team.members.size);
+    const char *source = given.source + slice.first;
+    char *dest = given.dest + (scattered ? 0 : slice.first);
+    fold_bytes<4, 2>(
+        fold_for(team, mode, 0), reducer,
+        [=](int rank) { return source + distance_to(desc, rank); },
+        [=](int rank) { return dest + distance_to(desc, rank); }, slice.count,
+        ((uintptr_t)source | (uintptr_t)dest) % 16 == 0, Scope::rank(), Scope::size());
 }
 
-SHMEMI_RARE void plan_reduction(OnStack<const Reduction> given_at, size_t nelems, unsigned item,
-                                bool commutative, OnStack<shmemi_reduce_args> args_at)
+SHMEMI_RARE void plan_reduction(OnStack<const KeptCall> given_at, shmemi_reduce_mode mode,
+                                size_t nelems, unsigned item, bool commutative,
+                                OnStack<shmemi_reduce_args> args_at)
 {
     SHMEMI_USE_ABI(plan_reduction);
-    const Reduction &given = *given_at;
+    const KeptCall &given = *given_at;
     *args_at = shmemi_reduce_args_for(given.desc, &given.desc->tuning, given.dest, given.source,
-                                      nelems, item, given.mode, 0, commutative);
+                                      nelems, item, mode, 0, commutative);
     (*args_at).digest = given.digest;
 }
 
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_otherwise(OnStack<const Reduction> given_at, Reducer reducer,
-                                   bool commutative)
+SHMEMI_LARGE void reduce_otherwise(OnStack<const KeptCall> given_at, shmemi_reduce_mode mode,
+                                   Reducer reducer, bool commutative)
 {
     SHMEMI_KEEP_LIMIT(reduce_otherwise<Scope, Reducer>);
-    const Reduction &given = *given_at;
+    const KeptCall &given = *given_at;
     const unsigned item = sizeof(typename Reducer::Item);
     shmemi_reduce_args args;
-    plan_reduction(given_at, given.nbytes / item, item, commutative, args);
+    plan_reduction(given_at, mode, given.nbytes / item, item, commutative, args);
     keep_in_memory(args);
     begin_call<Scope>(given.call, given.desc);
     reduce_by_steps<Scope>(given.call, args, reducer, {SHMEMI_USABLE, SHMEMI_USABLE}, 1, 1, 0);
@@ -102,24 +92,26 @@ SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t handle, void *d
     check_items<Item>(call, team, mode, dest, nbytes, source,
                       mode == SHMEMI_SCATTERED ? checked_bytes(call, nbytes, team.members.size)
                                                : nbytes);
-    const Reduction given = {call,
-                             desc,
-                             (char *)dest,
-                             (const char *)source,
-                             nbytes,
-                             mode,
-                             digest_of(reducer, mode, dest, source, nelems)};
-    if (shmemi_reduces_by_packets(desc, &desc->tuning, mode, nbytes, sizeof(Item)) &&
-        reduce_by_packets<Scope>(given, reducer))
+    KeptCall given = {call,
+                      desc,
+                      (char *)dest,
+                      (const char *)source,
+                      nbytes,
+                      0,
+                      digest_of(reducer, mode, dest, source, nelems)};
+    bool by_packets = shmemi_reduces_by_packets(desc, &desc->tuning, mode, nbytes, sizeof(Item));
+    keep_in_memory(given);
+    if (by_packets && reduce_by_packets<Scope>(given, mode, reducer))
         return 0;
-    if (desc->flat &&
-        shmemi_choose(&desc->tuning, shmemi_kind_of(mode), nbytes) == SHMEMI_ALGO_FLAT &&
-        shmemi_has_room(desc, team.members.size, sizeof(Item))) {
-        reduce_flat<Scope>(given, reducer);
-    } else {
-        const Reduction kept = given;
-        reduce_otherwise<Scope>(kept, reducer, commutative);
-    }
+    if (given.desc->flat &&
+        shmemi_choose(&given.desc->tuning, shmemi_kind_of(mode), given.nbytes) ==
+            SHMEMI_ALGO_FLAT &&
+        shmemi_has_room(given.desc, given.desc->levels[SHMEMI_WHOLE_TEAM].members.size,
+                        sizeof(Item)))
+        between_syncs<Scope>(call, given.desc, given.digest,
+                             [&] { reduce_slice<Scope>(given, mode, reducer); });
+    else
+        reduce_otherwise<Scope>(given, mode, reducer, commutative);
     return 0;
 }
 

@@ -39,12 +39,13 @@ template <class Reducer> struct Reducing {
     {
         char *dest =
             shmemi_gets_result(&call, team_in(call).rank) ? blocks.dest + 8 * words.first : nullptr;
-        return __syncthreads_and(
-            __builtin_expect(is_usual(reducer), true)
-                ? combine_round<8>(round, as_usual(reducer), call.mode, dest, blocks.nbytes, words,
-                                   threadIdx.x, blockDim.x, patience)
-                : combine_round<4>(round, reducer, call.mode, dest, blocks.nbytes, words,
-                                   threadIdx.x, blockDim.x, patience));
+        return __syncthreads_and(keep_receiving(round, patience, [&](unsigned &done) {
+            return __builtin_expect(is_usual(reducer), true)
+                       ? combine_round<8>(round, as_usual(reducer), call.mode, dest, blocks.nbytes,
+                                          words, threadIdx.x, blockDim.x, done)
+                       : combine_round<4>(round, reducer, call.mode, dest, blocks.nbytes, words,
+                                          threadIdx.x, blockDim.x, done);
+        }));
     }
     __device__ __forceinline__ void finish(const shmemi_flat_call &, shmemi_range,
                                            const char *) const
@@ -79,9 +80,10 @@ template <class T, class Epilogue> struct SummingRows {
         extern __shared__ uint4 shmemi_row_sums[];
         if (words.count == 0)
             return true;
-        if (!__syncthreads_and(combine_round<16, 2>(round, adder(), SHMEMI_TO_ALL,
-                                                    (char *)shmemi_row_sums, blocks.nbytes, words,
-                                                    threadIdx.x, blockDim.x, patience)))
+        if (!__syncthreads_and(keep_receiving(round, patience, [&](unsigned &done) {
+                return combine_round<8, 2>(round, adder(), SHMEMI_TO_ALL, (char *)shmemi_row_sums,
+                                           blocks.nbytes, words, threadIdx.x, blockDim.x, done);
+            })))
             return false;
         if (patience == without_spinning)
             admit_next_kernel();

@@ -51,7 +51,7 @@ SHMEMI_LARGE void take_in(OnStack<Walk> walk_at, Reducer reducer)
     auto buffer_of = [=](int rank) {
         return rank == found.rank ? found.own : found.slots + rank * found.slot_bytes;
     };
-    fold_bytes<Scope::is_deep ? 4 : 1, Scope::is_deep ? 4 : 2>(
+    fold_bytes<Scope::is_deep ? 4 : 1, Scope::is_deep ? 4 : 1>(
         found.fold, OnAccumulators<Reducer>{reducer}, buffer_of, buffer_of, found.nbytes,
         ((uintptr_t)found.own | (uintptr_t)found.slots | found.slot_bytes) % 16 == 0, Scope::rank(),
         Scope::size());
@@ -167,11 +167,10 @@ SHMEMI_FAST void store_chunk(const Chunks &chunks, const shmemi_reduce_args &arg
 // The chunks take the first `lanes` lanes in turn. These threads do every `stride`th from `index`
 // on. Only a stream's, which are deep, may have buffers that are not usable.
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_args &args, Reducer reducer,
-                                  shmemi_reaches reaches, unsigned lanes, unsigned stride,
-                                  size_t index)
+SHMEMI_FAST void reduce_by_steps(const char *call, const shmemi_reduce_args &args, Reducer reducer,
+                                 shmemi_reaches reaches, unsigned lanes, unsigned stride,
+                                 size_t index)
 {
-    SHMEMI_KEEP_LIMIT(reduce_by_steps<Scope, Reducer>);
     Chunks chunks;
     Walk &walk = chunks.walk;
     walk.call = call;
@@ -180,9 +179,13 @@ SHMEMI_LARGE void reduce_by_steps(const char *call, const shmemi_reduce_args &ar
     plan_chunks(chunks, args, sizeof(typename Reducer::Accumulator));
     // Lane after lane, since a peer with more blocks may have room for only the first few.
 #pragma unroll 1
-    while (find_chunk(chunks, args, index) ||
-           ((index = index % lanes + stride) < lanes && find_chunk(chunks, args, index))) {
-        walk.lane = (unsigned)index % lanes;
+    for (;;) {
+        if (!find_chunk(chunks, args, index)) {
+            if (!Scope::is_deep || (index = (unsigned)index % lanes + stride) >= lanes)
+                return;
+            continue;
+        }
+        walk.lane = Scope::is_deep ? (unsigned)index % lanes : 0;
         walk.work = args.desc->buffers + 2 * walk.lane * args.desc->chunk_bytes;
         load_chunk<Scope>(chunks, args, reducer, reaches.source);
         while (walk_on<Scope>(walk))

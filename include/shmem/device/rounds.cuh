@@ -99,26 +99,33 @@ SHMEMI_FAST void write_word(char *dest, unsigned left, uint64_t data)
         write_data(dest, left, data);
 }
 
-SHMEMI_RARE void post_packets(const char *call, const shmemi_team_desc *desc, shmemi_packet *places,
-                              uint32_t flag, OnStack<const Blocks> blocks_at, unsigned rank,
-                              unsigned size)
+// Some threads' sending over the network. It stays in local memory.
+struct FarRound {
+    const char *call;
+    const shmemi_team_desc *desc;
+    shmemi_packet *places;
+    Blocks blocks;
+    uint32_t flag;
+    unsigned rank, size;
+};
+
+SHMEMI_RARE void post_packets(OnStack<const FarRound> far_at, int step)
 {
     SHMEMI_USE_ABI(post_packets);
-    const Blocks &blocks = *blocks_at;
-    int step = 1;
-    keep_in_memory(call, desc, places, flag, rank, size, step);
-#pragma unroll 1
-    for (; step < desc->levels[SHMEMI_WHOLE_TEAM].members.size; step++) {
-        const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
-        int to = shmemi_rank_at(team.rank, team.members.size, step);
-        bool has_data = shmemi_sends(blocks.kind, blocks.root, team.rank) &&
-                        shmemi_receives(blocks.kind, blocks.root, to);
-        if (desc->distances[to] == SHMEMI_UNMAPPED)
-            far_packets(call, places,
-                        has_data ? blocks.source + to * blocks.source_step : (char *)desc->head,
-                        has_data ? blocks.nbytes : 1, flag, shmemi_member(&team.members, to), rank,
-                        size);
-    }
+    const FarRound &far = *far_at;
+    const Blocks &blocks = far.blocks;
+    const shmemi_level &team = far.desc->levels[SHMEMI_WHOLE_TEAM];
+    int to = shmemi_rank_at(team.rank, team.members.size, step);
+    if (far.desc->distances[to] != SHMEMI_UNMAPPED)
+        return;
+    bool has_data = shmemi_sends(blocks.kind, blocks.root, team.rank) &&
+                    shmemi_receives(blocks.kind, blocks.root, to);
+    const char *source =
+        has_data ? blocks.source + to * blocks.source_step : (char *)far.desc->head;
+    unsigned nbytes = has_data ? blocks.nbytes : 1;
+    int pe = shmemi_member(&team.members, to);
+    compiler_barrier();
+    far_packets(far.call, far.places, source, nbytes, far.flag, pe, far.rank, far.size);
 }
 
 // A PE's block for itself goes straight to dest. That of a reduction goes by packets too, so that
@@ -167,14 +174,39 @@ SHMEMI_FAST void send_near(const Round &round, const Blocks &blocks, Words words
     }
 }
 
+// The same for a source of one block, in fewer instructions where a thread has several peers.
+SHMEMI_FAST void send_near_to_all(const Round &round, const Blocks &blocks, unsigned rank,
+                                  unsigned size)
+{
+    const int me = round.team().rank, ranks = round.team().members.size;
+    const bool sends = shmemi_sends(blocks.kind, blocks.root, me);
+#pragma unroll 1
+    for (unsigned at = 8 * rank; at < (sends ? blocks.nbytes : 1); at += 8 * size) {
+        uint64_t data = sends ? read_ragged(as_global(blocks.source + at), blocks.nbytes - at) : 0;
+        uint32_t flag = round.flag();
+        char *place = (char *)(round.places(flag, me) + at / 8);
+#pragma unroll 2
+        for (int to = 0; to < ranks; to++) {
+            store_packet_if(((blocks.kind >= SHMEMI_REDUCE) | (to != me)) &
+                                (round.desc->distances[to] != SHMEMI_UNMAPPED),
+                            (shmemi_packet *)(place + distance_to(round.desc, to)), data, flag);
+        }
+        if (sends & (blocks.kind < SHMEMI_REDUCE))
+            write_word(as_global(blocks.dest + (me * blocks.dest_step + at)), blocks.nbytes - at,
+                       data);
+    }
+}
+
 SHMEMI_FAST void send_far(const Round &round, const Blocks &blocks, unsigned rank, unsigned size)
 {
-    if (!round.desc->flat) {
-        const Blocks kept = blocks;
-        uint32_t flag = round.flag();
-        post_packets(round.call, round.desc, round.places(flag, round.team().rank), flag, kept,
-                     rank, size);
-    }
+    if (__builtin_expect(round.desc->flat, true))
+        return;
+    uint32_t flag = round.flag();
+    const FarRound far = {
+        round.call, round.desc, round.places(flag, round.team().rank), blocks, flag, rank, size};
+#pragma unroll 1
+    for (int step = 1; step < far.desc->levels[SHMEMI_WHOLE_TEAM].members.size; step++)
+        post_packets(far, step);
 }
 
 // Whether a mapped sender has gone on to a sync that we have not begun. Its packets would have come
@@ -266,12 +298,26 @@ SHMEMI_FAST const shmemi_packet *receive_together(Places place_of, uint32_t flag
     return late;
 }
 
-// These two return false if they have stopped waiting, and may then be called again.
+// Calls attempt(done) until that returns no late packet. An attempt goes on from what is done, and
+// makes no call, so that nothing of its own is held across a wait. False if it has stopped waiting.
+template <class Attempt>
+SHMEMI_FAST bool keep_receiving(const Round &round, unsigned patience, Attempt attempt)
+{
+    unsigned done = 0;
+#pragma unroll 1
+    while (const shmemi_packet *late = attempt(done))
+        if (patience == without_spinning ||
+            !spin_for_round(round.call, round.desc, late, round.flag(), patience))
+            return false;
+    return true;
+}
+
+// These two are such attempts.
 
 // The empty packets are numbered after those with data.
 template <int Depth>
-SHMEMI_FAST bool receive_round(const Round &round, const Blocks &blocks, Words words, unsigned rank,
-                               unsigned size, unsigned patience)
+SHMEMI_FAST const shmemi_packet *receive_round(const Round round, const Blocks blocks, Words words,
+                                               unsigned rank, unsigned size, unsigned &done)
 {
     const int me = round.team().rank, ranks = round.team().members.size;
     int senders = !shmemi_receives(blocks.kind, blocks.root, me) ? 0 : blocks.dest_step ? ranks : 1;
@@ -287,7 +333,8 @@ SHMEMI_FAST bool receive_round(const Round &round, const Blocks &blocks, Words w
         return (index < with_data) & (words.within(index) < words.count) & (sender_of(index) != me);
     };
 #pragma unroll 1
-    for (unsigned first = rank; first < total;) {
+    for (; rank + done < total; done += Depth * size) {
+        const unsigned first = rank + done;
         uint64_t data[Depth];
         const shmemi_packet *late = receive_together(
             [&](int k) -> const shmemi_packet * {
@@ -299,12 +346,8 @@ SHMEMI_FAST bool receive_round(const Round &round, const Blocks &blocks, Words w
                            : nullptr;
             },
             flag, data);
-        if (__builtin_expect(late != nullptr, false)) {
-            if (patience == without_spinning ||
-                !spin_for_round(round.call, round.desc, late, flag, patience))
-                return false;
-            continue;
-        }
+        if (__builtin_expect(late != nullptr, false))
+            return late;
 #pragma unroll
         for (unsigned k = 0, index = first; k < Depth && index < with_data; k++, index += size) {
             unsigned at = 8 * (words.first + words.within(index));
@@ -312,9 +355,8 @@ SHMEMI_FAST bool receive_round(const Round &round, const Blocks &blocks, Words w
                 write_word(as_global(blocks.dest + (sender_of(index) * blocks.dest_step + at)),
                            blocks.nbytes - at, data[k]);
         }
-        first += Depth * size;
     }
-    return true;
+    return nullptr;
 }
 
 // The least whole number of items that fills whole packets, times the width.
@@ -369,26 +411,23 @@ SHMEMI_FAST const shmemi_packet *combine_unit(const Round &round, uint32_t flag,
 // `dest` is for the first of those words, and null on a PE that gets no result. No element is
 // written before every rank has sent it.
 template <int Depth, int Width = 1, class Reducer>
-SHMEMI_FAST bool combine_round(const Round &round, const Reducer &reducer, shmemi_reduce_mode mode,
-                               char *dest, unsigned nbytes, Words words, unsigned rank,
-                               unsigned size, unsigned patience)
+SHMEMI_FAST const shmemi_packet *
+combine_round(const Round round, const Reducer &reducer, shmemi_reduce_mode mode, char *dest,
+              unsigned nbytes, Words words, unsigned rank, unsigned size, unsigned &done)
 {
     const unsigned unit = Unit<typename Reducer::Item, Width>::words;
     int end = mode < SHMEMI_INSCAN ? round.team().members.size
                                    : round.team().rank + (mode == SHMEMI_INSCAN);
     uint32_t flag = round.flag();
 #pragma unroll 1
-    for (unsigned index = rank * unit; index < words.count;) {
-        unsigned word = words.first + index;
+    for (; rank * unit + done < words.count; done += size * unit) {
+        unsigned index = rank * unit + done, word = words.first + index;
         const shmemi_packet *late = combine_unit<Depth, Width>(
             round, flag, reducer, end, word, nbytes - 8 * word, dest ? dest + 8 * index : nullptr);
-        if (__builtin_expect(!late, true))
-            index += size * unit;
-        else if (patience == without_spinning ||
-                 !spin_for_round(round.call, round.desc, late, flag, patience))
-            return false;
+        if (__builtin_expect(late != nullptr, false))
+            return late;
     }
-    return true;
+    return nullptr;
 }
 
 // Rounds repeat, so both sets of places are wiped long before. No peer writes these places again
@@ -412,41 +451,68 @@ SHMEMI_RARE void wipe_places(const shmemi_team_desc *desc, shmemi_packet *places
     fence_release();
 }
 
-// A round by the threads of a user's kernel, where receive(round, words) ends it.
+// A user's checked call. It stays in local memory, so that no registers hold it across the waits.
+struct KeptCall {
+    const char *call;
+    const shmemi_team_desc *desc;
+    char *dest;
+    const char *source;
+    size_t nbytes; // of a block
+    int root;
+    uint32_t digest;
+
+    __device__ __forceinline__ Words words() const { return Words(0, ((unsigned)nbytes + 7) / 8); }
+    __device__ __forceinline__ Blocks blocks(shmemi_collective_kind kind) const
+    {
+        return blocks_of(kind, dest, source, nbytes, root);
+    }
+};
+
+// A round by the threads of a user's kernel, where attempt(round, done) receives.
 //
 // In a mapped team, few threads are faster by syncs, and so are left to go there if `may_decline`.
 // They count the round all the same. A peer with more threads then finds them in the sync, and
 // follows. The result is whether the call is done.
-template <class Scope, class Receive>
-SHMEMI_FAST bool run_round(const char *call, const shmemi_team_desc *desc, uint32_t digest,
-                           const Blocks &blocks, bool may_decline, Receive receive)
+template <class Scope, class Attempt>
+SHMEMI_FAST bool run_round(OnStack<const KeptCall> given_at, shmemi_collective_kind kind,
+                           bool may_decline, Attempt attempt)
 {
     Scope::sync();
-    const Round round(call, desc, digest);
-    const Words words(0, (blocks.nbytes + 7) / 8);
+    const KeptCall &given = *given_at;
+    Round round(given.call, given.desc, given.digest);
+    const Blocks blocks = given.blocks(kind);
+    const Words words = given.words();
     const unsigned rank = Scope::rank(), size = Scope::size();
-    unsigned most = desc->tuning.packets_per_thread * size;
+    unsigned most = round.desc->tuning.packets_per_thread * size;
     bool takes_part =
-        !(may_decline & desc->flat) | ((words.count - 1) * round.team().members.size < most);
+        !(may_decline & round.desc->flat) | ((words.count - 1) * round.team().members.size < most);
     uint32_t callers = 0;
     if (takes_part) {
-        send_near<4>(round, blocks, words, rank, size);
-        send_far(round, blocks, rank, size);
+        if (shmemi_source_has_blocks(kind))
+            send_near<1>(round, blocks, words, rank, size);
+        else
+            send_near_to_all(round, blocks, rank, size);
         if (rank == 0) {
-            occupy(&desc->head->caller);
-            callers = callers_in(&desc->head->caller);
+            occupy(&round.desc->head->caller);
+            callers = callers_in(&round.desc->head->caller);
         }
     }
+    keep_in_memory(round);
+    if (takes_part)
+        send_far(round, given.blocks(kind), Scope::rank(), Scope::size());
     Scope::sync();
-    if (rank == 0)
-        counter_at(&desc->head->packet_rounds) = round.counted + SHMEMI_PER_KERNEL;
-    bool is_done = takes_part && receive(round, words);
-    require_one(call, callers);
-    if (rank == 0)
-        vacate(&desc->head->caller);
+    if (Scope::rank() == 0)
+        counter_at(&round.desc->head->packet_rounds) = round.counted + SHMEMI_PER_KERNEL;
+    bool is_done =
+        takes_part && keep_receiving(round, may_decline ? until_peer_goes_on : 0,
+                                     [&](unsigned &done) { return attempt(round, done); });
+    require_one(given.call, callers);
+    if (Scope::rank() == 0)
+        vacate(&round.desc->head->caller);
     is_done = Scope::all(is_done);
     if (is_due_for_wiping(round.flag())) {
-        wipe_places(desc, round.places(round.flag(), 0), 0, ~0u, rank, size);
+        wipe_places(round.desc, round.places(round.flag(), 0), 0, ~0u, Scope::rank(),
+                    Scope::size());
         Scope::sync();
     }
     return is_done;

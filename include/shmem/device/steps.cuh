@@ -61,13 +61,25 @@ SHMEMI_RARE bool find_step(OnStack<Walk> walk_at)
     }
 }
 
+// Apart from the rest of the leg, since both would take too many registers.
+SHMEMI_RARE int sender_of_slice(OnStack<Walk> walk_at)
+{
+    SHMEMI_USE_ABI(sender_of_slice);
+    const Walk &walk = *walk_at;
+    return shmemi_leg_of_slices(walk.desc, &walk.chunk, walk.phase, walk.leg_index).from;
+}
+
 SHMEMI_RARE void take_leg(OnStack<Walk> walk_at)
 {
     SHMEMI_USE_ABI(take_leg);
     Walk &walk = *walk_at;
-    walk.leg = walk.phase.pattern < SHMEMI_SCATTERING
-                   ? shmemi_leg_of_step(walk.desc, &walk.chunk, &walk.step)
-                   : shmemi_leg_of_slices(walk.desc, &walk.chunk, walk.phase, walk.leg_index);
+    if (walk.phase.pattern < SHMEMI_SCATTERING) {
+        walk.leg = shmemi_leg_of_step(walk.desc, &walk.chunk, &walk.step);
+        return;
+    }
+    shmemi_leg leg = shmemi_leg_of_slices(walk.desc, &walk.chunk, walk.phase, walk.leg_index);
+    walk.leg = {leg.to, 0, leg.source_at, leg.dest_at, leg.nbytes};
+    walk.leg.from = sender_of_slice(walk_at);
 }
 
 // False after the last.
@@ -162,19 +174,19 @@ template <class Scope> SHMEMI_FAST bool walk_on(Walk &walk)
 
 // On symmetric buffers.
 template <class Scope>
-SHMEMI_RARE void broadcast_by_tree(const char *call, const shmemi_team_desc *desc,
-                                   const shmemi_exchange_args &args, int lane, uint32_t digest)
+SHMEMI_LARGE void broadcast_by_tree(const char *call, const shmemi_team_desc *desc, char *dest,
+                                    const char *source, size_t nbytes, int root, int lane,
+                                    uint32_t digest)
 {
-    SHMEMI_USE_ABI(broadcast_by_tree<Scope>);
-    const shmemi_copy &block = args.block;
+    SHMEMI_KEEP_LIMIT(broadcast_by_tree<Scope>);
     Walk walk;
-    walk.call = call, walk.desc = desc, walk.lane = lane, walk.work = block.dest;
-    walk.chunk = shmemi_tree_from(args.root, block.width);
+    walk.call = call, walk.desc = desc, walk.lane = lane, walk.work = dest;
+    walk.chunk = shmemi_tree_from(root, nbytes);
     walk.digest = in_sequence(desc, digest);
     walk.phase_index = 1, walk.step_index = 0;
     keep_in_memory(walk);
-    if (desc->levels[SHMEMI_WHOLE_TEAM].rank == args.root && block.dest != block.source)
-        copy_ragged<OwnSource>(block.dest, block.source, block.width, Scope::rank(), Scope::size());
+    if (desc->levels[SHMEMI_WHOLE_TEAM].rank == root && dest != source)
+        copy_ragged<OwnSource>(dest, source, nbytes, Scope::rank(), Scope::size());
     walk_on<Scope>(walk);
 }
 

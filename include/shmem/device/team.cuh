@@ -178,6 +178,18 @@ SHMEMI_RARE void disseminate(const char *call, const shmemi_team_desc *desc, uin
     }
 }
 
+// The rest of the wait below, from a step whose flag is late.
+SHMEMI_RARE void spin_for_arrivals(const char *call, const shmemi_team_desc *desc, uint64_t epoch,
+                                   int step, unsigned stride)
+{
+    SHMEMI_USE_ABI(spin_for_arrivals);
+    keep_in_memory(call, desc, epoch, step, stride);
+#pragma unroll 1
+    for (; step < desc->levels[SHMEMI_WHOLE_TEAM].members.size; step += stride)
+        spin_for_agreement(call, &desc->head->arrivals[step], epoch,
+                           neighbour(desc->levels[SHMEMI_WHOLE_TEAM], -step));
+}
+
 // Every PE tells every other, with a thread for each peer. Release and acquire: each then sees what
 // the others' scopes did before.
 template <class Scope>
@@ -193,12 +205,15 @@ SHMEMI_FAST void sync_flat(const char *call, const shmemi_team_desc *desc, uint6
             (uint64_t *)((char *)&desc->head->arrivals[step] +
                          distance_to(desc, shmemi_rank_at(team.rank, team.members.size, step))),
             epoch);
+    int step = Scope::rank() + 1;
+    const int ranks = team.members.size;
+    const uint64_t *arrivals = desc->head->arrivals;
 #pragma unroll 1
-    for (int step = Scope::rank() + 1; step < team.members.size; step += Scope::size()) {
-        const uint64_t *flag = &desc->head->arrivals[step];
-        if (!comes_quickly([&] { return agrees(shmemi_load_acquire(flag), epoch); }))
-            spin_for_agreement(call, flag, epoch, neighbour(team, -step));
-    }
+    while (step < ranks &&
+           comes_quickly([&] { return agrees(shmemi_load_acquire(arrivals + step), epoch); }))
+        step += Scope::size();
+    if (__builtin_expect(step < ranks, false))
+        spin_for_arrivals(call, desc, epoch, step, Scope::size());
 }
 
 template <class Scope>
@@ -237,6 +252,7 @@ SHMEMI_FAST void between_syncs(const char *call, const shmemi_team_desc *desc, u
     work();
     Scope::sync();
     epoch += 1 << SHMEMI_DIGEST_BITS;
+    desc = pinned(desc);
     sync_flat<Scope>(call, desc, epoch);
     if (Scope::rank() == 0)
         counter_at(&desc->head->syncs) = epoch >> SHMEMI_DIGEST_BITS;

@@ -82,8 +82,9 @@ struct Copying {
                                             const Blocks &blocks, Words words,
                                             unsigned patience) const
     {
-        return __syncthreads_and(
-            receive_round<2>(round, blocks, words, threadIdx.x, blockDim.x, patience));
+        return __syncthreads_and(keep_receiving(round, patience, [&](unsigned &done) {
+            return receive_round<2>(round, blocks, words, threadIdx.x, blockDim.x, done);
+        }));
     }
     __device__ __forceinline__ void finish(const shmemi_flat_call &, shmemi_range,
                                            const char *) const
@@ -147,7 +148,8 @@ SHMEMI_RARE void run_exchange(const shmemi_team_desc *desc, const shmemi_exchang
                               int lane, uint32_t digest)
 {
     if (args.algorithm == SHMEMI_ALGO_TREE)
-        return broadcast_by_tree<Block>(SHMEMI_ON_STREAM, desc, args, lane, digest);
+        return broadcast_by_tree<Block>(SHMEMI_ON_STREAM, desc, args.block.dest, args.block.source,
+                                        args.block.width, args.root, lane, digest);
     for (int phase = 0; phase < SHMEMI_EXCHANGE_PHASES; phase++) {
         if (shmemi_get_count(desc, &args, phase) == 0)
             continue;
