@@ -47,10 +47,9 @@ SHMEMI_RARE uint32_t plan_rows(const shmemi_team_desc *desc, OnStack<shmemi_exch
 
 template <class Scope>
 SHMEMI_FAST void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff_t dst,
-                                  ptrdiff_t sst)
+                                  ptrdiff_t sst, shmemi_exchange_args &args)
 {
     const ExchangeCall &given = *given_at;
-    shmemi_exchange_args args;
     check_rows(given, dst, sst, args.block);
     uint32_t digest = plan_rows(given.desc, args);
     keep_in_memory(digest);
@@ -66,15 +65,16 @@ SHMEMI_FAST int alltoalls(const char *call, shmem_team_t team, void *dest, const
                           ptrdiff_t dst, ptrdiff_t sst, size_t nelems, size_t element)
 {
     ExchangeCall given;
+    shmemi_exchange_args args;
     if (nelems == 0 || (dst == 1 && sst == 1))
         return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0,
-                                                   given);
+                                                   given, &args);
     const shmemi_team_desc *desc = desc_of(call, team);
     if (!desc)
         return -1;
     given = {call, desc, (char *)dest, (const char *)source, nelems, element};
     keep_in_memory(given);
-    exchange_strided<Scope>(given, dst, sst);
+    exchange_strided<Scope>(given, dst, sst, args);
     return 0;
 }
 

@@ -99,12 +99,9 @@ SHMEMI_RARE void plan_blocks(OnStack<const ExchangeCall> given_at, shmemi_collec
 
 // Any size, on any path. One scope is too slow for a relay to gain.
 template <class Scope>
-SHMEMI_LARGE void exchange_slowly(OnStack<const ExchangeCall> given_at, shmemi_collective_kind kind,
-                                  int root, uint32_t digest)
+SHMEMI_FAST void exchange_by_syncs(const ExchangeCall &given, shmemi_collective_kind kind, int root,
+                                   uint32_t digest, shmemi_exchange_args &args)
 {
-    SHMEMI_KEEP_LIMIT(exchange_slowly<Scope>);
-    const ExchangeCall &given = *given_at;
-    shmemi_exchange_args args;
     keep_in_memory(digest);
     plan_blocks(given, kind, root, args);
     begin_call<Scope>(given.call, given.desc);
@@ -115,6 +112,15 @@ SHMEMI_LARGE void exchange_slowly(OnStack<const ExchangeCall> given_at, shmemi_c
         get_plain_blocks<Scope>(given, args);
     sync_team<Scope>(given.call, given.desc, digest);
     end_call<Scope>(given.desc);
+}
+
+template <class Scope>
+SHMEMI_LARGE void exchange_slowly(OnStack<const ExchangeCall> given_at, shmemi_collective_kind kind,
+                                  int root, uint32_t digest)
+{
+    SHMEMI_KEEP_LIMIT(exchange_slowly<Scope>);
+    shmemi_exchange_args args;
+    exchange_by_syncs<Scope>(*given_at, kind, root, digest, args);
 }
 
 // In a mapped team, for a few aligned vectors a thread. They are dealt out over all senders at
@@ -212,10 +218,11 @@ SHMEMI_LARGE bool exchange_quickly(OnStack<const KeptCall> given_at)
     return true;
 }
 
-// All slow paths of a call share `given`, to spare the stack.
+// All slow paths of a call share `given`, and `args` if the caller has them, to spare the stack.
 template <class Scope, shmemi_collective_kind Kind>
 SHMEMI_FAST int move_blocks(const char *call, shmem_team_t handle, void *dest, const void *source,
-                            size_t nelems, size_t element, int root, ExchangeCall &given)
+                            size_t nelems, size_t element, int root, ExchangeCall &given,
+                            shmemi_exchange_args *args = nullptr)
 {
     dest = pinned(dest), source = pinned(source), nelems = pinned_size<Scope>(nelems);
     const shmemi_team_desc *desc = desc_of(call, handle);
@@ -254,7 +261,10 @@ SHMEMI_FAST int move_blocks(const char *call, shmem_team_t handle, void *dest, c
         return 0;
     }
     given = {call, kept.desc, kept.dest, kept.source, kept.nbytes, 1};
-    exchange_slowly<Scope>(given, Kind, kept.root, kept.digest);
+    if (args)
+        exchange_by_syncs<Scope>(given, Kind, kept.root, kept.digest, *args);
+    else
+        exchange_slowly<Scope>(given, Kind, kept.root, kept.digest);
     return 0;
 }
 
