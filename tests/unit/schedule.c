@@ -104,7 +104,7 @@ static void receive(const shmemi_step *step, expression *own, const expression *
 static void play(shmemi_pattern pattern, shmemi_members level, int root)
 {
     static expression before[MAX_SIZE][MAX_COUNT];
-    shmemi_step steps[MAX_SIZE];
+    shmemi_step steps[MAX_SIZE] = {0};
     for (int index = 0; index < shmemi_step_count(pattern, level.size); index++) {
         for (int rank = 0; rank < level.size; rank++) {
             steps[rank] = shmemi_step_of(pattern, rank, level.size, root, index, count);

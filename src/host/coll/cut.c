@@ -17,6 +17,7 @@ static size_t size_of(const shmemi_flat_call *call)
 
 static size_t parts_of(size_t count, size_t each)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an empty call is never cut */
     return (count + each - 1) / each;
 }
 

@@ -57,6 +57,25 @@ static _Noreturn void report_unchanged_word(const char *call, const shmemi_fault
     shmemi_wait_expired(&wait);
 }
 
+static _Noreturn void report_timeout(const char *call, const shmemi_fault *fault)
+{
+    if (fault->kind == SHMEMI_FAULT_BARRIER_TIMEOUT)
+        shmemi_wait_expired(
+            &(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)fault->values[0]});
+    if (fault->kind == SHMEMI_FAULT_RING_TIMEOUT)
+        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_KERNELS, .pe = -1});
+    if (fault->kind == SHMEMI_FAULT_GRID_TIMEOUT)
+        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_GRID, .pe = -1});
+    report_unchanged_word(call, fault);
+}
+
+#define DISAGREEMENT                                                                            \
+    "PE %d is in another collective of this team, or has passed another operator, type, size, " \
+    "root or buffer; all PEs must make the same calls in the same order"
+#define BUSY_TEAM                                                                                 \
+    "another collective of this team is running on this PE; a team runs one at a time, so order " \
+    "the graphs, kernels or blocks, or give each its own team"
+
 void shmemi_report_fault(const shmemi_fault *fault)
 {
     char call[sizeof fault->call + 64];
@@ -95,14 +114,9 @@ void shmemi_report_fault(const shmemi_fault *fault)
     case SHMEMI_FAULT_CAPACITY:
         shmemi_die(call, SHMEMI_TOO_SMALL_A_DEST, first, second);
     case SHMEMI_FAULT_DISAGREEMENT:
-        shmemi_die(call,
-                   "PE %d is in another collective of this team, or has passed another operator, "
-                   "type, size, root or buffer; all PEs must make the same calls in the same order",
-                   (int)first);
+        shmemi_die(call, DISAGREEMENT, (int)first);
     case SHMEMI_FAULT_BUSY_TEAM:
-        shmemi_die(call,
-                   "another collective of this team is running on this PE; a team runs one at "
-                   "a time, so order the graphs, kernels or blocks, or give each its own team");
+        shmemi_die(call, BUSY_TEAM);
     case SHMEMI_FAULT_OVERLAP:
         shmemi_die(call, SHMEMI_OVERLAPPING_BUFFERS, first);
     case SHMEMI_FAULT_ELEMENT_SIZE:
@@ -119,14 +133,11 @@ void shmemi_report_fault(const shmemi_fault *fault)
     case SHMEMI_FAULT_SMALL_AREA:
         shmemi_misuse_small_area(call, (int)first);
     case SHMEMI_FAULT_BARRIER_TIMEOUT:
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)first});
     case SHMEMI_FAULT_RING_TIMEOUT:
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_KERNELS, .pe = -1});
     case SHMEMI_FAULT_GRID_TIMEOUT:
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_GRID, .pe = -1});
     case SHMEMI_FAULT_PACKET_TIMEOUT:
     case SHMEMI_FAULT_VALUE_TIMEOUT:
-        report_unchanged_word(call, fault);
+        report_timeout(call, fault);
     case SHMEMI_FAULT_GLOBAL_EXIT:
         break;
     }

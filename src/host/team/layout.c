@@ -70,7 +70,7 @@ size_t shmemi_find_levels(shmemi_team_desc *desc, const uint64_t *domains, int *
     size_t length = (size_t)found.count + fullest;
     desc->spans_domains = found.count > 1 && found.count < size && length <= most;
     desc->widest = desc->spans_domains ? (int)shmemi_max(found.count, fullest) : size;
-    desc->rails = desc->widest <= SHMEMI_MAX_FLAT_PES ? fewest : 1;
+    desc->rails = desc->widest <= SHMEMI_MAX_FLAT_PES && fewest > 1 ? fewest : 1;
     if (desc->spans_domains)
         list_levels(desc, &found, lists);
     free(found.domain_of);

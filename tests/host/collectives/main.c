@@ -62,7 +62,7 @@ static void check_split(trial *t, int start, int stride, int size, size_t most_b
 /* Some PEs in some order, of which the others know nothing. Its split has a list too. */
 static void check_listed(trial *t, size_t most_bytes)
 {
-    int pes[MOST_PES], n = shmem_n_pes(), rank = -1;
+    int pes[MOST_PES] = {0}, n = shmem_n_pes(), rank = -1;
     for (int i = 0; i < n; i++) {
         int other = (int)random_below(&random_state, i + 1);
         pes[i] = i;
