@@ -1,7 +1,6 @@
 /* Runs and checks one collective. */
 #include "collective.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #define SECONDS_PER_REPEAT 1e-3
@@ -92,18 +91,8 @@ void bench_collective_check(const collective *work)
     if (work->kind == BROADCAST && work->pe == BENCH_ROOT)
         return;
 #endif
-    if (work->chosen->on_gpu ? bench_gpu->numbers_match(work) : bench_numbers_match(work, 0, 1))
-        return;
-    char text[128];
-    snprintf(text, sizeof text, "wrong data on PE %d after a %s %s of %zu bytes", work->pe,
-             origin_names[work->from], collective_names[work->kind],
-             work->count * bench_size_of(work->type));
-#ifdef BENCH_NVSHMEM
-    /* Its reduce-scatter of 64 MiB fails this check, and the other sizes are still wanted. */
-    if (work->kind == REDUCE_SCATTER) {
-        fprintf(stderr, "perftest: %s\n", text);
-        return;
-    }
-#endif
-    bench_fail("%s", text);
+    if (!(work->chosen->on_gpu ? bench_gpu->numbers_match(work) : bench_numbers_match(work, 0, 1)))
+        bench_fail("wrong data on PE %d after a %s %s of %zu bytes", work->pe,
+                   origin_names[work->from], collective_names[work->kind],
+                   work->count * bench_size_of(work->type));
 }

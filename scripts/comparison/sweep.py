@@ -70,8 +70,14 @@ GRAPH = "-o stream --graph"
 SCOPES = "-o thread,warp,block"
 ALL_SIZES = ("-s 8 -S 32m", "-s 64m -S 64m")
 IN_GRAPH = sized(GRAPH, *ALL_SIZES)
-WITH_BARRIER = [f"barrier {GRAPH} -n 200 -r 3", *IN_GRAPH]
+BARRIER = f"barrier {GRAPH} -n 200 -r 3"
 IN_KERNELS = [f"barrier {SCOPES} -n 200 -r 3", *sized(SCOPES, "-s 8 -S 32k", "-s 64k -S 64k")]
+# From 32 MiB NVSHMEM 3.4.5's reduce-scatter gives wrong data, and the job may then hang.
+WITHOUT_LARGE_SCATTER = [
+    BARRIER,
+    *sized(GRAPH, "-s 8 -S 8m"),
+    *(run.replace("reduce_scatter,", "") for run in sized(GRAPH, "-s 32m -S 32m", "-s 64m -S 64m")),
+]
 ORDINARY = sized(f"{GRAPH} --ordinary", *ALL_SIZES)
 WIDTHS = (4096, 8192)
 
@@ -80,7 +86,8 @@ PARTS = [
         "A1",
         "in a graph",
         {
-            **dict.fromkeys([OURS, *NVSHMEMS], WITH_BARRIER),
+            OURS: [BARRIER, *IN_GRAPH],
+            **dict.fromkeys(NVSHMEMS, WITHOUT_LARGE_SCATTER),
             Party(NCCL): IN_GRAPH,
             Party(PYTORCH): [""],
         },

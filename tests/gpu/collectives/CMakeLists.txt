@@ -1,6 +1,8 @@
 shmem_test_program(gpu_collectives cases.cu in_kernels.cu users_type.cu)
 shmem_test_program(gpu_collectives_rdc cases.cu in_kernels.cu users_type.cu)
 set_target_properties(gpu_collectives_rdc PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+# Without optimisation some helpers stay out of line, where launch bounds do not reach them.
+target_compile_options(gpu_collectives_rdc PRIVATE -maxrregcount=64)
 shmem_add_test(gpu.collectives.rdc GPU PES 3 PATHS mapped tcp1 ENV SHMEM_TIMEOUT=10
                COMMAND gpu_collectives_rdc kernels types algorithms)
 

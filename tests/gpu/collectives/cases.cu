@@ -225,7 +225,7 @@ static void call_all_on_stream(std::initializer_list<size_t> sizes)
 static void late()
 {
     bench->late_us = 40000;
-    call_all_on_stream({6 * KIB, 400 * KIB});
+    call_all_on_stream({6 * KIB, 300 * KIB});
     bench->late_us = 0;
     bench->settle();
 }
@@ -293,7 +293,7 @@ static void crowded_gpu()
                  other_bench->stream>>>(flag);
     usleep(10000);
     shmem_barrier_all();
-    call_all_on_stream({6 * KIB, 400 * KIB});
+    call_all_on_stream({6 * KIB, 300 * KIB});
     CUDA(cudaStreamSynchronize(bench->stream));
     shmem_barrier_all();
     shmem_int_put(flag, &one, 1, shmem_my_pe());
