@@ -20,7 +20,7 @@ typedef struct {
 static inline team_order order_of(shmem_team_t team)
 {
     const char *text = getenv("SHMEM_PEER_GROUP");
-    int group = text ? (int)strtol(text, NULL, 10) : shmem_n_pes();
+    int group = text ? (int)strtol(text, NULL, 10) : shmem_team_n_pes(SHMEM_TEAM_SHARED);
     team_order order = {shmem_team_n_pes(team), {0}};
     CHECK(order.size <= MOST_ORDERED_PES);
     for (int rank = 0; rank < order.size; rank++)

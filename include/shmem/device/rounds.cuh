@@ -37,7 +37,7 @@ struct Round {
     __device__ __forceinline__ uint32_t flag() const
     {
         return pinned((int)digest) >> round_bits << round_bits |
-               ((uint32_t)(pinned(counted) / SHMEMI_PER_KERNEL) % most_rounds + 1);
+               ((uint32_t)(pinned((size_t)counted) / SHMEMI_PER_KERNEL) % most_rounds + 1);
     }
     __device__ __forceinline__ shmemi_packet *places(uint32_t flag, int sender) const
     {
