@@ -52,9 +52,14 @@ typedef enum {
     SHMEMI_BETWEEN_GPUS /* one side is on another GPU, and one row */
 } shmemi_route;
 
+typedef struct {
+    shmemi_copy bytes;
+    shmemi_route route;
+} shmemi_routed_copy;
+
 /* A large copy between this GPU and another, by a copy engine. Those of different links overlap. */
 typedef struct {
-    shmemi_copy copy;
+    shmemi_copy bytes;
     unsigned link;
     uint64_t *signal_word, signal; /* stored afterwards, unless NULL */
 } shmemi_link_copy;
@@ -102,6 +107,25 @@ typedef struct {
     bool *refused; /* set by the time that the ticket finishes, if the GPU was too full */
 } shmemi_flat_args;
 
+/* What a host call has the GPU do. */
+typedef struct {
+    enum {
+        SHMEMI_TASK_COPY,
+        SHMEMI_TASK_LINK_COPY,
+        SHMEMI_TASK_REDUCTION
+    } kind;
+    union {
+        shmemi_routed_copy copy;
+        shmemi_link_copy link_copy;
+        const shmemi_flat_args *reduction;
+    };
+} shmemi_gpu_task;
+
+static inline shmemi_gpu_task shmemi_copy_task(shmemi_copy bytes, shmemi_route route)
+{
+    return (shmemi_gpu_task){SHMEMI_TASK_COPY, .copy = {bytes, route}};
+}
+
 /* A bound GPU. Any thread may use it, whichever CUDA context is current. */
 typedef struct {
     shmemi_gpu_info info;
@@ -140,12 +164,10 @@ typedef struct {
     shmemi_status (*start_counters)(int n_pes);
     shmemi_status (*read_counters)(shmemi_peer_counters *counters);
 
-    /* A host call's copy, where either side is on the GPU. It needs no free multiprocessor. Returns
-     * false while too many are outstanding. A finished ticket implies all lower ones. These use the
-     * program's context and can block on it, so they are not for the progress thread. */
-    bool (*start_copy)(shmemi_copy copy, shmemi_route route, uint64_t *ticket);
-    bool (*start_link_copy)(const shmemi_link_copy *copy, uint64_t *ticket);
-    bool (*start_reduction)(const shmemi_flat_args *args, uint64_t *ticket);
+    /* A task needs no free multiprocessor. Returns false while too many are outstanding. A finished
+     * ticket implies all lower ones. These use the program's context and can block on it, so they
+     * are not for the progress thread. */
+    bool (*start_task)(shmemi_gpu_task task, uint64_t *ticket);
     bool (*copy_finished)(uint64_t ticket);
     /* Faster ways for one small row, and for a word that this GPU has atomics on. They are complete
      * on return, unless they return false, having done nothing, as they do until allowed. */

@@ -30,7 +30,8 @@ static void copy(bool full)
     char *dest = heap + (1 + full) * KIB;
     uint64_t ticket;
     mock.full = full;
-    CHECK(gpu->start_copy(shmemi_plain_copy(dest, heap + 8, 101), SHMEMI_WITHIN_GPUS, &ticket));
+    CHECK(gpu->start_task(
+        shmemi_copy_task(shmemi_plain_copy(dest, heap + 8, 101), SHMEMI_WITHIN_GPUS), &ticket));
     while (!gpu->copy_finished(ticket))
         continue;
     mock.full = false;

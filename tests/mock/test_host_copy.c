@@ -40,13 +40,18 @@ static shmemi_copy any_copy(char **free_memory, shmemi_route route, bool large)
     return copy;
 }
 
+static void start_task(host_call *call, shmemi_gpu_task task)
+{
+    while (!gpu->start_task(task, &call->ticket))
+        let_time_pass();
+}
+
 static void start_reduction(host_call *call, char *runs)
 {
     *call = (host_call){.copy.dest = runs};
     *runs = 0;
     shmemi_flat_args reduction = {{.dest = runs, .nbytes = 4}, {.dtype = 4}, &call->refused};
-    while (!gpu->start_reduction(&reduction, &call->ticket))
-        let_time_pass();
+    start_task(call, (shmemi_gpu_task){SHMEMI_TASK_REDUCTION, .reduction = &reduction});
 }
 
 static void start(host_call *call, char **free_memory, bool large)
@@ -54,18 +59,13 @@ static void start(host_call *call, char **free_memory, bool large)
     static const shmemi_route routes[] = {SHMEMI_ACROSS, SHMEMI_INTO_THE_HEAP, SHMEMI_BETWEEN_GPUS};
     shmemi_route route = large || mock_roll(2) ? SHMEMI_WITHIN_GPUS : routes[mock_roll(3)];
     *call = (host_call){.copy = any_copy(free_memory, route, large)};
-    if (route == SHMEMI_BETWEEN_GPUS && mock_roll(2)) {
-        while (!gpu->start_link_copy(&(shmemi_link_copy){call->copy, .link = mock_roll(7)},
-                                     &call->ticket))
-            let_time_pass();
-        return;
-    }
-    if (large || mock_roll(8)) {
-        while (!gpu->start_copy(call->copy, route, &call->ticket))
-            let_time_pass();
-        return;
-    }
-    start_reduction(call, call->copy.dest);
+    if (route == SHMEMI_BETWEEN_GPUS && mock_roll(2))
+        start_task(call, (shmemi_gpu_task){SHMEMI_TASK_LINK_COPY,
+                                           .link_copy = {call->copy, .link = mock_roll(7)}});
+    else if (large || mock_roll(8))
+        start_task(call, shmemi_copy_task(call->copy, route));
+    else
+        start_reduction(call, call->copy.dest);
 }
 
 /* The caller has its buffers back, and uses them. */

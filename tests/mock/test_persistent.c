@@ -47,7 +47,8 @@ static void check_not_overtaking(void)
     while (!add(1))
         continue;
     mock.full = true;
-    CHECK(gpu->start_copy(shmemi_plain_copy(heap + KIB, SOURCE, 100), SHMEMI_WITHIN_GPUS, &ticket));
+    CHECK(gpu->start_task(
+        shmemi_copy_task(shmemi_plain_copy(heap + KIB, SOURCE, 100), SHMEMI_WITHIN_GPUS), &ticket));
     CHECK(!add(1));
     mock.full = false;
     while (!gpu->copy_finished(ticket))

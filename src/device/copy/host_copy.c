@@ -126,27 +126,12 @@ static void start_by_engine(pending_copy *copy)
     mark_end(copy, BY_ENGINE);
 }
 
-/* A stream's write of a word follows a barrier, so the signal comes after the data. */
-static void start_by_link(pending_copy *copy, const shmemi_link_copy *given)
+/* Numbers the kernel that the caller then launches. */
+static shmemi_claim claim_for(pending_copy *copy)
 {
-    way by = BY_LINK + given->link % copies.links;
-    shmemi_require(WORK, shmemi_engine_copy(copy->bytes, copies.streams[by]) ||
-                             (given->signal_word &&
-                              CU_CALL(cuStreamWriteValue64, copies.streams[by],
-                                      CU_ADDRESS(given->signal_word), given->signal, 0)));
-    mark_end(copy, by);
-}
-
-static void start_by_kernel(pending_copy *copy, const shmemi_flat_args *slice)
-{
-    CUstream stream = copies.streams[BY_KERNEL];
     copy->by = BY_KERNEL;
     copy->number = ++copies.issued[BY_KERNEL];
-    shmemi_claim claim = {copies.claims, copy->number, &copies.pinned->finished[BY_KERNEL]};
-    shmemi_require(WORK, slice ? shmemi_launch_claimed_reduction(*slice, claim, stream)
-                               : shmemi_launch(SHMEMI_KERNEL_CLAIMED_COPY,
-                                               &(shmemi_claimed_copy_args){{copy->bytes, 0}, claim},
-                                               stream));
+    return (shmemi_claim){copies.claims, copy->number, &copies.pinned->finished[BY_KERNEL]};
 }
 
 static bool is_idle(way by)
@@ -227,8 +212,49 @@ static void retire_finished(void)
     }
 }
 
-static bool start(shmemi_copy wanted, shmemi_route route, const shmemi_flat_args *slice,
-                  const shmemi_link_copy *by_link, uint64_t *ticket)
+/* A later kernel's claim would hide which of those before it were cancelled. */
+static bool may_launch(void)
+{
+    copies.kernels_stuck = copies.kernels_stuck && !is_idle(BY_KERNEL);
+    return !copies.kernels_stuck && copies.rescue != CANCELLING;
+}
+
+static void start_copy(pending_copy *copy, shmemi_routed_copy wanted)
+{
+    *copy = (pending_copy){.bytes = wanted.bytes, .route = wanted.route};
+    if (wanted.route < SHMEMI_WITHIN_GPUS || !may_launch()) {
+        start_by_engine(copy);
+        return;
+    }
+    shmemi_claimed_copy_args args = {{wanted.bytes, 0}, claim_for(copy)};
+    shmemi_require(WORK,
+                   shmemi_launch(SHMEMI_KERNEL_CLAIMED_COPY, &args, copies.streams[BY_KERNEL]));
+}
+
+/* A stream's write of a word follows a barrier, so the signal comes after the data. */
+static void start_link_copy(pending_copy *copy, const shmemi_link_copy *wanted)
+{
+    way by = BY_LINK + wanted->link % copies.links;
+    *copy = (pending_copy){.bytes = wanted->bytes, .route = SHMEMI_BETWEEN_GPUS};
+    shmemi_require(WORK, shmemi_engine_copy(wanted->bytes, copies.streams[by]) ||
+                             (wanted->signal_word &&
+                              CU_CALL(cuStreamWriteValue64, copies.streams[by],
+                                      CU_ADDRESS(wanted->signal_word), wanted->signal, 0)));
+    mark_end(copy, by);
+}
+
+static void start_reduction(pending_copy *copy, const shmemi_flat_args *wanted)
+{
+    *copy = (pending_copy){shmemi_plain_copy(NULL, NULL, wanted->call.nbytes), SHMEMI_WITHIN_GPUS,
+                           .refused = wanted->refused};
+    if (may_launch())
+        shmemi_require(WORK, shmemi_launch_claimed_reduction(*wanted, claim_for(copy),
+                                                             copies.streams[BY_KERNEL]));
+    else
+        start_by_engine(copy);
+}
+
+bool shmemi_host_copy_start(shmemi_gpu_task task, uint64_t *ticket)
 {
     pthread_mutex_lock(&lock);
     if (copies.started - copies.retired == MAX_PENDING)
@@ -236,39 +262,19 @@ static bool start(shmemi_copy wanted, shmemi_route route, const shmemi_flat_args
     bool room = copies.started - copies.retired < MAX_PENDING;
     if (room) {
         pending_copy *copy = &copies.pending[copies.started % MAX_PENDING];
-        *copy = (pending_copy){wanted, route, .refused = slice ? slice->refused : NULL};
         shmemi_context_guard guard = shmemi_enter_gpu();
         finish_cancelling();
-        copies.kernels_stuck = copies.kernels_stuck && !is_idle(BY_KERNEL);
-        /* A later kernel's claim would hide which of those before it were cancelled. */
-        bool may_launch = !copies.kernels_stuck && copies.rescue != CANCELLING;
-        if (by_link)
-            start_by_link(copy, by_link);
-        else if (route >= SHMEMI_WITHIN_GPUS && may_launch)
-            start_by_kernel(copy, slice);
+        if (task.kind == SHMEMI_TASK_COPY)
+            start_copy(copy, task.copy);
+        else if (task.kind == SHMEMI_TASK_LINK_COPY)
+            start_link_copy(copy, &task.link_copy);
         else
-            start_by_engine(copy);
+            start_reduction(copy, task.reduction);
         shmemi_leave_context(guard);
         *ticket = ++copies.started;
     }
     pthread_mutex_unlock(&lock);
     return room;
-}
-
-bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket)
-{
-    return start(wanted, route, NULL, NULL, ticket);
-}
-
-bool shmemi_host_link_copy_start(const shmemi_link_copy *wanted, uint64_t *ticket)
-{
-    return start(wanted->copy, SHMEMI_BETWEEN_GPUS, NULL, wanted, ticket);
-}
-
-bool shmemi_host_reduction_start(const shmemi_flat_args *args, uint64_t *ticket)
-{
-    return start(shmemi_plain_copy(NULL, NULL, args->call.nbytes), SHMEMI_WITHIN_GPUS, args, NULL,
-                 ticket);
 }
 
 bool shmemi_host_copy_finished(uint64_t ticket)

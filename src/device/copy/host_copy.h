@@ -7,9 +7,7 @@
 shmemi_status shmemi_host_copy_open(void);
 shmemi_status shmemi_host_copy_open_links(int count);
 void shmemi_host_copy_close(bool context_lives);
-bool shmemi_host_copy_start(shmemi_copy wanted, shmemi_route route, uint64_t *ticket);
-bool shmemi_host_link_copy_start(const shmemi_link_copy *wanted, uint64_t *ticket);
-bool shmemi_host_reduction_start(const shmemi_flat_args *args, uint64_t *ticket);
+bool shmemi_host_copy_start(shmemi_gpu_task task, uint64_t *ticket);
 bool shmemi_host_copy_finished(uint64_t ticket);
 bool shmemi_host_copies_are_done(void);
 

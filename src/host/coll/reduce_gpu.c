@@ -2,7 +2,6 @@
 
 #include "host/coll/reduce_flat.h"
 #include "host/node/topology.h"
-#include "host/progress/wait.h"
 #include "host/rma/copy.h"
 #include "host/rma/order.h"
 #include "host/team/work_area.h"
@@ -30,11 +29,8 @@ void shmemi_reduce_on_gpu(const shmemi_pe_set *set, const shmemi_reducer *reduce
     if (count == 0)
         return;
     shmemi_find_distances(set->level.members, args.call.desc.distances);
-    shmemi_wait wait = {set->call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
-    uint64_t ticket;
-    while (!shmemi_state.gpu->start_reduction(&args, &ticket))
-        shmemi_wait_turn(&wait);
-    shmemi_await_copy(set->call, ticket);
+    shmemi_gpu_task task = {SHMEMI_TASK_REDUCTION, .reduction = &args};
+    shmemi_await_copy(set->call, shmemi_start_task(set->call, task));
     if (refused)
         shmemi_reduce_flat(set, reducer, mode, root, dest, source, count);
 }

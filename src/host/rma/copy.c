@@ -20,12 +20,12 @@ void shmemi_await_copy(const char *call, uint64_t ticket)
         shmemi_wait_turn(&wait);
 }
 
-uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, shmemi_route route)
+uint64_t shmemi_start_task(const char *call, shmemi_gpu_task task)
 {
     const shmemi_gpu *gpu = shmemi_state.gpu;
     shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
     uint64_t ticket;
-    while (!gpu->start_copy(copy, route, &ticket))
+    while (!gpu->start_task(task, &ticket))
         shmemi_wait_turn(&wait);
     return ticket;
 }
@@ -33,7 +33,7 @@ uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, shmemi_route rout
 static void copy_across(const char *call, shmemi_copy copy, const void *gpu_side)
 {
     if (shmemi_state.gpu)
-        shmemi_await_copy(call, shmemi_start_copy(call, copy, SHMEMI_ACROSS));
+        shmemi_await_copy(call, shmemi_start_task(call, shmemi_copy_task(copy, SHMEMI_ACROSS)));
     else
         shmemi_require(call, shmemi_gpu_copy_unbound(copy, gpu_side));
 }

@@ -8,7 +8,7 @@
 void shmemi_copy_local(const char *call, shmemi_copy copy, const void *gpu_side);
 
 /* These three need a bound GPU. The first returns a ticket for the second. */
-uint64_t shmemi_start_copy(const char *call, shmemi_copy copy, shmemi_route route);
+uint64_t shmemi_start_task(const char *call, shmemi_gpu_task task);
 void shmemi_await_copy(const char *call, uint64_t ticket);
 /* Complete on return, and needs no multiprocessor. */
 void shmemi_write_to_gpu(const char *call, void *dest, const void *source, size_t nbytes);

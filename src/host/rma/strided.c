@@ -76,7 +76,8 @@ static void run(const char *call, shmemi_ctx *ctx, shmemi_verb verb, void *dest,
     if (args.blocks == 1) {
         shmemi_run_transfer(call, ctx, &args.first, true);
     } else if (target && target_on_gpu && args.kind == SHMEMI_ON_GPU) {
-        shmemi_await_copy(call, shmemi_start_copy(call, whole, SHMEMI_WITHIN_GPUS));
+        shmemi_await_copy(call,
+                          shmemi_start_task(call, shmemi_copy_task(whole, SHMEMI_WITHIN_GPUS)));
     } else if (target && !(target_on_gpu && args.first.local_on_gpu)) {
         shmemi_copy_local(call, whole,
                           target_on_gpu             ? target

@@ -9,7 +9,7 @@
 #include "host/rma/copy.h"
 #include "host/rma/registration.h"
 
-/* Below this, a kernel starts sooner than a copy engine. */
+/* An estimate, not measured between GPUs, of where a copy engine makes up for its later start. */
 #define LEAST_FOR_LINK SHMEMI_MIB
 
 /* A context that quiets after every transfer gains nothing from batches, and would wake the
@@ -65,16 +65,12 @@ void shmemi_run_on_link(const char *call, shmemi_ctx *ctx, const shmemi_transfer
                         uint64_t *signal_word, uint64_t signal, bool blocking)
 {
     int pes = shmemi_state.job.n_pes;
-    shmemi_link_copy copy = {shmemi_strided_copy(&(shmemi_strided){*transfer, .blocks = 1},
-                                                 shmemi_mapped_target(transfer), 0),
-                             (transfer->pe - shmemi_state.job.my_pe + pes) % pes, signal_word,
-                             signal};
-    shmemi_wait wait = {call, SHMEMI_AWAITING_COPY, .pe = -1, .by_store = true};
-    uint64_t ticket;
+    unsigned link = (transfer->pe - shmemi_state.job.my_pe + pes) % pes;
+    shmemi_copy bytes = shmemi_strided_copy(&(shmemi_strided){*transfer, .blocks = 1},
+                                            shmemi_mapped_target(transfer), 0);
+    shmemi_gpu_task task = {SHMEMI_TASK_LINK_COPY, .link_copy = {bytes, link, signal_word, signal}};
     shmemi_ctx_has_waited(ctx);
-    while (!shmemi_state.gpu->start_link_copy(&copy, &ticket))
-        shmemi_wait_turn(&wait);
-    finish_copy(call, ctx, ticket, blocking);
+    finish_copy(call, ctx, shmemi_start_task(call, task), blocking);
 }
 
 static shmemi_route route_of(const shmemi_transfer *transfer)
@@ -108,7 +104,7 @@ static void run_on_its_path(const char *call, shmemi_ctx *ctx, const shmemi_tran
     shmemi_copy copy = shmemi_plain_copy(dest, source, transfer->nbytes);
     shmemi_ctx_has_waited(ctx);
     if (!shmemi_state.gpu->copy_at_once(copy, route))
-        finish_copy(call, ctx, shmemi_start_copy(call, copy, route), blocking);
+        finish_copy(call, ctx, shmemi_start_task(call, shmemi_copy_task(copy, route)), blocking);
 }
 
 static void run_piece(const char *call, shmemi_ctx *ctx, const shmemi_strided *piece)
