@@ -26,6 +26,11 @@ uint64_t shmemi_domain_of(const char *call, int pe)
     return domain;
 }
 
+static bool leads_to_other_gpu(shmemi_link link)
+{
+    return link.path == SHMEMI_PATH_NVLINK || link.path == SHMEMI_PATH_PCIE;
+}
+
 void shmemi_topology_learn(const shmemi_gpu_probe *probes)
 {
     int count = shmemi_state.job.node_size, me = shmemi_state.job.node_pe;
@@ -44,7 +49,7 @@ void shmemi_topology_learn(const shmemi_gpu_probe *probes)
     linked_pes = 0;
     for (int i = me * count; i < (me + 1) * count; i++) {
         peer_atomics &= links[i].path == SHMEMI_PATH_NETWORK || links[i].has_atomics;
-        linked_pes += links[i].path != SHMEMI_PATH_NETWORK && links[i].path != SHMEMI_PATH_SAME_GPU;
+        linked_pes += leads_to_other_gpu(links[i]);
     }
 }
 
@@ -63,9 +68,7 @@ shmemi_link shmemi_link_between(int from, int to)
 
 bool shmemi_is_linked_to(int pe)
 {
-    shmemi_path path =
-        linked_pes ? shmemi_link_between(shmemi_state.job.my_pe, pe).path : SHMEMI_PATH_NETWORK;
-    return path == SHMEMI_PATH_NVLINK || path == SHMEMI_PATH_PCIE;
+    return linked_pes && leads_to_other_gpu(shmemi_link_between(shmemi_state.job.my_pe, pe));
 }
 
 int shmemi_linked_pes(void)
