@@ -18,20 +18,13 @@ static _Thread_local struct {
     shmemi_copy copies[MOST_NODES];
 } last;
 
-#if CUDA_VERSION >= 13000
-#define NO_EDGE_DATA NULL,
-#else
-#define NO_EDGE_DATA
-#endif
-
 /* What the stream's next node would follow. False outside a capture, and for a set that we could
  * not restore. */
 static bool find_tips(CUstream stream, cuuint64_t *capture, node_set *tips)
 {
     CUstreamCaptureStatus status;
     const CUgraphNode *nodes;
-    if (shmemi_driver.cuStreamGetCaptureInfo(stream, &status, capture, NULL, &nodes,
-                                             NO_EDGE_DATA & tips->count) ||
+    if (shmemi_ask_about_capture(stream, &status, capture, &nodes, &tips->count) ||
         status != CU_STREAM_CAPTURE_STATUS_ACTIVE || tips->count > MOST_NODES)
         return false;
     for (size_t i = 0; i < tips->count; i++)
@@ -41,8 +34,7 @@ static bool find_tips(CUstream stream, cuuint64_t *capture, node_set *tips)
 
 static shmemi_status set_tips(CUstream stream, node_set *tips)
 {
-    return CU_CALL(cuStreamUpdateCaptureDependencies, stream, tips->nodes, NO_EDGE_DATA tips->count,
-                   CU_STREAM_SET_CAPTURE_DEPENDENCIES);
+    return shmemi_set_capture_tips(stream, tips->nodes, tips->count);
 }
 
 static bool writes_over(const shmemi_copy *one, const shmemi_copy *other)

@@ -43,6 +43,13 @@ shmemi_status shmemi_driver_check(CUresult result, const char *function);
 
 #define CU_CALL(function, ...) shmemi_driver_check(shmemi_driver.function(__VA_ARGS__), #function)
 
+/* Two calls whose arguments depend on CUDA's version. A capture's tips are the nodes that the
+ * stream's next would follow. `tips` and `count` may be NULL together. */
+shmemi_status shmemi_ask_about_capture(CUstream stream, CUstreamCaptureStatus *status,
+                                       cuuint64_t *capture, const CUgraphNode **tips,
+                                       size_t *count);
+shmemi_status shmemi_set_capture_tips(CUstream stream, CUgraphNode *tips, size_t count);
+
 #define CU_ADDRESS(pointer) ((CUdeviceptr)(uintptr_t)(pointer))
 
 #endif

@@ -23,21 +23,11 @@ typedef struct {
 /* A team's calls come from one thread at a time. */
 static queue queues[SHMEMI_BARRIER_QUEUE + 1];
 
-static shmemi_status ask_about_capture(CUstream stream, CUstreamCaptureStatus *status,
-                                       cuuint64_t *capture)
-{
-#if CUDA_VERSION >= 13000
-    return CU_CALL(cuStreamGetCaptureInfo, stream, status, capture, NULL, NULL, NULL, NULL);
-#else
-    return CU_CALL(cuStreamGetCaptureInfo, stream, status, capture, NULL, NULL, NULL);
-#endif
-}
-
 static shmemi_status follow_last_call(queue *line, CUstream stream, shmemi_turn *turn)
 {
     CUstreamCaptureStatus status;
     cuuint64_t capture = 0;
-    if (ask_about_capture(stream, &status, &capture))
+    if (shmemi_ask_about_capture(stream, &status, &capture, NULL, NULL))
         return SHMEMI_FAILED;
     if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
         bool follows = line->captured && line->capture == capture &&
