@@ -146,6 +146,18 @@ void shmemi_signal_op(const char *call, shmemi_ctx *ctx, uint64_t *sig_addr, uin
                   sizeof signal, pe);
 }
 
+/* False, having done nothing, unless a copy engine can carry the data and store the signal. */
+static bool put_and_set_on_link(const char *call, shmemi_ctx *ctx, const shmemi_transfer *data,
+                                uint64_t *sig_addr, uint64_t signal, bool blocking)
+{
+    uint64_t *word = shmemi_takes_link(data) ? shmemi_mapped_signal(sig_addr, data->pe) : NULL;
+    if (!word)
+        return false;
+    shmemi_count_traffic(SHMEMI_ATOMICS, data->pe, 1, sizeof signal);
+    shmemi_run_on_link(call, ctx, data, word, signal, blocking);
+    return true;
+}
+
 void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
                        size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
                        int sig_op, int pe, bool blocking)
@@ -157,14 +169,10 @@ void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void
     if (shmemi_describe_transfer(call, ctx, SHMEMI_PUT, dest, source, nelems, element, pe, &data)) {
         shmemi_memory_kind kind = shmemi_local_kind(call, source, data.nbytes);
         data.local_on_gpu = kind >= SHMEMI_ON_GPU;
-        /* A copy engine can store a signal, but not add to one. */
-        if (kind == SHMEMI_ON_GPU && sig_op == SHMEM_SIGNAL_SET && shmemi_takes_link(&data) &&
-            shmemi_mapped_signal(sig_addr, data.pe)) {
-            shmemi_count_traffic(SHMEMI_ATOMICS, data.pe, 1, sizeof signal);
-            shmemi_run_on_link(call, ctx, &data, shmemi_mapped_signal(sig_addr, data.pe), signal,
-                               blocking);
+        /* A copy engine cannot add, and a kernel behind it might never find room. */
+        if (kind == SHMEMI_ON_GPU && sig_op == SHMEM_SIGNAL_SET &&
+            put_and_set_on_link(call, ctx, &data, sig_addr, signal, blocking))
             return;
-        }
         /* A copy is complete once it has finished. The network keeps the two in order by itself,
          * in one message if they fit, unless a store could overtake it. */
         bool mapped = shmemi_mapped_target(&data);
