@@ -37,6 +37,21 @@ static void from_host(int sig_op, int salt)
     shmem_free(signals);
 }
 
+// A run of adds that nobody waits for goes to the word's owner, and the set must not pass it.
+static void set_after_adds(int salt)
+{
+    uint64_t *signal = zeroed<uint64_t>(1);
+    fill_source(salt);
+    for (int i = 0; i < 100; i++)
+        shmem_signal_add(signal, 1, pe_after(1));
+    shmem_putmem_signal_nbi(dest + me * BLOCK, source, BLOCK, signal, 1000, SHMEM_SIGNAL_SET,
+                            pe_after(1));
+    shmem_barrier_all();
+    CHECK_EQ(shmem_signal_fetch(signal), 1000);
+    expect_from(pe_before(1), salt);
+    shmem_free(signal);
+}
+
 // The put reads what the last get has written, so it must follow that.
 static void enqueue_gets_and_put(cudaStream_t stream)
 {
@@ -78,6 +93,7 @@ int main()
     dest = zeroed<byte>(pes * BLOCK), source = zeroed<byte>(BLOCK);
     from_host(SHMEM_SIGNAL_SET, 100);
     from_host(SHMEM_SIGNAL_ADD, 200);
+    set_after_adds(250);
     on_stream(false, 300);
     on_stream(true, 400);
     shmem_finalize();

@@ -22,22 +22,27 @@ target_link_libraries(mock_shmem PRIVATE mock_device shmem_base)
 set_target_properties(mock_shmem PROPERTIES OUTPUT_NAME shmem SOVERSION ${PROJECT_VERSION_MAJOR})
 set_target_properties(mock_device PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
-foreach(name amo_queue failures host_copy persistent staging)
+foreach(name amo_queue branches failures host_copy persistent staging)
   add_executable(mock_${name} test_${name}.c bench.c)
   target_link_libraries(mock_${name} PRIVATE mock_device shmem_base)
   target_link_options(mock_${name} PRIVATE LINKER:--wrap=clock_gettime)
   string(REPLACE _ - test ${name})
   shmem_add_run(mock.unit.${test} COMMAND mock_${name})
 endforeach()
+target_link_options(mock_branches PRIVATE LINKER:--wrap=shmemi_ask_about_capture
+                    LINKER:--wrap=shmemi_set_capture_tips)
 
-add_executable(mock_gpus test_gpus.c $<TARGET_OBJECTS:shmem_wrappers>)
-target_link_libraries(mock_gpus PRIVATE mock_device shmem_base)
+foreach(name gpus links)
+  add_executable(mock_${name} test_${name}.c $<TARGET_OBJECTS:shmem_wrappers>)
+  target_link_libraries(mock_${name} PRIVATE mock_device shmem_base)
+endforeach()
 set(on_mock SHMEM_DEFAULT_HEAP=device CAUSEWAY_MPS=off)
 foreach(node ISLAND=4 ISLAND=2 ISLAND=1 NO_ATOMICS=1)
   string(REGEX REPLACE [=_] - name ${node})
   string(TOLOWER ${name} name)
   shmem_add_run(mock.gpus.${name} PES 4 COMMAND mock_gpus ENV ${on_mock} MOCK_GPUS=4 MOCK_${node})
 endforeach()
+shmem_add_run(mock.links PES 3 COMMAND mock_links ENV ${on_mock} MOCK_GPUS=3)
 
 # The host tests, on the device heap. If they found the real library, they would not pass without a
 # GPU.

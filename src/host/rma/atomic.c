@@ -154,6 +154,8 @@ static bool put_and_set_on_link(const char *call, shmemi_ctx *ctx, const shmemi_
     if (!word)
         return false;
     shmemi_count_traffic(SHMEMI_ATOMICS, data->pe, 1, sizeof signal);
+    /* As any set, it should not pass this context's earlier atomics that took the network. */
+    shmemi_complete_pe(call, ctx, data->pe);
     shmemi_run_on_link(call, ctx, data, word, signal, blocking);
     return true;
 }
