@@ -248,8 +248,8 @@ static int exchange(const char *name, shmem_team_t handle, shmemi_collective_kin
     described->args.algorithm = shmemi_choose_exchange(desc, &desc->tuning, kind, nelems * element);
     shmemi_offer common = shmemi_offer_for(&described->args);
     bool on_gpu = (call.dest.on_gpu || !call.dest.start) &&
-                  (call.source.on_gpu || !call.source.start) && shmemi_state.gpu &&
-                  team->gpu.staging && !described->is_strided;
+                  (call.source.on_gpu || !call.source.start) && team->gpu.staging &&
+                  !described->is_strided;
     on_gpu = shmemi_team_min_with(team, &call.set.signature, on_gpu, &common);
     if (common.source != SHMEMI_NO_OFFER)
         run(&call.set, desc, &described->args, call.dest.on_gpu);

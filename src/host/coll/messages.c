@@ -35,7 +35,7 @@ static void send_piece(const in_lane *at)
     shmemi_range rest = shmemi_rest_of(at->desc, at->message, at->lane);
     shmemi_buffer source = shmemi_buffer_at(at->buffer, rest.first);
     if (shmemi_segment_of(at->buffer.start, 1) > SHMEMI_DEVICE_HEAP) {
-        bool on_gpu = source.on_gpu && shmemi_state.gpu && gpu->staging;
+        bool on_gpu = source.on_gpu && gpu->staging;
         size_t room = shmemi_message_room(
             at->desc, on_gpu ? gpu->staging_bytes : shmemi_buffer_bytes(at->desc), at->count);
         char *area =

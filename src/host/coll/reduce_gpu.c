@@ -48,8 +48,8 @@ bool shmemi_suits_gpu(const shmemi_reduction *run)
 bool shmemi_can_stage_on_gpu(const shmemi_reduction *run)
 {
     const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
-    return run->source.on_gpu && (run->dest.on_gpu || !run->args.kept.count) && shmemi_state.gpu &&
-           gpu->staging && (gpu->desc.flat || !run->args.desc->flat);
+    return run->source.on_gpu && (run->dest.on_gpu || !run->args.kept.count) && gpu->staging &&
+           (gpu->desc.flat || !run->args.desc->flat);
 }
 
 static shmemi_range slice_of(const shmemi_reduction *run, size_t count, int index, int owners)

@@ -19,8 +19,9 @@ typedef struct {
     shmemi_team_desc desc; /* its tuning is that of kernels */
     shmemi_tuning stream_tuning;
     shmemi_lane_tuning lane_tuning;
-    bool is_one;   /* all members share a GPU */
-    char *staging; /* in the device heap, for host calls; NULL in a small work area */
+    /* In the device heap, for host calls; NULL in a small work area. It is set last, as another
+     * thread may be in a host collective while this one binds the GPU. */
+    _Atomic(char *) staging;
     size_t staging_bytes;
 } shmemi_team_on_gpu;
 

@@ -99,6 +99,15 @@ void shmemi_find_distances(shmemi_members members, int32_t *distances)
     }
 }
 
+static bool share_our_gpu(shmemi_members members)
+{
+    for (int rank = 0; rank < members.size; rank++)
+        if (shmemi_link_between(shmemi_state.job.my_pe, shmemi_member(&members, rank)).path !=
+            SHMEMI_PATH_SAME_GPU)
+            return false;
+    return true;
+}
+
 void shmemi_lay_out_on_gpu(const char *call, shmemi_team *team, const int *pes)
 {
     shmemi_team_on_gpu *gpu = &team->gpu;
@@ -108,21 +117,18 @@ void shmemi_lay_out_on_gpu(const char *call, shmemi_team *team, const int *pes)
         gpu->desc.levels[SHMEMI_WHOLE_TEAM].members.pes = pes;
     if (team->size <= SHMEMI_MAX_FLAT_PES)
         shmemi_find_distances(members, gpu->desc.distances);
-    gpu->is_one = gpu->desc.flat;
-    for (int rank = 0; rank < team->size && gpu->is_one; rank++)
-        gpu->is_one =
-            shmemi_link_between(shmemi_state.job.my_pe, shmemi_member(&members, rank)).path ==
-            SHMEMI_PATH_SAME_GPU;
-    gpu->desc.tuning = shmemi_tune(key_for(&gpu->desc, SHMEMI_FROM_KERNEL, gpu->is_one));
-    gpu->stream_tuning = shmemi_tune(key_for(&gpu->desc, SHMEMI_FROM_STREAM, gpu->is_one));
-    gpu->lane_tuning = shmemi_tune_lanes(key_for(&gpu->desc, SHMEMI_FROM_STREAM, gpu->is_one));
+    bool is_on_one_gpu = gpu->desc.flat && share_our_gpu(members);
+    shmemi_tuning_key on_stream = key_for(&gpu->desc, SHMEMI_FROM_STREAM, is_on_one_gpu);
+    gpu->desc.tuning = shmemi_tune(key_for(&gpu->desc, SHMEMI_FROM_KERNEL, is_on_one_gpu));
+    gpu->stream_tuning = shmemi_tune(on_stream);
+    gpu->lane_tuning = shmemi_tune_lanes(on_stream);
     /* Lanes that have no block each are slower. Only on one GPU do all PEs know how many fit. */
-    if (gpu->is_one)
+    if (is_on_one_gpu)
         gpu->lane_tuning.most_lanes = shmemi_min(
             gpu->lane_tuning.most_lanes,
             shmemi_max(1, shmemi_state.gpu->info.multiprocessors / shmemi_gpu_sharers()));
-    gpu->staging = parts.staging;
     gpu->staging_bytes = parts.staging_bytes;
+    gpu->staging = parts.staging;
 }
 
 /* The next team divides the area in its own way, so it may count on zeros anywhere that some team
