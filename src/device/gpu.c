@@ -203,10 +203,10 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
 {
     shmemi_cuda_state *cuda = &shmemi_cuda;
     if (choose_context(ordinal, cuda) || CU_CALL(cuCtxGetId, cuda->context, &cuda->context_id) ||
-        shmemi_gpu_describe(cuda->device, &gpu.info) ||
-        CU_CALL(cuDeviceGetAttribute, &cuda->multiprocessors,
-                CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, cuda->device) ||
-        load_kernels() || shmemi_new_stream(&cuda->setup) ||
+        shmemi_gpu_describe(cuda->device, &gpu.info))
+        return SHMEMI_FAILED;
+    cuda->multiprocessors = gpu.info.multiprocessors;
+    if (load_kernels() || shmemi_new_stream(&cuda->setup) ||
         shmemi_new_lasting(sizeof *cuda->mailbox, &cuda->mailbox) || shmemi_host_copy_open() ||
         shmemi_persistent_open())
         return SHMEMI_FAILED;

@@ -12,7 +12,7 @@
 typedef unsigned long long cuda_id;
 
 typedef struct {
-    uint64_t issued; /* in units of SHMEMI_PER_KERNEL */
+    uint64_t issued; /* SHMEMI_PER_KERNEL for each call */
     cuda_id stream;
     /* Of the last one that was captured. */
     cuda_id capture;

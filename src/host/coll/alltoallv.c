@@ -16,16 +16,6 @@
 #include <shmem/shmemx.h>
 #include <stdlib.h>
 
-static bool sends(const shmemi_alltoallv_args *args, int rank)
-{
-    return args->only_sender < 0 || args->only_sender == rank;
-}
-
-static bool receives(const shmemi_alltoallv_args *args, int rank)
-{
-    return args->only_receiver < 0 || args->only_receiver == rank;
-}
-
 shmemi_alltoallv_args shmemi_describe_alltoallv(void *dest, size_t capacity, size_t *recv_counts,
                                                 const void *source, const size_t *send_counts,
                                                 size_t element, int only_sender, int only_receiver)
@@ -47,11 +37,11 @@ void shmemi_check_alltoallv(const shmemi_pe_set *set, const shmemi_alltoallv_arg
     if (args->element == 0)
         shmemi_die(call, "the element size is 0; pass one from 1");
     size_t room = shmemi_checked_bytes(call, args->capacity, args->element);
-    if (sends(args, set->level.rank) && !args->send_counts)
+    if (shmemi_is_sender(args, set->level.rank) && !args->send_counts)
         shmemi_die(call, "the send counts are NULL");
-    if (room && receives(args, set->level.rank) && !args->dest)
+    if (room && shmemi_is_receiver(args, set->level.rank) && !args->dest)
         shmemi_misuse_null_buffer(call, room);
-    if (room && receives(args, set->level.rank))
+    if (room && shmemi_is_receiver(args, set->level.rank))
         shmemi_local_kind(call, args->dest, room);
 }
 
@@ -117,7 +107,7 @@ static void send_blocks(const shmemi_pe_set *set, const shmemi_alltoallv_args *a
             SHMEMI_PUT,          shmemi_member(&set->level.members, rank),
             SHMEMI_HOST_CONTROL, .offset = shmemi_offset_in(SHMEMI_HOST_CONTROL, place),
             .local = &block,     .nbytes = offsetof(shmemi_sent_block, dest_first)};
-        if (receives(args, rank))
+        if (shmemi_is_receiver(args, rank))
             shmemi_run_transfer(set->call, SHMEMI_DEFAULT_CTX, &put, true);
     }
     shmemi_quiet(set->call, SHMEMI_DEFAULT_CTX);
@@ -158,7 +148,7 @@ static shmemi_status exchange(shmemi_pe_set *set, shmemi_alltoallv_args args, in
     const shmemi_team_desc *desc = shmemi_team_desc_of(set->call, set->team);
     int me = set->level.rank, size = set->level.members.size;
     size_t *sent = shmemi_new(2 * (size_t)size, sizeof *sent), *received = sent + size;
-    size_t sent_bytes = sends(&args, me) ? read_counts(set, &args, sent) : 0;
+    size_t sent_bytes = shmemi_is_sender(&args, me) ? read_counts(set, &args, sent) : 0;
     args.sends_privately = sent_bytes && shmemi_segment_of(args.source, 1) == SHMEMI_SEGMENTS;
     uint64_t total = 0;
     set->signature = shmemi_signature_of(set->call, args.element, root);
@@ -166,7 +156,7 @@ static shmemi_status exchange(shmemi_pe_set *set, shmemi_alltoallv_args args, in
         if ((unsigned)(me - args.first_sender) < (unsigned)args.senders)
             send_blocks(set, &args, &desc->blocks[me - args.first_sender], sent);
         shmemi_pe_set_sync(set);
-        if (receives(&args, me)) {
+        if (shmemi_is_receiver(&args, me)) {
             total = shmemi_place_blocks(&args, desc->blocks, received, total);
             for (int sender = 0; sender < args.senders; sender++)
                 if (shmemi_sent_block_overlaps(&args, desc->blocks, sender, me, source_at_of(&args),
@@ -177,7 +167,7 @@ static shmemi_status exchange(shmemi_pe_set *set, shmemi_alltoallv_args args, in
         run_block_messages(set, &args, sent);
         shmemi_pe_set_sync(set);
     }
-    if (args.recv_counts && receives(&args, me))
+    if (args.recv_counts && shmemi_is_receiver(&args, me))
         copy_counts(set->call, args.recv_counts, received, args.only_sender < 0 ? size : 1,
                     args.recv_counts);
     free(sent);

@@ -113,9 +113,8 @@ static void launch_uneven(shmemi_stream_call *begun, shmemi_alltoallv_args *args
 {
     const char *call = begun->set.call;
     int me = begun->set.level.rank;
-    bool sends = (args->only_sender < 0 || args->only_sender == me) && args->source &&
-                 (args->send_counts || args->count);
-    bool receives = (args->only_receiver < 0 || args->only_receiver == me) && args->capacity;
+    bool sends = shmemi_is_sender(args, me) && args->source && (args->send_counts || args->count);
+    bool receives = shmemi_is_receiver(args, me) && args->capacity;
     args->sends_privately = sends && !shmemi_holds(SHMEMI_DEVICE_HEAP, args->source, 1);
     args->source_is_pageable =
         shmemi_reach_on_stream(call, args->source, sends) == SHMEMI_HOST_ONLY;
@@ -147,9 +146,9 @@ static int alltoallv(const char *call, void *stream, shmem_team_t team, shmemi_a
     args.status = status;
     int me = begun.set.level.rank;
     shmemi_check_alltoallv(&begun.set, &args, root);
-    if (args.only_sender < 0 || args.only_sender == me)
+    if (shmemi_is_sender(&args, me))
         shmemi_check_gpu_reaches(call, args.send_counts, "the send counts");
-    if (args.only_receiver < 0 || args.only_receiver == me)
+    if (shmemi_is_receiver(&args, me))
         shmemi_check_gpu_reaches(call, args.recv_counts, "the receive counts");
     shmemi_check_gpu_reaches(call, args.status, "the status");
     launch_uneven(&begun, &args, root);

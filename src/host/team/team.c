@@ -161,8 +161,7 @@ static void drop_members(shmemi_team *team)
 void shmemi_teams_close(void)
 {
     for (int slot = 0; slot < SHMEMI_TEAM_SLOTS; slot++)
-        if (shmemi_state.teams[slot].owns_pes)
-            drop_members(&shmemi_state.teams[slot]);
+        drop_members(&shmemi_state.teams[slot]);
 }
 
 static shmem_team_t install(const char *call, const shmemi_team *parent, uint64_t slot,
