@@ -297,7 +297,7 @@ typedef struct {
     bool (*numbers_match)(const collective *work);
     double (*stream_collectives)(const collective *work, size_t iterations);
     double (*kernel_collectives)(const collective *work, size_t iterations);
-    double (*normed_sums)(const collective *work, size_t iterations);
+    double (*normed_sums)(const collective *work, bool is_fused, size_t iterations);
     void (*fill_grids)(const stencil *work);
     double (*stencil_steps)(const stencil *work, size_t iterations);
     uint64_t (*grid_checksum)(const float *grid, size_t count);

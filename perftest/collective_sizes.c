@@ -68,7 +68,13 @@ void bench_collectives(const options *chosen)
 static double normed_batch(const void *argument, size_t iterations)
 {
     const collective *work = argument;
-    return bench_slowest(work->chosen, bench_gpu->normed_sums(work, iterations));
+    return bench_slowest(work->chosen, bench_gpu->normed_sums(work, true, iterations));
+}
+
+static double two_kernels_batch(const void *argument, size_t iterations)
+{
+    const collective *work = argument;
+    return bench_slowest(work->chosen, bench_gpu->normed_sums(work, false, iterations));
 }
 
 /* Its sizes count rows. */
@@ -84,6 +90,8 @@ void bench_rmsnorm(const options *chosen)
         measure(bench_collective_batch, &work, "sum bfloat16", nbytes);
         bench_collective_check(&work);
         measure(normed_batch, &work, "rmsnorm", nbytes);
+        if (row_bytes % 16 == 0)
+            measure(two_kernels_batch, &work, "sum then rmsnorm", nbytes);
     }
     bench_collective_destroy(&work);
 }

@@ -62,7 +62,7 @@ static const benchmark benchmarks[] = {
 #ifdef BENCH_CAUSEWAY
     {"allreduce", bench_allreduce, ANY, 4 * MIB, 1, 1024, 10000, "a sum by each algorithm"},
     {"rmsnorm", bench_rmsnorm, STREAM, 128, 1, 1, 1000,
-     "a bfloat16 sum, plain and with a residual and RMSNorm; sizes count rows"},
+     "a bfloat16 sum: plain, fused with RMSNorm, and followed by it; sizes count rows"},
 #endif
 #ifndef BENCH_NVSHMEM
     {"globals", bench_globals, HOST, 1, 1, 1, 10000,

@@ -80,6 +80,7 @@ WITHOUT_LARGE_SCATTER = [
 ]
 ORDINARY = sized(f"{GRAPH} --ordinary", *ALL_SIZES)
 WIDTHS = (4096, 8192)
+TWO_KERNELS = "stream sum then rmsnorm"
 
 PARTS = [
     Part(
@@ -199,20 +200,21 @@ def miss_table(every: list[Contest]) -> str:
 
 
 def fused_table(results: Results, team_sizes: list[int]) -> str:
+    """A cell has the fused call's time over the plain sum's, and in brackets over two kernels'."""
     lines = []
     for part in FUSED:
         for pes in team_sizes:
             times = times_of(results, part, pes, OURS)
             ratios = [
-                time / times["stream sum bfloat16", nbytes]
-                for (operation, nbytes), time in times.items()
+                (time / times["stream sum bfloat16", size], time / times[TWO_KERNELS, size])
+                for (operation, size), time in times.items()
                 if operation == "stream rmsnorm"
             ]
-            met = f"{sum(ratio <= MOST_FUSED_OVER_PLAIN for ratio in ratios)} of {len(ratios)}"
-            cells = [f"{part.code} {part.title}", f"{pes} PEs", *(f"{x:.2f}" for x in ratios), met]
-            lines += [cells] * bool(ratios)
+            met = f"{sum(plain <= MOST_FUSED_OVER_PLAIN for plain, _ in ratios)} of {len(ratios)}"
+            shown = [f"{plain:.2f} ({two:.2f})" for plain, two in ratios]
+            lines += [[f"{part.code} {part.title}", f"{pes} PEs", *shown, met]] * bool(ratios)
     tokens = [str(2**power) for power in range(8)]
-    return markdown(["RMSNorm over the plain sum", "Tokens:", *tokens, "Met"], lines)
+    return markdown(["RMSNorm over the plain sum (two kernels)", "Tokens:", *tokens, "Met"], lines)
 
 
 def table(results: Results, team_sizes: list[int]) -> str:

@@ -67,7 +67,7 @@ enum {
 typedef struct {
     void *dest, *residual;
     const void *weight;
-    size_t width;
+    uint32_t width;
     float epsilon;
 } shmemi_rmsnorm;
 

@@ -47,6 +47,31 @@ static inline cudaStream_t new_stream()
     return stream;
 }
 
+// What enqueue() puts on a stream, captured.
+struct Graph {
+    cudaGraph_t nodes;
+    cudaGraphExec_t executable;
+
+    template <class Enqueue> Graph(cudaStream_t stream, Enqueue enqueue)
+    {
+        CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        enqueue();
+        CUDA(cudaStreamEndCapture(stream, &nodes));
+        CUDA(cudaGraphInstantiate(&executable, nodes, 0));
+    }
+    Graph(const Graph &) = delete;
+    ~Graph()
+    {
+        CUDA(cudaGraphExecDestroy(executable));
+        CUDA(cudaGraphDestroy(nodes));
+    }
+    void launch(cudaStream_t stream, int times = 1) const
+    {
+        while (times-- > 0)
+            CUDA(cudaGraphLaunch(executable, stream));
+    }
+};
+
 static inline __device__ void delay_us(unsigned microseconds)
 {
     for (long long start = clock64(); clock64() - start < microseconds * 1500LL;)

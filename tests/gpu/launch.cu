@@ -144,19 +144,12 @@ static void check_launch(const Launch &shape, unsigned rounds = 2 * ROUNDS_PER_E
 
 static void check_graph(const Launch &shape)
 {
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    CHECK_EQ(launch(shape, ROUNDS_PER_EXCHANGE), 0);
-    CUDA(cudaStreamEndCapture(stream, &graph));
-    CUDA(cudaGraphInstantiate(&executable, graph));
+    Graph graph(stream, [&] { CHECK_EQ(launch(shape, ROUNDS_PER_EXCHANGE), 0); });
     finish(0);
     for (int i = 0; i < 10; i++) {
-        CUDA(cudaGraphLaunch(executable, stream));
+        graph.launch(stream);
         CHECK_EQ(finish(ROUNDS_PER_EXCHANGE).blocks, largest_grid(shape));
     }
-    CUDA(cudaGraphExecDestroy(executable));
-    CUDA(cudaGraphDestroy(graph));
 }
 
 static void check_refusals()

@@ -67,18 +67,14 @@ static void on_stream(bool is_captured, int salt)
 {
     cudaStream_t stream = new_stream();
     fill_source(salt);
-    if (is_captured)
-        CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    enqueue_gets_and_put(stream);
     if (is_captured) {
-        cudaGraph_t graph;
-        cudaGraphExec_t executable;
+        Graph graph(stream, [&] { enqueue_gets_and_put(stream); });
         size_t roots;
-        CUDA(cudaStreamEndCapture(stream, &graph));
-        CUDA(cudaGraphGetRootNodes(graph, nullptr, &roots));
+        CUDA(cudaGraphGetRootNodes(graph.nodes, nullptr, &roots));
         CHECK_EQ(roots, pes - 1);
-        CUDA(cudaGraphInstantiate(&executable, graph, 0));
-        CUDA(cudaGraphLaunch(executable, stream));
+        graph.launch(stream);
+    } else {
+        enqueue_gets_and_put(stream);
     }
     finish_kernels();
     for (int pe = 0; pe < pes; pe++)

@@ -97,26 +97,23 @@ static void check_graph_allocation(size_t nbytes)
     char *inbox = (char *)symmetric(3 * nbytes, 0), *scratch;
     uint64_t *signal = (uint64_t *)shmem_calloc(1, sizeof *signal);
     cudaStream_t stream = new_stream();
-    cudaGraph_t graph;
-    cudaGraphExec_t replay;
-    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    CUDA(cudaMallocAsync(&scratch, nbytes, stream));
-    CUDA(cudaMemsetAsync(inbox, 0, 3 * nbytes, stream));
-    CUDA(cudaMemsetAsync(scratch, 1 + shmem_my_pe(), nbytes, stream));
-    shmemx_barrier_all_on_stream(stream);
-    shmemx_putmem_signal_on_stream(inbox, scratch, nbytes, signal, 1, SHMEM_SIGNAL_ADD, pe_after(1),
-                                   stream);
-    shmemx_char_iput_on_stream(inbox + nbytes, scratch, 2, 1, 64, pe_after(1), stream);
-    shmemx_barrier_all_on_stream(stream);
-    CUDA(cudaMemsetAsync(scratch, 0, nbytes, stream));
-    shmemx_getmem_on_stream(scratch, inbox, nbytes, pe_after(1), stream);
-    shmemx_putmem_on_stream(inbox + 2 * nbytes, scratch, nbytes, shmem_my_pe(), stream);
-    shmemx_barrier_all_on_stream(stream);
-    CUDA(cudaFreeAsync(scratch, stream));
-    CUDA(cudaStreamEndCapture(stream, &graph));
-    CUDA(cudaGraphInstantiate(&replay, graph));
+    Graph graph(stream, [&] {
+        CUDA(cudaMallocAsync(&scratch, nbytes, stream));
+        CUDA(cudaMemsetAsync(inbox, 0, 3 * nbytes, stream));
+        CUDA(cudaMemsetAsync(scratch, 1 + shmem_my_pe(), nbytes, stream));
+        shmemx_barrier_all_on_stream(stream);
+        shmemx_putmem_signal_on_stream(inbox, scratch, nbytes, signal, 1, SHMEM_SIGNAL_ADD,
+                                       pe_after(1), stream);
+        shmemx_char_iput_on_stream(inbox + nbytes, scratch, 2, 1, 64, pe_after(1), stream);
+        shmemx_barrier_all_on_stream(stream);
+        CUDA(cudaMemsetAsync(scratch, 0, nbytes, stream));
+        shmemx_getmem_on_stream(scratch, inbox, nbytes, pe_after(1), stream);
+        shmemx_putmem_on_stream(inbox + 2 * nbytes, scratch, nbytes, shmem_my_pe(), stream);
+        shmemx_barrier_all_on_stream(stream);
+        CUDA(cudaFreeAsync(scratch, stream));
+    });
     for (int round = 0; round < 3; round++) {
-        CUDA(cudaGraphLaunch(replay, stream));
+        graph.launch(stream);
         CUDA(cudaStreamSynchronize(stream));
         CHECK_EQ(shmem_char_g(inbox + nbytes - 1, shmem_my_pe()), 1 + pe_before(1));
         CHECK_EQ(shmem_char_g(inbox + nbytes + 126, shmem_my_pe()), 1 + pe_before(1));

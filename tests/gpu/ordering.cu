@@ -65,18 +65,12 @@ static void enqueue_round(int *inbox, int *value, cudaStream_t stream)
 static void check_stream_and_graph(int *inbox, int *value, cudaStream_t stream)
 {
     int me = shmem_my_pe(), result;
-    cudaGraph_t graph;
-    cudaGraphExec_t replay;
     copy_now(value, &me, sizeof me);
     for (int round = 0; round < ROUNDS; round++)
         enqueue_round(inbox, value, stream);
 
-    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    enqueue_round(inbox, value, stream);
-    CUDA(cudaStreamEndCapture(stream, &graph));
-    CUDA(cudaGraphInstantiate(&replay, graph, 0));
-    for (int round = 0; round < ROUNDS; round++)
-        CUDA(cudaGraphLaunch(replay, stream));
+    Graph graph(stream, [&] { enqueue_round(inbox, value, stream); });
+    graph.launch(stream, ROUNDS);
     // A blocking copy behind kernels that need the progress thread must not starve it.
     CUDA(cudaMemcpyAsync(&result, inbox, sizeof result, cudaMemcpyDeviceToHost, stream));
     finish_kernels();

@@ -118,9 +118,9 @@ IN_EACH_SCOPE(32, shmem, sync_all, )
 IN_EACH_SCOPE(32, shmem, team_sync, TEAM)
 #endif
 
-// The deep calls and the collectives must launch with 1,024 threads. The deep calls cost the other
-// kernels of their file nothing.
-#if FAMILY == 9 || FAMILY == 13
+// The deep calls and the collectives must launch with 1,024 threads. They cost the other kernels of
+// their file nothing.
+#if FAMILY >= 9
 CALL(32, shmem_int_p, (int *)to, how, pe)
 #endif
 

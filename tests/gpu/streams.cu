@@ -19,18 +19,6 @@ static Memory locals[4];
 static Heap heaps[2];
 static int me, next, previous;
 
-static cudaGraphExec_t capture(const Calls &calls)
-{
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    calls();
-    CUDA(cudaStreamEndCapture(stream, &graph));
-    CUDA(cudaGraphInstantiate(&executable, graph));
-    CUDA(cudaGraphDestroy(graph));
-    return executable;
-}
-
 static void run(const std::string &what, const Calls &calls)
 {
     auto gated = [&] {
@@ -40,13 +28,12 @@ static void run(const std::string &what, const Calls &calls)
     gated();
     open_gate();
     finish(what);
-    cudaGraphExec_t graph = capture(gated);
+    Graph graph(stream, gated);
     for (int i = 0; i < REPLAYS; i++) {
         open_gate();
-        CUDA(cudaGraphLaunch(graph, stream));
+        graph.launch(stream);
         finish("a graph of " + what);
     }
-    CUDA(cudaGraphExecDestroy(graph));
 }
 
 __global__ void linger()
@@ -470,7 +457,7 @@ static void check_halo_exchange()
     Field *field = (Field *)shmem_calloc(1, sizeof(Field));
     advance<<<1, EDGE, 0, stream>>>(field);
     shmemx_barrier_all_on_stream(stream);
-    cudaGraphExec_t graph = capture([&] {
+    Graph graph(stream, [&] {
         for (auto *halo : {field->halos + 1, field->halos}) {
             shmemx_int_put_signal_nbi_on_stream(halo->cells[0], field->edges[1], EDGE,
                                                 &halo->signals[0], 1, SHMEM_SIGNAL_SET, next,
@@ -485,11 +472,10 @@ static void check_halo_exchange()
         }
     });
     for (int i = 0; i < replays; i++)
-        CUDA(cudaGraphLaunch(graph, stream));
+        graph.launch(stream);
     finish("the halo exchange");
     finish_kernels();
     CHECK_EQ(shmem_int_g(&field->step, me), 1 + 2 * replays);
-    CUDA(cudaGraphExecDestroy(graph));
 }
 
 static Heap new_heap(const char *name, long hint)

@@ -93,7 +93,7 @@ static void reduce_element(const shmemi_flat_call *call, const shmemi_reducer *r
 static bool reduce_slice(mock_work *work)
 {
     const shmemi_flat_call *call = &work->flat.call;
-    if (call->desc.levels[SHMEMI_WHOLE_TEAM].members.size == 0) {
+    if (shmemi_size_of(&call->desc) == 0) {
         ++*call->dest;
         return true;
     }

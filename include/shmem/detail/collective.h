@@ -43,8 +43,7 @@ SHMEMI_INLINE bool shmemi_reduces_by_packets(const shmemi_team_desc *desc,
 {
     return shmemi_chooses_packets(tuning, shmemi_kind_of(mode),
                                   item_size == 1 ? 2 * nbytes : nbytes) &&
-           (item_size <= 16 ||
-            shmemi_has_room(desc, desc->levels[SHMEMI_WHOLE_TEAM].members.size, item_size));
+           (item_size <= 16 || shmemi_has_room(desc, shmemi_size_of(desc), item_size));
 }
 
 /* For one that does not go by packets. Whether the ranks are combined in order, by domains or along

@@ -70,7 +70,7 @@ SHMEMI_INLINE shmemi_algorithm shmemi_choose_exchange(const shmemi_team_desc *de
                                                       shmemi_collective_kind kind, size_t nbytes)
 {
     shmemi_algorithm chosen = shmemi_choose(tuning, kind, nbytes);
-    int size = desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+    int size = shmemi_size_of(desc);
     bool gains = kind == SHMEMI_BROADCAST ? size > 2 : desc->per_domain > 1;
     return chosen == SHMEMI_ALGO_RELAY && !gains ? SHMEMI_ALGO_FLAT : chosen;
 }
@@ -101,7 +101,7 @@ SHMEMI_INLINE int shmemi_relay_width(const shmemi_team_desc *desc)
 SHMEMI_INLINE int shmemi_get_count(const shmemi_team_desc *desc, const shmemi_exchange_args *args,
                                    int phase)
 {
-    int size = desc->levels[SHMEMI_WHOLE_TEAM].members.size, width = shmemi_relay_width(desc);
+    int size = shmemi_size_of(desc), width = shmemi_relay_width(desc);
     int domains = size / width;
     if (args->algorithm != SHMEMI_ALGO_RELAY)
         return phase != SHMEMI_DIRECTLY ? 0 : args->dest_step ? size : 1;

@@ -76,9 +76,7 @@ SHMEMI_INLINE bool shmemi_gets_result(const shmemi_flat_call *call, int rank)
 /* How many slices a round has. The root of a relay has none, as its link is the busiest. */
 SHMEMI_INLINE int shmemi_slice_count(const shmemi_flat_call *call)
 {
-    return !call->is_sliced
-               ? 1
-               : call->desc.levels[SHMEMI_WHOLE_TEAM].members.size - !shmemi_reduces(call);
+    return !call->is_sliced ? 1 : shmemi_size_of(&call->desc) - !shmemi_reduces(call);
 }
 
 /* A round of at least `nbytes`, whose slices are multiples of `unit`. */
@@ -109,7 +107,7 @@ SHMEMI_INLINE shmemi_access shmemi_access_of(const shmemi_flat_call *call,
                                              const shmemi_round *round, bool in_dest, int rank,
                                              int part)
 {
-    int size = call->desc.levels[SHMEMI_WHOLE_TEAM].members.size;
+    int size = shmemi_size_of(&call->desc);
     shmemi_access access = {rank, round->range.first, 0, round->range.count};
     if (call->is_sliced) {
         int index = shmemi_reduces(call) || part < call->root ? part

@@ -55,19 +55,32 @@ SHMEMI_INLINE bool shmemi_rows_overlap(const shmemi_copy *copy, size_t rows)
     return apart < copy->width || period - apart < copy->width;
 }
 
-/* For a block that has its place. This rank sends `sent_bytes` from `source_at`, and its block to
- * itself may be in its place already. */
+/* These three are for a block that has its place. This rank sends `sent_bytes` from `source_at`. */
+
+SHMEMI_INLINE bool shmemi_sent_block_meets_source(const shmemi_alltoallv_args *args,
+                                                  const shmemi_sent_block *block, size_t sent_bytes)
+{
+    uintptr_t dest = (uintptr_t)args->dest + block->dest_first * args->element;
+    return block->fitting && sent_bytes &&
+           shmemi_overlap((void *)dest, block->count * args->element, args->source, sent_bytes);
+}
+
+/* Whether it is this rank's block to itself, and in its place already. */
+SHMEMI_INLINE bool shmemi_sent_block_stays(const shmemi_alltoallv_args *args,
+                                           const shmemi_sent_block *block, int index, int rank,
+                                           uint64_t source_at)
+{
+    uintptr_t dest = (uintptr_t)args->dest + block->dest_first * args->element;
+    return args->first_sender + index == rank &&
+           dest - (uintptr_t)args->source == block->source_at - source_at;
+}
+
 SHMEMI_INLINE bool shmemi_sent_block_overlaps(const shmemi_alltoallv_args *args,
                                               const shmemi_sent_block *blocks, int index, int rank,
                                               uint64_t source_at, size_t sent_bytes)
 {
-    const shmemi_sent_block *block = &blocks[index];
-    uintptr_t dest = (uintptr_t)args->dest + block->dest_first * args->element;
-    if (!block->fitting || !sent_bytes ||
-        !shmemi_overlap((void *)dest, block->count * args->element, args->source, sent_bytes))
-        return false;
-    return args->first_sender + index != rank ||
-           dest - (uintptr_t)args->source != block->source_at - source_at;
+    return shmemi_sent_block_meets_source(args, &blocks[index], sent_bytes) &&
+           !shmemi_sent_block_stays(args, &blocks[index], index, rank, source_at);
 }
 
 #endif

@@ -8,6 +8,8 @@
 
 #define SHMEMI_MAX_ROUNDS 32
 #define SHMEMI_MAX_FLAT_PES 64
+#define SHMEMI_LINE 128  /* of a GPU's cache */
+#define SHMEMI_VECTOR 16 /* the widest access of a thread */
 
 /* A team that spans P2P domains, whose PEs map each other, also works within each, and along rails:
  * among the first PEs of each, among the second, and so on. */
@@ -139,6 +141,11 @@ typedef struct {
     uint64_t *left_lanes;
     shmemi_sent_block *blocks;
 } shmemi_team_desc;
+
+SHMEMI_INLINE int shmemi_size_of(const shmemi_team_desc *desc)
+{
+    return desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+}
 
 SHMEMI_INLINE size_t shmemi_buffer_bytes(const shmemi_team_desc *desc)
 {

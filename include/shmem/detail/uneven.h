@@ -23,6 +23,16 @@ typedef struct {
 /* In a block's `source_at`: its source is not symmetric, so it comes as a message. */
 #define SHMEMI_AS_MESSAGE ((uint64_t)1 << 63)
 
+SHMEMI_INLINE bool shmemi_is_sender(const shmemi_alltoallv_args *args, int rank)
+{
+    return args->only_sender < 0 || args->only_sender == rank;
+}
+
+SHMEMI_INLINE bool shmemi_is_receiver(const shmemi_alltoallv_args *args, int rank)
+{
+    return args->only_receiver < 0 || args->only_receiver == rank;
+}
+
 /* Whether each rank gets a block of its own, and not all the same one. */
 SHMEMI_INLINE bool shmemi_sends_apart(const shmemi_alltoallv_args *args)
 {
@@ -32,8 +42,7 @@ SHMEMI_INLINE bool shmemi_sends_apart(const shmemi_alltoallv_args *args)
 /* Moves on to the next senders, from none at first. False after the last. */
 SHMEMI_INLINE bool shmemi_next_senders(shmemi_alltoallv_args *args, const shmemi_team_desc *desc)
 {
-    int end = args->only_sender < 0 ? desc->levels[SHMEMI_WHOLE_TEAM].members.size
-                                    : args->only_sender + 1;
+    int end = args->only_sender < 0 ? shmemi_size_of(desc) : args->only_sender + 1;
     args->first_sender = args->senders           ? args->first_sender + args->senders
                          : args->only_sender < 0 ? 0
                                                  : args->only_sender;

@@ -75,7 +75,7 @@ SHMEMI_INLINE shmemi_chunk shmemi_chunk_for(const shmemi_reduce_args *args, uint
     const shmemi_team_desc *desc = args->desc;
     bool has_blocks = args->algorithm == SHMEMI_ALGO_FLAT && args->mode == SHMEMI_SCATTERED &&
                       (!args->by_domains || desc->per_domain) &&
-                      desc->levels[SHMEMI_WHOLE_TEAM].members.size * element <= desc->chunk_bytes;
+                      shmemi_size_of(desc) * element <= desc->chunk_bytes;
     shmemi_chunk chunk = {args->algorithm, args->mode, args->by_domains, has_blocks, 0, element,
                           {0, 0},          0};
     return chunk;
@@ -85,7 +85,7 @@ SHMEMI_INLINE shmemi_chunking shmemi_chunking_of(const shmemi_team_desc *desc,
                                                  const shmemi_chunk *chunk)
 {
     uint32_t room = desc->chunk_bytes / chunk->element;
-    uint32_t size = desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+    uint32_t size = shmemi_size_of(desc);
     uint32_t widest = chunk->by_domains ? (uint32_t)desc->widest : size;
     shmemi_chunking cut = {room, chunk->element < 128 ? 128 / chunk->element : 1,
                            chunk->by_domains ? (uint32_t)desc->rails : size,

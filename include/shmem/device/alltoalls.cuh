@@ -14,24 +14,23 @@ SHMEMI_RARE bool rows_overlap(OnStack<const shmemi_copy> rows_at, size_t rows)
 }
 
 // Describes the first block.
-SHMEMI_RARE void check_rows(OnStack<const ExchangeCall> given_at, ptrdiff_t dst, ptrdiff_t sst,
+SHMEMI_RARE void check_rows(OnStack<const Call> given_at, ptrdiff_t dst, ptrdiff_t sst,
                             OnStack<shmemi_copy> block_at)
 {
     SHMEMI_USE_ABI(check_rows);
-    const ExchangeCall &given = *given_at;
+    const Call &given = *given_at;
     shmemi_copy &block = *block_at;
-    size_t all =
-        checked_bytes(given.call, given.nelems, given.desc->levels[SHMEMI_WHOLE_TEAM].members.size);
+    size_t all = checked_bytes(given.name, given.nelems, given.team().members.size);
     block = {given.dest, given.source, given.element, given.nelems, 0, 0};
     keep_in_memory(all, sst);
-    block.dest_pitch = pitch_of(given.call, dst, 1, all, given.element);
-    block.source_pitch = pitch_of(given.call, sst, 1, all, given.element);
+    block.dest_pitch = pitch_of(given.name, dst, 1, all, given.element);
+    block.source_pitch = pitch_of(given.name, sst, 1, all, given.element);
     compiler_barrier();
-    size_t dest_bytes = extent_of(given.call, block.dest_pitch, all, given.element);
-    size_t source_bytes = extent_of(given.call, block.source_pitch, all, given.element);
-    check_buffers(given.call, given.dest, dest_bytes, given.source, source_bytes);
+    size_t dest_bytes = extent_of(given.name, block.dest_pitch, all, given.element);
+    size_t source_bytes = extent_of(given.name, block.source_pitch, all, given.element);
+    check_buffers(given.name, given.dest, dest_bytes, given.source, source_bytes);
     if (rows_overlap(block, all))
-        fault(given.call, SHMEMI_FAULT_OVERLAP, (uintptr_t)given.dest);
+        fault(given.name, SHMEMI_FAULT_OVERLAP, (uintptr_t)given.dest);
 }
 
 // Returns the call's digest.
@@ -46,35 +45,32 @@ SHMEMI_RARE uint32_t plan_rows(const shmemi_team_desc *desc, OnStack<shmemi_exch
 }
 
 template <class Scope>
-SHMEMI_FAST void exchange_strided(OnStack<const ExchangeCall> given_at, ptrdiff_t dst,
-                                  ptrdiff_t sst, shmemi_exchange_args &args)
+SHMEMI_FAST void exchange_strided(const Call &given, ptrdiff_t dst, ptrdiff_t sst)
 {
-    const ExchangeCall &given = *given_at;
+    shmemi_exchange_args args;
     check_rows(given, dst, sst, args.block);
     uint32_t digest = plan_rows(given.desc, args);
-    keep_in_memory(digest);
-    begin_call<Scope>(given.call, given.desc);
-    sync_team<Scope>(given.call, given.desc, digest);
+    begin_call<Scope>(given.name, given.desc);
+    sync_team<Scope>(given.name, given.desc, digest);
     get_blocks<Scope, true>(given, args);
-    sync_team<Scope>(given.call, given.desc, digest);
+    sync_team<Scope>(given.name, given.desc, digest);
     end_call<Scope>(given.desc);
 }
 
 template <class Scope>
 SHMEMI_FAST int alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
-                          ptrdiff_t dst, ptrdiff_t sst, size_t nelems, size_t element)
+                          ptrdiff_t dst, ptrdiff_t sst, size_t nelems, unsigned element)
 {
-    ExchangeCall given;
-    shmemi_exchange_args args;
+    Call given;
     if (nelems == 0 || (dst == 1 && sst == 1))
         return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0,
-                                                   given, &args);
+                                                   given);
     const shmemi_team_desc *desc = desc_of(call, team);
     if (!desc)
         return -1;
-    given = {call, desc, (char *)dest, (const char *)source, nelems, element};
+    given = {call, desc, (char *)dest, (const char *)source, nelems, element, 0};
     keep_in_memory(given);
-    exchange_strided<Scope>(given, dst, sst, args);
+    exchange_strided<Scope>(given, dst, sst);
     return 0;
 }
 

@@ -9,11 +9,6 @@
 namespace shmemi
 {
 
-SHMEMI_FAST bool receives(const shmemi_alltoallv_args &args, int rank)
-{
-    return args.only_receiver < 0 || args.only_receiver == rank;
-}
-
 SHMEMI_FAST uint64_t source_at_of(const shmemi_alltoallv_args &args)
 {
     return args.sends_privately ? SHMEMI_AS_MESSAGE : location_of(args.source);
@@ -38,7 +33,7 @@ SHMEMI_RARE void send_blocks(const char *call, const shmemi_team_desc *desc,
     for (; rank < team.members.size; rank += size) {
         for (; per_rank && kept.summed < rank; kept.block.count = args.send_counts[++kept.summed])
             kept.block.source_at += kept.block.count * args.element;
-        if (receives(args, rank))
+        if (shmemi_is_receiver(&args, rank))
             transfer_slowly<Thread, SHMEMI_RING_PUT>(
                 call, &desc->blocks[team.rank - args.first_sender], &kept.block,
                 2 * sizeof(uint64_t), shmemi_member(&team.members, rank), true);
@@ -50,7 +45,7 @@ SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
                                  const shmemi_alltoallv_args &args)
 {
     SHMEMI_USE_ABI(sent_bytes_of);
-    if (args.only_sender >= 0 && args.only_sender != team.rank)
+    if (!shmemi_is_sender(&args, team.rank))
         return 0;
     uint64_t total = args.send_counts ? args.send_counts[0] : args.count;
 #pragma unroll 1
@@ -64,22 +59,24 @@ SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
 
 SHMEMI_RARE bool sent_block_overlaps(const shmemi_team_desc *desc,
                                      const shmemi_alltoallv_args &args, int sender,
-                                     uint64_t source_at, size_t sent_bytes)
+                                     size_t sent_bytes)
 {
     SHMEMI_USE_ABI(sent_block_overlaps);
-    return shmemi_sent_block_overlaps(&args, desc->blocks, sender,
-                                      desc->levels[SHMEMI_WHOLE_TEAM].rank, source_at, sent_bytes);
+    if (!shmemi_sent_block_meets_source(&args, &desc->blocks[sender], sent_bytes))
+        return false;
+    compiler_barrier();
+    return !shmemi_sent_block_stays(&args, &desc->blocks[sender], sender,
+                                    desc->levels[SHMEMI_WHOLE_TEAM].rank, source_at_of(args));
 }
 
 SHMEMI_RARE void check_sent_apart(const char *call, const shmemi_team_desc *desc,
                                   const shmemi_alltoallv_args &args, size_t sent_bytes)
 {
     SHMEMI_USE_ABI(check_sent_apart);
-    uint64_t source_at = source_at_of(args);
-    keep_in_memory(call, desc, source_at, sent_bytes);
+    keep_in_memory(call, desc, sent_bytes);
 #pragma unroll 1
     for (int sender = 0; sender < args.senders; sender++)
-        if (sent_block_overlaps(desc, args, sender, source_at, sent_bytes))
+        if (sent_block_overlaps(desc, args, sender, sent_bytes))
             fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)args.dest);
 }
 
@@ -90,7 +87,7 @@ SHMEMI_RARE void place_blocks(const char *call, const shmemi_team_desc *desc,
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     bool is_first = args.only_sender >= 0 || args.first_sender == 0;
     uint64_t total = 0;
-    if (receives(args, team.rank))
+    if (shmemi_is_receiver(&args, team.rank))
         total = desc->head->received = shmemi_place_blocks(&args, desc->blocks, args.recv_counts,
                                                            is_first ? 0 : desc->head->received);
     if (args.status)
@@ -116,7 +113,7 @@ SHMEMI_RARE void announce_blocks(const char *call, const shmemi_team_desc *desc,
     sync_team<Scope>(call, desc, digest);
     if (Scope::rank() == 0) {
         place_blocks(call, desc, args);
-        if (receives(args, desc->levels[SHMEMI_WHOLE_TEAM].rank))
+        if (shmemi_is_receiver(&args, desc->levels[SHMEMI_WHOLE_TEAM].rank))
             check_sent_apart(call, desc, args, sent_bytes);
     }
     Scope::sync();
@@ -144,7 +141,8 @@ SHMEMI_FAST void get_sent_blocks(const char *call, const shmemi_team_desc *desc,
     int turn = 0;
     keep_in_memory(call, desc, turn);
 #pragma unroll 1
-    for (; turn < args.senders && receives(args, desc->levels[SHMEMI_WHOLE_TEAM].rank); turn++) {
+    for (; turn < args.senders && shmemi_is_receiver(&args, desc->levels[SHMEMI_WHOLE_TEAM].rank);
+         turn++) {
         const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
         int sender = (team.rank + (unsigned)turn) % args.senders;
         get_sent_block<Scope>(call, args, desc->blocks[sender],
@@ -156,29 +154,29 @@ SHMEMI_FAST void get_sent_blocks(const char *call, const shmemi_team_desc *desc,
 
 // Every rank's blocks, as many at a time as the work area holds.
 template <class Scope>
-SHMEMI_LARGE void run_alltoallv(OnStack<const ExchangeCall> given_at,
+SHMEMI_LARGE void run_alltoallv(OnStack<const Call> given_at,
                                 OnStack<shmemi_alltoallv_args> args_at)
 {
     SHMEMI_KEEP_LIMIT(run_alltoallv<Scope>);
-    const ExchangeCall &given = *given_at;
+    const Call &given = *given_at;
     shmemi_alltoallv_args &args = *args_at;
     keep_in_memory(args);
-    begin_call<Scope>(given.call, given.desc);
+    begin_call<Scope>(given.name, given.desc);
     while (shmemi_next_senders(&args, given.desc)) {
-        announce_blocks<Scope>(given.call, given.desc, args,
+        announce_blocks<Scope>(given.name, given.desc, args,
                                digest_of(alltoallv_call, args.element, 0));
-        get_sent_blocks<Scope>(given.call, given.desc, args, {0, 1});
-        sync_team<Scope>(given.call, given.desc, digest_of(alltoallv_call, args.element, 0));
+        get_sent_blocks<Scope>(given.name, given.desc, args, {0, 1});
+        sync_team<Scope>(given.name, given.desc, digest_of(alltoallv_call, args.element, 0));
     }
     end_call<Scope>(given.desc);
 }
 
-template <class Scope> SHMEMI_LARGE void collect_blocks(OnStack<const ExchangeCall> given_at)
+template <class Scope> SHMEMI_LARGE void collect_blocks(OnStack<const Call> given_at)
 {
     SHMEMI_KEEP_LIMIT(collect_blocks<Scope>);
-    const ExchangeCall &given = *given_at;
-    check_buffers(given.call, given.dest, given.dest != nullptr, given.source,
-                  checked_bytes(given.call, given.nelems, given.element));
+    const Call &given = *given_at;
+    check_buffers(given.name, given.dest, given.dest != nullptr, given.source,
+                  checked_bytes(given.name, given.nelems, given.element));
     // Each get checks that its own bytes end within the heap.
     size_t room = given.dest ? state().segment_limits[SHMEMI_DEVICE_HEAP] : 0;
     shmemi_alltoallv_args args = {given.dest,
@@ -201,12 +199,12 @@ template <class Scope> SHMEMI_LARGE void collect_blocks(OnStack<const ExchangeCa
 
 template <class Scope>
 SHMEMI_FAST int collect(const char *call, shmem_team_t team, void *dest, const void *source,
-                        size_t nelems, size_t element)
+                        size_t nelems, unsigned element)
 {
     const shmemi_team_desc *desc = desc_of(call, team);
     if (!desc)
         return -1;
-    const ExchangeCall given = {call, desc, (char *)dest, (const char *)source, nelems, element};
+    const Call given = {call, desc, (char *)dest, (const char *)source, nelems, element, 0};
     keep_in_memory(given);
     collect_blocks<Scope>(given);
     return 0;

@@ -7,15 +7,6 @@
 namespace shmemi
 {
 
-// A call's arguments. There are too many for registers.
-struct ExchangeCall {
-    const char *call;
-    const shmemi_team_desc *desc;
-    char *dest;
-    const char *source;
-    size_t nelems, element;
-};
-
 // Several scopes can share a call, each with its part.
 struct Part {
     unsigned index, count;

@@ -19,22 +19,20 @@
 //
 //   SHMEMI_RARE    Out of line. It must fit into 32 registers by itself, and begins with
 //                  SHMEMI_USE_ABI of its own name.
-//   SHMEMI_LARGE   For the parts of collectives that do not fit. Without a limit it must fit into
-//                  64. It begins with SHMEMI_KEEP_LIMIT, since a limit is lost if the compiler
+//   SHMEMI_LARGE   For the slow parts of collectives that do not fit: out of line only under a
+//                  limit. It begins with SHMEMI_KEEP_LIMIT, since a limit is lost if the compiler
 //                  changes the parameters, which it cannot do once the address is taken.
+//
+// Inline code gives every variable a value. One that only some paths set holds its registers from
+// the kernel's start, and so across every call.
 #if defined(__CUDACC_RDC__) && defined(__local_maxnreg__)
 #define SHMEMI_RARE static __device__ __noinline__ __local_maxnreg__(32) __attribute__((unused))
 #define SHMEMI_LARGE SHMEMI_RARE
 #define SHMEMI_KEEP_LIMIT(...) shmemi::take_address(__VA_ARGS__)
 #else
 #define SHMEMI_RARE static __device__ __noinline__ __attribute__((unused))
-#if SHMEMI_INTERNAL_UNIT
 #define SHMEMI_LARGE SHMEMI_FAST
 #define SHMEMI_KEEP_LIMIT(...)
-#else
-#define SHMEMI_LARGE SHMEMI_RARE
-#define SHMEMI_KEEP_LIMIT(...) shmemi::take_address(__VA_ARGS__)
-#endif
 #endif
 
 // The library's own kernels have launch bounds, and gain from calls that are fitted to them.

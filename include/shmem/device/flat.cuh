@@ -110,6 +110,14 @@ SHMEMI_FAST char *room_of(const shmemi_flat_call &call, int lane)
     return call.desc.buffers + pinned(lane) * call.lane_room;
 }
 
+// For an epilogue.
+template <class Work>
+SHMEMI_FAST void finish_round(const shmemi_flat_call &call, const Work &work, shmemi_range range,
+                              char *room)
+{
+    work.finish(call, range, call.offer.dest == SHMEMI_STAGED ? room : call.dest + range.first);
+}
+
 // By every thread, and true if await(meeting) has seen the thread's rank come. With `is_new`, this
 // PE has not yet announced that meeting. After the first, `theirs` has that rank's offer.
 template <class Await>
@@ -135,14 +143,14 @@ SHMEMI_FAST bool meet_in_lane(const shmemi_flat_call &call, int lane, uint32_t c
 // in.
 template <class Work>
 SHMEMI_FAST void change_rounds(const shmemi_flat_call &call, const Work &work, Moves &moves,
-                               int lane, unsigned index)
+                               int lane, Way way, unsigned index)
 {
 #pragma unroll 1
     for (int is_dest = index > 0; is_dest >= 0; is_dest--) {
-        shmemi_round round = round_of(call, lane, in_rounds, index - is_dest);
+        shmemi_round round = round_of(call, lane, is_dest ? way : in_rounds, index - is_dest);
         char *room = room_of(call, lane);
         if (is_dest && Work::has_epilogue)
-            work.finish(call, round.range, room);
+            finish_round(call, work, round.range, room);
         else if (round.range.count &&
                  (is_dest ? call.offer.dest : call.offer.source) == SHMEMI_STAGED)
             stage<true>(call, round, is_dest, room, moves);
@@ -165,8 +173,8 @@ SHMEMI_FAST bool run_flat_lane(const shmemi_flat_call &call, const Work &work, M
                     moves.offers[has_rank ? threadIdx.x : 0], moves, work,
                     {threadIdx.x, blockDim.x});
             __syncthreads();
-        } else if (is_new && stages(call.offer)) {
-            change_rounds(call, work, moves, lane, count / 2);
+        } else if (is_new && (Work::has_epilogue || stages(call.offer))) {
+            change_rounds(call, work, moves, lane, way, count / 2);
         }
         if (count > 1 && count % 2 == 0 &&
             (way != in_rounds || round_of(call, lane, way, count / 2).range.count == 0))
@@ -260,7 +268,7 @@ SHMEMI_FAST unsigned begin_flat_lane(const shmemi_flat_call &call, const Work &w
     if (threadIdx.x == 0)
         counter_at(&flags_of(call, lane, team_in(call).rank).calls) = calls;
     if (Work::has_epilogue)
-        work.finish(call, round_of(call, lane, way, 0).range, room_of(call, lane));
+        finish_round(call, work, round_of(call, lane, way, 0).range, room_of(call, lane));
     else if (call.offer.dest == SHMEMI_STAGED)
         stage<false>(call, round_of(call, lane, way, 0), true, room_of(call, lane), moves);
     return lane_is_done;

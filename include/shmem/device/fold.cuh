@@ -40,7 +40,7 @@ SHMEMI_FAST void fold_vector(const Fold &fold, const Reducer &reducer, Sources s
     typename Reducer::Accumulator sums[Count] = {};
 #pragma unroll 1
     for (int first = 0; first < fold.ranks; first += Depth) {
-        Items loaded[Depth];
+        Items loaded[Depth] = {};
 #pragma unroll
         for (int k = 0; k < Depth; k++)
             if (k == 0 || first + k < fold.ranks)

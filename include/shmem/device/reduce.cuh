@@ -2,74 +2,74 @@
 #ifndef SHMEMI_REDUCE_CUH
 #define SHMEMI_REDUCE_CUH
 
+#include "kernel_round.cuh"
 #include "reduce_checks.cuh"
 #include "reduce_steps.cuh"
-#include "rounds.cuh"
 
 namespace shmemi
 {
 
 template <class Scope, class Reducer>
-SHMEMI_LARGE bool reduce_by_packets(OnStack<const KeptCall> given_at, shmemi_reduce_mode mode,
-                                    Reducer reducer)
+SHMEMI_FAST bool reduce_by_packets(const Call &given, uint32_t digest, shmemi_reduce_mode mode,
+                                   const Reducer &reducer)
 {
-    SHMEMI_KEEP_LIMIT(reduce_by_packets<Scope, Reducer>);
-    const KeptCall &given = *given_at;
-    return run_round<Scope>(
-        given_at, shmemi_kind_of(mode), true, [&](const Round &round, unsigned &done) {
-            return combine_round < sizeof(typename Reducer::Item) < 4
-                       ? 1
-                       : 2 > (round, reducer, mode, as_global(given.dest), given.nbytes,
-                              given.words(), Scope::rank(), Scope::size(), done);
-        });
+    const unsigned item = sizeof(typename Reducer::Item);
+    const int width = item == 1 || item > 8 ? 1 : kernel_depth / 2,
+              depth = item == 1 ? 2 : kernel_depth;
+    return run_round<Scope>(given, digest, shmemi_kind_of(mode), true,
+                            [&](const Round &round, const Blocks &blocks, unsigned &index) {
+                                return combine_round<depth, width>(
+                                    round, reducer, mode, blocks.nbytes, words_of(blocks),
+                                    Scope::size(), index,
+                                    [&](unsigned at, unsigned left, uint64_t data) {
+                                        write_word(as_global(blocks.dest + at), left, data);
+                                    });
+                            });
 }
 
 // Each PE reduces one slice for all. More ranks or more narrow items at once would take too many of
-// the caller's registers.
+// the caller's registers, so a thread or a warp first brings a tile of each rank's into the cache.
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_slice(OnStack<const KeptCall> given_at, shmemi_reduce_mode mode,
-                               Reducer reducer)
+SHMEMI_FAST void reduce_slice(const Call &given, shmemi_reduce_mode mode, const Reducer &reducer)
 {
-    SHMEMI_KEEP_LIMIT(reduce_slice<Scope, Reducer>);
     const unsigned item = sizeof(typename Reducer::Item), unit = 16 % item ? item : 16;
-    const KeptCall &given = *given_at;
+    const int sectors = 8;
+    const bool has_tiles = !Scope::has_many_warps && unit == 16;
     const shmemi_team_desc *desc = given.desc;
-    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level &team = given.team();
+    const size_t nbytes = pinned(given.nelems) * item;
     bool scattered = mode == SHMEMI_SCATTERED;
-    shmemi_range slice = scattered ? shmemi_range{team.rank * given.nbytes, given.nbytes}
-                                   : shmemi_slice(given.nbytes, unit, team.rank, team.members.size);
+    shmemi_range slice = scattered ? shmemi_range{team.rank * nbytes, nbytes}
+                                   : shmemi_slice(nbytes, unit, team.rank, team.members.size);
     const char *source = given.source + slice.first;
     char *dest = given.dest + (scattered ? 0 : slice.first);
-    fold_bytes<4, 2>(
-        fold_for(team, mode, 0), reducer,
-        [=](int rank) { return source + distance_to(desc, rank); },
-        [=](int rank) { return dest + distance_to(desc, rank); }, slice.count,
-        ((uintptr_t)source | (uintptr_t)dest) % 16 == 0, Scope::rank(), Scope::size());
-}
-
-SHMEMI_RARE void plan_reduction(OnStack<const KeptCall> given_at, shmemi_reduce_mode mode,
-                                size_t nelems, unsigned item, bool commutative,
-                                OnStack<shmemi_reduce_args> args_at)
-{
-    SHMEMI_USE_ABI(plan_reduction);
-    const KeptCall &given = *given_at;
-    *args_at = shmemi_reduce_args_for(given.desc, &given.desc->tuning, given.dest, given.source,
-                                      nelems, item, mode, 0, commutative);
-    (*args_at).digest = given.digest;
+    const bool is_aligned = ((uintptr_t)source | (uintptr_t)dest) % 16 == 0;
+#pragma unroll 1
+    for (size_t left = slice.count, tile; left > 0; left -= tile, source += tile, dest += tile) {
+        tile = has_tiles ? ::min(left, (size_t)32 * sectors * Scope::lanes) : left;
+#pragma unroll 1
+        for (int rank = 0;
+             has_tiles & is_aligned & (tile > 32 * Scope::lanes) & (rank < team.members.size);
+             rank++)
+            cache_run<Scope::lanes, sectors>(
+                (const uint4 *)as_global(source + distance_to(desc, rank)) + Scope::rank(),
+                tile / 16 - Scope::rank());
+        fold_bytes<4, Scope::has_many_warps ? kernel_depth : 2>(
+            fold_for(team, mode, 0), reducer,
+            [=](int rank) { return source + distance_to(desc, rank); },
+            [=](int rank) { return dest + distance_to(desc, rank); }, tile, is_aligned,
+            Scope::rank(), Scope::size());
+    }
 }
 
 template <class Scope, class Reducer>
-SHMEMI_LARGE void reduce_otherwise(OnStack<const KeptCall> given_at, shmemi_reduce_mode mode,
-                                   Reducer reducer, bool commutative)
+SHMEMI_LARGE void reduce_otherwise(const char *call, OnStack<const shmemi_reduce_args> args_at,
+                                   Reducer reducer)
 {
     SHMEMI_KEEP_LIMIT(reduce_otherwise<Scope, Reducer>);
-    const KeptCall &given = *given_at;
-    const unsigned item = sizeof(typename Reducer::Item);
-    shmemi_reduce_args args;
-    plan_reduction(given_at, mode, given.nbytes / item, item, commutative, args);
-    keep_in_memory(args);
-    begin_call<Scope>(given.call, given.desc);
-    reduce_by_steps<Scope>(given.call, args, reducer, {SHMEMI_USABLE, SHMEMI_USABLE}, 1, 1, 0);
+    const shmemi_reduce_args &args = *args_at;
+    begin_call<Scope>(call, args.desc);
+    reduce_by_steps<Scope>(call, args, reducer, {SHMEMI_USABLE, SHMEMI_USABLE}, 1, 1, 0);
     end_call<Scope>(args.desc);
 }
 
@@ -87,31 +87,28 @@ SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t handle, void *d
         count_empty_call<Scope>(desc);
         return 0;
     }
-    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    const Call given = {call, desc, (char *)dest, (const char *)source, nelems, sizeof(Item), 0};
+    const shmemi_level &team = given.team();
     size_t nbytes = checked_bytes(call, nelems, sizeof(Item));
+    uint32_t digest = pinned((int)digest_of(reducer, mode, dest, source, nelems));
     check_items<Item>(call, team, mode, dest, nbytes, source,
                       mode == SHMEMI_SCATTERED ? checked_bytes(call, nbytes, team.members.size)
                                                : nbytes);
-    KeptCall given = {call,
-                      desc,
-                      (char *)dest,
-                      (const char *)source,
-                      nbytes,
-                      0,
-                      digest_of(reducer, mode, dest, source, nelems)};
-    bool by_packets = shmemi_reduces_by_packets(desc, &desc->tuning, mode, nbytes, sizeof(Item));
-    keep_in_memory(given);
-    if (by_packets && reduce_by_packets<Scope>(given, mode, reducer))
+    if (shmemi_reduces_by_packets(desc, &desc->tuning, mode, nbytes, sizeof(Item)) &&
+        reduce_by_packets<Scope>(given, digest, mode, reducer))
         return 0;
-    if (given.desc->flat &&
-        shmemi_choose(&given.desc->tuning, shmemi_kind_of(mode), given.nbytes) ==
-            SHMEMI_ALGO_FLAT &&
-        shmemi_has_room(given.desc, given.desc->levels[SHMEMI_WHOLE_TEAM].members.size,
-                        sizeof(Item)))
-        between_syncs<Scope>(call, given.desc, given.digest,
+    if (desc->flat &&
+        shmemi_choose(&desc->tuning, shmemi_kind_of(mode), given.nbytes()) == SHMEMI_ALGO_FLAT &&
+        shmemi_has_room(desc, team.members.size, sizeof(Item))) {
+        between_syncs<Scope>(call, desc, digest,
                              [&] { reduce_slice<Scope>(given, mode, reducer); });
-    else
-        reduce_otherwise<Scope>(given, mode, reducer, commutative);
+    } else {
+        shmemi_reduce_args args = shmemi_reduce_args_for(desc, &desc->tuning, dest, source, nelems,
+                                                         sizeof(Item), mode, 0, commutative);
+        args.digest = digest;
+        keep_in_memory(args);
+        reduce_otherwise<Scope>(call, args, reducer);
+    }
     return 0;
 }
 

@@ -33,18 +33,21 @@ template <class Reducer> struct Reducing {
             fold_range<1, 2>(fold, reducer, source_of, dest_of, whole, nbytes, crew.rank,
                              crew.size);
     }
-    __device__ __forceinline__ bool receive(const shmemi_flat_call &call, const Round &round,
+    __device__ __forceinline__ bool receive(const shmemi_flat_call &call, const Round &round, int,
                                             const Blocks &blocks, Words words,
                                             unsigned patience) const
     {
-        char *dest =
-            shmemi_gets_result(&call, team_in(call).rank) ? blocks.dest + 8 * words.first : nullptr;
-        return __syncthreads_and(keep_receiving(round, patience, [&](unsigned &done) {
+        const bool gets_result = shmemi_gets_result(&call, team_in(call).rank);
+        auto store = [&](unsigned at, unsigned left, uint64_t data) {
+            if (gets_result)
+                write_word(as_global(blocks.dest + at), left, data);
+        };
+        return __syncthreads_and(keep_receiving(round, patience, threadIdx.x, [&](unsigned &index) {
             return __builtin_expect(is_usual(reducer), true)
-                       ? combine_round<8>(round, as_usual(reducer), call.mode, dest, blocks.nbytes,
-                                          words, threadIdx.x, blockDim.x, done)
-                       : combine_round<4>(round, reducer, call.mode, dest, blocks.nbytes, words,
-                                          threadIdx.x, blockDim.x, done);
+                       ? combine_round<8>(round, as_usual(reducer), call.mode, blocks.nbytes, words,
+                                          blockDim.x, index, store)
+                       : combine_round<4>(round, reducer, call.mode, blocks.nbytes, words,
+                                          blockDim.x, index, store);
         }));
     }
     __device__ __forceinline__ void finish(const shmemi_flat_call &, shmemi_range,
@@ -53,54 +56,11 @@ template <class Reducer> struct Reducing {
     }
 };
 
-// A sum whose rows go to an epilogue: from the work area, or after packets from shared memory.
-template <class T, class Epilogue> struct SummingRows {
-    static const bool reduces = true, has_epilogue = true;
-    Epilogue epilogue;
-
-    SHMEMI_FAST StandardReducer<T> adder()
-    {
-        StandardReducer<T> reducer;
-        reducer.op = SHMEMI_SUM;
-        return reducer;
-    }
-    __device__ __forceinline__ void run(const shmemi_flat_call &call, const shmemi_round &,
-                                        const Moves &moves, bool, Crew crew) const
-    {
-        int ranks = team_in(call).members.size;
-        fold_range<16 / sizeof(T), 8>(
-            {ranks, 0, ranks, SHMEMI_TO_ALL}, adder(),
-            [&](int rank) { return moves.sources[rank]; },
-            [&](int rank) { return moves.dests[rank]; }, 0, moves.nbytes[0], crew.rank, crew.size);
-    }
-    __device__ __forceinline__ bool receive(const shmemi_flat_call &call, const Round &round,
-                                            const Blocks &blocks, Words words,
-                                            unsigned patience) const
-    {
-        extern __shared__ uint4 shmemi_row_sums[];
-        if (words.count == 0)
-            return true;
-        if (!__syncthreads_and(keep_receiving(round, patience, [&](unsigned &done) {
-                return combine_round<8, 2>(round, adder(), SHMEMI_TO_ALL, (char *)shmemi_row_sums,
-                                           blocks.nbytes, words, threadIdx.x, blockDim.x, done);
-            })))
-            return false;
-        if (patience == without_spinning)
-            admit_next_kernel();
-        finish(call, {8 * words.first, call.row_bytes}, (const char *)shmemi_row_sums);
-        return true;
-    }
-    __device__ __forceinline__ void finish(const shmemi_flat_call &call, shmemi_range range,
-                                           const char *sums) const
-    {
-        size_t row = range.first / call.row_bytes;
-#pragma unroll 1
-        for (size_t at = 0; at < range.count; at += call.row_bytes, row++) {
-            epilogue(row, (const T *)(sums + at));
-            __syncthreads();
-        }
-    }
-};
+// In a round of packets, a row's lanes are a power of two.
+SHMEMI_FAST unsigned lanes_per_row_log2(const shmemi_flat_call &call)
+{
+    return __clz((int)call.whole.nbytes) - __clz((int)call.row_bytes);
+}
 
 // Each lane sends and receives a range of every block's words. Its progress is whether it has sent.
 // With an epilogue, the last lane of a row receives all of it.
@@ -108,27 +68,29 @@ template <class Work>
 SHMEMI_FAST bool run_packet_lane(const shmemi_flat_call &call, const Work &work, int lane,
                                  unsigned &progress, unsigned patience, uint32_t claimed)
 {
-    const Round round(SHMEMI_ON_STREAM, &call.desc, call.turn.digest);
+    const NextRound next(SHMEMI_ON_STREAM, &call.desc, call.turn.digest);
     const Blocks blocks = blocks_of(call.kind, call.dest, call.source, call.nbytes, call.root);
     const unsigned all = (blocks.nbytes + 7) / 8, each = call.whole.nbytes / 8;
     const Words sent(lane * each, ::min(each, all - lane * each));
     const unsigned row = call.row_bytes / 8, end = sent.first + sent.count;
-    const Words words = !Work::has_epilogue ? sent : Words(end - row, end % row == 0 ? row : 0);
+    const bool ends_row = (lane + 1) % (1u << lanes_per_row_log2(call)) == 0;
+    const Words words = !Work::has_epilogue ? sent : Words(end - row, ends_row ? row : 0);
     if (progress == 0) {
         progress = 1;
-        send_near<1>(round, blocks, sent, threadIdx.x, blockDim.x);
+        send_near<1>(next, blocks, sent, threadIdx.x, blockDim.x);
         if (patience != without_spinning)
-            send_far(round, blocks, threadIdx.x, blockDim.x);
+            send_far(next.round(), blocks, threadIdx.x, blockDim.x);
     }
     check_turn(claimed);
     __syncthreads();
-    bool wipes = is_due_for_wiping(round.flag()) && words.count > 0;
+    const Round round = next.round();
+    bool wipes = is_due_for_wiping(round.flag) && words.count > 0;
     if ((wipes && patience == without_spinning) ||
-        !work.receive(call, round, blocks, words, patience))
+        !work.receive(call, round, lane, blocks, words, patience))
         return false;
     if (wipes) {
-        wipe_places(&call.desc, round.places(round.flag(), 0), words.first,
-                    lane + 1 < call.lanes ? end : ~0u, threadIdx.x, blockDim.x);
+        wipe_places(&call.desc, round.places(0), words.first, lane + 1 < call.lanes ? end : ~0u,
+                    threadIdx.x, blockDim.x);
         __syncthreads();
     }
     return true;
@@ -167,24 +129,14 @@ packets_kernel(const __grid_constant__ shmemi_flat_call call, const __grid_const
     end_turn(&call.desc, call.turn);
 }
 
-// The epilogue alone, where a sum has gone another way into dest.
-template <class Work>
-static __global__ void SHMEMI_LANE_BOUNDS rows_kernel(const __grid_constant__ shmemi_flat_call call,
-                                                      const __grid_constant__ Work work)
-{
-    begin_turn(&call.desc, call.turn);
-#pragma unroll 1
-    for (size_t at = blockIdx.x * (size_t)call.row_bytes; at < call.nbytes;
-         at += gridDim.x * (size_t)call.row_bytes)
-        work.finish(call, {at, call.row_bytes}, call.dest + at);
-    end_turn(&call.desc, call.turn);
-}
-
 // It has one block, or one for each lane.
 template <class Reducer>
 static __global__ void __launch_bounds__(1024, 1)
-    steps_kernel(shmemi_reduce_args args, Reducer reducer, shmemi_turn turn, shmemi_reaches reaches)
+    steps_kernel(shmemi_reduce_args given, Reducer reducer, shmemi_turn turn,
+                 shmemi_reaches reaches)
 {
+    const shmemi_reduce_args args = given;
+    keep_in_memory(args);
     begin_turn(args.desc, turn);
     reduce_by_steps<Deep<Block>>(SHMEMI_ON_STREAM, args, reducer, reaches, args.desc->lanes,
                                  gridDim.x, blockIdx.x);

@@ -17,11 +17,9 @@ struct Incoming {
     int rank;
 };
 
-SHMEMI_RARE void find_incoming(OnStack<Walk> walk_at, OnStack<Incoming> found_at)
+SHMEMI_FAST Incoming find_incoming(const Walk &walk)
 {
-    SHMEMI_USE_ABI(find_incoming);
-    const Walk &walk = *walk_at;
-    Incoming &found = *found_at;
+    Incoming found;
     const shmemi_level &level = walk.desc->levels[walk.phase.level];
     shmemi_range range = walk.step.received;
     found.slots = walk.work + walk.desc->chunk_bytes;
@@ -30,7 +28,6 @@ SHMEMI_RARE void find_incoming(OnStack<Walk> walk_at, OnStack<Incoming> found_at
         found.fold = fold_for(level, scans ? walk.chunk.mode : SHMEMI_SCATTERED, 0);
         found.slot_bytes = shmemi_slot_bytes(&walk.chunk, walk.phase.level);
         found.rank = level.rank;
-        compiler_barrier();
         range = shmemi_slice_in(walk.desc, &walk.chunk, walk.phase.level, level.rank);
     } else {
         found.rank = walk.step.action != SHMEMI_APPEND;
@@ -40,14 +37,14 @@ SHMEMI_RARE void find_incoming(OnStack<Walk> walk_at, OnStack<Incoming> found_at
     }
     found.own = walk.work + range.first * walk.chunk.element;
     found.nbytes = range.count * walk.chunk.element;
+    return found;
 }
 
 template <class Scope, class Reducer>
 SHMEMI_LARGE void take_in(OnStack<Walk> walk_at, Reducer reducer)
 {
     SHMEMI_KEEP_LIMIT(take_in<Scope, Reducer>);
-    Incoming found;
-    find_incoming(walk_at, found);
+    const Incoming found = find_incoming(*walk_at);
     auto buffer_of = [=](int rank) {
         return rank == found.rank ? found.own : found.slots + rank * found.slot_bytes;
     };
@@ -65,7 +62,7 @@ SHMEMI_FAST void convert_all(To *dest, const From *source, unsigned count, Conve
     const unsigned size = Scope::size();
 #pragma unroll 1
     for (unsigned first = Scope::rank(); first < count; first += depth * size) {
-        From loaded[depth];
+        From loaded[depth] = {};
 #pragma unroll
         for (int k = 0; k < depth; k++)
             if (first + k * size < count)
@@ -87,9 +84,11 @@ struct Chunks {
 };
 
 // False after the last.
-SHMEMI_RARE bool find_chunk(OnStack<Chunks> chunks_at, const shmemi_reduce_args &args, size_t index)
+SHMEMI_RARE bool find_chunk(OnStack<Chunks> chunks_at, OnStack<const shmemi_reduce_args> args_at,
+                            size_t index)
 {
     SHMEMI_USE_ABI(find_chunk);
+    const shmemi_reduce_args &args = *args_at;
     Chunks &chunks = *chunks_at;
     shmemi_chunk &chunk = chunks.walk.chunk;
     shmemi_range range =
@@ -106,10 +105,11 @@ SHMEMI_RARE bool find_chunk(OnStack<Chunks> chunks_at, const shmemi_reduce_args 
     return true;
 }
 
-SHMEMI_RARE void plan_chunks(OnStack<Chunks> chunks_at, const shmemi_reduce_args &args,
+SHMEMI_RARE void plan_chunks(OnStack<Chunks> chunks_at, OnStack<const shmemi_reduce_args> args_at,
                              unsigned element)
 {
     SHMEMI_USE_ABI(plan_chunks);
+    const shmemi_reduce_args &args = *args_at;
     Chunks &chunks = *chunks_at;
     chunks.walk.desc = args.desc;
     chunks.walk.digest = in_sequence(args.desc, args.digest);
@@ -124,7 +124,7 @@ SHMEMI_FAST void load_chunk(const Chunks &chunks, const shmemi_reduce_args &args
 {
     typedef typename Reducer::Item Item;
     const Walk &walk = chunks.walk;
-    int pieces = walk.chunk.has_blocks ? args.desc->levels[SHMEMI_WHOLE_TEAM].members.size : 1;
+    int pieces = walk.chunk.has_blocks ? shmemi_size_of(args.desc) : 1;
 #pragma unroll 1
     for (int piece = 0; piece < pieces; piece++) {
         char *items = (char *)args.source + (piece * args.kept.count + chunks.first) * sizeof(Item);
@@ -164,8 +164,9 @@ SHMEMI_FAST void store_chunk(const Chunks &chunks, const shmemi_reduce_args &arg
                  reach == SHMEMI_HOST_ONLY);
 }
 
-// The chunks take the first `lanes` lanes in turn. These threads do every `stride`th from `index`
-// on. Only a stream's, which are deep, may have buffers that are not usable.
+// `args` is in local memory. The chunks take the first `lanes` lanes in turn. These threads do
+// every `stride`th from `index` on. Only a stream's, which are deep, may have buffers that are not
+// usable.
 template <class Scope, class Reducer>
 SHMEMI_FAST void reduce_by_steps(const char *call, const shmemi_reduce_args &args, Reducer reducer,
                                  shmemi_reaches reaches, unsigned lanes, unsigned stride,
@@ -174,7 +175,7 @@ SHMEMI_FAST void reduce_by_steps(const char *call, const shmemi_reduce_args &arg
     Chunks chunks;
     Walk &walk = chunks.walk;
     walk.call = call;
-    keep_in_memory(chunks, reaches, lanes, stride, index);
+    keep_in_memory(chunks, index);
     Scope::sync();
     plan_chunks(chunks, args, sizeof(typename Reducer::Accumulator));
     // Lane after lane, since a peer with more blocks may have room for only the first few.

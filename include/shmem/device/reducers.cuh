@@ -1,6 +1,6 @@
 // What a reduction computes with. A reducer has the type of the buffers' elements, Item, and the
 // type that they are accumulated in, Accumulator. Its tag tells it from others, for the digest of a
-// call.
+// call. One that takes any bits may also be given those beyond a buffer's end.
 #ifndef SHMEMI_REDUCERS_CUH
 #define SHMEMI_REDUCERS_CUH
 
@@ -101,6 +101,7 @@ template <> struct Accumulation<__nv_bfloat16> : Accumulation<Bfloat16> {
 
 template <class T> struct StandardReducer : Accumulation<T> {
     typedef typename Accumulation<T>::Accumulator Accumulator;
+    static const bool takes_any_bits = true;
     shmemi_operator op;
 
     __device__ __forceinline__ Accumulator operator()(Accumulator left, Accumulator right) const
@@ -113,6 +114,7 @@ template <class T> struct StandardReducer : Accumulation<T> {
 template <class T, class Op> struct UsersReducer {
     static_assert(sizeof(T) <= SHMEMI_MOST_ELEMENT_BYTES, "an element has at most 2,048 bytes");
     typedef T Item, Accumulator;
+    static const bool takes_any_bits = false;
     Op op;
 
     SHMEMI_FAST Accumulator widen(const Item &item) { return item; }

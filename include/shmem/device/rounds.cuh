@@ -20,11 +20,29 @@ const unsigned round_bits = 20, most_rounds = 1 << (round_bits - 1);
 struct Round {
     const char *call;
     const shmemi_team_desc *desc;
+    uint32_t flag;
+
+    __device__ __forceinline__ const shmemi_level &team() const
+    {
+        return desc->levels[SHMEMI_WHOLE_TEAM];
+    }
+    __device__ __forceinline__ shmemi_packet *places(int sender) const
+    {
+        return (shmemi_packet *)(desc->packets +
+                                 (flag % 2 * team().members.size + sender) * desc->packet_bytes);
+    }
+};
+
+// What a round is worked out from. Senders do that late, so that their loads are under way with
+// those of the counters.
+struct NextRound {
+    const char *call;
+    const shmemi_team_desc *desc;
     uint64_t counted; // the team's rounds before this one
     uint32_t digest;  // in sequence
 
-    __device__ __forceinline__ Round(const char *called, const shmemi_team_desc *team,
-                                     uint32_t calls_digest)
+    __device__ __forceinline__ NextRound(const char *called, const shmemi_team_desc *team,
+                                         uint32_t calls_digest)
         : call(called), desc(team), counted(counter_at(&team->head->packet_rounds)),
           digest(in_sequence(team, calls_digest) >> 32)
     {
@@ -33,16 +51,10 @@ struct Round {
     {
         return desc->levels[SHMEMI_WHOLE_TEAM];
     }
-    // Not worked out ahead, so that the caller's loads are under way with the counters'.
-    __device__ __forceinline__ uint32_t flag() const
+    __device__ __forceinline__ Round round() const
     {
-        return pinned((int)digest) >> round_bits << round_bits |
-               ((uint32_t)(pinned((size_t)counted) / SHMEMI_PER_KERNEL) % most_rounds + 1);
-    }
-    __device__ __forceinline__ shmemi_packet *places(uint32_t flag, int sender) const
-    {
-        return (shmemi_packet *)(desc->packets +
-                                 (flag % 2 * team().members.size + sender) * desc->packet_bytes);
+        uint32_t number = (uint32_t)(pinned((size_t)counted) / SHMEMI_PER_KERNEL) % most_rounds + 1;
+        return {call, desc, (uint32_t)pinned((int)(digest >> round_bits << round_bits | number))};
     }
 };
 
@@ -83,29 +95,39 @@ SHMEMI_FAST Blocks blocks_of(shmemi_collective_kind kind, void *dest, const void
             root};
 }
 
-// As read_data() and write_data(), but also quick for one aligned half of a word.
+// The data of one packet, where `left` bytes remain of the buffer. These are shorter than
+// read_data() and write_data(), since a caller has several of each.
 
-SHMEMI_FAST uint64_t read_ragged(const char *source, unsigned left)
+SHMEMI_FAST uint64_t read_word(const char *source, unsigned left)
 {
-    return left == 4 && (uintptr_t)source % 4 == 0 ? *(const uint32_t *)source
-                                                   : read_data(source, left);
+    if ((left >= 8) & ((uintptr_t)source % 8 == 0))
+        return *(const uint64_t *)source;
+    if ((left == 4) & ((uintptr_t)source % 4 == 0))
+        return *(const uint32_t *)source;
+    uint64_t data = 0;
+#pragma unroll 1
+    for (int i = ::min(left, 8u) - 1; i >= 0; i--)
+        data = data << 8 | (uint8_t)source[i];
+    return data;
 }
 
 SHMEMI_FAST void write_word(char *dest, unsigned left, uint64_t data)
 {
-    if (left == 4 && (uintptr_t)dest % 4 == 0)
+    if (__builtin_expect((left >= 8) & ((uintptr_t)dest % 8 == 0), true)) {
+        *(uint64_t *)dest = data;
+    } else if ((left == 4) & ((uintptr_t)dest % 4 == 0)) {
         *(uint32_t *)dest = data;
-    else
-        write_data(dest, left, data);
+    } else {
+#pragma unroll 1
+        for (int i = ::min(left, 8u) - 1; i >= 0; i = pinned(i - 1))
+            dest[i] = (char)(data >> 8 * i);
+    }
 }
 
 // Some threads' sending over the network. It stays in local memory.
 struct FarRound {
-    const char *call;
-    const shmemi_team_desc *desc;
-    shmemi_packet *places;
+    Round round;
     Blocks blocks;
-    uint32_t flag;
     unsigned rank, size;
 };
 
@@ -114,27 +136,28 @@ SHMEMI_RARE void post_packets(OnStack<const FarRound> far_at, int step)
     SHMEMI_USE_ABI(post_packets);
     const FarRound &far = *far_at;
     const Blocks &blocks = far.blocks;
-    const shmemi_level &team = far.desc->levels[SHMEMI_WHOLE_TEAM];
+    const shmemi_level &team = far.round.team();
     int to = shmemi_rank_at(team.rank, team.members.size, step);
-    if (far.desc->distances[to] != SHMEMI_UNMAPPED)
+    if (far.round.desc->distances[to] != SHMEMI_UNMAPPED)
         return;
     bool has_data = shmemi_sends(blocks.kind, blocks.root, team.rank) &&
                     shmemi_receives(blocks.kind, blocks.root, to);
     const char *source =
-        has_data ? blocks.source + to * blocks.source_step : (char *)far.desc->head;
+        has_data ? blocks.source + to * blocks.source_step : (char *)far.round.desc->head;
     unsigned nbytes = has_data ? blocks.nbytes : 1;
     int pe = shmemi_member(&team.members, to);
     compiler_barrier();
-    far_packets(far.call, far.places, source, nbytes, far.flag, pe, far.rank, far.size);
+    far_packets(far.round.call, far.round.places(team.rank), source, nbytes, far.round.flag, pe,
+                far.rank, far.size);
 }
 
 // A PE's block for itself goes straight to dest. That of a reduction goes by packets too, so that
 // receiving reads no buffer that it may have overwritten.
 template <int Depth>
-SHMEMI_FAST void send_near(const Round &round, const Blocks &blocks, Words words, unsigned rank,
+SHMEMI_FAST void send_near(const NextRound &next, const Blocks &blocks, Words words, unsigned rank,
                            unsigned size)
 {
-    const shmemi_level &team = round.team();
+    const shmemi_level &team = next.team();
     const int me = team.rank;
     bool sends = shmemi_sends(blocks.kind, blocks.root, me);
     bool whole = ((uintptr_t)blocks.source | blocks.nbytes) % 8 == 0;
@@ -156,17 +179,17 @@ SHMEMI_FAST void send_near(const Round &round, const Blocks &blocks, Words words
         for (unsigned k = 0, index = first; k < Depth && index < total; k++, index += size)
             if (whole & has_data(index))
                 data[k] = *(const uint64_t *)source_of(index);
-        uint32_t flag = round.flag();
+        const Round round = next.round();
 #pragma unroll
         for (unsigned k = 0, index = first; k < Depth && index < total; k++, index += size) {
             unsigned to = index >> words.shift, word = words.first + words.within(index);
             if (!whole && has_data(index))
-                data[k] = read_ragged(source_of(index), blocks.nbytes - 8 * word);
+                data[k] = read_word(source_of(index), blocks.nbytes - 8 * word);
             bool stays = (blocks.kind < SHMEMI_REDUCE) & (to == me);
-            char *place = (char *)(round.places(flag, me) + word) + distance_to(round.desc, to);
+            char *place = (char *)(round.places(me) + word) + distance_to(round.desc, to);
             store_packet_if((has_data(index) | (word == 0)) & !stays &
                                 (round.desc->distances[to] != SHMEMI_UNMAPPED),
-                            (shmemi_packet *)place, data[k], flag);
+                            (shmemi_packet *)place, data[k], round.flag);
             if (stays & has_data(index))
                 write_word(as_global(blocks.dest + (me * blocks.dest_step + 8 * word)),
                            blocks.nbytes - 8 * word, data[k]);
@@ -175,25 +198,36 @@ SHMEMI_FAST void send_near(const Round &round, const Blocks &blocks, Words words
 }
 
 // The same for a source of one block, in fewer instructions where a thread has several peers.
-SHMEMI_FAST void send_near_to_all(const Round &round, const Blocks &blocks, unsigned rank,
+template <int Depth>
+SHMEMI_FAST void send_near_to_all(const NextRound &next, const Blocks &blocks, unsigned rank,
                                   unsigned size)
 {
-    const int me = round.team().rank, ranks = round.team().members.size;
+    const int me = next.team().rank, ranks = next.team().members.size;
     const bool sends = shmemi_sends(blocks.kind, blocks.root, me);
+    const bool keeps_own = blocks.kind < SHMEMI_REDUCE;
+    const unsigned end = sends ? blocks.nbytes : 1, stride = 8 * size;
 #pragma unroll 1
-    for (unsigned at = 8 * rank; at < (sends ? blocks.nbytes : 1); at += 8 * size) {
-        uint64_t data = sends ? read_ragged(as_global(blocks.source + at), blocks.nbytes - at) : 0;
-        uint32_t flag = round.flag();
-        char *place = (char *)(round.places(flag, me) + at / 8);
-#pragma unroll 2
+    for (unsigned at = 8 * rank; at < end; at += Depth * stride) {
+        uint64_t data[Depth] = {};
+#pragma unroll
+        for (unsigned k = 0, from = at; k < Depth && sends && from < end; k++, from += stride)
+            data[k] = read_word(as_global(blocks.source + from), end - from);
+        const Round round = next.round();
+        char *places = (char *)round.places(me) + 2 * at;
+#pragma unroll 1
         for (int to = 0; to < ranks; to++) {
-            store_packet_if(((blocks.kind >= SHMEMI_REDUCE) | (to != me)) &
-                                (round.desc->distances[to] != SHMEMI_UNMAPPED),
-                            (shmemi_packet *)(place + distance_to(round.desc, to)), data, flag);
+            bool is_wanted =
+                (!keeps_own | (to != me)) & (round.desc->distances[to] != SHMEMI_UNMAPPED);
+            char *there = places + distance_to(round.desc, to);
+#pragma unroll
+            for (unsigned k = 0; k < Depth; k++)
+                store_packet_if(is_wanted & (at + k * stride < end),
+                                (shmemi_packet *)(there + 2 * k * stride), data[k], round.flag);
         }
-        if (sends & (blocks.kind < SHMEMI_REDUCE))
-            write_word(as_global(blocks.dest + (me * blocks.dest_step + at)), blocks.nbytes - at,
-                       data);
+#pragma unroll
+        for (unsigned k = 0, to = at; k < Depth && keeps_own && sends && to < end;
+             k++, to += stride)
+            write_word(as_global(blocks.dest + (me * blocks.dest_step + to)), end - to, data[k]);
     }
 }
 
@@ -201,11 +235,9 @@ SHMEMI_FAST void send_far(const Round &round, const Blocks &blocks, unsigned ran
 {
     if (__builtin_expect(round.desc->flat, true))
         return;
-    uint32_t flag = round.flag();
-    const FarRound far = {
-        round.call, round.desc, round.places(flag, round.team().rank), blocks, flag, rank, size};
+    const FarRound far = {round, blocks, rank, size};
 #pragma unroll 1
-    for (int step = 1; step < far.desc->levels[SHMEMI_WHOLE_TEAM].members.size; step++)
+    for (int step = 1; step < far.round.team().members.size; step++)
         post_packets(far, step);
 }
 
@@ -242,8 +274,8 @@ SHMEMI_RARE bool spin_for_round(const char *call, const shmemi_team_desc *desc,
     SHMEMI_USE_ABI(spin_for_round);
     const unsigned most_odd_looks = 4096;
     unsigned odd_looks = 0, since = 0;
-    int sender = (unsigned)((const char *)place - desc->packets) / desc->packet_bytes %
-                 desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+    int sender =
+        (unsigned)((const char *)place - desc->packets) / desc->packet_bytes % shmemi_size_of(desc);
     keep_in_memory(call, desc, place, flag, patience, odd_looks, since, sender);
     for (Spin spin;;) {
         bool asks =
@@ -268,93 +300,99 @@ SHMEMI_RARE bool spin_for_round(const char *call, const shmemi_team_desc *desc,
     }
 }
 
-// Looks at the first `wanted` of `Count` packets together, for a while. A null place stands for
-// none. Returns one that is late, or null with the data of all.
-template <int Count, class Places>
-SHMEMI_FAST const shmemi_packet *receive_together(Places place_of, uint32_t flag,
-                                                  uint64_t (&data)[Count], int wanted = Count)
-{
-    const shmemi_packet *late;
-    comes_quickly([&] {
-        uint64_t low[Count], high[Count];
+// Packets that are looked at together, so that they cost one round trip.
+template <int Count> struct Batch {
+    uint4 packets[Count];
+
+    __device__ __forceinline__ uint64_t data(int k) const
+    {
+        return (uint64_t)packets[k].z << 32 | packets[k].x;
+    }
+    // Looks once at those that are wanted, and returns the last that is missing, or -1.
+    template <class Places, class Wanted>
+    __device__ __forceinline__ int look(uint32_t flag, Places place_of, Wanted is_wanted)
+    {
 #pragma unroll
-        for (int k = 0; k < Count && k < wanted; k++) {
-            low[k] = high[k] = (uint64_t)flag << 32;
-            asm volatile("{\n.reg .pred p;\nsetp.ne.u64 p, %2, 0;\n"
-                         "@p ld.relaxed.sys.global.v2.u64 {%0, %1}, [%2];\n}"
-                         : "+l"(low[k]), "+l"(high[k])
-                         : "l"(place_of(k))
-                         : "memory");
+        for (int k = 0; k < Count; k++) {
+            uint4 &packet = packets[k] = {0, flag, 0, flag};
+            const shmemi_packet *place = place_of(k);
+            if (k == 0 || is_wanted(k))
+                asm volatile("{\n.reg .b64 a, b;\nld.relaxed.sys.global.v2.b64 {a, b}, [%4];\n"
+                             "mov.b64 {%0, %1}, a;\nmov.b64 {%2, %3}, b;\n}"
+                             : "=r"(packet.x), "=r"(packet.y), "=r"(packet.z), "=r"(packet.w)
+                             : "l"(place)
+                             : "memory");
         }
         int missing = -1;
 #pragma unroll
-        for (int k = 0; k < Count && k < wanted; k++) {
-            data[k] = high[k] << 32 | (uint32_t)low[k];
-            missing = (low[k] >> 32 == flag) & (high[k] >> 32 == flag) ? missing : k;
-        }
-        late = missing < 0 ? nullptr : place_of(missing);
-        return missing < 0;
-    });
-    return late;
-}
+        for (int k = 0; k < Count; k++)
+            missing = (packets[k].y == flag) & (packets[k].w == flag) ? missing : k;
+        return missing;
+    }
+};
 
-// Calls attempt(done) until that returns no late packet. An attempt goes on from what is done, and
-// makes no call, so that nothing of its own is held across a wait. False if it has stopped waiting.
+// An attempt gives up after this many looks in vain.
+const int most_round_looks = 32;
+
+// Calls attempt(index) until that returns no late packet. An attempt goes on from that index of the
+// thread's, and makes no call, so that nothing of its own is held across a wait. False if it has
+// stopped waiting.
 template <class Attempt>
-SHMEMI_FAST bool keep_receiving(const Round &round, unsigned patience, Attempt attempt)
+SHMEMI_FAST bool keep_receiving(const Round &round, unsigned patience, unsigned rank,
+                                Attempt attempt)
 {
-    unsigned done = 0;
+    unsigned index = rank;
 #pragma unroll 1
-    while (const shmemi_packet *late = attempt(done))
+    while (const shmemi_packet *late = attempt(index))
         if (patience == without_spinning ||
-            !spin_for_round(round.call, round.desc, late, round.flag(), patience))
+            !spin_for_round(round.call, round.desc, late, round.flag, patience))
             return false;
     return true;
 }
 
 // These two are such attempts.
 
-// The empty packets are numbered after those with data.
+// The empty packets are numbered after those with data. A number that stands for no packet, or for
+// no new one, repeats its neighbour's.
 template <int Depth>
-SHMEMI_FAST const shmemi_packet *receive_round(const Round round, const Blocks blocks, Words words,
-                                               unsigned rank, unsigned size, unsigned &done)
+SHMEMI_FAST const shmemi_packet *receive_round(const Round &round, const Blocks &blocks,
+                                               Words words, unsigned size, unsigned &next)
 {
-    const int me = round.team().rank, ranks = round.team().members.size;
-    int senders = !shmemi_receives(blocks.kind, blocks.root, me) ? 0 : blocks.dest_step ? ranks : 1;
-    unsigned with_data = senders << words.shift;
-    unsigned total = with_data + (senders < ranks && words.first == 0 ? ranks : 0);
-    uint32_t flag = round.flag();
+    const unsigned me = round.team().rank, peers = round.team().members.size - 1;
+    const bool from_all = shmemi_dest_has_blocks(blocks.kind);
+    const unsigned senders = !shmemi_receives(blocks.kind, blocks.root, me) ? 0
+                             : from_all                                     ? peers
+                                                                            : blocks.root != me;
+    const unsigned with_data = senders << words.shift;
+    const unsigned total = with_data + (senders < peers && words.first == 0 ? peers : 0);
     auto sender_of = [&](unsigned index) {
-        return index >= with_data ? index - with_data
-               : blocks.dest_step ? index >> words.shift
-                                  : blocks.root;
+        unsigned peer = index < with_data ? index >> words.shift : index - with_data;
+        return (index < with_data) & !from_all ? blocks.root : peer + (peer >= me);
     };
-    auto has_data = [&](unsigned index) {
-        return (index < with_data) & (words.within(index) < words.count) & (sender_of(index) != me);
-    };
+    int looks = 0;
 #pragma unroll 1
-    for (; rank + done < total; done += Depth * size) {
-        const unsigned first = rank + done;
-        uint64_t data[Depth];
-        const shmemi_packet *late = receive_together(
-            [&](int k) -> const shmemi_packet * {
-                unsigned index = first + k * size;
-                const shmemi_packet *places = round.places(flag, sender_of(index));
-                return has_data(index) ? places + words.first + words.within(index)
-                       : (index >= with_data) & (index < total) & (sender_of(index) != me)
-                           ? places
-                           : nullptr;
-            },
-            flag, data);
-        if (__builtin_expect(late != nullptr, false))
-            return late;
+    while (next < total) {
+        const unsigned first = pinned((int)next);
+        auto place_of = [&](int k) {
+            unsigned index = ::min(first + k * size, total - 1);
+            unsigned word = words.first + ::min(words.within(index), words.count - 1);
+            return round.places(sender_of(index)) + (index < with_data ? word : 0);
+        };
+        Batch<Depth> batch;
+        int missing = batch.look(round.flag, place_of, [&](int) { return first + size < total; });
+        if (missing >= 0) {
+            if (++looks == most_round_looks)
+                return place_of(missing);
+            continue;
+        }
 #pragma unroll
         for (unsigned k = 0, index = first; k < Depth && index < with_data; k++, index += size) {
             unsigned at = 8 * (words.first + words.within(index));
-            if (has_data(index))
+            if (words.within(index) < words.count)
                 write_word(as_global(blocks.dest + (sender_of(index) * blocks.dest_step + at)),
-                           blocks.nbytes - at, data[k]);
+                           blocks.nbytes - at, batch.data(k));
         }
+        next += Depth * size;
     }
     return nullptr;
 }
@@ -368,64 +406,73 @@ template <class Item, int Width> struct Unit {
     static const int words = items * sizeof(Item) / 8;
 };
 
-// Combines one unit of the ranks below `end`, of which `left` bytes or more exist. A scan also
-// awaits the other ranks. If a packet is slow to come, it returns that place with nothing done, so
-// that the wait holds no accumulators.
-template <int MostDepth, int Width, class Reducer>
-SHMEMI_FAST const shmemi_packet *combine_unit(const Round &round, uint32_t flag,
-                                              const Reducer &reducer, int end, unsigned word,
-                                              unsigned left, char *dest)
+// Combines the unit at `word` of the ranks below `end`, of which `left` bytes or more exist. A scan
+// also awaits the other ranks. If a packet is slow to come, it returns that place with nothing
+// done, so that the wait holds no accumulators.
+template <int MostDepth, int Width, class Reducer, int Words>
+SHMEMI_FAST const shmemi_packet *combine_unit(const Round &round, const Reducer &reducer, int ranks,
+                                              int end, unsigned word, unsigned left,
+                                              uint64_t (&result)[Words])
 {
     typedef typename Reducer::Item Item;
-    const int items = Unit<Item, Width>::items, words = Unit<Item, Width>::words;
-    const int depth = words > 2 * Width ? 1 : MostDepth / words, ranks = round.team().members.size;
+    const int items = Unit<Item, Width>::items, depth = Words > 2 * Width ? 1 : MostDepth / Words;
+    const unsigned apart = round.desc->packet_bytes;
+    const char *places = (const char *)(round.places(0) + word);
     typename Reducer::Accumulator sums[items] = {};
     Item values[items];
 #pragma unroll 1
-    for (int first = 0; first < ranks; first += depth) {
-        uint64_t data[depth * words];
-        if (const shmemi_packet *late = receive_together(
-                [&](int k) -> const shmemi_packet * {
-                    return k % words == 0 || 8 * (k % words) < left
-                               ? round.places(flag, first + k / words) + word + k % words
-                               : nullptr;
-                },
-                flag, data, (ranks - first) * words))
-            return late;
+    for (int first = 0; first < ranks; first += depth, places += depth * apart) {
+        auto place_of = [&](int k) {
+            return (const shmemi_packet *)(places + k / Words * apart) + k % Words;
+        };
+        auto is_wanted = [&](int k) {
+            return (first + k / Words < ranks) & (8 * (k % Words) < left);
+        };
+        Batch<depth * Words> batch;
+        int missing;
+        if (!comes_quickly(
+                [&] { return (missing = batch.look(round.flag, place_of, is_wanted)) < 0; },
+                most_round_looks))
+            return place_of(missing);
 #pragma unroll
         for (int k = 0; k < depth && first + k < end; k++) {
-            memcpy((void *)values, data + k * words, sizeof values);
-            accumulate(reducer, sums, values, k == 0 && first == 0, left / sizeof(Item));
+            uint64_t data[Words];
+#pragma unroll
+            for (int i = 0; i < Words; i++)
+                data[i] = batch.data(k * Words + i);
+            memcpy((void *)values, data, sizeof values);
+            accumulate(reducer, sums, values, k == 0 && first == 0,
+                       Reducer::takes_any_bits ? items : left / sizeof(Item));
         }
     }
-    uint64_t result[words];
     conclude(reducer, values, sums);
     memcpy(result, (const void *)values, sizeof result);
-#pragma unroll
-    for (int k = 0; k < words; k++)
-        if (dest && 8 * k < left)
-            write_word(dest + 8 * k, left - 8 * k, result[k]);
     return nullptr;
 }
 
-// `dest` is for the first of those words, and null on a PE that gets no result. No element is
-// written before every rank has sent it.
-template <int Depth, int Width = 1, class Reducer>
+// store(at, left, data) takes each word of the result, with its byte and those that remain. No
+// element is stored before every rank has sent it.
+template <int Depth, int Width = 1, class Reducer, class Store>
 SHMEMI_FAST const shmemi_packet *
-combine_round(const Round round, const Reducer &reducer, shmemi_reduce_mode mode, char *dest,
-              unsigned nbytes, Words words, unsigned rank, unsigned size, unsigned &done)
+combine_round(const Round &round, const Reducer &reducer, shmemi_reduce_mode mode, unsigned nbytes,
+              Words words, unsigned size, unsigned &next, Store store)
 {
     const unsigned unit = Unit<typename Reducer::Item, Width>::words;
     int end = mode < SHMEMI_INSCAN ? round.team().members.size
                                    : round.team().rank + (mode == SHMEMI_INSCAN);
-    uint32_t flag = round.flag();
 #pragma unroll 1
-    for (; rank * unit + done < words.count; done += size * unit) {
-        unsigned index = rank * unit + done, word = words.first + index;
+    for (; next * unit < words.count; next += size) {
+        unsigned word = words.first + next * unit;
+        uint64_t result[unit] = {};
         const shmemi_packet *late = combine_unit<Depth, Width>(
-            round, flag, reducer, end, word, nbytes - 8 * word, dest ? dest + 8 * index : nullptr);
+            round, reducer, round.team().members.size, end, word, nbytes - 8 * word, result);
         if (__builtin_expect(late != nullptr, false))
             return late;
+#pragma unroll
+        for (unsigned k = 0, at = 8 * (words.first + pinned((int)next) * unit); k < unit;
+             k++, at += 8)
+            if (k == 0 || at < nbytes)
+                store(at, nbytes - at, result[k]);
     }
     return nullptr;
 }
@@ -444,78 +491,11 @@ SHMEMI_RARE void wipe_places(const shmemi_team_desc *desc, shmemi_packet *places
     SHMEMI_USE_ABI(wipe_places);
     unsigned each = desc->packet_bytes / sizeof *places;
 #pragma unroll 1
-    for (int left = desc->levels[SHMEMI_WHOLE_TEAM].members.size; left > 0; left--, places += each)
+    for (int left = shmemi_size_of(desc); left > 0; left--, places += each)
 #pragma unroll 1
         for (unsigned i = first + rank; i < ::min(end, each); i += size)
             places[i] = {};
     fence_release();
-}
-
-// A user's checked call. It stays in local memory, so that no registers hold it across the waits.
-struct KeptCall {
-    const char *call;
-    const shmemi_team_desc *desc;
-    char *dest;
-    const char *source;
-    size_t nbytes; // of a block
-    int root;
-    uint32_t digest;
-
-    __device__ __forceinline__ Words words() const { return Words(0, ((unsigned)nbytes + 7) / 8); }
-    __device__ __forceinline__ Blocks blocks(shmemi_collective_kind kind) const
-    {
-        return blocks_of(kind, dest, source, nbytes, root);
-    }
-};
-
-// A round by the threads of a user's kernel, where attempt(round, done) receives.
-//
-// In a mapped team, few threads are faster by syncs, and so are left to go there if `may_decline`.
-// They count the round all the same. A peer with more threads then finds them in the sync, and
-// follows. The result is whether the call is done.
-template <class Scope, class Attempt>
-SHMEMI_FAST bool run_round(OnStack<const KeptCall> given_at, shmemi_collective_kind kind,
-                           bool may_decline, Attempt attempt)
-{
-    Scope::sync();
-    const KeptCall &given = *given_at;
-    Round round(given.call, given.desc, given.digest);
-    const Blocks blocks = given.blocks(kind);
-    const Words words = given.words();
-    const unsigned rank = Scope::rank(), size = Scope::size();
-    unsigned most = round.desc->tuning.packets_per_thread * size;
-    bool takes_part =
-        !(may_decline & round.desc->flat) | ((words.count - 1) * round.team().members.size < most);
-    uint32_t callers = 0;
-    if (takes_part) {
-        if (shmemi_source_has_blocks(kind))
-            send_near<1>(round, blocks, words, rank, size);
-        else
-            send_near_to_all(round, blocks, rank, size);
-        if (rank == 0) {
-            occupy(&round.desc->head->caller);
-            callers = callers_in(&round.desc->head->caller);
-        }
-    }
-    keep_in_memory(round);
-    if (takes_part)
-        send_far(round, given.blocks(kind), Scope::rank(), Scope::size());
-    Scope::sync();
-    if (Scope::rank() == 0)
-        counter_at(&round.desc->head->packet_rounds) = round.counted + SHMEMI_PER_KERNEL;
-    bool is_done =
-        takes_part && keep_receiving(round, may_decline ? until_peer_goes_on : 0,
-                                     [&](unsigned &done) { return attempt(round, done); });
-    require_one(given.call, callers);
-    if (Scope::rank() == 0)
-        vacate(&round.desc->head->caller);
-    is_done = Scope::all(is_done);
-    if (is_due_for_wiping(round.flag())) {
-        wipe_places(round.desc, round.places(round.flag(), 0), 0, ~0u, Scope::rank(),
-                    Scope::size());
-        Scope::sync();
-    }
-    return is_done;
 }
 
 } // namespace shmemi

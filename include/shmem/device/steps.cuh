@@ -13,22 +13,21 @@ struct Walk {
     const char *call;
     const shmemi_team_desc *desc;
     shmemi_chunk chunk;
-    int lane;
     char *work;
     uint64_t digest; // in sequence
-    int phase_index, step_index;
     // Of the current step.
     shmemi_phase phase;
     shmemi_step step;
     shmemi_step_flags *flags;
     uint64_t number;
-    int legs;
     // Of the current leg.
-    int leg_index;
     shmemi_leg leg;
-    int to, from;           // PEs
-    int to_flag, from_flag; // of theirs here
-    int flag_at_to, flag_at_from;
+    int to, from; // PEs
+    // These are narrow, since a kernel's stack has little room.
+    int step_index;
+    int16_t lane, phase_index, legs, leg_index;
+    uint8_t to_flag, from_flag; // of theirs here
+    uint8_t flag_at_to, flag_at_from;
 };
 
 SHMEMI_RARE void take_step(OnStack<Walk> walk_at, int rank, int size)
@@ -174,19 +173,18 @@ template <class Scope> SHMEMI_FAST bool walk_on(Walk &walk)
 
 // On symmetric buffers.
 template <class Scope>
-SHMEMI_LARGE void broadcast_by_tree(const char *call, const shmemi_team_desc *desc, char *dest,
-                                    const char *source, size_t nbytes, int root, int lane,
-                                    uint32_t digest)
+SHMEMI_FAST void broadcast_by_tree(const char *call, const shmemi_team_desc *desc, char *dest,
+                                   const char *source, size_t nbytes, int root, int lane,
+                                   uint32_t digest)
 {
-    SHMEMI_KEEP_LIMIT(broadcast_by_tree<Scope>);
     Walk walk;
     walk.call = call, walk.desc = desc, walk.lane = lane, walk.work = dest;
     walk.chunk = shmemi_tree_from(root, nbytes);
     walk.digest = in_sequence(desc, digest);
     walk.phase_index = 1, walk.step_index = 0;
     keep_in_memory(walk);
-    if (desc->levels[SHMEMI_WHOLE_TEAM].rank == root && dest != source)
-        copy_ragged<OwnSource>(dest, source, nbytes, Scope::rank(), Scope::size());
+    if (walk.desc->levels[SHMEMI_WHOLE_TEAM].rank == walk.chunk.root && walk.work != source)
+        copy_ragged<OwnSource>(walk.work, source, walk.chunk.count, Scope::rank(), Scope::size());
     walk_on<Scope>(walk);
 }
 

@@ -91,7 +91,7 @@ SHMEMI_RARE void swap_blocks(const char *call, const shmemi_team_desc *desc,
     SHMEMI_USE_ABI(swap_blocks<Scope>);
     Swap swap = {call, desc, &*args_at, nullptr, nullptr, 0, 0, 1};
 #pragma unroll 1
-    for (; swap.step < swap.desc->levels[SHMEMI_WHOLE_TEAM].members.size; swap.step++) {
+    for (; swap.step < shmemi_size_of(swap.desc); swap.step++) {
         plan_swap(swap);
         if (is_mapped(swap.pe))
             swap_mapped<Scope>(swap);

@@ -10,6 +10,23 @@
 namespace shmemi
 {
 
+// A collective's arguments in a user's kernel. Slow paths take a copy in local memory.
+struct Call {
+    const char *name;
+    const shmemi_team_desc *desc;
+    char *dest;
+    const char *source;
+    size_t nelems; // of a block
+    unsigned element;
+    int root;
+
+    __device__ __forceinline__ size_t nbytes() const { return nelems * element; }
+    __device__ __forceinline__ const shmemi_level &team() const
+    {
+        return desc->levels[SHMEMI_WHOLE_TEAM];
+    }
+};
+
 // How far that mapped PE's heap lies from ours.
 SHMEMI_FAST ptrdiff_t distance_to(int pe)
 {
@@ -185,14 +202,14 @@ SHMEMI_RARE void spin_for_arrivals(const char *call, const shmemi_team_desc *des
     SHMEMI_USE_ABI(spin_for_arrivals);
     keep_in_memory(call, desc, epoch, step, stride);
 #pragma unroll 1
-    for (; step < desc->levels[SHMEMI_WHOLE_TEAM].members.size; step += stride)
+    for (; step < shmemi_size_of(desc); step += stride)
         spin_for_agreement(call, &desc->head->arrivals[step], epoch,
                            neighbour(desc->levels[SHMEMI_WHOLE_TEAM], -step));
 }
 
 // Every PE tells every other, with a thread for each peer. Release and acquire: each then sees what
-// the others' scopes did before.
-template <class Scope>
+// the others' scopes did before. A lone thread looks at several flags at once.
+template <class Scope, int LoneDepth = 4>
 SHMEMI_FAST void sync_flat(const char *call, const shmemi_team_desc *desc, uint64_t epoch)
 {
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
@@ -206,12 +223,26 @@ SHMEMI_FAST void sync_flat(const char *call, const shmemi_team_desc *desc, uint6
                          distance_to(desc, shmemi_rank_at(team.rank, team.members.size, step))),
             epoch);
     int step = Scope::rank() + 1;
-    const int ranks = team.members.size;
+    const int ranks = team.members.size, depth = Scope::is_lone ? LoneDepth : 1;
     const uint64_t *arrivals = desc->head->arrivals;
+    auto have_arrived = [&] {
+        if (depth == 1)
+            return agrees(shmemi_load_acquire(arrivals + step), epoch);
+        uint64_t seen[depth];
+        bool all = true;
+#pragma unroll
+        for (int k = 0; k < depth; k++)
+            seen[k] = shmemi_load_relaxed(arrivals + ::min(step + k, ranks - 1));
+#pragma unroll
+        for (int k = 0; k < depth; k++)
+            all &= agrees(seen[k], epoch);
+        return all;
+    };
 #pragma unroll 1
-    while (step < ranks &&
-           comes_quickly([&] { return agrees(shmemi_load_acquire(arrivals + step), epoch); }))
-        step += Scope::size();
+    while (step < ranks && comes_quickly(have_arrived))
+        step += depth * Scope::size();
+    if (depth > 1)
+        fence_acquire();
     if (__builtin_expect(step < ranks, false))
         spin_for_arrivals(call, desc, epoch, step, Scope::size());
 }
@@ -225,7 +256,7 @@ SHMEMI_RARE void sync_team(const char *call, const shmemi_team_desc *desc, uint3
         shmemi_ready_value(counter_at(&desc->head->syncs) + 1, in_sequence(desc, digest));
     keep_in_memory(call, epoch);
     if (desc->flat)
-        sync_flat<Scope>(call, desc, epoch);
+        sync_flat<Scope, 2>(call, desc, epoch);
     else if (Scope::rank() == 0)
         disseminate(call, desc, desc->head->arrivals, epoch);
     Scope::sync();

@@ -17,6 +17,8 @@
 #include "reductions.h"
 
 #if defined(SHMEMI_DEVICE_API) && !defined(__CUDACC_RTC__)
+#include "../device/row_sums.cuh"
+
 #define SHMEMX_EPILOGUE_THREADS SHMEMI_LANE_THREADS
 
 namespace shmemi
@@ -43,7 +45,13 @@ template <> struct Summed<__nv_bfloat16> {
  * On every PE, it is called once for each row, by all SHMEMX_EPILOGUE_THREADS threads of a block.
  * They may synchronise, and have 128 registers each. `sums` has the row as a plain sum would give
  * it. That may be dest's own row, so read an element before writing it. The epilogue may write that
- * row of dest and of the source. Whatever it leaves of dest is undefined. */
+ * row of dest and of the source. Whatever it leaves of dest is undefined.
+ *
+ *     __device__ Loaded load(size_t row) const;
+ *
+ * With this member, the functor takes its result as a third argument. The same thread calls it
+ * while the row's sums are on their way, maybe before the call for an earlier row and more than
+ * once. It only reads, and not dest. */
 template <class T, class Epilogue>
 static int shmemx_sum_rows_on_stream(shmem_team_t team, T *dest, const T *source, size_t rows,
                                      size_t width, Epilogue epilogue, cudaStream_t stream)

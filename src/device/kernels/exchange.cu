@@ -78,12 +78,12 @@ struct Copying {
         const char *source = moves.sources[read.rank];
         spread(source, read.nbytes, moves, ranks, is_aligned && (uintptr_t)source % 16 == 0, crew);
     }
-    __device__ __forceinline__ bool receive(const shmemi_flat_call &, const Round &round,
+    __device__ __forceinline__ bool receive(const shmemi_flat_call &, const Round &round, int,
                                             const Blocks &blocks, Words words,
                                             unsigned patience) const
     {
-        return __syncthreads_and(keep_receiving(round, patience, [&](unsigned &done) {
-            return receive_round<2>(round, blocks, words, threadIdx.x, blockDim.x, done);
+        return __syncthreads_and(keep_receiving(round, patience, threadIdx.x, [&](unsigned &index) {
+            return receive_round<2>(round, blocks, words, blockDim.x, index);
         }));
     }
     __device__ __forceinline__ void finish(const shmemi_flat_call &, shmemi_range,
@@ -186,7 +186,7 @@ __global__ void __launch_bounds__(1024, 1)
 {
     await_previous_kernel();
     const shmemi_exchange_args &args = exchange.args;
-    const int ranks = desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+    const int ranks = shmemi_size_of(desc);
     const size_t nbytes = args.block.rows * args.block.width, piece = exchange.piece;
     const bool is_staged = !desc->head->are_symmetric;
     if (!is_staged && !exchange.is_large && blockIdx.x == 0)

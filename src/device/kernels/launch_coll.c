@@ -1,4 +1,4 @@
-/* Which kernels a collective on a stream takes, and in which shapes. */
+/* Which kernels a collective takes, and in which shapes. */
 #include "device/kernels/launch_coll.h"
 
 #include "common/basics.h"
@@ -15,6 +15,10 @@
 /* A grid's block first looks up the buffers, so each thread has this many vectors to pay for that.
  */
 #define GRID_VECTORS 16
+/* A grid's most blocks for each multiprocessor. Many even out the last wave. Few are for blocks
+ * that each pay an atomic, or that may find nothing to do. */
+#define MANY_BLOCKS 64
+#define FEW_BLOCKS 8
 #define LEAST_PATIENCE_TICKS 20
 
 /* The kernels of one call. */
@@ -32,16 +36,23 @@ static series begin(shmemi_gpu_team team, void *stream)
     return run;
 }
 
-/* `turn` is among the arguments, if the kernel takes one. */
-static void add(series *run, CUfunction function, shape grid, void **arguments, shmemi_turn *turn,
-                bool is_last, bool overlap)
+/* The arguments may point to the series' turn. */
+static void add(series *run, CUfunction function, shape grid, void **arguments, bool is_last,
+                bool overlap)
 {
     run->turn.is_last = is_last;
-    if (turn)
-        *turn = run->turn;
     run->status =
         run->status || shmemi_launch_shaped(function, grid, arguments, run->stream, overlap);
     run->turn.is_first = false;
+}
+
+/* A kernel that takes a flat call and its reducer. */
+static void add_flat(series *run, CUfunction function, shape grid, shmemi_flat_call *call,
+                     const shmemi_reduce_kernels *kernels, bool is_last)
+{
+    call->turn = run->turn;
+    call->turn.is_last = is_last;
+    add(run, function, grid, (void *[]){call, kernels->reducer}, is_last, !kernels->are_users);
 }
 
 /* A kernel that takes the descriptor, the turn and up to two more. */
@@ -49,7 +60,7 @@ static void add_own(series *run, shmemi_kernel kernel, shape grid, void *first, 
                     bool is_last)
 {
     add(run, shmemi_kernel_function(kernel), grid,
-        (void *[]){&run->team.on_gpu, &run->turn, first, second}, NULL, is_last, true);
+        (void *[]){&run->team.on_gpu, &run->turn, first, second}, is_last, true);
 }
 
 static void add_sync(series *run, bool complete, bool is_last)
@@ -112,32 +123,28 @@ static unsigned patience_for(size_t nbytes)
     return shmemi_min(LEAST_PATIENCE_TICKS + nbytes / SHMEMI_MIB, INT32_MAX);
 }
 
-static int size_of(const shmemi_team_desc *desc)
-{
-    return desc->levels[SHMEMI_WHOLE_TEAM].members.size;
-}
-
 static void add_lanes(series *run, CUfunction function, size_t threads, unsigned shared_bytes,
                       shmemi_flat_call *call, const shmemi_reduce_kernels *kernels, bool is_last)
 {
     /* Each peer has a thread, and an epilogue a whole block. */
-    threads = call->row_bytes ? SHMEMI_LANE_THREADS : shmemi_max(threads, size_of(&call->desc));
+    threads =
+        call->row_bytes ? SHMEMI_LANE_THREADS : shmemi_max(threads, shmemi_size_of(&call->desc));
     threads = shmemi_min(shmemi_round_up(threads, WARP), SHMEMI_LANE_THREADS);
-    call->patience = patience_for(call->nbytes * size_of(&call->desc));
-    add(run, function,
-        (shape){blocks_for(run->team, call->lanes, SHMEMI_LANE_THREADS / threads), threads,
-                shared_bytes},
-        (void *[]){call, kernels->reducer}, &call->turn, is_last, !kernels->are_users);
+    call->patience = patience_for(call->nbytes * shmemi_size_of(&call->desc));
+    add_flat(run, function,
+             (shape){blocks_for(run->team, call->lanes, SHMEMI_LANE_THREADS / threads), threads,
+                     shared_bytes},
+             call, kernels, is_last);
 }
 
 /* Pageable buffers go through the work area, which has room for both. */
 static shmemi_status packets(shmemi_gpu_team team, shmemi_flat_call *call,
                              const shmemi_reduce_kernels *kernels, void *stream)
 {
-    size_t all = call->nbytes * size_of(team.desc);
+    size_t all = call->nbytes * shmemi_size_of(team.desc);
     shmemi_stage_args in = {team.desc->buffers, (char *)call->source,
                             shmemi_source_has_blocks(call->kind) ? all : call->nbytes, true};
-    shmemi_stage_args out = {in.area + shmemi_round_up(all, 16), call->dest,
+    shmemi_stage_args out = {in.area + shmemi_round_up(all, SHMEMI_VECTOR), call->dest,
                              shmemi_dest_has_blocks(call->kind) ? all : call->nbytes, false};
     bool stages_dest = call->reaches.dest == SHMEMI_HOST_ONLY;
     series run = begin(team, stream);
@@ -147,8 +154,9 @@ static shmemi_status packets(shmemi_gpu_team team, shmemi_flat_call *call,
     }
     if (stages_dest)
         call->dest = out.area;
-    add_lanes(&run, kernels->packets, call->whole.nbytes / SHMEMI_PACKET_DATA * size_of(team.desc),
-              call->row_bytes, call, kernels, !stages_dest);
+    add_lanes(&run, kernels->packets,
+              call->whole.nbytes / SHMEMI_PACKET_DATA * shmemi_size_of(team.desc), call->row_bytes,
+              call, kernels, !stages_dest);
     if (stages_dest)
         add_own(&run, SHMEMI_KERNEL_STAGE, (shape){1, 1, 0}, &out, NULL, true);
     return end(&run);
@@ -157,8 +165,9 @@ static shmemi_status packets(shmemi_gpu_team team, shmemi_flat_call *call,
 /* Cuts the call for it, too. */
 static shape grid_for(shmemi_flat_call *call, size_t item_size, size_t per_multiprocessor)
 {
-    call->whole = shmemi_cut_of(call, call->nbytes, 128 % item_size ? item_size : 128);
-    size_t vectors = call->whole.slice / 16 * size_of(&call->desc);
+    call->whole =
+        shmemi_cut_of(call, call->nbytes, SHMEMI_LINE % item_size ? item_size : SHMEMI_LINE);
+    size_t vectors = call->whole.slice / SHMEMI_VECTOR * shmemi_size_of(&call->desc);
     return (shape){shmemi_min(vectors / GRID_VECTORS / SHMEMI_LANE_THREADS + 1,
                               per_multiprocessor * shmemi_cuda.multiprocessors),
                    SHMEMI_LANE_THREADS, 0};
@@ -171,15 +180,16 @@ static shmemi_status lanes(shmemi_gpu_team team, shmemi_flat_call *call,
     /* A thread reduces a vector of every rank, but copies those of one. */
     size_t moves = shmemi_dest_has_blocks(call->kind) || call->offer.source == SHMEMI_STAGED ||
                            call->offer.dest == SHMEMI_STAGED
-                       ? size_of(team.desc)
+                       ? shmemi_size_of(team.desc)
                        : 1;
-    add_lanes(&run, kernels->lanes, moves * shmemi_round_up(call->whole.slice / 16, WARP), 0, call,
-              kernels, !call->is_large);
+    add_lanes(&run, kernels->lanes,
+              moves * shmemi_round_up(call->whole.slice / SHMEMI_VECTOR, WARP), 0, call, kernels,
+              !call->is_large);
     if (!call->is_large)
         return end(&run);
     if (call->offer.source != SHMEMI_STAGED && call->offer.dest != SHMEMI_STAGED) {
-        shape grid = grid_for(call, kernels->item_size, 64);
-        add(&run, kernels->grid, grid, (void *[]){call, kernels->reducer, &(shmemi_claim){0}}, NULL,
+        shape grid = grid_for(call, kernels->item_size, MANY_BLOCKS);
+        add(&run, kernels->grid, grid, (void *[]){call, kernels->reducer, &(shmemi_claim){0}},
             false, !kernels->are_users);
     }
     add_sync(&run, false, true);
@@ -189,12 +199,11 @@ static shmemi_status lanes(shmemi_gpu_team team, shmemi_flat_call *call,
 static shmemi_status rows(shmemi_gpu_team team, shmemi_flat_call *call,
                           const shmemi_reduce_kernels *kernels, void *stream)
 {
-    shape grid = {
-        shmemi_min(call->nbytes / call->row_bytes, 64 * (size_t)shmemi_cuda.multiprocessors),
-        SHMEMI_LANE_THREADS, 0};
+    shape grid = {shmemi_min(call->nbytes / call->row_bytes,
+                             MANY_BLOCKS * (size_t)shmemi_cuda.multiprocessors),
+                  SHMEMI_LANE_THREADS, 0};
     series run = begin(team, stream);
-    add(&run, kernels->rows, grid, (void *[]){call, kernels->reducer}, &call->turn, true,
-        !kernels->are_users);
+    add_flat(&run, kernels->rows, grid, call, kernels, true);
     return end(&run);
 }
 
@@ -202,7 +211,7 @@ shmemi_status shmemi_launch_claimed_reduction(shmemi_flat_args args, shmemi_clai
                                               CUstream stream)
 {
     /* Each block claims the work, and counts itself out. */
-    shape grid = grid_for(&args.call, 1, 8);
+    shape grid = grid_for(&args.call, 1, FEW_BLOCKS);
     return shmemi_launch_here(kernels_of(SHMEMI_REDUCING(args.operation.dtype)).grid, grid,
                               (void *[]){&args.call, &args.operation, &claim}, stream, false);
 }
@@ -223,27 +232,28 @@ static shmemi_status steps(shmemi_gpu_team team, shmemi_reduce_args *args, shmem
 {
     shmemi_chunk chunk = shmemi_chunk_for(args, kernels->accumulator_size);
     size_t count = chunk.has_blocks ? args->kept.count : args->count;
-    shape grid = shmemi_block_for(args->count * kernels->item_size, 16);
+    shape grid = shmemi_block_for(args->count * kernels->item_size, SHMEMI_VECTOR);
     grid.blocks =
         blocks_for_steps(team, (count - 1) / shmemi_chunking_of(team.desc, &chunk).most + 1);
     args->desc = team.on_gpu;
     args->digest = team.digest;
     series run = begin(team, stream);
-    add(&run, kernels->steps, grid, (void *[]){args, kernels->reducer, &run.turn, &reaches}, NULL,
-        true, !kernels->are_users);
+    add(&run, kernels->steps, grid, (void *[]){args, kernels->reducer, &run.turn, &reaches}, true,
+        !kernels->are_users);
     return end(&run);
 }
 
 static shape shape_of_gets(size_t nbytes, bool are_mapped, size_t per_multiprocessor)
 {
     size_t most = are_mapped ? per_multiprocessor * shmemi_cuda.multiprocessors : NETWORK_BLOCKS;
-    return (shape){shmemi_min(nbytes / GETS_BYTES_PER_BLOCK + 1, most), GETS_THREADS, 0};
+    return (shape){shmemi_min((shmemi_max(nbytes, 1) - 1) / GETS_BYTES_PER_BLOCK + 1, most),
+                   GETS_THREADS, 0};
 }
 
 static shmemi_status exchange(shmemi_gpu_team team, shmemi_stream_exchange *given, void *stream)
 {
     size_t nbytes = given->args.block.width * given->args.block.rows;
-    shape grid = shmemi_block_for(nbytes, 16);
+    shape grid = shmemi_block_for(nbytes, SHMEMI_VECTOR);
     grid.blocks = blocks_for_steps(team, given->piece ? (nbytes - 1) / given->piece + 1 : 1);
     int last = SHMEMI_EXCHANGE_PHASES - 1;
     while (shmemi_get_count(team.desc, &given->args, last) == 0)
@@ -257,8 +267,8 @@ static shmemi_status exchange(shmemi_gpu_team team, shmemi_stream_exchange *give
         bool are_mapped =
             team.desc->flat || phase == SHMEMI_FROM_ROOT || phase == SHMEMI_WITHIN_DOMAINS;
         add(&run, shmemi_kernel_function(SHMEMI_KERNEL_GETS),
-            shape_of_gets(nbytes - 1, are_mapped, 64),
-            (void *[]){&team.on_gpu, &given->args, &phase}, NULL, false, true);
+            shape_of_gets(nbytes, are_mapped, MANY_BLOCKS),
+            (void *[]){&team.on_gpu, &given->args, &phase}, false, true);
         add_sync(&run, false, phase == last);
     }
     return end(&run);
@@ -269,15 +279,15 @@ static shmemi_status alltoallv(shmemi_gpu_team team, shmemi_alltoallv_args *args
 {
     series run = begin(team, stream);
     while (shmemi_next_senders(args, team.desc)) {
-        shape grid =
-            shape_of_gets(args->capacity / args->senders * args->element, team.desc->flat, 4);
+        shape grid = shape_of_gets(args->capacity / args->senders * args->element, team.desc->flat,
+                                   FEW_BLOCKS);
         if (args->sends_privately)
             grid.blocks = shmemi_max(grid.blocks, team.desc->pair_lanes);
         unsigned patience = patience_for(shmemi_min(args->capacity * args->element, SHMEMI_GIB));
         shmemi_alltoallv_args next = *args;
         add_own(&run, SHMEMI_KERNEL_ANNOUNCE, (shape){1, 2 * WARP, 0}, args, NULL, false);
         add(&run, shmemi_kernel_function(SHMEMI_KERNEL_ALLTOALLV), grid,
-            (void *[]){&team.on_gpu, args, &patience}, NULL, false, true);
+            (void *[]){&team.on_gpu, args, &patience}, false, true);
         add_sync(&run, false, !shmemi_next_senders(&next, team.desc));
     }
     return end(&run);

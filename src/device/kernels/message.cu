@@ -130,7 +130,7 @@ SHMEMI_FAST bool run_block_messages(const shmemi_team_desc *desc, const shmemi_a
                                     int lane, unsigned &first, unsigned patience)
 {
     __shared__ shmemi_message messages[SHMEMI_MOST_MESSAGES];
-    const unsigned all = 2 * desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+    const unsigned all = 2 * shmemi_size_of(desc);
     const unsigned count = ::min(all, SHMEMI_MOST_MESSAGES);
     for (; first < all; first += count) {
         if (threadIdx.x < count)
@@ -155,7 +155,8 @@ __global__ void __launch_bounds__(1024, 1)
         return;
     bool has_messages = args.sends_privately;
     for (int i = threadIdx.x;
-         i < args.senders && receives(args, desc->levels[SHMEMI_WHOLE_TEAM].rank); i += blockDim.x)
+         i < args.senders && shmemi_is_receiver(&args, desc->levels[SHMEMI_WHOLE_TEAM].rank);
+         i += blockDim.x)
         has_messages |= (desc->blocks[i].source_at & SHMEMI_AS_MESSAGE) != 0;
     if (__syncthreads_or(has_messages))
         run_lanes(desc, &desc->head->exits, desc->pair_lanes, most_patience,

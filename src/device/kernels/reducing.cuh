@@ -16,6 +16,7 @@ namespace shmemi
 
 template <class T> struct AnyOperation : Accumulation<T> {
     typedef typename Accumulation<T>::Accumulator Accumulator;
+    static const bool takes_any_bits = true;
     shmemi_operation operation;
 
     __device__ __forceinline__ Accumulator operator()(Accumulator left, Accumulator right) const

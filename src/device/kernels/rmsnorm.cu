@@ -5,7 +5,9 @@
 #include "device/args.h"
 #include "device/kernels/kernels.h"
 
-#include <shmem/device/reduce_kernels.cuh>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <shmem/shmemx.h>
 
 namespace shmemi
 {
@@ -30,6 +32,39 @@ SHMEMI_FAST float sum_over_block(float value)
     return value;
 }
 
+// Rounded as if by way of float, which has more than twice the digits.
+template <class Pair, class Items> SHMEMI_FAST Items add_pairs(Items left, const Items &right)
+{
+#pragma unroll
+    for (int i = 0; i < sizeof(Items) / sizeof(Pair); i++) {
+        Pair a, b;
+        memcpy((void *)&a, &left.items[2 * i], sizeof a);
+        memcpy((void *)&b, &right.items[2 * i], sizeof b);
+        a = __hadd2(a, b);
+        memcpy(&left.items[2 * i], (const void *)&a, sizeof a);
+    }
+    return left;
+}
+
+SHMEMI_FAST Vector<Half, 8> add_items(const Vector<Half, 8> &left, const Vector<Half, 8> &right)
+{
+    return add_pairs<__half2>(left, right);
+}
+
+SHMEMI_FAST Vector<Bfloat16, 8> add_items(const Vector<Bfloat16, 8> &left,
+                                          const Vector<Bfloat16, 8> &right)
+{
+    return add_pairs<__nv_bfloat162>(left, right);
+}
+
+SHMEMI_FAST Vector<float, 4> add_items(Vector<float, 4> left, const Vector<float, 4> &right)
+{
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        left.items[i] += right.items[i];
+    return left;
+}
+
 // Which thread has which element does not depend on the alignment, so neither do the result's bits.
 template <class T> struct RmsNorm : Accumulation<T> {
     static const int count = 16 / sizeof(T), stride = count * SHMEMI_LANE_THREADS;
@@ -37,7 +72,7 @@ template <class T> struct RmsNorm : Accumulation<T> {
     shmemi_rmsnorm args;
 
     // Those from `at` on, and zeros beyond the row.
-    template <bool IsAligned> __device__ __forceinline__ Items load(const T *row, size_t at) const
+    template <bool IsAligned> __device__ __forceinline__ Items read(const T *row, unsigned at) const
     {
         Items loaded = {};
         if (IsAligned && at < args.width)
@@ -49,7 +84,7 @@ template <class T> struct RmsNorm : Accumulation<T> {
         return loaded;
     }
     template <bool IsAligned>
-    __device__ __forceinline__ void store(T *row, size_t at, const Items &items) const
+    __device__ __forceinline__ void write(T *row, unsigned at, const Items &items) const
     {
         if (IsAligned && at < args.width)
             *(Items *)(row + at) = items;
@@ -60,12 +95,10 @@ template <class T> struct RmsNorm : Accumulation<T> {
     }
     __device__ __forceinline__ Items add(const Items &sums, Items hidden, float &squares) const
     {
+        hidden = add_items(hidden, sums);
 #pragma unroll
-        for (int i = 0; i < count; i++) {
-            hidden.items[i] =
-                this->narrow(this->widen(sums.items[i]) + this->widen(hidden.items[i]));
-            squares = fmaf(this->widen(hidden.items[i]), this->widen(hidden.items[i]), squares);
-        }
+        for (T item : hidden.items)
+            squares = fmaf(this->widen(item), this->widen(item), squares);
         return hidden;
     }
     __device__ __forceinline__ Items normed(Items hidden, const Items &weights, float scale) const
@@ -77,49 +110,81 @@ template <class T> struct RmsNorm : Accumulation<T> {
         return hidden;
     }
 
-    // A thread keeps its first vectors in registers, and reads later ones back from the residual.
-    template <bool IsAligned, int Kept>
-    __device__ __forceinline__ void run(const T *sums, T *residual, const T *weight, T *dest) const
+    struct Row {
+        T *residual, *dest;
+        const T *weight;
+        bool is_aligned;
+    };
+    __device__ __forceinline__ Row row_at(size_t row) const
     {
-        const size_t first = threadIdx.x * count;
-        Items hidden[Kept], weights[Kept], incoming[Kept];
-        float squares = 0;
-#pragma unroll
-        for (int k = 0; k < Kept; k++) {
-            hidden[k] = load<IsAligned>(residual, first + k * stride);
-            incoming[k] = load<IsAligned>(sums, first + k * stride);
-            weights[k] = load<IsAligned>(weight, first + k * stride);
-        }
-#pragma unroll
-        for (int k = 0; k < Kept && k * stride < args.width; k++)
-            store<IsAligned>(residual, first + k * stride,
-                             hidden[k] = add(incoming[k], hidden[k], squares));
-#pragma unroll 1
-        for (size_t at = first + Kept * stride; at < args.width; at += stride)
-            store<IsAligned>(
-                residual, at,
-                add(load<IsAligned>(sums, at), load<IsAligned>(residual, at), squares));
-        float scale = rsqrtf(sum_over_block(squares) / args.width + args.epsilon);
-#pragma unroll
-        for (int k = 0; k < Kept && k * stride < args.width; k++)
-            store<IsAligned>(dest, first + k * stride, normed(hidden[k], weights[k], scale));
-#pragma unroll 1
-        for (size_t at = first + Kept * stride; at < args.width; at += stride)
-            store<IsAligned>(
-                dest, at,
-                normed(load<IsAligned>(residual, at), load<IsAligned>(weight, at), scale));
+        size_t first = row * args.width;
+        return {
+            as_global((T *)args.residual + first), as_global((T *)args.dest + first),
+            as_global((const T *)args.weight),
+            (low_bits(args.residual, args.dest, args.width * sizeof(T)) | (uintptr_t)args.weight) %
+                    16 ==
+                0};
     }
 
-    __device__ __forceinline__ void operator()(size_t row, const T *sums) const
+    // A thread keeps its first vectors of an aligned row in registers, and reads others back from
+    // the residual.
+    static const int kept = 2;
+    struct Loaded {
+        Items hidden[kept], weights[kept];
+    };
+    __device__ __forceinline__ Loaded load(size_t index) const
     {
-        T *residual = as_global((T *)args.residual + row * args.width);
-        T *dest = as_global((T *)args.dest + row * args.width);
-        const T *weight = as_global((const T *)args.weight);
-        if ((low_bits(residual, dest, args.width * sizeof(T)) | low_bits(sums, weight, 0)) % 16 ==
-            0)
-            run<true, 2>(sums, residual, weight, dest);
+        const Row row = row_at(index);
+        Loaded loaded = {};
+#pragma unroll
+        for (unsigned k = 0, at = threadIdx.x * count; k < kept; k++, at += stride)
+            if (row.is_aligned & (at < args.width)) {
+                loaded.hidden[k] = *(const Items *)(row.residual + at);
+                loaded.weights[k] = *(const Items *)(row.weight + at);
+            }
+        return loaded;
+    }
+
+    template <bool IsAligned>
+    __device__ __forceinline__ void run(const Row &row, const T *sums, Loaded loaded) const
+    {
+        const int held = IsAligned ? kept : 0;
+        const unsigned first = threadIdx.x * count;
+        Items incoming[kept] = {};
+        float squares = 0;
+#pragma unroll
+        for (int k = 0; k < held; k++)
+            incoming[k] = read<true>(sums, first + k * stride);
+#pragma unroll
+        for (int k = 0; k < held && k * stride < args.width; k++)
+            write<true>(row.residual, first + k * stride,
+                        loaded.hidden[k] = add(incoming[k], loaded.hidden[k], squares));
+#pragma unroll 1
+        for (unsigned at = first + held * stride; at < args.width; at += stride)
+            write<IsAligned>(
+                row.residual, at,
+                add(read<IsAligned>(sums, at), read<IsAligned>(row.residual, at), squares));
+        float scale = rsqrtf(__fdividef(sum_over_block(squares), args.width) + args.epsilon);
+#pragma unroll
+        for (int k = 0; k < held && k * stride < args.width; k++)
+            write<true>(row.dest, first + k * stride,
+                        normed(loaded.hidden[k], loaded.weights[k], scale));
+#pragma unroll 1
+        for (unsigned at = first + held * stride; at < args.width; at += stride)
+            write<IsAligned>(
+                row.dest, at,
+                normed(read<IsAligned>(row.residual, at), read<IsAligned>(row.weight, at), scale));
+    }
+
+    // The sums are aligned if dest is.
+    __device__ __forceinline__ void operator()(size_t index, const T *sums,
+                                               const Loaded &loaded) const
+    {
+        const Row row = row_at(index);
+        if (__builtin_expect(row.is_aligned, true))
+            run<true>(row, sums, loaded);
         else
-            run<false, 1>(sums, residual, weight, dest);
+            run<false>(row, sums, loaded);
     }
 };
 

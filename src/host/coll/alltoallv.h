@@ -6,16 +6,6 @@
 
 #include <shmem/detail/uneven.h>
 
-static inline bool shmemi_is_sender(const shmemi_alltoallv_args *args, int rank)
-{
-    return args->only_sender < 0 || args->only_sender == rank;
-}
-
-static inline bool shmemi_is_receiver(const shmemi_alltoallv_args *args, int rank)
-{
-    return args->only_receiver < 0 || args->only_receiver == rank;
-}
-
 int shmemi_collect(const char *call, shmem_team_t team, void *dest, const void *source,
                    size_t nelems, size_t element);
 shmemi_alltoallv_args shmemi_describe_collect(const shmemi_pe_set *set, void *dest,

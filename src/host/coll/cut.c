@@ -4,16 +4,9 @@
 
 #include <shmem/detail/packet.h>
 
-#define LINE 128
-#define VECTOR 16
 /* One block receives a row from all ranks, and keeps its sums in shared memory. */
 #define LONGEST_PACKET_ROW (32 * SHMEMI_KIB)
 #define MOST_RECEIVED_BY_BLOCK (64 * SHMEMI_KIB)
-
-static size_t size_of(const shmemi_flat_call *call)
-{
-    return call->desc.levels[SHMEMI_WHOLE_TEAM].members.size;
-}
 
 static size_t parts_of(size_t count, size_t each)
 {
@@ -29,7 +22,7 @@ static size_t most_lanes(const shmemi_flat_call *call, const shmemi_lane_tuning 
 static size_t part_of_row(const shmemi_flat_call *call, size_t least)
 {
     size_t part = call->row_bytes;
-    while (part % VECTOR == 0 && part / 2 >= least)
+    while (part % SHMEMI_VECTOR == 0 && part / 2 >= least)
         part /= 2;
     return part;
 }
@@ -40,9 +33,9 @@ void shmemi_cut_for_packets(shmemi_flat_call *call, const shmemi_lane_tuning *tu
 {
     size_t unit = shmemi_packet_unit(item_size) * item_size, units = parts_of(call->nbytes, unit),
            each = 1;
-    while (each < units &&
-           (2 * each * unit * size_of(call) <= (size_t)SHMEMI_PACKET_DATA * SHMEMI_LANE_THREADS ||
-            each * most_lanes(call, tuning) < units))
+    while (each < units && (2 * each * unit * shmemi_size_of(&call->desc) <=
+                                (size_t)SHMEMI_PACKET_DATA * SHMEMI_LANE_THREADS ||
+                            each * most_lanes(call, tuning) < units))
         each *= 2;
     call->whole.nbytes = call->row_bytes ? part_of_row(call, each * unit) : each * unit;
     call->lanes = (int)parts_of(call->nbytes, call->whole.nbytes);
@@ -50,33 +43,33 @@ void shmemi_cut_for_packets(shmemi_flat_call *call, const shmemi_lane_tuning *tu
 
 bool shmemi_packets_take_rows(const shmemi_flat_call *call, const shmemi_lane_tuning *tuning)
 {
-    return call->desc.flat && call->row_bytes % VECTOR == 0 &&
+    return call->desc.flat && call->row_bytes % SHMEMI_VECTOR == 0 &&
            call->row_bytes <= LONGEST_PACKET_ROW &&
-           call->row_bytes * size_of(call) <= MOST_RECEIVED_BY_BLOCK &&
+           call->row_bytes * shmemi_size_of(&call->desc) <= MOST_RECEIVED_BY_BLOCK &&
            call->nbytes / call->row_bytes <= most_lanes(call, tuning);
 }
 
 bool shmemi_lanes_take_rows(const shmemi_flat_call *call)
 {
-    return call->desc.flat && call->row_bytes % VECTOR == 0 &&
-           call->row_bytes + LINE <= shmemi_buffer_bytes(&call->desc);
+    return call->desc.flat && call->row_bytes % SHMEMI_VECTOR == 0 &&
+           call->row_bytes + SHMEMI_LINE <= shmemi_buffer_bytes(&call->desc);
 }
 
 static void share_room(shmemi_flat_call *call)
 {
     call->lanes = (int)parts_of(call->nbytes, call->whole.nbytes);
-    call->lane_room = shmemi_buffer_bytes(&call->desc) / call->lanes / LINE * LINE;
+    call->lane_room = shmemi_buffer_bytes(&call->desc) / call->lanes / SHMEMI_LINE * SHMEMI_LINE;
 }
 
 static shmemi_cut cut_of_rows(const shmemi_flat_call *call, size_t rows)
 {
     size_t nbytes = rows * call->row_bytes;
-    return (shmemi_cut){nbytes, shmemi_cut_of(call, nbytes, VECTOR).slice};
+    return (shmemi_cut){nbytes, shmemi_cut_of(call, nbytes, SHMEMI_VECTOR).slice};
 }
 
 static void cut_rows(shmemi_flat_call *call, size_t lanes)
 {
-    lanes = shmemi_min(lanes, shmemi_buffer_bytes(&call->desc) / (call->row_bytes + LINE));
+    lanes = shmemi_min(lanes, shmemi_buffer_bytes(&call->desc) / (call->row_bytes + SHMEMI_LINE));
     size_t rows = parts_of(call->nbytes / call->row_bytes, lanes);
     call->whole = cut_of_rows(call, rows);
     share_room(call);
@@ -93,26 +86,26 @@ void shmemi_cut_for_lanes(shmemi_flat_call *call, const shmemi_lane_tuning *tuni
         return;
     }
     size_t room = shmemi_buffer_bytes(&call->desc);
-    size_t slots = size_of(call) * (call->kind == SHMEMI_ALLTOALL ? 2 : 1);
-    size_t unit = LINE % item_size      ? item_size
-                  : slots * LINE > room ? shmemi_max(VECTOR, item_size)
-                                        : LINE;
+    size_t slots = (size_t)shmemi_size_of(&call->desc) * (call->kind == SHMEMI_ALLTOALL ? 2 : 1);
+    size_t unit = SHMEMI_LINE % item_size      ? item_size
+                  : slots * SHMEMI_LINE > room ? shmemi_max(SHMEMI_VECTOR, item_size)
+                                               : SHMEMI_LINE;
     size_t per_peer = parts_of(call->nbytes, shmemi_slice_count(call));
     size_t lanes =
         shmemi_min(shmemi_min(parts_of(per_peer, tuning->lane_bytes), most_lanes(call, tuning)),
-                   shmemi_max(room / (slots * unit + LINE), 1));
+                   shmemi_max(room / (slots * unit + SHMEMI_LINE), 1));
     call->whole = shmemi_cut_of(call, parts_of(call->nbytes, lanes), unit);
     share_room(call);
     size_t rounds = parts_of(call->whole.slice, call->lane_room / slots / unit * unit);
     call->staged = shmemi_cut_of(call, parts_of(call->whole.nbytes, rounds), unit);
-    call->is_large = per_peer * size_of(call) >= tuning->least_grid;
+    call->is_large = per_peer * shmemi_size_of(&call->desc) >= tuning->least_grid;
 }
 
 /* A copy takes any alignment, but one that is spread or reduced takes vectors. */
 static shmemi_reach reach_of(const shmemi_flat_call *call, shmemi_reach reach, const char *buffer,
                              bool has_blocks)
 {
-    bool is_aligned = ((uintptr_t)buffer | (has_blocks ? call->nbytes : 0)) % VECTOR == 0;
+    bool is_aligned = ((uintptr_t)buffer | (has_blocks ? call->nbytes : 0)) % SHMEMI_VECTOR == 0;
     return reach == SHMEMI_USABLE && !is_aligned && (shmemi_reduces(call) || call->is_sliced)
                ? SHMEMI_MISALIGNED
                : reach;
@@ -122,7 +115,7 @@ void shmemi_make_offer(shmemi_flat_call *call, shmemi_offer offsets)
 {
     int me = call->desc.levels[SHMEMI_WHOLE_TEAM].rank;
     shmemi_reaches *reaches = &call->reaches;
-    bool has_peers = size_of(call) > 1,
+    bool has_peers = shmemi_size_of(&call->desc) > 1,
          swaps = call->kind == SHMEMI_ALLTOALL && call->dest == call->source;
     call->offer = (shmemi_offer){SHMEMI_NOT_SHARED, SHMEMI_NOT_SHARED};
     if (shmemi_sends(call->kind, call->root, me)) {
@@ -133,10 +126,12 @@ void shmemi_make_offer(shmemi_flat_call *call, shmemi_offer offsets)
         call->offer.source = stages ? SHMEMI_STAGED : offsets.source;
     }
     if (shmemi_gets_result(call, me)) {
-        reaches->dest =
-            call->row_bytes ? SHMEMI_MISALIGNED : reach_of(call, reaches->dest, call->dest, false);
+        reaches->dest = reach_of(call, reaches->dest, call->dest, false);
         bool stages = reaches->dest != SHMEMI_USABLE ||
                       (has_peers && call->is_sliced && offsets.dest == SHMEMI_NOT_SHARED);
         call->offer.dest = stages ? SHMEMI_STAGED : offsets.dest;
+        /* An epilogue takes whole rows, so this PE's own slice joins the others. */
+        if (stages && call->row_bytes)
+            reaches->dest = SHMEMI_MISALIGNED;
     }
 }

@@ -185,7 +185,7 @@ int shmemi_sum_rmsnorm_on_stream(const char *call, void *stream, shmem_team_t te
     shmemi_stream_call begun;
     if (!shmemi_begin_on_stream(call, stream, team, &begun))
         return -1;
-    shmemi_rmsnorm norm = {dest, residual, weight, width, epsilon};
+    shmemi_rmsnorm norm = {dest, residual, weight, (uint32_t)width, epsilon};
     shmemi_reduce_kernels kernels = standard_kernels(&begun, SHMEMI_NORMING(dtype), dtype, &norm);
     size_t size = kernels.item_size, row_bytes = shmemi_checked_bytes(call, width, size);
     size_t nbytes = shmemi_checked_bytes(call, rows, row_bytes);

@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 
-#define LINE 128
 #define LEAST_WITH_STAGING (512 * SHMEMI_KIB)
 #define LEAST_CHUNK (64 * SHMEMI_KIB) /* if there are several lanes */
 #define MOST_HOST_CHUNK (384 * SHMEMI_KIB)
@@ -57,7 +56,7 @@ static void list_levels(shmemi_team_desc *desc, const spread *found, int *lists)
 
 size_t shmemi_find_levels(shmemi_team_desc *desc, const uint64_t *domains, int *lists, size_t most)
 {
-    int size = desc->levels[SHMEMI_WHOLE_TEAM].members.size, fewest = size, fullest = 0;
+    int size = shmemi_size_of(desc), fewest = size, fullest = 0;
     spread found = spread_of(domains, size);
     for (int domain = 0; domain < found.count; domain++) {
         fewest = (int)shmemi_min(fewest, found.sizes[domain]);
@@ -80,14 +79,14 @@ size_t shmemi_find_levels(shmemi_team_desc *desc, const uint64_t *domains, int *
 static void *take(char **free_bytes, size_t count, size_t size)
 {
     void *taken = *free_bytes;
-    *free_bytes += shmemi_round_up(count * size, LINE);
+    *free_bytes += shmemi_round_up(count * size, SHMEMI_LINE);
     return taken;
 }
 
 /* The counts depend on nothing that differs between the PEs. */
 static void count_parts(shmemi_team_desc *desc, size_t nbytes, bool on_gpu)
 {
-    size_t size = desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+    size_t size = shmemi_size_of(desc);
     size_t packets = shmemi_max(nbytes / 6, shmemi_min(2 * size * WANTED_PLACE, nbytes / 4));
     if (nbytes < LEAST_WITH_STAGING)
         packets = nbytes / 8;
@@ -111,7 +110,7 @@ static void count_parts(shmemi_team_desc *desc, size_t nbytes, bool on_gpu)
 shmemi_area_parts shmemi_divide_area(shmemi_team_desc *desc, char *area, size_t nbytes,
                                      size_t listed_pes, bool on_gpu)
 {
-    int size = desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+    int size = shmemi_size_of(desc);
     char *next = area;
     count_parts(desc, nbytes, on_gpu);
     desc->head = take(&next, 1, sizeof *desc->head);
@@ -130,11 +129,11 @@ shmemi_area_parts shmemi_divide_area(shmemi_team_desc *desc, char *area, size_t 
     desc->blocks = take(&next, desc->block_count, sizeof *desc->blocks);
     parts.lists = take(&next, listed_pes, sizeof(int));
     if (on_gpu && nbytes >= LEAST_WITH_STAGING) {
-        parts.staging_bytes = nbytes / 6 / LINE * LINE;
+        parts.staging_bytes = nbytes / 6 / SHMEMI_LINE * SHMEMI_LINE;
         parts.staging = take(&next, 1, parts.staging_bytes);
     }
     desc->buffers = next;
-    desc->chunk_bytes = (area + nbytes - next) / desc->lanes / 2 / LINE * LINE;
+    desc->chunk_bytes = (area + nbytes - next) / desc->lanes / 2 / SHMEMI_LINE * SHMEMI_LINE;
     if (!on_gpu)
         desc->chunk_bytes = shmemi_min(desc->chunk_bytes, MOST_HOST_CHUNK);
     return parts;
@@ -153,6 +152,5 @@ shmemi_tuning_key shmemi_tuning_key_of(const shmemi_team_desc *desc, shmemi_orig
                             : !desc->flat                      ? SHMEMI_TEAM_NETWORKED
                             : is_on_one_gpu                    ? SHMEMI_TEAM_ON_ONE_GPU
                                                                : SHMEMI_TEAM_LINKED;
-    return (shmemi_tuning_key){origin, path, desc->levels[SHMEMI_WHOLE_TEAM].members.size,
-                               desc->packet_bytes / 2, forced};
+    return (shmemi_tuning_key){origin, path, shmemi_size_of(desc), desc->packet_bytes / 2, forced};
 }

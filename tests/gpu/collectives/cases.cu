@@ -326,24 +326,18 @@ static void full_gpu()
 // Each replay has new inputs and counts.
 static void replay(const std::vector<Trial> &trials, int replays)
 {
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    CUDA(cudaStreamBeginCapture(bench->stream, cudaStreamCaptureModeGlobal));
-    count_replay<<<1, 1, 0, bench->stream>>>(bench->extras);
-    for (const Trial &trial : trials)
-        bench->run(trial);
-    CUDA(cudaStreamEndCapture(bench->stream, &graph));
-    CUDA(cudaGraphInstantiate(&executable, graph, 0));
-    CUDA(cudaGraphUpload(executable, bench->stream));
+    Graph graph(bench->stream, [&] {
+        count_replay<<<1, 1, 0, bench->stream>>>(bench->extras);
+        for (const Trial &trial : trials)
+            bench->run(trial);
+    });
+    CUDA(cudaGraphUpload(graph.executable, bench->stream));
     finish_everywhere();
     unsigned before = download(bench->extras, 1)[0].replay;
-    for (int i = 0; i < replays; i++)
-        CUDA(cudaGraphLaunch(executable, bench->stream));
+    graph.launch(bench->stream, replays);
     bench->settle();
     CHECK_EQ(download(bench->extras, 1)[0].replay, before + replays);
     shmem_barrier_all();
-    CUDA(cudaGraphExecDestroy(executable));
-    CUDA(cudaGraphDestroy(graph));
 }
 
 static void small_graph()

@@ -128,17 +128,9 @@ static void scaled(Member &me)
 
 template <class Enqueue> static void replay(int times, Enqueue enqueue)
 {
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    enqueue();
-    CUDA(cudaStreamEndCapture(stream, &graph));
-    CUDA(cudaGraphInstantiate(&executable, graph, 0));
-    for (int i = 0; i < times; i++)
-        CUDA(cudaGraphLaunch(executable, stream));
+    Graph graph(stream, enqueue);
+    graph.launch(stream, times);
     finish_kernels();
-    CUDA(cudaGraphExecDestroy(executable));
-    CUDA(cudaGraphDestroy(graph));
 }
 
 // Every pair has a message of its own length. Then one goes down the ranks.
@@ -196,15 +188,25 @@ struct Rows {
 };
 const Rows SHAPES[] = {{1, 8}, {3, 37}, {1, 4096}, {2, 1024}, {5, 8192}, {131, 4096}, {2, 20008}};
 
+// A dest that peers reach holds the sums itself, so each shape also has that.
+template <class Check> static void for_each_shape(Check check)
+{
+    for (Rows rows : SHAPES)
+        for (bool is_symmetric : {false, true})
+            check(rows, is_symmetric);
+}
+
 static void rmsnorm(Member &me)
 {
     typedef __nv_bfloat16 T;
-    for (Rows rows : SHAPES) {
+    for_each_shape([&](Rows rows, bool is_symmetric) {
         size_t count = rows.count * rows.width;
-        T *source = me.fill(me.draw<T>(*sources, PAGEABLE), count);
-        T *dest = random_below(&me.random, 2) ? source : me.draw<T>(*dests, PAGEABLE);
-        T *residual = me.fill(me.draw<T>(*residuals, PAGEABLE), count + rows.width),
-          *weight = residual + count;
+        auto draw = [&](Buffers &buffers) {
+            return is_symmetric ? (T *)buffers.in(SYMMETRIC) : me.draw<T>(buffers, PAGEABLE);
+        };
+        T *source = me.fill(draw(*sources), count);
+        T *dest = random_below(&me.random, 2) ? source : draw(*dests);
+        T *residual = me.fill(draw(*residuals), count + rows.width), *weight = residual + count;
         replay(1, [&] {
             CHECK_EQ(shmemx_bfloat16_sum_rmsnorm_on_stream(me.team, dest, residual, source, weight,
                                                            rows.count, rows.width, 1e-5f, stream),
@@ -225,7 +227,7 @@ static void rmsnorm(Member &me)
                              std::sqrt(squares[i / rows.width] / rows.width + 1e-5));
             },
             1.0f / 128);
-    }
+    });
 }
 
 // Adding shows a row that comes twice.
@@ -240,22 +242,43 @@ struct AddBackwards {
     }
 };
 
+// The same, slowly and with a thread's first total loaded ahead. A call that began before this one
+// had ended would lose what it adds.
+struct AddBackwardsLate : AddBackwards {
+    __device__ float load(size_t row) const
+    {
+        return threadIdx.x < width ? totals[row * width + threadIdx.x] : 0;
+    }
+    __device__ void operator()(size_t row, const float *sums, float first) const
+    {
+        delay_us(100);
+        for (size_t i = threadIdx.x; i < width; i += SHMEMX_EPILOGUE_THREADS)
+            totals[row * width + i] =
+                (i == threadIdx.x ? first : totals[row * width + i]) + sums[width - 1 - i];
+    }
+};
+
+// The second call is on another stream, and must follow the first's epilogue all the same.
 static void epilogue(Member &me)
 {
-    for (Rows rows : SHAPES) {
+    static cudaStream_t other = new_stream();
+    for_each_shape([&](Rows rows, bool is_symmetric) {
         size_t count = rows.count * rows.width;
-        float *source = me.fill(me.draw<float>(*sources), count),
-              *dest = me.draw<float>(*dests, PAGEABLE);
-        float *totals = (float *)residuals->in(ORDINARY);
-        upload(totals, std::vector<float>(count));
-        for (int twice = 0; twice < 2; twice++)
-            CHECK_EQ(shmemx_sum_rows_on_stream(me.team, dest, source, rows.count, rows.width,
-                                               AddBackwards{totals, rows.width}, stream),
-                     0);
-        expect("a user's epilogue", totals, count, [&](size_t i) {
+        float *source = me.fill(me.draw<float>(*sources), count);
+        float *dest =
+            is_symmetric ? (float *)dests->in(SYMMETRIC) : me.draw<float>(*dests, PAGEABLE);
+        const AddBackwards adder = {(float *)residuals->in(ORDINARY), rows.width};
+        upload(adder.totals, std::vector<float>(count));
+        CHECK_EQ(shmemx_sum_rows_on_stream(me.team, dest, source, rows.count, rows.width,
+                                           AddBackwardsLate{adder}, stream),
+                 0);
+        CHECK_EQ(
+            shmemx_sum_rows_on_stream(me.team, dest, source, rows.count, rows.width, adder, other),
+            0);
+        expect("a user's epilogue", adder.totals, count, [&](size_t i) {
             return 2 * me.sum<float>(i - i % rows.width + rows.width - 1 - i % rows.width);
         });
-    }
+    });
 }
 
 // Large enough for a grid, and for several rounds through the work area.

@@ -133,15 +133,6 @@ static void check_two_sums(size_t count)
     CHECK(shmem_float_g(data + 2 * count - 1, me) == 1000 * pes);
 }
 
-static cudaGraphExec_t end_capture(cudaStream_t stream)
-{
-    cudaGraph_t graph;
-    cudaGraphExec_t replay;
-    CUDA(cudaStreamEndCapture(stream, &graph));
-    CUDA(cudaGraphInstantiate(&replay, graph));
-    return replay;
-}
-
 static void check_two_streams(size_t count)
 {
     cudaStream_t streams[] = {new_stream(), new_stream()};
@@ -150,15 +141,15 @@ static void check_two_streams(size_t count)
 
     cudaEvent_t event;
     CUDA(cudaEventCreate(&event));
-    CUDA(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
-    CUDA(cudaEventRecord(event, streams[0]));
-    CUDA(cudaStreamWaitEvent(streams[1], event));
-    sum_on_two_streams(streams, count);
-    CUDA(cudaEventRecord(event, streams[1]));
-    CUDA(cudaStreamWaitEvent(streams[0], event));
-    cudaGraphExec_t replay = end_capture(streams[0]);
+    Graph graph(streams[0], [&] {
+        CUDA(cudaEventRecord(event, streams[0]));
+        CUDA(cudaStreamWaitEvent(streams[1], event));
+        sum_on_two_streams(streams, count);
+        CUDA(cudaEventRecord(event, streams[1]));
+        CUDA(cudaStreamWaitEvent(streams[0], event));
+    });
     for (int round = 0; round < 2; round++) {
-        CUDA(cudaGraphLaunch(replay, streams[0]));
+        graph.launch(streams[0]);
         check_two_sums(count);
     }
     for (cudaStream_t stream : streams)
@@ -182,14 +173,25 @@ static void check_what_works()
 static void cross_graphs()
 {
     cudaStream_t stream = new_stream();
-    cudaGraphExec_t graphs[2];
-    for (int i = 0; i < 2; i++) {
-        CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-        start(on_stream, i ? sum : maximum, data, data, 1, stream);
-        graphs[i] = end_capture(stream);
-    }
+    const Graph graphs[] = {{stream, [&] { start(on_stream, maximum, data, data, 1, stream); }},
+                            {stream, [&] { start(on_stream, sum, data, data, 1, stream); }}};
     for (int i = 0; i < 2; i++)
-        CUDA(cudaGraphLaunch(graphs[(me + i) % 2], stream));
+        graphs[(me + i) % 2].launch(stream);
+    finish_kernels();
+}
+
+// Both types have two bytes.
+static void norm_other_types()
+{
+    const size_t width = 64;
+    shmemx_half_t *halves = (shmemx_half_t *)data;
+    shmemx_bfloat16_t *others = (shmemx_bfloat16_t *)data;
+    if (me == 0)
+        shmemx_half_sum_rmsnorm_on_stream(SHMEM_TEAM_WORLD, halves, halves + width, halves,
+                                          halves + 2 * width, 1, width, 1, 0);
+    else
+        shmemx_bfloat16_sum_rmsnorm_on_stream(SHMEM_TEAM_WORLD, others, others + width, others,
+                                              others + 2 * width, 1, width, 1, 0);
 }
 
 // PE 1 stays away, so the first is still running when the second begins.
@@ -231,6 +233,8 @@ static void break_rule(const char *name)
         start(from, is("sum") ? sum : is("uneven") ? collect : fcollect, data + 1, data, 2);
     if (is("graphs"))
         cross_graphs();
+    if (is("type-of-rows"))
+        norm_other_types();
     if (is("busy"))
         start_twice(is("barrier") ? barrier : sum);
     if (is("deserted") && me == 0)
