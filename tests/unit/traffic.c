@@ -195,6 +195,8 @@ static void check_one_trip(int size, size_t area_bytes, shmemi_origin origin)
     const shmemi_tuning *tuning = &team.descs->tuning;
     for (shmemi_collective_kind kind = 0; kind < SHMEMI_KINDS; kind++)
         CHECK(shmemi_chooses_packets(tuning, kind, most));
+    for (size_t item_size = 1; item_size <= 16; item_size *= 2)
+        CHECK(shmemi_reduces_by_packets(team.descs, tuning, SHMEMI_TO_ALL, most, item_size));
     CHECK(size > 8 || most / 8 * size <= tuning->packets_per_thread * threads);
 }
 

@@ -24,10 +24,8 @@ SHMEMI_INLINE shmemi_collective_kind shmemi_kind_of(shmemi_reduce_mode mode)
 }
 
 /* The least whole number of elements that fills whole packets. */
-SHMEMI_INLINE size_t shmemi_packet_unit(size_t item_size)
-{
-    return item_size % 8 == 0 ? 1 : item_size % 4 == 0 ? 2 : item_size % 2 == 0 ? 4 : 8;
-}
+#define SHMEMI_PACKET_UNIT(item_size) \
+    ((item_size) % 8 == 0 ? 1 : (item_size) % 4 == 0 ? 2 : (item_size) % 2 == 0 ? 4 : 8)
 
 /* Whether the buffers hold an element of each rank's. Those of the standard types always do. */
 SHMEMI_INLINE bool shmemi_has_room(const shmemi_team_desc *desc, int ranks, size_t item_size)
@@ -36,13 +34,14 @@ SHMEMI_INLINE bool shmemi_has_room(const shmemi_team_desc *desc, int ranks, size
            (item_size <= 16 || 2 * ranks * item_size <= desc->chunk_bytes);
 }
 
-/* Bytes are so slow to combine from packets that they count twice. */
+/* Bytes are so slow to combine from packets that they count twice, but for short calls. */
 SHMEMI_INLINE bool shmemi_reduces_by_packets(const shmemi_team_desc *desc,
                                              const shmemi_tuning *tuning, shmemi_reduce_mode mode,
                                              size_t nbytes, size_t item_size)
 {
     return shmemi_chooses_packets(tuning, shmemi_kind_of(mode),
-                                  item_size == 1 ? 2 * nbytes : nbytes) &&
+                                  item_size == 1 && nbytes > SHMEMI_SHORT_BYTES ? 2 * nbytes
+                                                                                : nbytes) &&
            (item_size <= 16 || shmemi_has_room(desc, shmemi_size_of(desc), item_size));
 }
 

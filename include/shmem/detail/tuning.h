@@ -29,6 +29,9 @@ typedef enum {
     SHMEMI_KINDS
 } shmemi_collective_kind;
 
+/* Up to this size of a block, a mapped team's call on the GPU takes one trip. */
+#define SHMEMI_SHORT_BYTES 4096
+
 /* By the bytes of a block, a collective goes by packets, then by `medium`, and then by `large`. */
 typedef struct {
     uint32_t least_medium, least_large;

@@ -57,6 +57,7 @@ SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
     return nbytes;
 }
 
+// As shmemi_sent_block_overlaps(), whose loads would together take too many registers.
 SHMEMI_RARE bool sent_block_overlaps(const shmemi_team_desc *desc,
                                      const shmemi_alltoallv_args &args, int sender,
                                      size_t sent_bytes)

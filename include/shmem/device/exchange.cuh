@@ -51,6 +51,7 @@ SHMEMI_FAST void get_blocks(const Call &given, const shmemi_exchange_args &args)
         quiet_together<Scope>(given.name);
 }
 
+// Apart from the other checks, since all would take too many registers.
 SHMEMI_RARE void check_blocks_apart(OnStack<const Call> given_at, shmemi_collective_kind kind)
 {
     SHMEMI_USE_ABI(check_blocks_apart);

@@ -110,12 +110,27 @@ SHMEMI_FAST char *room_of(const shmemi_flat_call &call, int lane)
     return call.desc.buffers + pinned(lane) * call.lane_room;
 }
 
-// For an epilogue.
+// A Work with an epilogue overloads these two, which are for the rows in that range of the source.
+// The second takes the first's result.
+
+struct NothingLoaded {
+};
+
 template <class Work>
-SHMEMI_FAST void finish_round(const shmemi_flat_call &call, const Work &work, shmemi_range range,
-                              char *room)
+SHMEMI_FAST NothingLoaded load_ahead(const Work &, const shmemi_flat_call &, shmemi_range)
 {
-    work.finish(call, range, call.offer.dest == SHMEMI_STAGED ? room : call.dest + range.first);
+    return {};
+}
+
+template <class Work, class Loaded>
+SHMEMI_FAST void finish_rows(const Work &, const shmemi_flat_call &, shmemi_range, const char *,
+                             Loaded)
+{
+}
+
+SHMEMI_FAST const char *sums_of(const shmemi_flat_call &call, shmemi_range range, const char *room)
+{
+    return call.offer.dest == SHMEMI_STAGED ? room : call.dest + range.first;
 }
 
 // By every thread, and true if await(meeting) has seen the thread's rank come. With `is_new`, this
@@ -150,7 +165,8 @@ SHMEMI_FAST void change_rounds(const shmemi_flat_call &call, const Work &work, M
         shmemi_round round = round_of(call, lane, is_dest ? way : in_rounds, index - is_dest);
         char *room = room_of(call, lane);
         if (is_dest && Work::has_epilogue)
-            finish_round(call, work, round.range, room);
+            finish_rows(work, call, round.range, sums_of(call, round.range, room),
+                        load_ahead(work, call, round.range));
         else if (round.range.count &&
                  (is_dest ? call.offer.dest : call.offer.source) == SHMEMI_STAGED)
             stage<true>(call, round, is_dest, room, moves);
@@ -256,6 +272,8 @@ SHMEMI_FAST unsigned begin_flat_lane(const shmemi_flat_call &call, const Work &w
     admit_next_kernel();
     if (has_rank)
         moves.offers[threadIdx.x] = theirs;
+    const shmemi_range range = round_of(call, lane, way, 0).range;
+    const auto loaded = load_ahead(work, call, range);
     work_on(call, round_of(call, lane, way, 0), planned[has_rank ? threadIdx.x : 0], theirs, moves,
             work, {threadIdx.x, blockDim.x});
     __syncthreads();
@@ -268,14 +286,14 @@ SHMEMI_FAST unsigned begin_flat_lane(const shmemi_flat_call &call, const Work &w
     if (threadIdx.x == 0)
         counter_at(&flags_of(call, lane, team_in(call).rank).calls) = calls;
     if (Work::has_epilogue)
-        finish_round(call, work, round_of(call, lane, way, 0).range, room_of(call, lane));
+        finish_rows(work, call, range, sums_of(call, range, room_of(call, lane)), loaded);
     else if (call.offer.dest == SHMEMI_STAGED)
         stage<false>(call, round_of(call, lane, way, 0), true, room_of(call, lane), moves);
     return lane_is_done;
 }
 
-// A Work has run(call, round, moves, is_aligned, crew), and says whether it reduces. One that has
-// an epilogue also has finish(call, range, sums), for the rows in that range of the source.
+// A Work has run(call, round, moves, is_aligned, crew), and says whether it reduces and whether it
+// has an epilogue.
 
 // For a function that a kernel calls, whose arguments are otherwise slow to read. By every thread.
 SHMEMI_FAST const shmemi_flat_call &in_shared_memory(const shmemi_flat_call *given)

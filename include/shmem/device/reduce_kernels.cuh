@@ -50,10 +50,6 @@ template <class Reducer> struct Reducing {
                                           blockDim.x, index, store);
         }));
     }
-    __device__ __forceinline__ void finish(const shmemi_flat_call &, shmemi_range,
-                                           const char *) const
-    {
-    }
 };
 
 // In a round of packets, a row's lanes are a power of two.

@@ -7,6 +7,7 @@
 #ifndef SHMEMI_ROUNDS_CUH
 #define SHMEMI_ROUNDS_CUH
 
+#include "../detail/collective.h"
 #include "lanes.cuh"
 #include "packet.cuh"
 #include "reducers.cuh"
@@ -397,12 +398,9 @@ SHMEMI_FAST const shmemi_packet *receive_round(const Round &round, const Blocks 
     return nullptr;
 }
 
-// The least whole number of items that fills whole packets, times the width.
+// The items that a thread combines at once.
 template <class Item, int Width> struct Unit {
-    static const int items = Width * (sizeof(Item) % 8 == 0   ? 1
-                                      : sizeof(Item) % 4 == 0 ? 2
-                                      : sizeof(Item) % 2 == 0 ? 4
-                                                              : 8);
+    static const int items = Width * SHMEMI_PACKET_UNIT(sizeof(Item));
     static const int words = items * sizeof(Item) / 8;
 };
 

@@ -8,9 +8,6 @@ namespace shmemi
 {
 
 // What an epilogue has loaded for a row, if it has a member for that.
-struct NothingLoaded {
-};
-
 template <class Epilogue>
 SHMEMI_FAST auto load_for(const Epilogue &epilogue, size_t row, int) -> decltype(epilogue.load(row))
 {
@@ -97,25 +94,30 @@ template <class T, class Epilogue> struct SummingRows {
         run_epilogue(epilogue, row, (const T *)shmemi_row_sums, loaded);
         return true;
     }
-
-    // For the rows in that range of the source, whose sums are in global memory.
-    __device__ __forceinline__ void finish(const shmemi_flat_call &call, shmemi_range range,
-                                           const char *sums) const
-    {
-        if (range.count == 0)
-            return;
-        size_t row = range.first / call.row_bytes;
-        auto next = load_for(epilogue, row, 0);
-#pragma unroll 1
-        for (size_t left = range.count; left > 0;
-             left -= call.row_bytes, sums += call.row_bytes, row++) {
-            const auto loaded = next;
-            if (left > call.row_bytes)
-                next = load_for(epilogue, row + 1, 0);
-            run_epilogue(epilogue, row, (const T *)as_global(sums), loaded);
-        }
-    }
 };
+
+// The range may be empty.
+template <class T, class Epilogue>
+SHMEMI_FAST auto load_ahead(const SummingRows<T, Epilogue> &work, const shmemi_flat_call &call,
+                            shmemi_range range) -> decltype(load_for(work.epilogue, 0, 0))
+{
+    return load_for(work.epilogue, range.count ? range.first / call.row_bytes : 0, 0);
+}
+
+// Their sums are in global memory.
+template <class T, class Epilogue, class Loaded>
+SHMEMI_FAST void finish_rows(const SummingRows<T, Epilogue> &work, const shmemi_flat_call &call,
+                             shmemi_range range, const char *sums, Loaded next)
+{
+    size_t row = range.first / call.row_bytes;
+#pragma unroll 1
+    for (size_t at = 0; at < range.count; at += call.row_bytes, row++) {
+        const Loaded loaded = next;
+        if (at + call.row_bytes < range.count)
+            next = load_for(work.epilogue, row + 1, 0);
+        run_epilogue(work.epilogue, row, (const T *)as_global(sums + at), loaded);
+    }
+}
 
 // The epilogue alone, where a sum has gone another way into dest.
 template <class Work>
@@ -126,7 +128,8 @@ static __global__ void SHMEMI_LANE_BOUNDS rows_kernel(const __grid_constant__ sh
 #pragma unroll 1
     for (size_t at = blockIdx.x * (size_t)call.row_bytes; at < call.nbytes;
          at += gridDim.x * (size_t)call.row_bytes)
-        work.finish(call, {at, call.row_bytes}, call.dest + at);
+        finish_rows(work, call, {at, call.row_bytes}, call.dest + at,
+                    load_ahead(work, call, {at, call.row_bytes}));
     end_turn(&call.desc, call.turn);
 }
 

@@ -49,9 +49,9 @@ template <> struct Summed<__nv_bfloat16> {
  *
  *     __device__ Loaded load(size_t row) const;
  *
- * With this member, the functor takes its result as a third argument. The same thread calls it
- * while the row's sums are on their way, maybe before the call for an earlier row and more than
- * once. It only reads, and not dest. */
+ * With this member, the functor takes its result, of any type that can be assigned, as a third
+ * argument. The same thread calls it, as a rule while the row's sums are on their way. It may come
+ * before the functor's call for an earlier row, and more than once. It only reads, and not dest. */
 template <class T, class Epilogue>
 static int shmemx_sum_rows_on_stream(shmem_team_t team, T *dest, const T *source, size_t rows,
                                      size_t width, Epilogue epilogue, cudaStream_t stream)

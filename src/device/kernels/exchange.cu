@@ -86,10 +86,6 @@ struct Copying {
             return receive_round<2>(round, blocks, words, blockDim.x, index);
         }));
     }
-    __device__ __forceinline__ void finish(const shmemi_flat_call &, shmemi_range,
-                                           const char *) const
-    {
-    }
 };
 
 // The rest serve teams that are not mapped, and strided blocks.

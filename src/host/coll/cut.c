@@ -31,7 +31,7 @@ static size_t part_of_row(const shmemi_flat_call *call, size_t least)
 void shmemi_cut_for_packets(shmemi_flat_call *call, const shmemi_lane_tuning *tuning,
                             size_t item_size)
 {
-    size_t unit = shmemi_packet_unit(item_size) * item_size, units = parts_of(call->nbytes, unit),
+    size_t unit = SHMEMI_PACKET_UNIT(item_size) * item_size, units = parts_of(call->nbytes, unit),
            each = 1;
     while (each < units && (2 * each * unit * shmemi_size_of(&call->desc) <=
                                 (size_t)SHMEMI_PACKET_DATA * SHMEMI_LANE_THREADS ||

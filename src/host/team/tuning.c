@@ -17,6 +17,7 @@
 #define EXCHANGES (~REDUCTIONS)
 #define ANY (~0u)
 #define KIB SHMEMI_KIB
+#define SHORT SHMEMI_SHORT_BYTES
 
 typedef struct {
     unsigned kinds, origins, paths;
@@ -34,9 +35,9 @@ typedef struct {
 static const rule table[] = {
     {ANY, HOST, MAPPED, SHMEMI_ALGO_PACKETS, .shared = 512},
     {REDUCTIONS, HOST, NETWORKED, SHMEMI_ALGO_PACKETS, .shared = 128 * KIB},
-    {ANY, STREAM, ONE_GPU, SHMEMI_ALGO_PACKETS, 4 * KIB, .among_pairs = 2048 * KIB},
-    {ANY, STREAM, LINKED, SHMEMI_ALGO_PACKETS, 4 * KIB, .shared = 256 * KIB},
-    {ANY, KERNEL, MAPPED, SHMEMI_ALGO_PACKETS, 4 * KIB, .shared = 16 * KIB},
+    {ANY, STREAM, ONE_GPU, SHMEMI_ALGO_PACKETS, SHORT, .among_pairs = 2048 * KIB},
+    {ANY, STREAM, LINKED, SHMEMI_ALGO_PACKETS, SHORT, .shared = 256 * KIB},
+    {ANY, KERNEL, MAPPED, SHMEMI_ALGO_PACKETS, SHORT, .shared = 16 * KIB},
     /* Its packets are the spare words of pSync. It has no work area for anything but flat. */
     {ANY, SHMEMI_FROM_ACTIVE_SET, MAPPED, SHMEMI_ALGO_PACKETS, .fixed = KIB},
     {ANY, SHMEMI_FROM_ACTIVE_SET, ANY, SHMEMI_ALGO_FLAT, .fixed = 0},
