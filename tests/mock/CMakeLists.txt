@@ -32,7 +32,7 @@ endforeach()
 target_link_options(mock_branches PRIVATE LINKER:--wrap=shmemi_ask_about_capture
                     LINKER:--wrap=shmemi_set_capture_tips)
 
-foreach(name gpus links)
+foreach(name gpus links shares)
   add_executable(mock_${name} test_${name}.c $<TARGET_OBJECTS:shmem_wrappers>)
   target_link_libraries(mock_${name} PRIVATE mock_device shmem_base)
 endforeach()
@@ -43,6 +43,7 @@ foreach(node ISLAND=4 ISLAND=2 ISLAND=1 NO_ATOMICS=1)
   shmem_add_run(mock.gpus.${name} PES 4 COMMAND mock_gpus ENV ${on_mock} MOCK_GPUS=4 MOCK_${node})
 endforeach()
 shmem_add_run(mock.links PES 3 COMMAND mock_links ENV ${on_mock} MOCK_GPUS=3)
+shmem_add_run(mock.shares PES 3 COMMAND mock_shares ENV CAUSEWAY_MPS=off)
 
 # The host tests, on the device heap. If they found the real library, they would not pass without a
 # GPU.

@@ -78,7 +78,7 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice
 {
     (void)device;
     *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
-                 ? 4
+                 ? mock.multiprocessors
                  : (int)attribute == MPS_ENABLED && mock.mps;
     return CUDA_SUCCESS;
 }

@@ -16,6 +16,7 @@ typedef struct {
     int island;         /* GPUs map each other only within runs of this many */
     bool lacks_atomics; /* between GPUs */
     bool mps;
+    int multiprocessors;
     int hardware_queues; /* of each context, which its streams share */
     bool tears;          /* a copy to the GPU may pause inside a word */
     bool pauses;       /* now and then a stream rests for milliseconds, or a kernel leaves early */

@@ -15,7 +15,8 @@ struct CUstream_st {
     uint64_t rests_until;
 };
 
-mock_switches mock = {.gpus = 1, .hardware_queues = 8, .tears = true, .idle_odds = 1};
+mock_switches mock = {
+    .multiprocessors = 4, .gpus = 1, .hardware_queues = 8, .tears = true, .idle_odds = 1};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct CUstream_st streams[MOST_STREAMS];

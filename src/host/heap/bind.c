@@ -76,6 +76,7 @@ static void probe_own_gpu(const char *call)
         shmemi_die(call, "%d PEs of this node bind a GPU, and the limit is %d",
                    shmemi_state.job.node_size, SHMEMI_MOST_GPU_PES);
     own->identity = gpu->info.identity;
+    own->multiprocessors = gpu->info.multiprocessors;
     memcpy(own->pci_id, gpu->info.pci_id, sizeof own->pci_id);
 }
 

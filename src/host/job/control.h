@@ -60,6 +60,7 @@ enum {
 typedef struct {
     uint64_t identity; /* of its GPU */
     char pci_id[32];
+    int multiprocessors;                /* that it may use, which MPS can limit for each PE */
     uint8_t reach[SHMEMI_MOST_GPU_PES]; /* by the peer's place on the node */
 } shmemi_gpu_probe;
 

@@ -9,7 +9,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t *domains; /* by PE; 0 until asked for */
 static shmemi_link *links;
-static int sharers, linked_pes;
+static int sharers, fewest_multiprocessors, linked_pes;
 static bool peer_atomics;
 
 uint64_t shmemi_domain_of(const char *call, int pe)
@@ -35,8 +35,13 @@ void shmemi_topology_learn(const shmemi_gpu_probe *probes)
 {
     int count = shmemi_state.job.node_size, me = shmemi_state.job.node_pe;
     sharers = 0;
-    for (int i = 0; i < count; i++)
-        sharers += probes[i].identity == probes[me].identity;
+    fewest_multiprocessors = probes[me].multiprocessors;
+    for (int i = 0; i < count; i++) {
+        if (probes[i].identity != probes[me].identity)
+            continue;
+        sharers++;
+        fewest_multiprocessors = (int)shmemi_min(fewest_multiprocessors, probes[i].multiprocessors);
+    }
     /* Finding the devices is slow, and only SHMEM_DEBUG tells NVLink from PCIe. */
     hwloc_topology_t machine;
     if (sharers == count || !shmemi_state.settings.debug || shmemi_load_machine(&machine))
@@ -90,6 +95,11 @@ bool shmemi_gpus_map_each_other(shmemi_members members)
 int shmemi_gpu_sharers(void)
 {
     return sharers;
+}
+
+int shmemi_multiprocessors_each(void)
+{
+    return (int)shmemi_max(1, fewest_multiprocessors / sharers);
 }
 
 bool shmemi_has_peer_atomics(void)

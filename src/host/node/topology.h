@@ -17,6 +17,8 @@ int shmemi_linked_pes(void);
 bool shmemi_gpus_map_each_other(shmemi_members members);
 /* The PEs on this one's GPU. */
 int shmemi_gpu_sharers(void);
+/* A fair share of that GPU, and the same number on all of them. */
+int shmemi_multiprocessors_each(void);
 /* Whether it has atomics on all device heaps that it maps. */
 bool shmemi_has_peer_atomics(void);
 

@@ -124,9 +124,8 @@ void shmemi_lay_out_on_gpu(const char *call, shmemi_team *team, const int *pes)
     gpu->lane_tuning = shmemi_tune_lanes(on_stream);
     /* Lanes that have no block each are slower. Only on one GPU do all PEs know how many fit. */
     if (is_on_one_gpu)
-        gpu->lane_tuning.most_lanes = shmemi_min(
-            gpu->lane_tuning.most_lanes,
-            shmemi_max(1, shmemi_state.gpu->info.multiprocessors / shmemi_gpu_sharers()));
+        gpu->lane_tuning.most_lanes =
+            shmemi_min(gpu->lane_tuning.most_lanes, shmemi_multiprocessors_each());
     gpu->staging_bytes = parts.staging_bytes;
     gpu->staging = parts.staging;
 }
