@@ -193,11 +193,12 @@ static void check_one_trip(int size, size_t area_bytes, shmemi_origin origin)
     const size_t most = 4 * KIB, threads = 256;
     model_team_of(&team, size, size, area_bytes, origin, SHMEMI_ALGO_AUTO);
     const shmemi_tuning *tuning = &team.descs->tuning;
-    for (shmemi_collective_kind kind = 0; kind < SHMEMI_KINDS; kind++)
+    for (shmemi_collective_kind kind = 0; kind < SHMEMI_KINDS; kind++) {
         CHECK(shmemi_chooses_packets(tuning, kind, most));
+        CHECK(most / 8 <= tuning->choices[kind].words_per_thread * threads);
+    }
     for (size_t item_size = 1; item_size <= 16; item_size *= 2)
         CHECK(shmemi_reduces_by_packets(team.descs, tuning, SHMEMI_TO_ALL, most, item_size));
-    CHECK(size > 8 || most / 8 * size <= tuning->packets_per_thread * threads);
 }
 
 int main(int argc, char **argv)

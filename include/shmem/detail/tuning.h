@@ -36,11 +36,12 @@ typedef enum {
 typedef struct {
     uint32_t least_medium, least_large;
     uint8_t medium, large; /* each a shmemi_algorithm */
+    /* The most words of a block for each thread that a mapped team's kernel sends as packets. */
+    uint16_t words_per_thread;
 } shmemi_choice;
 
 typedef struct {
     shmemi_choice choices[SHMEMI_KINDS];
-    uint32_t packets_per_thread; /* in a kernel of a mapped team; with more, syncs are faster */
 } shmemi_tuning;
 
 /* How a stream shapes the kernels of a mapped team. */

@@ -44,6 +44,14 @@ SHMEMI_RARE uint32_t plan_rows(const shmemi_team_desc *desc, OnStack<shmemi_exch
                      shmemi_mix(0, location_of(args.block.source)) + args.block.source_pitch);
 }
 
+SHMEMI_RARE void find_direct_get(const shmemi_team_desc *desc,
+                                 OnStack<const shmemi_exchange_args> args, int index,
+                                 OnStack<shmemi_pull> get)
+{
+    SHMEMI_USE_ABI(find_direct_get);
+    *get = shmemi_get_of(desc, &*args, SHMEMI_DIRECTLY, index);
+}
+
 template <class Scope>
 SHMEMI_FAST void exchange_strided(const Call &given, ptrdiff_t dst, ptrdiff_t sst)
 {
@@ -52,7 +60,14 @@ SHMEMI_FAST void exchange_strided(const Call &given, ptrdiff_t dst, ptrdiff_t ss
     uint32_t digest = plan_rows(given.desc, args);
     begin_call<Scope>(given.name, given.desc);
     sync_team<Scope>(given.name, given.desc, digest);
-    get_blocks<Scope, true>(given, args);
+#pragma unroll 1
+    for (int index = 0; index < given.team().members.size; index++) {
+        shmemi_pull get;
+        find_direct_get(given.desc, args, index, get);
+        run_get<Scope, true>(given.name, given.desc, args, get, {0, 1});
+    }
+    if (!given.desc->flat)
+        quiet_together<Scope>(given.name);
     sync_team<Scope>(given.name, given.desc, digest);
     end_call<Scope>(given.desc);
 }
@@ -61,14 +76,12 @@ template <class Scope>
 SHMEMI_FAST int alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
                           ptrdiff_t dst, ptrdiff_t sst, size_t nelems, unsigned element)
 {
-    Call given;
     if (nelems == 0 || (dst == 1 && sst == 1))
-        return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0,
-                                                   given);
+        return alltoall<Scope>(call, team, dest, source, nelems, element);
     const shmemi_team_desc *desc = desc_of(call, team);
     if (!desc)
         return -1;
-    given = {call, desc, (char *)dest, (const char *)source, nelems, element, 0};
+    const Call given = {call, desc, (char *)dest, (const char *)source, nelems, element, 0};
     keep_in_memory(given);
     exchange_strided<Scope>(given, dst, sst);
     return 0;

@@ -2,6 +2,7 @@
 #ifndef SHMEMI_BLOCKS_CUH
 #define SHMEMI_BLOCKS_CUH
 
+#include "strided.cuh"
 #include "team.cuh"
 
 namespace shmemi
@@ -40,6 +41,25 @@ SHMEMI_FAST void get_part(const char *call, char *dest, const char *source, size
     shmemi_range mine = part_of(nbytes, 4096, part);
     if (mine.count && (dest != source || pe != state().my_pe))
         get_bytes<Scope>(call, dest + mine.first, source + mine.first, mine.count, pe);
+}
+
+// A get of exchange.h, from symmetric buffers.
+template <class Scope, bool Strided>
+SHMEMI_FAST void run_get(const char *call, const shmemi_team_desc *desc,
+                         const shmemi_exchange_args &args, const shmemi_pull &get, Part part)
+{
+    const shmemi_copy &block = args.block;
+    int pe = shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, get.rank);
+    char *dest = block.dest + get.dest_at;
+    const char *source = (get.from_dest ? block.dest : block.source) + get.source_at;
+    if (!Strided) {
+        get_part<Scope>(call, dest, source, get.nbytes, pe, part);
+        return;
+    }
+    shmemi_range rows = part_of(block.rows, 1, part);
+    ibget<Scope>(call, dest + rows.first * block.dest_pitch,
+                 source + rows.first * block.source_pitch, block.dest_pitch, block.source_pitch,
+                 block.width, rows.count, 1, pe);
 }
 
 } // namespace shmemi

@@ -5,50 +5,16 @@
 
 #include "kernel_round.cuh"
 #include "steps.cuh"
-#include "strided.cuh"
 #include "swap.cuh"
 
 namespace shmemi
 {
 
-// A get of exchange.h, from symmetric buffers.
-template <class Scope, bool Strided>
-SHMEMI_FAST void run_get(const char *call, const shmemi_team_desc *desc,
-                         const shmemi_exchange_args &args, const shmemi_pull &get, Part part)
+// Whether it is an fcollect in place.
+template <shmemi_collective_kind Kind> SHMEMI_FAST bool is_own_block(const Call &given)
 {
-    const shmemi_copy &block = args.block;
-    int pe = shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, get.rank);
-    char *dest = block.dest + get.dest_at;
-    const char *source = (get.from_dest ? block.dest : block.source) + get.source_at;
-    if (!Strided) {
-        get_part<Scope>(call, dest, source, get.nbytes, pe, part);
-        return;
-    }
-    shmemi_range rows = part_of(block.rows, 1, part);
-    ibget<Scope>(call, dest + rows.first * block.dest_pitch,
-                 source + rows.first * block.source_pitch, block.dest_pitch, block.source_pitch,
-                 block.width, rows.count, 1, pe);
-}
-
-SHMEMI_RARE void find_direct_get(const shmemi_team_desc *desc,
-                                 OnStack<const shmemi_exchange_args> args, int index,
-                                 OnStack<shmemi_pull> get)
-{
-    SHMEMI_USE_ABI(find_direct_get);
-    *get = shmemi_get_of(desc, &*args, SHMEMI_DIRECTLY, index);
-}
-
-template <class Scope, bool Strided>
-SHMEMI_FAST void get_blocks(const Call &given, const shmemi_exchange_args &args)
-{
-    shmemi_pull get;
-#pragma unroll 1
-    for (int index = 0; index < (args.dest_step ? given.team().members.size : 1); index++) {
-        find_direct_get(given.desc, args, index, get);
-        run_get<Scope, Strided>(given.name, given.desc, args, get, {0, 1});
-    }
-    if (!given.desc->flat)
-        quiet_together<Scope>(given.name);
+    return Kind == SHMEMI_FCOLLECT &&
+           given.source == given.dest + given.team().rank * given.nbytes();
 }
 
 // Apart from the other checks, since all would take too many registers.
@@ -74,30 +40,35 @@ SHMEMI_RARE void check_blocks(OnStack<const Call> given_at, shmemi_collective_ki
                   kind == SHMEMI_ALLTOALL ? all : given.nbytes());
 }
 
-SHMEMI_RARE void plan_blocks(OnStack<const Call> given_at, shmemi_collective_kind kind,
-                             OnStack<shmemi_exchange_args> args_at)
+// On any path. One scope is too slow for a relay to gain.
+template <class Scope, shmemi_collective_kind Kind> SHMEMI_FAST void get_blocks(const Call &given)
 {
-    SHMEMI_USE_ABI(plan_blocks);
-    const Call &given = *given_at;
-    size_t nbytes = given.nbytes();
-    *args_at = shmemi_exchange_args_for(
-        &given.team(), kind, {given.dest, given.source, nbytes, 1, nbytes, nbytes}, given.root);
+#pragma unroll 1
+    for (int step = 0; step < (Kind == SHMEMI_BROADCAST ? 1 : given.team().members.size); step++) {
+        const shmemi_level &team = given.team();
+        const size_t nbytes = given.nbytes();
+        int peer = Kind == SHMEMI_BROADCAST ? given.root
+                                            : shmemi_rank_at(team.rank, team.members.size, step);
+        char *dest = given.dest + (Kind == SHMEMI_BROADCAST ? 0 : peer * nbytes);
+        const char *source = Kind == SHMEMI_ALLTOALL     ? given.source + team.rank * nbytes
+                             : is_own_block<Kind>(given) ? dest
+                                                         : given.source;
+        get_part<Scope>(given.name, dest, source, nbytes, shmemi_member(&team.members, peer),
+                        {0, 1});
+    }
+    quiet_together<Scope>(given.name);
 }
 
-// Any size, on any path. One scope is too slow for a relay to gain.
 template <class Scope, shmemi_collective_kind Kind>
 SHMEMI_LARGE void exchange_by_syncs(OnStack<const Call> given_at, uint32_t digest)
 {
     SHMEMI_KEEP_LIMIT(exchange_by_syncs<Scope, Kind>);
     const Call &given = *given_at;
-    shmemi_exchange_args args;
-    keep_in_memory(digest);
-    plan_blocks(given, Kind, args);
     sync_team<Scope>(given.name, given.desc, digest);
-    if (Kind == SHMEMI_ALLTOALL && args.form == SHMEMI_BY_SWAPPING)
-        swap_blocks<Scope>(given.name, given.desc, args);
+    if (Kind == SHMEMI_ALLTOALL && given.dest == given.source)
+        swap_blocks<Scope>(given_at);
     else
-        get_blocks<Scope, false>(given, args);
+        get_blocks<Scope, Kind>(given);
     sync_team<Scope>(given.name, given.desc, digest);
 }
 
@@ -164,24 +135,23 @@ template <class Scope, shmemi_collective_kind Kind> SHMEMI_FAST void copy_blocks
     }
 }
 
-// All slow paths of a call share `kept`, to spare the stack.
 template <class Scope, shmemi_collective_kind Kind>
 SHMEMI_FAST int move_blocks(const char *call, shmem_team_t handle, void *dest, const void *source,
-                            size_t nelems, unsigned element, int root, Call &kept)
+                            size_t nelems, unsigned element, int root)
 {
-    dest = pinned(dest), source = pinned(source), nelems = pinned_size<Scope>(nelems);
-    const shmemi_team_desc *desc = desc_of(call, handle);
+    dest = pinned(dest), source = pinned(source), nelems = pinned(nelems);
+    const shmemi_team_desc *desc = desc_for_collective(call, handle);
     if (!desc)
         return -1;
     const Call given = {call, desc, (char *)dest, (const char *)source, nelems, element, root};
+    Call kept; // all slow paths share it, to spare the stack
     const shmemi_level &team = given.team();
     size_t nbytes = given.nbytes(),
            all = Kind == SHMEMI_BROADCAST ? nbytes : nbytes * team.members.size;
     size_t source_bytes = Kind == SHMEMI_ALLTOALL ? all : nbytes;
-    bool own_blocks = Kind == SHMEMI_FCOLLECT && source == (char *)dest + team.rank * nbytes;
-    uint32_t digest =
-        pinned((int)digest_of(exchange_call + Kind + (element << 8) + (root << 16), nbytes,
-                              (own_blocks ? 1 : location_of(source)) + (location_of(dest) << 28)));
+    uint32_t digest = pinned((int)digest_of(
+        exchange_call + Kind + (element << 8) + (root << 16), nbytes,
+        (is_own_block<Kind>(given) ? 1 : location_of(source)) + (location_of(dest) << 28)));
     if (__builtin_expect(!((nelems < 1 << 20) & ((unsigned)root < (unsigned)team.members.size) &
                            in_heap(dest, all) & in_heap(source, source_bytes)) |
                              shmemi_overlap(dest, all, source, source_bytes),
@@ -221,27 +191,23 @@ SHMEMI_FAST int move_blocks(const char *call, shmem_team_t handle, void *dest, c
 
 template <class Scope>
 SHMEMI_FAST int broadcast(const char *call, shmem_team_t team, void *dest, const void *source,
-                          size_t nelems, size_t element, int root)
+                          size_t nelems, unsigned element, int root)
 {
-    Call kept;
-    return move_blocks<Scope, SHMEMI_BROADCAST>(call, team, dest, source, nelems, element, root,
-                                                kept);
+    return move_blocks<Scope, SHMEMI_BROADCAST>(call, team, dest, source, nelems, element, root);
 }
 
 template <class Scope>
 SHMEMI_FAST int fcollect(const char *call, shmem_team_t team, void *dest, const void *source,
                          size_t nelems, unsigned element)
 {
-    Call kept;
-    return move_blocks<Scope, SHMEMI_FCOLLECT>(call, team, dest, source, nelems, element, 0, kept);
+    return move_blocks<Scope, SHMEMI_FCOLLECT>(call, team, dest, source, nelems, element, 0);
 }
 
 template <class Scope>
 SHMEMI_FAST int alltoall(const char *call, shmem_team_t team, void *dest, const void *source,
                          size_t nelems, unsigned element)
 {
-    Call kept;
-    return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0, kept);
+    return move_blocks<Scope, SHMEMI_ALLTOALL>(call, team, dest, source, nelems, element, 0);
 }
 
 } // namespace shmemi

@@ -7,12 +7,14 @@
 namespace shmemi
 {
 
-// More loads in flight would take a kernel past 64 registers. Older GPUs need more for the rest.
-#if __CUDA_ARCH__ >= 900
-const int kernel_depth = 4;
-#else
-const int kernel_depth = 3;
-#endif
+// More loads in flight would take a kernel past 64 registers.
+const int kernel_depth = spares_registers ? 3 : 4;
+
+// The compiler would otherwise hold the world's constants throughout a caller's loop.
+SHMEMI_FAST const shmemi_team_desc *desc_for_collective(const char *call, shmem_team_t handle)
+{
+    return spares_registers ? pinned(desc_of(call, handle)) : desc_of(call, handle);
+}
 
 // What is computed from these stays where they are made. Ahead of a call it would take registers
 // that the call must keep, of which there are few.
@@ -27,6 +29,15 @@ SHMEMI_FAST Words words_of(const Blocks &blocks)
     return Words(0, (blocks.nbytes + 7) / 8);
 }
 
+// After a sync that follows the last look at a packet.
+template <class Scope> SHMEMI_FAST void wipe_if_due(const Round &round)
+{
+    if (is_due_for_wiping(round.flag)) {
+        wipe_places(round.desc, round.places(0), 0, ~0u, Scope::rank(), Scope::size());
+        Scope::sync();
+    }
+}
+
 // attempt(round, blocks, index) receives.
 //
 // In a mapped team, few threads are faster by syncs, and so are left to go there if `may_decline`.
@@ -39,12 +50,10 @@ SHMEMI_FAST bool run_round(const Call &given, uint32_t digest, shmemi_collective
     Scope::sync();
     const NextRound next(given.name, given.desc, digest);
     const Blocks blocks = pinned_blocks(given, kind);
-    const unsigned rank = Scope::rank(), size = Scope::size(), ranks = given.team().members.size;
-    // A store costs about a quarter of a load.
-    unsigned packets =
-        (words_of(blocks).count - 1) * (kind == SHMEMI_BROADCAST ? 1 + ranks / 4 : ranks);
-    bool takes_part = !(may_decline & given.desc->flat) |
-                      (packets < given.desc->tuning.packets_per_thread * size);
+    const unsigned rank = Scope::rank(), size = Scope::size();
+    bool takes_part =
+        !(may_decline & given.desc->flat) |
+        (words_of(blocks).count <= given.desc->tuning.choices[kind].words_per_thread * size);
     uint32_t callers = 0;
     if (takes_part) {
         if (shmemi_source_has_blocks(kind))
@@ -70,10 +79,7 @@ SHMEMI_FAST bool run_round(const Call &given, uint32_t digest, shmemi_collective
     if (Scope::rank() == 0)
         vacate(&given.desc->head->caller);
     is_done = Scope::all(is_done);
-    if (is_due_for_wiping(round.flag)) {
-        wipe_places(given.desc, round.places(0), 0, ~0u, Scope::rank(), Scope::size());
-        Scope::sync();
-    }
+    wipe_if_due<Scope>(round);
     return is_done;
 }
 

@@ -9,6 +9,66 @@
 namespace shmemi
 {
 
+template <class Item>
+SHMEMI_FAST bool fits_one_packet(const shmemi_team_desc *desc, size_t nelems,
+                                 shmemi_reduce_mode mode)
+{
+    return sizeof(Item) > 1 && 8 % sizeof(Item) == 0 && mode == SHMEMI_TO_ALL &&
+           (nelems - 1 < 8 / sizeof(Item)) & desc->flat &
+               shmemi_chooses_packets(&desc->tuning, SHMEMI_REDUCE, 8);
+}
+
+// One thread's round for such a call, a norm for example, in a third of the instructions.
+template <class Reducer>
+SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_desc *desc, void *dest,
+                             const void *source, unsigned nelems, const Reducer &reducer)
+{
+    typedef typename Reducer::Item Item;
+    const int most = sizeof(Item) < 8 ? 8 / sizeof(Item) : 1;
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    const unsigned nbytes = nelems * sizeof(Item);
+    check_items<Item>(call, team, SHMEMI_TO_ALL, dest, nbytes, source, nbytes);
+    const NextRound next(call, desc, digest_of(reducer, SHMEMI_TO_ALL, dest, source, nelems));
+    Item items[most];
+    uint64_t own = 0;
+#pragma unroll
+    for (int i = 0; i < most; i++)
+        items[i] = as_global((const Item *)source)[i < nelems ? i : 0];
+    memcpy(&own, (const void *)items, sizeof items < 8 ? sizeof items : 8);
+    occupy(&desc->head->caller);
+    const uint32_t callers = callers_in(&desc->head->caller);
+    const Round round = next.round();
+    char *place = (char *)round.places(team.rank);
+#pragma unroll 1
+    for (int step = 1; step < team.members.size; step++)
+        store_packet(
+            (shmemi_packet *)as_global(
+                place + distance_to(desc, shmemi_rank_at(team.rank, team.members.size, step))),
+            own, round.flag);
+    counter_at(&desc->head->packet_rounds) = next.counted + SHMEMI_PER_KERNEL;
+    require_one(call, callers);
+    keep_receiving(round, 0, 0, [&](unsigned &) -> const shmemi_packet * {
+        typename Reducer::Accumulator sums[most] = {};
+#pragma unroll 1
+        for (int rank = 0; rank < team.members.size; rank++) {
+            uint64_t data = own;
+            if (rank != team.rank &&
+                !receive_quickly(as_global(round.places(rank)), round.flag, data))
+                return round.places(rank);
+            memcpy((void *)items, &data, sizeof items < 8 ? sizeof items : 8);
+            accumulate(reducer, sums, items, rank == 0);
+        }
+        conclude(reducer, items, sums);
+#pragma unroll
+        for (int i = 0; i < most; i++)
+            if (i == 0 || i < nelems)
+                as_global((Item *)dest)[i] = items[i];
+        return nullptr;
+    });
+    vacate(&desc->head->caller);
+    wipe_if_due<Thread>(round);
+}
+
 template <class Scope, class Reducer>
 SHMEMI_FAST bool reduce_by_packets(const Call &given, uint32_t digest, shmemi_reduce_mode mode,
                                    const Reducer &reducer)
@@ -80,9 +140,17 @@ SHMEMI_FAST int checked_reduction(const char *call, shmem_team_t handle, void *d
 {
     typedef typename Reducer::Item Item;
     dest = pinned(dest), source = pinned(source), nelems = pinned_size<Scope>(nelems);
-    const shmemi_team_desc *desc = desc_of(call, handle);
+    const shmemi_team_desc *desc = desc_for_collective(call, handle);
     if (!desc)
         return -1;
+    if (fits_one_packet<Item>(desc, nelems, mode)) {
+        Scope::sync();
+        if (Scope::rank() == 0)
+            reduce_word(call, desc, dest, source, nelems, reducer);
+        Scope::sync();
+        return 0;
+    }
+    nelems = pinned(nelems);
     if (nelems == 0) {
         count_empty_call<Scope>(desc);
         return 0;

@@ -175,7 +175,7 @@ SHMEMI_FAST void reduce_by_steps(const char *call, const shmemi_reduce_args &arg
     Chunks chunks;
     Walk &walk = chunks.walk;
     walk.call = call;
-    keep_in_memory(chunks, index);
+    keep_in_memory(chunks);
     Scope::sync();
     plan_chunks(chunks, args, sizeof(typename Reducer::Accumulator));
     // Lane after lane, since a peer with more blocks may have room for only the first few.

@@ -34,28 +34,27 @@ struct Round {
     }
 };
 
-// What a round is worked out from. Senders do that late, so that their loads are under way with
-// those of the counters.
+// What a round is worked out from. Senders do that after their first loads, so that those are under
+// way with the counters'.
 struct NextRound {
     const char *call;
     const shmemi_team_desc *desc;
+    uint32_t digest;
+    uint32_t empty_calls;
     uint64_t counted; // the team's rounds before this one
-    uint32_t digest;  // in sequence
 
     __device__ __forceinline__ NextRound(const char *called, const shmemi_team_desc *team,
                                          uint32_t calls_digest)
-        : call(called), desc(team), counted(counter_at(&team->head->packet_rounds)),
-          digest(in_sequence(team, calls_digest) >> 32)
+        : call(called), desc(team), digest(calls_digest),
+          empty_calls(counter_at(&team->head->empty_calls)),
+          counted(counter_at(&team->head->packet_rounds))
     {
-    }
-    __device__ __forceinline__ const shmemi_level &team() const
-    {
-        return desc->levels[SHMEMI_WHOLE_TEAM];
     }
     __device__ __forceinline__ Round round() const
     {
         uint32_t number = (uint32_t)(pinned((size_t)counted) / SHMEMI_PER_KERNEL) % most_rounds + 1;
-        return {call, desc, (uint32_t)pinned((int)(digest >> round_bits << round_bits | number))};
+        uint32_t upper = in_sequence(digest, pinned((int)empty_calls)) >> round_bits << round_bits;
+        return {call, desc, (uint32_t)pinned((int)(upper | number))};
     }
 };
 
@@ -158,29 +157,31 @@ template <int Depth>
 SHMEMI_FAST void send_near(const NextRound &next, const Blocks &blocks, Words words, unsigned rank,
                            unsigned size)
 {
-    const shmemi_level &team = next.team();
-    const int me = team.rank;
+    const int me = next.desc->levels[SHMEMI_WHOLE_TEAM].rank;
     bool sends = shmemi_sends(blocks.kind, blocks.root, me);
     bool whole = ((uintptr_t)blocks.source | blocks.nbytes) % 8 == 0;
     if (!sends)
         words = Words(words.first, 1);
-    unsigned total = team.members.size << words.shift;
-#pragma unroll 1
-    for (unsigned first = rank; first < total; first += Depth * size) {
-        uint64_t data[Depth] = {};
-        auto has_data = [&](unsigned index) {
-            return sends & (words.within(index) < words.count) &
-                   shmemi_receives(blocks.kind, blocks.root, index >> words.shift);
-        };
-        auto source_of = [&](unsigned index) {
-            return as_global(blocks.source + ((index >> words.shift) * blocks.source_step +
-                                              8 * (words.first + words.within(index))));
-        };
+    unsigned total = shmemi_size_of(next.desc) << words.shift;
+    auto has_data = [&](unsigned index) {
+        return sends & (words.within(index) < words.count) &
+               shmemi_receives(blocks.kind, blocks.root, index >> words.shift);
+    };
+    auto source_of = [&](unsigned index) {
+        return as_global(blocks.source + ((index >> words.shift) * blocks.source_step +
+                                          8 * (words.first + words.within(index))));
+    };
+    uint64_t data[Depth] = {};
+    auto load = [&](unsigned index) {
 #pragma unroll
-        for (unsigned k = 0, index = first; k < Depth && index < total; k++, index += size)
+        for (unsigned k = 0; k < Depth && index < total; k++, index += size)
             if (whole & has_data(index))
                 data[k] = *(const uint64_t *)source_of(index);
-        const Round round = next.round();
+    };
+    load(rank);
+    const Round round = next.round();
+#pragma unroll 1
+    for (unsigned first = rank; first < total; load(first += Depth * size)) {
 #pragma unroll
         for (unsigned k = 0, index = first; k < Depth && index < total; k++, index += size) {
             unsigned to = index >> words.shift, word = words.first + words.within(index);
@@ -203,17 +204,20 @@ template <int Depth>
 SHMEMI_FAST void send_near_to_all(const NextRound &next, const Blocks &blocks, unsigned rank,
                                   unsigned size)
 {
-    const int me = next.team().rank, ranks = next.team().members.size;
+    const int me = next.desc->levels[SHMEMI_WHOLE_TEAM].rank, ranks = shmemi_size_of(next.desc);
     const bool sends = shmemi_sends(blocks.kind, blocks.root, me);
     const bool keeps_own = blocks.kind < SHMEMI_REDUCE;
     const unsigned end = sends ? blocks.nbytes : 1, stride = 8 * size;
-#pragma unroll 1
-    for (unsigned at = 8 * rank; at < end; at += Depth * stride) {
-        uint64_t data[Depth] = {};
+    uint64_t data[Depth] = {};
+    auto load = [&](unsigned at) {
 #pragma unroll
-        for (unsigned k = 0, from = at; k < Depth && sends && from < end; k++, from += stride)
-            data[k] = read_word(as_global(blocks.source + from), end - from);
-        const Round round = next.round();
+        for (unsigned k = 0; k < Depth && sends && at < end; k++, at += stride)
+            data[k] = read_word(as_global(blocks.source + at), end - at);
+    };
+    load(8 * rank);
+    const Round round = next.round();
+#pragma unroll 1
+    for (unsigned at = 8 * rank; at < end; load(at += Depth * stride)) {
         char *places = (char *)round.places(me) + 2 * at;
 #pragma unroll 1
         for (int to = 0; to < ranks; to++) {
@@ -307,7 +311,9 @@ template <int Count> struct Batch {
 
     __device__ __forceinline__ uint64_t data(int k) const
     {
-        return (uint64_t)packets[k].z << 32 | packets[k].x;
+        uint64_t word;
+        asm("mov.b64 %0, {%1, %2};" : "=l"(word) : "r"(packets[k].x), "r"(packets[k].z));
+        return word;
     }
     // Looks once at those that are wanted, and returns the last that is missing, or -1.
     template <class Places, class Wanted>

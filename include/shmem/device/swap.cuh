@@ -12,7 +12,7 @@ namespace shmemi
 struct Swap {
     const char *call;
     const shmemi_team_desc *desc;
-    const shmemi_exchange_args *args;
+    const Call *given;
     char *ours, *theirs;
     size_t nbytes;
     int pe, step;
@@ -66,15 +66,15 @@ SHMEMI_RARE void plan_swap(OnStack<Swap> swap_at)
 {
     SHMEMI_USE_ABI(plan_swap);
     Swap &swap = *swap_at;
-    const shmemi_exchange_args &args = *swap.args;
+    const Call &given = *swap.given;
     const shmemi_level &team = swap.desc->levels[SHMEMI_WHOLE_TEAM];
     int rank = shmemi_rank_at(team.rank, team.members.size, swap.step);
     swap.pe = shmemi_member(&team.members, rank);
     compiler_barrier();
-    shmemi_range half = shmemi_slice(args.block.width, 128, team.rank > rank, 2);
+    shmemi_range half = shmemi_slice(given.nbytes(), 128, team.rank > rank, 2);
     swap.nbytes = half.count;
-    swap.ours = args.block.dest + rank * args.dest_step + half.first;
-    swap.theirs = swap.ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)args.dest_step;
+    swap.ours = given.dest + rank * given.nbytes() + half.first;
+    swap.theirs = swap.ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)given.nbytes();
 }
 
 template <class Scope> SHMEMI_RARE void complete_swaps(OnStack<Swap> swap)
@@ -84,12 +84,10 @@ template <class Scope> SHMEMI_RARE void complete_swaps(OnStack<Swap> swap)
         quiet_together<Scope>((*swap).call);
 }
 
-template <class Scope>
-SHMEMI_RARE void swap_blocks(const char *call, const shmemi_team_desc *desc,
-                             OnStack<const shmemi_exchange_args> args_at)
+template <class Scope> SHMEMI_RARE void swap_blocks(OnStack<const Call> given_at)
 {
     SHMEMI_USE_ABI(swap_blocks<Scope>);
-    Swap swap = {call, desc, &*args_at, nullptr, nullptr, 0, 0, 1};
+    Swap swap = {(*given_at).name, (*given_at).desc, &*given_at, nullptr, nullptr, 0, 0, 1};
 #pragma unroll 1
     for (; swap.step < shmemi_size_of(swap.desc); swap.step++) {
         plan_swap(swap);

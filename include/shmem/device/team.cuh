@@ -10,6 +10,13 @@
 namespace shmemi
 {
 
+// On older GPUs the same collective takes more registers.
+#if __CUDA_ARCH__ >= 900
+const bool spares_registers = false;
+#else
+const bool spares_registers = true;
+#endif
+
 // A collective's arguments in a user's kernel. Slow paths take a copy in local memory.
 struct Call {
     const char *name;
@@ -126,10 +133,15 @@ SHMEMI_FAST uint32_t digest_of(unsigned what, uint64_t size, uint64_t detail)
     return shmemi_mix(shmemi_mix(shmemi_mix(0, what), detail), size) >> 32;
 }
 
+SHMEMI_FAST uint32_t in_sequence(uint32_t digest, uint32_t empty_calls)
+{
+    return digest + empty_calls * 0x9e3779b9;
+}
+
 // For the upper bits of a flag's value.
 SHMEMI_FAST uint64_t in_sequence(const shmemi_team_desc *desc, uint32_t digest)
 {
-    return (uint64_t)(digest + (uint32_t)counter_at(&desc->head->empty_calls) * 0x9e3779b9) << 32;
+    return (uint64_t)in_sequence(digest, counter_at(&desc->head->empty_calls)) << 32;
 }
 
 template <class Scope> SHMEMI_FAST void begin_call(const char *call, const shmemi_team_desc *desc)
@@ -207,13 +219,63 @@ SHMEMI_RARE void spin_for_arrivals(const char *call, const shmemi_team_desc *des
                            neighbour(desc->levels[SHMEMI_WHOLE_TEAM], -step));
 }
 
+// Three ways to wait for the flags of all steps from 1. Each returns the step whose flag is late,
+// or one beyond the last.
+
+template <class Scope>
+SHMEMI_FAST int await_apart(const uint64_t *arrivals, int ranks, uint64_t epoch)
+{
+    int step = Scope::rank() + 1;
+#pragma unroll 1
+    while (step < ranks &&
+           comes_quickly([&] { return agrees(shmemi_load_acquire(arrivals + step), epoch); }))
+        step += Scope::size();
+    return step;
+}
+
+// A lane that spun alone would stay apart from the others even after a sync of the warp, and a copy
+// would then take several times as long.
+SHMEMI_FAST int await_as_warp(const uint64_t *arrivals, int ranks, uint64_t epoch)
+{
+    int step = 1;
+#pragma unroll 1
+    while (step < ranks && comes_quickly([&] {
+               const uint64_t *flag = arrivals + ::min(step + (int)Warp::rank(), ranks - 1);
+               return __all_sync(~0u, agrees(shmemi_load_acquire(flag), epoch));
+           }))
+        step += Warp::size();
+    return step;
+}
+
+SHMEMI_FAST int await_in_batches(const uint64_t *arrivals, int ranks, uint64_t epoch)
+{
+    const int depth = 4;
+    int step = 1;
+#pragma unroll 1
+    while (step < ranks && comes_quickly([&] {
+               uint64_t seen[depth];
+               bool all = true;
+#pragma unroll
+               for (int k = 0; k < depth; k++)
+                   seen[k] = shmemi_load_relaxed(arrivals + ::min(step + k, ranks - 1));
+#pragma unroll
+               for (int k = 0; k < depth; k++)
+                   all &= agrees(seen[k], epoch);
+               return all;
+           }))
+        step += depth;
+    fence_acquire();
+    return step;
+}
+
 // Every PE tells every other, with a thread for each peer. Release and acquire: each then sees what
-// the others' scopes did before. A lone thread looks at several flags at once.
-template <class Scope, int LoneDepth = 4>
+// the others' scopes did before. Only a `Lean` one stays within 32 registers.
+template <class Scope, bool Lean = false>
 SHMEMI_FAST void sync_flat(const char *call, const shmemi_team_desc *desc, uint64_t epoch)
 {
+    const bool is_apart = Lean || Scope::has_many_warps;
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
-    if (Scope::rank() + 1 >= team.members.size)
+    if (is_apart && Scope::rank() + 1 >= team.members.size)
         return;
     fence_release();
 #pragma unroll 1
@@ -222,29 +284,13 @@ SHMEMI_FAST void sync_flat(const char *call, const shmemi_team_desc *desc, uint6
             (uint64_t *)((char *)&desc->head->arrivals[step] +
                          distance_to(desc, shmemi_rank_at(team.rank, team.members.size, step))),
             epoch);
-    int step = Scope::rank() + 1;
-    const int ranks = team.members.size, depth = Scope::is_lone ? LoneDepth : 1;
+    const int ranks = team.members.size;
     const uint64_t *arrivals = desc->head->arrivals;
-    auto have_arrived = [&] {
-        if (depth == 1)
-            return agrees(shmemi_load_acquire(arrivals + step), epoch);
-        uint64_t seen[depth];
-        bool all = true;
-#pragma unroll
-        for (int k = 0; k < depth; k++)
-            seen[k] = shmemi_load_relaxed(arrivals + ::min(step + k, ranks - 1));
-#pragma unroll
-        for (int k = 0; k < depth; k++)
-            all &= agrees(seen[k], epoch);
-        return all;
-    };
-#pragma unroll 1
-    while (step < ranks && comes_quickly(have_arrived))
-        step += depth * Scope::size();
-    if (depth > 1)
-        fence_acquire();
-    if (__builtin_expect(step < ranks, false))
-        spin_for_arrivals(call, desc, epoch, step, Scope::size());
+    int late = is_apart         ? await_apart<Scope>(arrivals, ranks, epoch)
+               : Scope::is_lone ? await_in_batches(arrivals, ranks, epoch)
+                                : await_as_warp(arrivals, ranks, epoch);
+    if (__builtin_expect(late < ranks, false))
+        spin_for_arrivals(call, desc, epoch, late, is_apart ? Scope::size() : 1);
 }
 
 template <class Scope>
@@ -256,7 +302,7 @@ SHMEMI_RARE void sync_team(const char *call, const shmemi_team_desc *desc, uint3
         shmemi_ready_value(counter_at(&desc->head->syncs) + 1, in_sequence(desc, digest));
     keep_in_memory(call, epoch);
     if (desc->flat)
-        sync_flat<Scope, 2>(call, desc, epoch);
+        sync_flat<Scope, true>(call, desc, epoch);
     else if (Scope::rank() == 0)
         disseminate(call, desc, desc->head->arrivals, epoch);
     Scope::sync();
@@ -274,6 +320,8 @@ SHMEMI_FAST void between_syncs(const char *call, const shmemi_team_desc *desc, u
     Scope::sync();
     uint64_t epoch =
         shmemi_ready_value(counter_at(&desc->head->syncs) + 1, in_sequence(desc, digest));
+    if (spares_registers)
+        keep_in_memory(epoch);
     if (Scope::rank() == 0)
         occupy(&desc->head->caller);
     uint32_t callers = Scope::rank() == 0 ? callers_in(&desc->head->caller) : 0;

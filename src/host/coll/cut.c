@@ -6,7 +6,7 @@
 
 /* One block receives a row from all ranks, and keeps its sums in shared memory. */
 #define LONGEST_PACKET_ROW (32 * SHMEMI_KIB)
-#define MOST_RECEIVED_BY_BLOCK (64 * SHMEMI_KIB)
+#define MOST_RECEIVED_BY_BLOCK (128 * SHMEMI_KIB)
 
 static size_t parts_of(size_t count, size_t each)
 {

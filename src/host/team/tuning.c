@@ -37,6 +37,7 @@ static const rule table[] = {
     {REDUCTIONS, HOST, NETWORKED, SHMEMI_ALGO_PACKETS, .shared = 128 * KIB},
     {ANY, STREAM, ONE_GPU, SHMEMI_ALGO_PACKETS, SHORT, .among_pairs = 2048 * KIB},
     {ANY, STREAM, LINKED, SHMEMI_ALGO_PACKETS, SHORT, .shared = 256 * KIB},
+    {BROADCAST, KERNEL, MAPPED, SHMEMI_ALGO_PACKETS, .fixed = 16 * KIB},
     {ANY, KERNEL, MAPPED, SHMEMI_ALGO_PACKETS, SHORT, .shared = 16 * KIB},
     /* Its packets are the spare words of pSync. It has no work area for anything but flat. */
     {ANY, SHMEMI_FROM_ACTIVE_SET, MAPPED, SHMEMI_ALGO_PACKETS, .fixed = KIB},
@@ -78,9 +79,16 @@ static size_t most_bytes(const rule *limited, int size)
                       UINT32_MAX - 1);
 }
 
+/* A thread waits for a few packets at a time, so with more than these, two syncs are faster. It
+ * gets a broadcast's from one peer, and the others' from all. */
+static uint16_t words_per_thread(shmemi_collective_kind kind, int size)
+{
+    return kind == SHMEMI_BROADCAST ? 16 : shmemi_max(2, shmemi_min(8, 32 / size));
+}
+
 shmemi_choice shmemi_choice_for(shmemi_collective_kind kind, shmemi_tuning_key key)
 {
-    shmemi_choice choice = {0};
+    shmemi_choice choice = {.words_per_thread = words_per_thread(kind, key.size)};
     const rule *next = first_fit(table, kind, key);
     if (next->algorithm == SHMEMI_ALGO_PACKETS)
         choice.least_medium = 1 + shmemi_min(most_bytes(next, key.size), key.packet_room);
@@ -99,6 +107,7 @@ static void force(shmemi_choice *choice, shmemi_tuning_key key)
 {
     if (key.forced == SHMEMI_ALGO_PACKETS) {
         choice->least_medium = 1 + key.packet_room;
+        choice->words_per_thread = UINT16_MAX;
     } else if (key.forced != SHMEMI_ALGO_FLAT || key.path != LARGE) {
         choice->least_medium = 0;
         choice->medium = choice->large = key.forced;
@@ -107,7 +116,7 @@ static void force(shmemi_choice *choice, shmemi_tuning_key key)
 
 shmemi_tuning shmemi_tune(shmemi_tuning_key key)
 {
-    shmemi_tuning tuning = {.packets_per_thread = key.forced == SHMEMI_ALGO_PACKETS ? 1 << 20 : 16};
+    shmemi_tuning tuning = {0};
     for (shmemi_collective_kind kind = 0; kind < SHMEMI_KINDS; kind++) {
         tuning.choices[kind] = shmemi_choice_for(kind, key);
         if (key.forced != SHMEMI_ALGO_AUTO && REDUCTIONS >> kind & 1)
@@ -116,7 +125,8 @@ shmemi_tuning shmemi_tune(shmemi_tuning_key key)
     return tuning;
 }
 
-/* The PEs of one GPU share its room. A link is full with far fewer lanes than a GPU's memory. */
+/* The PEs of one GPU share its multiprocessors, of which a lane takes one. A link is full with far
+ * fewer lanes than a GPU's memory. */
 shmemi_lane_tuning shmemi_tune_lanes(shmemi_tuning_key key)
 {
     return key.path == ONE_GPU ? (shmemi_lane_tuning){128 / key.size, 4 * KIB, 64 * SHMEMI_MIB}
