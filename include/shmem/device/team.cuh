@@ -273,7 +273,7 @@ SHMEMI_FAST int await_in_batches(const uint64_t *arrivals, int ranks, uint64_t e
 template <class Scope, bool Lean = false>
 SHMEMI_FAST void sync_flat(const char *call, const shmemi_team_desc *desc, uint64_t epoch)
 {
-    const bool is_apart = Lean || Scope::has_many_warps;
+    const bool is_apart = Lean || spares_registers || Scope::has_many_warps;
     const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
     if (is_apart && Scope::rank() + 1 >= team.members.size)
         return;
@@ -320,8 +320,6 @@ SHMEMI_FAST void between_syncs(const char *call, const shmemi_team_desc *desc, u
     Scope::sync();
     uint64_t epoch =
         shmemi_ready_value(counter_at(&desc->head->syncs) + 1, in_sequence(desc, digest));
-    if (spares_registers)
-        keep_in_memory(epoch);
     if (Scope::rank() == 0)
         occupy(&desc->head->caller);
     uint32_t callers = Scope::rank() == 0 ? callers_in(&desc->head->caller) : 0;
