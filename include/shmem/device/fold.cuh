@@ -31,17 +31,19 @@ SHMEMI_FAST Fold fold_for(const shmemi_level &level, shmemi_reduce_mode mode, in
 // In these, source_of(rank) and dest_of(rank) give the buffers. One thread reads an element
 // everywhere and then writes it, so they may be the same.
 
-// The loads of `Depth` ranks are in flight together, so they cost one round trip. The caller has
-// the room for them, so that it needs a first value only once.
-template <class Reducer, class Sources, class Dests, int Count, int Depth>
+// The loads of `Depth` ranks are in flight together, so they cost one round trip.
+template <int Count, int Depth, bool HasBounds, class Reducer, class Sources, class Dests>
 SHMEMI_FAST void fold_vector(const Fold &fold, const Reducer &reducer, Sources source_of,
-                             Dests dest_of, size_t at,
-                             Vector<typename Reducer::Item, Count> (&loaded)[Depth])
+                             Dests dest_of, size_t at)
 {
     typedef Vector<typename Reducer::Item, Count> Items;
     typename Reducer::Accumulator sums[Count] = {};
 #pragma unroll 1
     for (int first = 0; first < fold.ranks; first += Depth) {
+        Items loaded[Depth];
+#pragma unroll
+        for (int k = 1; k < Depth && !HasBounds; k++)
+            loaded[k] = {};
 #pragma unroll
         for (int k = 0; k < Depth; k++)
             if (k == 0 || first + k < fold.ranks)
@@ -81,18 +83,19 @@ SHMEMI_FAST void scan_vector(const Fold &fold, const Reducer &reducer, Sources s
     }
 }
 
-template <int Count, int Depth, class Reducer, class Sources, class Dests>
+// Only a user's kernel, which has no launch bounds, needs the first values that calls.cuh asks for.
+template <int Count, int Depth, bool HasBounds = true, class Reducer, class Sources, class Dests>
 SHMEMI_FAST void fold_range(const Fold &fold, const Reducer &reducer, Sources source_of,
                             Dests dest_of, size_t first, size_t end, unsigned rank, unsigned size)
 {
     const unsigned width = Count * sizeof(typename Reducer::Item);
-    Vector<typename Reducer::Item, Count> loaded[width <= 16 ? Depth : 1] = {};
 #pragma unroll 1
     for (size_t at = first + (size_t)rank * width; at < end; at += (size_t)size * width) {
         if (fold.mode >= SHMEMI_INSCAN)
             scan_vector<Count>(fold, reducer, source_of, dest_of, at);
         else
-            fold_vector(fold, reducer, source_of, dest_of, at, loaded);
+            fold_vector<Count, width <= 16 ? Depth : 1, HasBounds>(fold, reducer, source_of,
+                                                                   dest_of, at);
     }
 }
 
@@ -106,8 +109,8 @@ SHMEMI_FAST void fold_bytes(const Fold &fold, const Reducer &reducer, Sources so
     const int count = 16 % item != 0 ? 1 : 16 / item < MostItems ? 16 / item : MostItems;
     size_t whole = count > 1 && is_aligned ? nbytes / (count * item) * (count * item) : 0;
     if (count > 1)
-        fold_range<count, Depth>(fold, reducer, source_of, dest_of, 0, whole, rank, size);
-    fold_range<1, Depth>(fold, reducer, source_of, dest_of, whole, nbytes, rank, size);
+        fold_range<count, Depth, false>(fold, reducer, source_of, dest_of, 0, whole, rank, size);
+    fold_range<1, Depth, false>(fold, reducer, source_of, dest_of, whole, nbytes, rank, size);
 }
 
 } // namespace shmemi
