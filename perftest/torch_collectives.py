@@ -21,6 +21,8 @@ MOST_ITERATIONS = 200
 REPEATS = 3
 # Its kernels for sums exist for these team sizes only.
 TWO_SHOT_SIZES = (2, 4, 8)
+# With more ranks on one GPU, its kernels hang on a larger source.
+MOST_SHARERS, MOST_SHARED_BYTES = 4, 2 << 20
 
 Call = Callable[[], object]
 
@@ -51,16 +53,22 @@ def measure(call: Call) -> float:
     return seconds_per_call(call, min(fitting, MOST_ITERATIONS), REPEATS)
 
 
+def takes_two_shots(source: torch.Tensor) -> bool:
+    ranks = dist.get_world_size()
+    is_crowded = ranks > MOST_SHARERS * torch.cuda.device_count()
+    return ranks in TWO_SHOT_SIZES and not (is_crowded and source.nbytes > MOST_SHARED_BYTES)
+
+
 def sums(source: torch.Tensor, dest: torch.Tensor, group: str) -> Iterator[Call]:
     operators = torch.ops.symm_mem
     if source.nbytes <= 2 << 20:
         yield lambda: operators.one_shot_all_reduce_out(source, "sum", group, dest)
-    if dist.get_world_size() in TWO_SHOT_SIZES:
+    if takes_two_shots(source):
         yield lambda: operators.two_shot_all_reduce_out(source, "sum", group, dest)
 
 
 def scattered_sums(source: torch.Tensor, dest: torch.Tensor, group: str) -> Iterator[Call]:
-    if dist.get_world_size() in TWO_SHOT_SIZES and dest.nbytes % 16 == 0:
+    if takes_two_shots(source) and dest.nbytes % 16 == 0:
         yield lambda: torch.ops.symm_mem.reduce_scatter_out(source, group, False, dest)
 
 

@@ -16,7 +16,7 @@ static void check_usable(size_t nbytes)
 static void check_refusal(void)
 {
     /* The memory file begins with control words and the teams' areas. */
-    const size_t control = 5 * MIB + 50 * MIB;
+    const size_t control = 5 * MIB + 48 * MIB;
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     if (shmem_my_pe() == shmem_n_pes() - 1)

@@ -29,7 +29,8 @@ typedef enum {
     SHMEMI_KINDS
 } shmemi_collective_kind;
 
-/* Up to this size of a block, a mapped team's call on the GPU takes one trip. */
+/* Up to this size of a block, a mapped team's call on the GPU takes one trip, given threads and
+ * room enough. */
 #define SHMEMI_SHORT_BYTES 4096
 
 /* By the bytes of a block, a collective goes by packets, then by `medium`, and then by `large`. */

@@ -3,6 +3,7 @@
 #ifndef SHMEMI_EXCHANGE_CUH
 #define SHMEMI_EXCHANGE_CUH
 
+#include "blocks.cuh"
 #include "kernel_round.cuh"
 #include "steps.cuh"
 #include "swap.cuh"
@@ -40,7 +41,8 @@ SHMEMI_RARE void check_blocks(OnStack<const Call> given_at, shmemi_collective_ki
                   kind == SHMEMI_ALLTOALL ? all : given.nbytes());
 }
 
-// On any path. One scope is too slow for a relay to gain.
+// In a team that is not mapped, where the table says flat. One scope is too slow for a relay to
+// gain.
 template <class Scope, shmemi_collective_kind Kind> SHMEMI_FAST void get_blocks(const Call &given)
 {
 #pragma unroll 1

@@ -96,12 +96,11 @@ template <class T, class Epilogue> struct SummingRows {
     }
 };
 
-// The range may be empty.
 template <class T, class Epilogue>
 SHMEMI_FAST auto load_ahead(const SummingRows<T, Epilogue> &work, const shmemi_flat_call &call,
                             shmemi_range range) -> decltype(load_for(work.epilogue, 0, 0))
 {
-    return load_for(work.epilogue, range.count ? range.first / call.row_bytes : 0, 0);
+    return load_for(work.epilogue, range.first / call.row_bytes, 0);
 }
 
 // Their sums are in global memory.

@@ -3,7 +3,7 @@
 #ifndef SHMEMI_SWAP_CUH
 #define SHMEMI_SWAP_CUH
 
-#include "blocks.cuh"
+#include "team.cuh"
 
 namespace shmemi
 {

@@ -219,8 +219,8 @@ SHMEMI_RARE void spin_for_arrivals(const char *call, const shmemi_team_desc *des
                            neighbour(desc->levels[SHMEMI_WHOLE_TEAM], -step));
 }
 
-// Three ways to wait for the flags of all steps from 1. Each returns the step whose flag is late,
-// or one beyond the last.
+// Three ways to wait for the flags of all steps from 1. Each returns the step from which to go on
+// waiting, which is beyond the last if all have come.
 
 template <class Scope>
 SHMEMI_FAST int await_apart(const uint64_t *arrivals, int ranks, uint64_t epoch)

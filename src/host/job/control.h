@@ -44,7 +44,7 @@ typedef struct {
 } shmemi_acquaintance;
 
 /* The work areas of all slots. The world's is largest, and then those that splits take first. */
-#define SHMEMI_WORK_AREAS_BYTES (50 * SHMEMI_MIB)
+#define SHMEMI_WORK_AREAS_BYTES (48 * SHMEMI_MIB)
 
 #define SHMEMI_SYNC_BYTES (SHMEM_SYNC_SIZE * sizeof(long))
 #define SHMEMI_MOST_SHADOWED_BYTES (64 * SHMEMI_MIB)

@@ -11,8 +11,8 @@
 #define MOST_STEP_LANES 16
 #define MOST_FLAT_LANES 128
 #define MOST_PAIR_LANES 32
-/* The packets of a mapped team's 4 KiB. */
-#define WANTED_PLACE (8 * SHMEMI_KIB)
+/* A short call's packets. */
+#define WANTED_PLACE ((size_t)2 * SHMEMI_SHORT_BYTES)
 
 typedef struct {
     int *domain_of, *place_of; /* by rank; domains count in the order of their first ranks */

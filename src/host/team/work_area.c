@@ -11,8 +11,8 @@ static const struct {
     int slots;
     size_t nbytes;
 } areas[] = {{1, 12 * SHMEMI_MIB},
-             {6, 2 * SHMEMI_MIB},
-             {17, 512 * SHMEMI_KIB},
+             {5, 2 * SHMEMI_MIB},
+             {18, 512 * SHMEMI_KIB},
              {SHMEMI_TEAM_SLOTS - 24, 16 * SHMEMI_KIB}};
 
 /* Its offset, and its size. */
