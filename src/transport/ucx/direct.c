@@ -51,8 +51,7 @@ static void on_finished(void *request, ucs_status_t status, void *user_data)
 {
     ep_op *op = user_data;
     if (status != UCS_OK)
-        shmemi_die(EP_WORK, "cannot transfer with PE %d: %s", op->transfer.pe,
-                   ucs_status_string(status));
+        shmemi_die_of_link("transfer with", op->transfer.pe, status);
     op->requests--;
     ucp_request_free(request);
 }

@@ -10,7 +10,7 @@ transport_state shmemi_transport;
 void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action)
 {
     if (status != UCS_OK)
-        shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, ep->pe, ucs_status_string(status));
+        shmemi_die_of_link(action, ep->pe, status);
 }
 
 static shmemi_ep *find(shmemi_channel *channel, int pe, bool opened_here, uint32_t opener_channel)

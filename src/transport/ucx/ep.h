@@ -21,6 +21,8 @@
 #define EP_PIECES 32
 #define EP_WORK "network transfer"
 
+_Noreturn void shmemi_die_of_link(const char *action, int pe, ucs_status_t status);
+
 typedef struct ep_op {
     STAILQ_ENTRY(ep_op) next;
     uint64_t number; /* from 1, in the order of submission */

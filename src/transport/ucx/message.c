@@ -4,6 +4,7 @@
 #include "common/basics.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define MAX_SPARE_MESSAGES 64
 
@@ -32,11 +33,19 @@ static void recycle(shmemi_channel *channel, ep_message *message)
     channel->spare_count++;
 }
 
+void shmemi_die_of_link(const char *action, int pe, ucs_status_t status)
+{
+    const unsigned launcher_grace_s = 1;
+    sleep(
+        launcher_grace_s); /* if that PE has failed, its message or the launcher's has the cause */
+    shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, pe, ucs_status_string(status));
+}
+
 static void on_sent(void *request, ucs_status_t status, void *user_data)
 {
     ep_message *message = user_data;
     if (status != UCS_OK && status != UCS_ERR_CANCELED)
-        shmemi_die(EP_WORK, "cannot send to PE %d: %s", message->pe, ucs_status_string(status));
+        shmemi_die_of_link("send to", message->pe, status);
     message->channel->sends_running--;
     if (message->rendezvous.sender)
         message->rendezvous.sender->requests--;
