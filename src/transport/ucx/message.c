@@ -35,9 +35,9 @@ static void recycle(shmemi_channel *channel, ep_message *message)
 
 void shmemi_die_of_link(const char *action, int pe, ucs_status_t status)
 {
+    /* If that PE has failed, its message or the launcher's has the cause. */
     const unsigned launcher_grace_s = 1;
-    sleep(
-        launcher_grace_s); /* if that PE has failed, its message or the launcher's has the cause */
+    sleep(launcher_grace_s);
     shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, pe, ucs_status_string(status));
 }
 
