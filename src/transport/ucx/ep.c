@@ -4,8 +4,17 @@
 #include "common/deadline.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 transport_state shmemi_transport;
+
+void shmemi_die_of_link(const char *action, int pe, ucs_status_t status)
+{
+    /* If that PE has failed, its message or the launcher's has the cause. */
+    const unsigned launcher_grace_s = 1;
+    sleep(launcher_grace_s);
+    shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, pe, ucs_status_string(status));
+}
 
 void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action)
 {

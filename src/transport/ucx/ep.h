@@ -21,8 +21,6 @@
 #define EP_PIECES 32
 #define EP_WORK "network transfer"
 
-_Noreturn void shmemi_die_of_link(const char *action, int pe, ucs_status_t status);
-
 typedef struct ep_op {
     STAILQ_ENTRY(ep_op) next;
     uint64_t number; /* from 1, in the order of submission */
@@ -177,6 +175,7 @@ void shmemi_ep_enqueue(shmemi_ep *ep, ep_op *op);
 void shmemi_ep_retire(shmemi_ep *ep, ep_op_queue *queue);
 /* The lowest number that is not released; EP_NONE if all are. */
 uint64_t shmemi_ep_first_held(const shmemi_ep *ep);
+_Noreturn void shmemi_die_of_link(const char *action, int pe, ucs_status_t status);
 void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action);
 
 #endif

@@ -4,7 +4,6 @@
 #include "common/basics.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #define MAX_SPARE_MESSAGES 64
 
@@ -31,14 +30,6 @@ static void recycle(shmemi_channel *channel, ep_message *message)
     }
     SLIST_INSERT_HEAD(&channel->spare_messages, message, next);
     channel->spare_count++;
-}
-
-void shmemi_die_of_link(const char *action, int pe, ucs_status_t status)
-{
-    /* If that PE has failed, its message or the launcher's has the cause. */
-    const unsigned launcher_grace_s = 1;
-    sleep(launcher_grace_s);
-    shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, pe, ucs_status_string(status));
 }
 
 static void on_sent(void *request, ucs_status_t status, void *user_data)
