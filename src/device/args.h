@@ -55,11 +55,14 @@ enum {
 };
 
 /* A family reduces a dtype, and takes a shmemi_operation; or copies, and takes nothing; or sums the
- * rows of a dtype, and takes a shmemi_rmsnorm. */
+ * rows of a dtype, and takes a shmemi_rmsnorm. One that widens is like the first, with only a grid.
+ */
 #define SHMEMI_REDUCING(dtype) (8 + (dtype))
 #define SHMEMI_COPYING SHMEMI_REDUCING(SHMEMI_DTYPE_)
 #define SHMEMI_NORMING(dtype) (SHMEMI_GPU_DTYPES + (dtype)-SHMEMI_DTYPE_float)
-#define SHMEMI_FAMILIES SHMEMI_NORMING(SHMEMI_DTYPE_bfloat16 + 1)
+#define SHMEMI_WIDENING(dtype) \
+    (SHMEMI_NORMING(SHMEMI_DTYPE_bfloat16 + 1) + (dtype)-SHMEMI_DTYPE_half)
+#define SHMEMI_FAMILIES SHMEMI_WIDENING(SHMEMI_DTYPE_bfloat16 + 1)
 #define SHMEMI_KERNEL_OF(family, member) \
     (SHMEMI_KERNEL_FAMILIES + (family)*SHMEMI_FAMILY_SIZE + (member))
 #define SHMEMI_KERNELS SHMEMI_KERNEL_OF(SHMEMI_FAMILIES, 0)

@@ -104,6 +104,7 @@ typedef struct {
 typedef struct {
     shmemi_flat_call call;
     shmemi_operation operation;
+    bool widens;   /* dest gets the accumulators of 16-bit floats */
     bool *refused; /* set by the time that the ticket finishes, if the GPU was too full */
 } shmemi_flat_args;
 

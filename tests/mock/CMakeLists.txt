@@ -32,7 +32,7 @@ endforeach()
 target_link_options(mock_branches PRIVATE LINKER:--wrap=shmemi_ask_about_capture
                     LINKER:--wrap=shmemi_set_capture_tips)
 
-foreach(name gpus links shares)
+foreach(name domains gpus links shares)
   add_executable(mock_${name} test_${name}.c $<TARGET_OBJECTS:shmem_wrappers>)
   target_link_libraries(mock_${name} PRIVATE mock_device shmem_base)
 endforeach()
@@ -42,6 +42,7 @@ foreach(node ISLAND=4 ISLAND=2 ISLAND=1 NO_ATOMICS=1)
   string(TOLOWER ${name} name)
   shmem_add_run(mock.gpus.${name} PES 4 COMMAND mock_gpus ENV ${on_mock} MOCK_GPUS=4 MOCK_${node})
 endforeach()
+shmem_add_test(mock.domains COMMAND mock_domains ENV ${on_mock} PES 3 4 PATHS shm2)
 shmem_add_run(mock.links PES 3 COMMAND mock_links ENV ${on_mock} MOCK_GPUS=3)
 shmem_add_run(mock.shares PES 3 COMMAND mock_shares ENV CAUSEWAY_MPS=off)
 

@@ -62,31 +62,33 @@ static char *on_rank(const shmemi_flat_call *call, const char *address, int rank
 static void store_result(const shmemi_reducer *reducer, char *dest, any_number accumulator)
 {
     any_number room;
-    memcpy(dest, shmemi_conclude(reducer, &accumulator, &room, 1), reducer->item_size);
+    memcpy(dest, shmemi_conclude(reducer, &accumulator, &room, 1), shmemi_result_size(reducer));
 }
 
-static void reduce_element(const shmemi_flat_call *call, const shmemi_reducer *reducer, size_t at)
+static void reduce_element(const shmemi_flat_call *call, const shmemi_reducer *reducer,
+                           size_t index)
 {
+    const char *dest = call->dest + index * shmemi_result_size(reducer);
     const shmemi_level *team = &call->desc.levels[SHMEMI_WHOLE_TEAM];
     any_number accumulator = {0}, next = {0};
     for (int rank = 0; rank < team->members.size; rank++) {
-        const char *item = on_rank(call, call->source + at, rank);
+        const char *item = on_rank(call, call->source + index * reducer->item_size, rank);
         if (reducer->widen)
             reducer->widen(&next, item, 1);
         else
             memcpy(&next, item, reducer->item_size);
         if (call->mode == SHMEMI_EXSCAN)
-            store_result(reducer, on_rank(call, call->dest + at, rank), accumulator);
+            store_result(reducer, on_rank(call, dest, rank), accumulator);
         if (rank == 0)
             memcpy(&accumulator, &next, sizeof next);
         else
             reducer->combine(&accumulator, &next, 1, NULL);
         if (call->mode == SHMEMI_INSCAN)
-            store_result(reducer, on_rank(call, call->dest + at, rank), accumulator);
+            store_result(reducer, on_rank(call, dest, rank), accumulator);
     }
     for (int rank = 0; rank < team->members.size && call->mode < SHMEMI_INSCAN; rank++)
         if (shmemi_gets_slice(call->mode, call->root, team->rank, rank))
-            store_result(reducer, on_rank(call, call->dest + at, rank), accumulator);
+            store_result(reducer, on_rank(call, dest, rank), accumulator);
 }
 
 /* Without a team, it only counts its runs at `dest`. */
@@ -99,8 +101,12 @@ static bool reduce_slice(mock_work *work)
     }
     CHECK(((uintptr_t)call->dest | (uintptr_t)call->source) % 16 == 0);
     shmemi_reducer reducer = shmemi_standard_reducer(work->flat.operation);
-    for (size_t at = 0; at < call->nbytes; at += reducer.item_size)
-        reduce_element(call, &reducer, at);
+    if (work->flat.widens) {
+        CHECK(reducer.widen && call->mode == SHMEMI_SCATTERED);
+        reducer.narrow = NULL;
+    }
+    for (size_t index = 0; index < call->nbytes / reducer.item_size; index++)
+        reduce_element(call, &reducer, index);
     return true;
 }
 
@@ -285,6 +291,8 @@ mock_work mock_kernel_work(CUfunction function, void **arguments)
         work.step = step_flat;
         work.flat.call = *(shmemi_flat_call *)arguments[0];
         work.flat.operation = *(shmemi_operation *)arguments[1];
+        work.flat.widens = kernel >= SHMEMI_KERNEL_OF(SHMEMI_WIDENING(SHMEMI_DTYPE_half), 0);
+        mock.widened_bytes += work.flat.widens ? work.flat.call.nbytes : 0;
         work.flat.claim = *(shmemi_claim *)arguments[2];
     }
     return work;

@@ -24,6 +24,7 @@ typedef struct {
     _Atomic bool stalled;          /* no stream moves */
     _Atomic bool crashed;          /* a kernel has; nothing moves, and queries say so */
     _Atomic unsigned failing_call; /* counts down to the driver call that fails */
+    _Atomic size_t widened_bytes;  /* that kernels were launched to reduce to accumulators */
     unsigned idle_odds; /* of the chances to take a step, all but one in this many pass unused */
     void (*_Atomic observe)(void); /* looks at memory after every step, as a running kernel could */
 } mock_switches;

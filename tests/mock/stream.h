@@ -29,6 +29,7 @@ typedef struct mock_work {
             shmemi_flat_call call;
             shmemi_operation operation;
             shmemi_claim claim;
+            bool widens;
         } flat;
     };
 } mock_work;

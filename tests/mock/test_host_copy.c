@@ -50,7 +50,8 @@ static void start_reduction(host_call *call, char *runs)
 {
     *call = (host_call){.copy.dest = runs};
     *runs = 0;
-    shmemi_flat_args reduction = {{.dest = runs, .nbytes = 4}, {.dtype = 4}, &call->refused};
+    shmemi_flat_args reduction = {
+        {.dest = runs, .nbytes = 4}, {.dtype = 4}, .refused = &call->refused};
     start_task(call, (shmemi_gpu_task){SHMEMI_TASK_REDUCTION, .reduction = &reduction});
 }
 

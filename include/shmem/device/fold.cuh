@@ -32,12 +32,11 @@ SHMEMI_FAST Fold fold_for(const shmemi_level &level, shmemi_reduce_mode mode, in
 // everywhere and then writes it, so they may be the same.
 
 // The loads of `Depth` ranks are in flight together, so they cost one round trip.
-template <int Count, int Depth, bool HasBounds, class Reducer, class Sources, class Dests>
-SHMEMI_FAST void fold_vector(const Fold &fold, const Reducer &reducer, Sources source_of,
-                             Dests dest_of, size_t at)
+template <int Depth, bool HasBounds, class Reducer, class Sources, int Count>
+SHMEMI_FAST void accumulate_ranks(const Fold &fold, const Reducer &reducer, Sources source_of,
+                                  size_t at, typename Reducer::Accumulator (&sums)[Count])
 {
     typedef Vector<typename Reducer::Item, Count> Items;
-    typename Reducer::Accumulator sums[Count] = {};
 #pragma unroll 1
     for (int first = 0; first < fold.ranks; first += Depth) {
         Items loaded[Depth];
@@ -55,6 +54,15 @@ SHMEMI_FAST void fold_vector(const Fold &fold, const Reducer &reducer, Sources s
             accumulate(reducer, sums, loaded[k].items, k == 0 && first == 0);
         }
     }
+}
+
+template <int Count, int Depth, bool HasBounds, class Reducer, class Sources, class Dests>
+SHMEMI_FAST void fold_vector(const Fold &fold, const Reducer &reducer, Sources source_of,
+                             Dests dest_of, size_t at)
+{
+    typedef Vector<typename Reducer::Item, Count> Items;
+    typename Reducer::Accumulator sums[Count] = {};
+    accumulate_ranks<Depth, HasBounds>(fold, reducer, source_of, at, sums);
     Items result;
     conclude(reducer, result.items, sums);
 #pragma unroll 2

@@ -212,15 +212,17 @@ shmemi_status shmemi_launch_claimed_reduction(shmemi_flat_args args, shmemi_clai
 {
     /* Each block claims the work, and counts itself out. */
     shape grid = grid_for(&args.call, 1, FEW_BLOCKS);
-    return shmemi_launch_here(kernels_of(SHMEMI_REDUCING(args.operation.dtype)).grid, grid,
+    int dtype = args.operation.dtype;
+    int family = args.widens ? SHMEMI_WIDENING(dtype) : SHMEMI_REDUCING(dtype);
+    return shmemi_launch_here(kernels_of(family).grid, grid,
                               (void *[]){&args.call, &args.operation, &claim}, stream, false);
 }
 
 shmemi_status shmemi_launch_refused_reductions(shmemi_claim refused, CUstream stream)
 {
     void *arguments[] = {&(shmemi_flat_call){0}, &(shmemi_operation){0}, &refused};
-    for (int dtype = 1; SHMEMI_REDUCING(dtype) < SHMEMI_GPU_DTYPES; dtype++) {
-        CUfunction function = kernels_of(SHMEMI_REDUCING(dtype)).grid;
+    for (int family = SHMEMI_REDUCING(1); family < SHMEMI_FAMILIES; family++) {
+        CUfunction function = kernels_of(family).grid;
         if (function && shmemi_launch_here(function, (shape){1, WARP, 0}, arguments, stream, false))
             return SHMEMI_FAILED;
     }

@@ -13,9 +13,9 @@ static char *scratch_of(const shmemi_reduction *run)
 static void load(const shmemi_reduction *run, char *accumulators, size_t first, size_t count)
 {
     const shmemi_reducer *reducer = &run->reducer;
+    size_t size = shmemi_source_size(reducer);
     shmemi_copy_in(run->set.call, reducer->widen ? scratch_of(run) : accumulators,
-                   shmemi_buffer_at(run->source, first * reducer->item_size),
-                   count * reducer->item_size);
+                   shmemi_buffer_at(run->source, first * size), count * size);
     if (reducer->widen)
         reducer->widen(accumulators, scratch_of(run), count);
 }
@@ -24,13 +24,13 @@ static void load(const shmemi_reduction *run, char *accumulators, size_t first, 
 static void store(const shmemi_reduction *run, char *accumulators, size_t first, size_t count)
 {
     const shmemi_reducer *reducer = &run->reducer;
+    size_t size = shmemi_result_size(reducer);
     if (count == 0)
         return;
     if (run->args.mode == SHMEMI_EXSCAN && run->set.level.rank == 0)
         memset(accumulators, 0, count * reducer->accumulator_size);
-    shmemi_copy_out(run->set.call, shmemi_buffer_at(run->dest, first * reducer->item_size),
-                    shmemi_conclude(reducer, accumulators, scratch_of(run), count),
-                    count * reducer->item_size);
+    shmemi_copy_out(run->set.call, shmemi_buffer_at(run->dest, first * size),
+                    shmemi_conclude(reducer, accumulators, scratch_of(run), count), count * size);
 }
 
 void shmemi_reduce_by_packets(const shmemi_reduction *run)

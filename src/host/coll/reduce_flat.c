@@ -34,7 +34,7 @@ static char *in_reach(shmemi_segment_id segment, const char *address, int pe)
 static const char *read_tile(const tiles *args, const char *source, int rank, bool copy)
 {
     int pe = shmemi_member(&args->set->level.members, rank);
-    size_t nbytes = args->count * args->reducer->item_size;
+    size_t nbytes = args->count * shmemi_source_size(args->reducer);
     const char *items = in_reach(args->source_segment, source, pe);
     if (!items) {
         shmemi_get(args->set->call, SHMEMI_DEFAULT_CTX, args->items, source, nbytes, 1, pe);
@@ -49,7 +49,7 @@ static const char *read_tile(const tiles *args, const char *source, int rank, bo
 
 static void write_tile(const tiles *args, char *dest, int first_rank, int ranks)
 {
-    size_t nbytes = args->count * args->reducer->item_size;
+    size_t nbytes = args->count * shmemi_result_size(args->reducer);
     const char *items =
         shmemi_conclude(args->reducer, args->accumulators, args->items, args->count);
     for (int rank = first_rank; rank < first_rank + ranks; rank++) {
@@ -104,8 +104,8 @@ void shmemi_reduce_flat(const shmemi_pe_set *set, const shmemi_reducer *reducer,
     args.items = args.wide + nbytes;
     for (size_t first = 0; first < count; first += most) {
         args.count = shmemi_min(most, count - first);
-        reduce_tile(&args, mode, root, dest + first * reducer->item_size,
-                    source + first * reducer->item_size);
+        reduce_tile(&args, mode, root, dest + first * shmemi_result_size(reducer),
+                    source + first * shmemi_source_size(reducer));
     }
     free(args.accumulators);
     shmemi_quiet(set->call, SHMEMI_DEFAULT_CTX);

@@ -25,6 +25,7 @@ void shmemi_reduce_on_gpu(const shmemi_pe_set *set, const shmemi_reducer *reduce
                                         shmemi_offset_in(SHMEMI_DEVICE_HEAP, dest)},
                               .desc.levels = {set->level}},
                              reducer->operation,
+                             reducer->widen && !reducer->narrow,
                              &refused};
     if (count == 0)
         return;
@@ -35,14 +36,13 @@ void shmemi_reduce_on_gpu(const shmemi_pe_set *set, const shmemi_reducer *reduce
         shmemi_reduce_flat(set, reducer, mode, root, dest, source, count);
 }
 
-/* Between domains, partial sums must keep their accumulators' type, and a kernel writes items. */
 bool shmemi_suits_gpu(const shmemi_reduction *run)
 {
     const shmemi_reducer *reducer = &run->reducer;
     int dtype = reducer->operation.dtype;
     return dtype && dtype != SHMEMI_DTYPE_longdouble && run->args.algorithm == SHMEMI_ALGO_FLAT &&
-           (run->args.desc->flat || (run->args.by_domains && !reducer->widen &&
-                                     run->args.count * reducer->item_size >= LEAST_BY_DOMAINS));
+           (run->args.desc->flat ||
+            (run->args.by_domains && run->args.count * reducer->item_size >= LEAST_BY_DOMAINS));
 }
 
 bool shmemi_can_stage_on_gpu(const shmemi_reduction *run)
@@ -54,7 +54,7 @@ bool shmemi_can_stage_on_gpu(const shmemi_reduction *run)
 
 static shmemi_range slice_of(const shmemi_reduction *run, size_t count, int index, int owners)
 {
-    return shmemi_slice(count, 128 / run->reducer.item_size, index, owners);
+    return shmemi_slice(count, SHMEMI_LINE / run->reducer.item_size, index, owners);
 }
 
 static void keep_from(const shmemi_reduction *run, size_t first, shmemi_range staged, int pe)
@@ -66,6 +66,15 @@ static void keep_from(const shmemi_reduction *run, size_t first, shmemi_range st
             run->set.call, shmemi_buffer_at(run->dest, (kept.first - run->args.kept.first) * size),
             shmemi_location_of(run->set.team->gpu.staging + (kept.first - first) * size),
             kept.count * size, pe, false);
+}
+
+/* Where a domain's sums are wider than the elements, they lie after those. */
+static size_t most_staged(const shmemi_reduction *run)
+{
+    const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
+    const shmemi_reducer *reducer = &run->reducer;
+    size_t sum_size = reducer->widen && !gpu->desc.flat ? reducer->accumulator_size : 0;
+    return gpu->staging_bytes / (reducer->item_size + sum_size) / SHMEMI_VECTOR * SHMEMI_VECTOR;
 }
 
 /* These two reduce the staged elements, which are `count` from `first` on. */
@@ -84,7 +93,7 @@ static void reduce_mapped(const shmemi_reduction *run, size_t first, size_t coun
 }
 
 /* The rail stands for the whole team there, with its own flags. */
-static void reduce_along_rail(const shmemi_reduction *run, char *part, size_t count)
+static void reduce_along_rail(const shmemi_reduction *run, char *part, char *sums, size_t count)
 {
     shmemi_team_desc rail = *run->args.desc;
     rail.levels[SHMEMI_WHOLE_TEAM] = rail.levels[SHMEMI_OWN_RAIL];
@@ -94,7 +103,8 @@ static void reduce_along_rail(const shmemi_reduction *run, char *part, size_t co
                                {&rail, .count = count, .kept = {0, count}, .mode = SHMEMI_TO_ALL,
                                 .algorithm = SHMEMI_ALGO_FLAT},
                                {part, true},
-                               {part, true}};
+                               {sums, true}};
+    across.reducer.widen = NULL;
     across.set.level = rail.levels[SHMEMI_WHOLE_TEAM];
     shmemi_reduce_in_chunks(&across);
 }
@@ -104,14 +114,16 @@ static void reduce_by_domains(const shmemi_reduction *run, size_t first, size_t 
 {
     const shmemi_team_desc *desc = run->args.desc;
     shmemi_pe_set domain = run->set;
-    shmemi_reducer unscaled = run->reducer;
+    shmemi_reducer partial = run->reducer;
     domain.level = desc->levels[SHMEMI_OWN_DOMAIN];
-    unscaled.operation.scaling = SHMEMI_UNSCALED;
+    partial.operation.scaling = SHMEMI_UNSCALED;
+    partial.narrow = NULL;
     shmemi_range slice = slice_of(run, count, domain.level.rank, desc->rails);
-    char *part = run->set.team->gpu.staging + slice.first * unscaled.item_size;
+    char *staging = run->set.team->gpu.staging, *part = staging + slice.first * partial.item_size;
+    char *sums = partial.widen ? staging + most_staged(run) * partial.item_size : part;
     (shmemi_gpus_map_each_other(domain.level.members) ? shmemi_reduce_on_gpu : shmemi_reduce_flat)(
-        &domain, &unscaled, SHMEMI_SCATTERED, 0, part, part, slice.count);
-    reduce_along_rail(run, part, slice.count);
+        &domain, &partial, SHMEMI_SCATTERED, 0, sums, part, slice.count);
+    reduce_along_rail(run, part, sums, slice.count);
     shmemi_pe_set_sync(&run->set);
     for (int owner = 0; owner < desc->rails; owner++)
         keep_from(run, first, slice_of(run, count, owner, desc->rails),
@@ -123,7 +135,7 @@ static void reduce_by_domains(const shmemi_reduction *run, size_t first, size_t 
 void shmemi_reduce_staged_on_gpu(const shmemi_reduction *run)
 {
     const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
-    size_t size = run->reducer.item_size, most = gpu->staging_bytes / size;
+    size_t size = run->reducer.item_size, most = most_staged(run);
     for (size_t first = 0; first < run->args.count; first += most) {
         size_t count = shmemi_min(most, run->args.count - first);
         shmemi_copy_in(run->set.call, gpu->staging, shmemi_buffer_at(run->source, first * size),

@@ -4,7 +4,8 @@
 
 #include "host/coll/reduce_chunks.h"
 
-/* As shmemi_reduce_flat(), for aligned buffers in device heaps that all map. */
+/* As shmemi_reduce_flat(), for aligned buffers in device heaps that all map. Results can be wider
+ * than the sources only if they are scattered. */
 void shmemi_reduce_on_gpu(const shmemi_pe_set *set, const shmemi_reducer *reducer,
                           shmemi_reduce_mode mode, int root, char *dest, const char *source,
                           size_t count);

@@ -53,11 +53,12 @@ collective_refuses(no-status "GPU block .*: .*9 .*8")
 shmem_test_program(gpu_frameworks frameworks.cu)
 function(framework_test pes)
   shmem_add_test(gpu.frameworks GPU PES ${pes} PATHS ${ARGN} ENV SHMEM_TIMEOUT=10
-                 COMMAND gpu_frameworks same-bits scaled messages dependent rmsnorm epilogue large)
+                 COMMAND gpu_frameworks same-bits scaled halves messages dependent rmsnorm epilogue
+                         large)
 endfunction()
 framework_test(2 mapped)
 framework_test(3 mapped tcp1)
-framework_test(4 mapped)
+framework_test(4 mapped tcp2)
 framework_test(5 tcp2)
 framework_test(8 mapped)
 

@@ -126,6 +126,20 @@ static void scaled(Member &me)
     }
 }
 
+// Between nodes, a kernel makes each node's sums as floats. The last count takes several rounds.
+static void halves_from_host(Member &me)
+{
+    for (size_t count : {140003, 800002}) {
+        auto *wide = me.fill((__nv_bfloat16 *)sources->in(ORDINARY), count);
+        CHECK_EQ(shmemx_bfloat16_sum_reduce(me.team, wide, wide, count), 0);
+        expect("a bfloat16 sum", wide, count, [&](size_t i) { return me.sum<__nv_bfloat16>(i); });
+        auto *fine = me.fill((__half *)sources->in(SYMMETRIC), count);
+        CHECK_EQ(shmemx_half_avg_reduce(me.team, fine, fine, count), 0);
+        expect("a half average", fine, count,
+               [&](size_t i) { return me.sum<__half>(i) / me.size; });
+    }
+}
+
 template <class Enqueue> static void replay(int times, Enqueue enqueue)
 {
     Graph graph(stream, enqueue);
@@ -322,6 +336,7 @@ int main(int, char **argv)
         CHECK_EQ(shmemx_team_create(members.data(), (int)members.size(), nullptr, 0, &listed), 0);
     run_cases(argv + 1, {{"same-bits", on_both_teams<same_bits>},
                          {"scaled", on_both_teams<scaled>},
+                         {"halves", on_both_teams<halves_from_host>},
                          {"messages", on_both_teams<messages>},
                          {"dependent", on_both_teams<dependent_messages>},
                          {"rmsnorm", on_both_teams<rmsnorm>},
