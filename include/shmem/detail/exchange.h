@@ -120,7 +120,7 @@ SHMEMI_INLINE shmemi_range shmemi_relayed_slice(shmemi_range whole, int index, i
 {
     shmemi_range slice = {0, 0};
     if (index != spared)
-        slice = shmemi_slice(whole.count, 128, index - (spared >= 0 && index > spared),
+        slice = shmemi_slice(whole.count, SHMEMI_LINE, index - (spared >= 0 && index > spared),
                              parts - (spared >= 0));
     slice.first += whole.first;
     return slice;
@@ -186,7 +186,7 @@ SHMEMI_INLINE size_t shmemi_staged_piece(const shmemi_exchange_args *args, int s
 {
     size_t unit = args->block.rows > 1 ? args->block.width : 1;
     size_t piece = room / ((args->dest_step ? size : 1) + (args->source_step ? size : 1));
-    return piece >= 128 ? piece / 128 * 128 : piece / unit * unit;
+    return piece >= SHMEMI_LINE ? piece / SHMEMI_LINE * SHMEMI_LINE : piece / unit * unit;
 }
 
 SHMEMI_INLINE shmemi_exchange_args shmemi_staged_args(const shmemi_exchange_args *args, int size,

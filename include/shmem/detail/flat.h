@@ -139,7 +139,7 @@ SHMEMI_INLINE bool shmemi_spreads(const shmemi_flat_call *call, const shmemi_rou
 SHMEMI_INLINE shmemi_access shmemi_read_for(const shmemi_flat_call *call, const shmemi_round *round,
                                             int rank)
 {
-    int me = call->desc.levels[SHMEMI_WHOLE_TEAM].rank;
+    int me = shmemi_rank_in(&call->desc);
     int from = !shmemi_spreads(call, round) ? rank : call->is_sliced ? call->root : me;
     return shmemi_access_of(call, round, false, from, me);
 }
@@ -147,7 +147,7 @@ SHMEMI_INLINE shmemi_access shmemi_read_for(const shmemi_flat_call *call, const 
 SHMEMI_INLINE shmemi_access shmemi_write_for(const shmemi_flat_call *call,
                                              const shmemi_round *round, int rank)
 {
-    int me = call->desc.levels[SHMEMI_WHOLE_TEAM].rank;
+    int me = shmemi_rank_in(&call->desc);
     bool pulls = !shmemi_reduces(call) && !shmemi_spreads(call, round);
     shmemi_access access =
         shmemi_access_of(call, round, true, pulls ? me : rank, pulls ? rank : me);

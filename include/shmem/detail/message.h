@@ -35,8 +35,8 @@ SHMEMI_INLINE shmemi_pair *shmemi_pair_with(const shmemi_team_desc *desc, int ra
 SHMEMI_INLINE shmemi_range shmemi_rest_of(const shmemi_team_desc *desc,
                                           const shmemi_message *message, int lane)
 {
-    shmemi_range rest =
-        shmemi_slice(message->nbytes, 128, lane, shmemi_message_lanes(desc, message->nbytes));
+    shmemi_range rest = shmemi_slice(message->nbytes, SHMEMI_LINE, lane,
+                                     shmemi_message_lanes(desc, message->nbytes));
     uint64_t moved = shmemi_pair_with(desc, message->rank, lane)->moved[message->sends];
     rest.first += moved;
     rest.count -= moved < rest.count ? moved : rest.count;

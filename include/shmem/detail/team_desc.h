@@ -57,18 +57,19 @@ SHMEMI_INLINE uint64_t shmemi_ready_value(uint64_t number, uint64_t digest)
 
 /* Each team has a symmetric work area in host memory and one in the device heap, zero at first.
  * This is their start. */
-typedef struct SHMEMI_ALIGNED(128) {
+typedef struct SHMEMI_ALIGNED(SHMEMI_LINE) {
     uint64_t packet_rounds; /* on the GPU, in units of SHMEMI_PER_KERNEL */
     uint64_t empty_calls;   /* they send nothing, so they show in the digests of later ones */
     uint64_t syncs;
     uint64_t received; /* elements so far, in an alltoallv */
     /* These change by atomics, which would drive the words above out of a multiprocessor's cache.
      */
-    SHMEMI_ALIGNED(128) uint32_t caller; /* the warps that have begun a collective; see occupy() */
-    uint32_t has_heir;                   /* these two are lanes.cuh's */
+    SHMEMI_ALIGNED(SHMEMI_LINE)
+    uint32_t caller;   /* the warps that have begun a collective; see occupy() */
+    uint32_t has_heir; /* these two are lanes.cuh's */
     uint64_t exits;
     bool are_symmetric; /* the buffers of an exchange, as the PEs have found */
-    SHMEMI_ALIGNED(128) uint64_t arrivals[SHMEMI_MAX_FLAT_PES];
+    SHMEMI_ALIGNED(SHMEMI_LINE) uint64_t arrivals[SHMEMI_MAX_FLAT_PES];
 } shmemi_work_area_head;
 
 /* Where a PE's buffers lie, as far as its peers reach into them. */
@@ -145,6 +146,11 @@ typedef struct {
 SHMEMI_INLINE int shmemi_size_of(const shmemi_team_desc *desc)
 {
     return desc->levels[SHMEMI_WHOLE_TEAM].members.size;
+}
+
+SHMEMI_INLINE int shmemi_rank_in(const shmemi_team_desc *desc)
+{
+    return desc->levels[SHMEMI_WHOLE_TEAM].rank;
 }
 
 SHMEMI_INLINE size_t shmemi_buffer_bytes(const shmemi_team_desc *desc)

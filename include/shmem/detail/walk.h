@@ -87,7 +87,7 @@ SHMEMI_INLINE shmemi_chunking shmemi_chunking_of(const shmemi_team_desc *desc,
     uint32_t room = desc->chunk_bytes / chunk->element;
     uint32_t size = shmemi_size_of(desc);
     uint32_t widest = chunk->by_domains ? (uint32_t)desc->widest : size;
-    shmemi_chunking cut = {room, chunk->element < 128 ? 128 / chunk->element : 1,
+    shmemi_chunking cut = {room, chunk->element < SHMEMI_LINE ? SHMEMI_LINE / chunk->element : 1,
                            chunk->by_domains ? (uint32_t)desc->rails : size,
                            chunk->by_domains ? (uint32_t)desc->levels[SHMEMI_OWN_RAIL].members.size
                                              : 1};
@@ -136,9 +136,8 @@ SHMEMI_INLINE shmemi_outcome shmemi_outcome_of(const shmemi_reduce_args *args,
                                                uint32_t count)
 {
     if (chunk->has_blocks) {
-        shmemi_outcome own = {
-            first, shmemi_piece_at(args->desc, chunk, args->desc->levels[SHMEMI_WHOLE_TEAM].rank),
-            count};
+        shmemi_outcome own = {first, shmemi_piece_at(args->desc, chunk, shmemi_rank_in(args->desc)),
+                              count};
         return own;
     }
     shmemi_range kept = shmemi_kept_of(args, first, count);

@@ -66,8 +66,8 @@ SHMEMI_RARE bool sent_block_overlaps(const shmemi_team_desc *desc,
     if (!shmemi_sent_block_meets_source(&args, &desc->blocks[sender], sent_bytes))
         return false;
     compiler_barrier();
-    return !shmemi_sent_block_stays(&args, &desc->blocks[sender], sender,
-                                    desc->levels[SHMEMI_WHOLE_TEAM].rank, source_at_of(args));
+    return !shmemi_sent_block_stays(&args, &desc->blocks[sender], sender, shmemi_rank_in(desc),
+                                    source_at_of(args));
 }
 
 SHMEMI_RARE void check_sent_apart(const char *call, const shmemi_team_desc *desc,
@@ -114,7 +114,7 @@ SHMEMI_RARE void announce_blocks(const char *call, const shmemi_team_desc *desc,
     sync_team<Scope>(call, desc, digest);
     if (Scope::rank() == 0) {
         place_blocks(call, desc, args);
-        if (shmemi_is_receiver(&args, desc->levels[SHMEMI_WHOLE_TEAM].rank))
+        if (shmemi_is_receiver(&args, shmemi_rank_in(desc)))
             check_sent_apart(call, desc, args, sent_bytes);
     }
     Scope::sync();
@@ -142,8 +142,7 @@ SHMEMI_FAST void get_sent_blocks(const char *call, const shmemi_team_desc *desc,
     int turn = 0;
     keep_in_memory(call, desc, turn);
 #pragma unroll 1
-    for (; turn < args.senders && shmemi_is_receiver(&args, desc->levels[SHMEMI_WHOLE_TEAM].rank);
-         turn++) {
+    for (; turn < args.senders && shmemi_is_receiver(&args, shmemi_rank_in(desc)); turn++) {
         const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
         int sender = (team.rank + (unsigned)turn) % args.senders;
         get_sent_block<Scope>(call, args, desc->blocks[sender],

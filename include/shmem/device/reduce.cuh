@@ -30,11 +30,12 @@ SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_desc *desc, voi
     check_items<Item>(call, team, SHMEMI_TO_ALL, dest, nbytes, source, nbytes);
     const NextRound next(call, desc, digest_of(reducer, SHMEMI_TO_ALL, dest, source, nelems));
     Item items[most];
+    const size_t filled = sizeof items < 8 ? sizeof items : 8; // any Item must compile
     uint64_t own = 0;
 #pragma unroll
     for (int i = 0; i < most; i++)
         items[i] = as_global((const Item *)source)[i < nelems ? i : 0];
-    memcpy(&own, (const void *)items, sizeof items < 8 ? sizeof items : 8);
+    memcpy(&own, (const void *)items, filled);
     occupy(&desc->head->caller);
     const uint32_t callers = callers_in(&desc->head->caller);
     const Round round = next.round();
@@ -55,7 +56,7 @@ SHMEMI_FAST void reduce_word(const char *call, const shmemi_team_desc *desc, voi
             if (rank != team.rank &&
                 !receive_quickly(as_global(round.places(rank)), round.flag, data))
                 return round.places(rank);
-            memcpy((void *)items, &data, sizeof items < 8 ? sizeof items : 8);
+            memcpy((void *)items, &data, filled);
             accumulate(reducer, sums, items, rank == 0);
         }
         conclude(reducer, items, sums);

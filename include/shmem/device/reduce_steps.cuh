@@ -150,7 +150,7 @@ SHMEMI_FAST void store_chunk(const Chunks &chunks, const shmemi_reduce_args &arg
     char *items = args.dest + chunks.kept.in_dest * sizeof(Item);
     char *scratch = walk.work + args.desc->chunk_bytes;
     bool is_staged = Scope::is_deep && reach != SHMEMI_USABLE;
-    bool is_empty = args.mode == SHMEMI_EXSCAN && args.desc->levels[SHMEMI_WHOLE_TEAM].rank == 0;
+    bool is_empty = args.mode == SHMEMI_EXSCAN && shmemi_rank_in(args.desc) == 0;
     convert_all<Scope>((Item *)(is_staged ? scratch : items),
                        (const Accumulator *)walk.work + chunks.kept.in_chunk, chunks.kept.count,
                        [&](const Accumulator &sum) {

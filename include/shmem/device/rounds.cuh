@@ -157,7 +157,7 @@ template <int Depth>
 SHMEMI_FAST void send_near(const NextRound &next, const Blocks &blocks, Words words, unsigned rank,
                            unsigned size)
 {
-    const int me = next.desc->levels[SHMEMI_WHOLE_TEAM].rank;
+    const int me = shmemi_rank_in(next.desc);
     bool sends = shmemi_sends(blocks.kind, blocks.root, me);
     bool whole = ((uintptr_t)blocks.source | blocks.nbytes) % 8 == 0;
     if (!sends)
@@ -204,7 +204,7 @@ template <int Depth>
 SHMEMI_FAST void send_near_to_all(const NextRound &next, const Blocks &blocks, unsigned rank,
                                   unsigned size)
 {
-    const int me = next.desc->levels[SHMEMI_WHOLE_TEAM].rank, ranks = shmemi_size_of(next.desc);
+    const int me = shmemi_rank_in(next.desc), ranks = shmemi_size_of(next.desc);
     const bool sends = shmemi_sends(blocks.kind, blocks.root, me);
     const bool keeps_own = blocks.kind < SHMEMI_REDUCE;
     const unsigned end = sends ? blocks.nbytes : 1, stride = 8 * size;
@@ -260,8 +260,7 @@ SHMEMI_FAST bool is_in_next_sync(const shmemi_team_desc *desc, int sender)
 // The same for a lane, whose offer does not wait for the packets before it.
 SHMEMI_FAST bool is_in_next_lane(const shmemi_team_desc *desc, int sender)
 {
-    uint64_t calls =
-        shmemi_load_relaxed(&desc->lane_flags[desc->levels[SHMEMI_WHOLE_TEAM].rank].calls);
+    uint64_t calls = shmemi_load_relaxed(&desc->lane_flags[shmemi_rank_in(desc)].calls);
     return (shmemi_load_acquire(&desc->lane_flags[sender].offer.source) >> SHMEMI_OFFER_BITS) %
                16 ==
            (calls + 1) % 16;
@@ -283,8 +282,7 @@ SHMEMI_RARE bool spin_for_round(const char *call, const shmemi_team_desc *desc,
         (unsigned)((const char *)place - desc->packets) / desc->packet_bytes % shmemi_size_of(desc);
     keep_in_memory(call, desc, place, flag, patience, odd_looks, since, sender);
     for (Spin spin;;) {
-        bool asks =
-            spin.turns % 16 == 15 && desc->flat && sender != desc->levels[SHMEMI_WHOLE_TEAM].rank;
+        bool asks = spin.turns % 16 == 15 && desc->flat && sender != shmemi_rank_in(desc);
         bool is_in_sync = asks && is_in_next_sync(desc, sender);
         bool is_gone = is_in_sync || (asks && is_in_next_lane(desc, sender));
         LoadedPacket packet(place);

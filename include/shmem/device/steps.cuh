@@ -183,7 +183,7 @@ SHMEMI_FAST void broadcast_by_tree(const char *call, const shmemi_team_desc *des
     walk.digest = in_sequence(desc, digest);
     walk.phase_index = 1, walk.step_index = 0;
     keep_in_memory(walk);
-    if (walk.desc->levels[SHMEMI_WHOLE_TEAM].rank == walk.chunk.root && walk.work != source)
+    if (shmemi_rank_in(walk.desc) == walk.chunk.root && walk.work != source)
         copy_ragged<OwnSource>(walk.work, source, walk.chunk.count, Scope::rank(), Scope::size());
     walk_on<Scope>(walk);
 }

@@ -71,7 +71,7 @@ SHMEMI_RARE void plan_swap(OnStack<Swap> swap_at)
     int rank = shmemi_rank_at(team.rank, team.members.size, swap.step);
     swap.pe = shmemi_member(&team.members, rank);
     compiler_barrier();
-    shmemi_range half = shmemi_slice(given.nbytes(), 128, team.rank > rank, 2);
+    shmemi_range half = shmemi_slice(given.nbytes(), SHMEMI_LINE, team.rank > rank, 2);
     swap.nbytes = half.count;
     swap.ours = given.dest + rank * given.nbytes() + half.first;
     swap.theirs = swap.ours + (ptrdiff_t)(team.rank - rank) * (ptrdiff_t)given.nbytes();

@@ -15,10 +15,11 @@
 /* A grid's block first looks up the buffers, so each thread has this many vectors to pay for that.
  */
 #define GRID_VECTORS 16
-/* A grid's most blocks for each multiprocessor. Many even out the last wave. Few are for blocks
- * that each pay an atomic, or that may find nothing to do. */
+/* A grid's most blocks for each multiprocessor. Many even out the last wave. Fewer are for blocks
+ * that each pay an atomic, and for those that may find nothing to do. */
 #define MANY_BLOCKS 64
-#define FEW_BLOCKS 8
+#define CLAIMING_BLOCKS 8
+#define UNEVEN_BLOCKS 4
 #define LEAST_PATIENCE_TICKS 20
 
 /* The kernels of one call. */
@@ -211,7 +212,7 @@ shmemi_status shmemi_launch_claimed_reduction(shmemi_flat_args args, shmemi_clai
                                               CUstream stream)
 {
     /* Each block claims the work, and counts itself out. */
-    shape grid = grid_for(&args.call, 1, FEW_BLOCKS);
+    shape grid = grid_for(&args.call, 1, CLAIMING_BLOCKS);
     int dtype = args.operation.dtype;
     int family = args.widens ? SHMEMI_WIDENING(dtype) : SHMEMI_REDUCING(dtype);
     return shmemi_launch_here(kernels_of(family).grid, grid,
@@ -282,7 +283,7 @@ static shmemi_status alltoallv(shmemi_gpu_team team, shmemi_alltoallv_args *args
     series run = begin(team, stream);
     while (shmemi_next_senders(args, team.desc)) {
         shape grid = shape_of_gets(args->capacity / args->senders * args->element, team.desc->flat,
-                                   FEW_BLOCKS);
+                                   UNEVEN_BLOCKS);
         if (args->sends_privately)
             grid.blocks = shmemi_max(grid.blocks, team.desc->pair_lanes);
         unsigned patience = patience_for(shmemi_min(args->capacity * args->element, SHMEMI_GIB));

@@ -154,8 +154,7 @@ __global__ void __launch_bounds__(1024, 1)
     if (blockIdx.x >= desc->pair_lanes)
         return;
     bool has_messages = args.sends_privately;
-    for (int i = threadIdx.x;
-         i < args.senders && shmemi_is_receiver(&args, desc->levels[SHMEMI_WHOLE_TEAM].rank);
+    for (int i = threadIdx.x; i < args.senders && shmemi_is_receiver(&args, shmemi_rank_in(desc));
          i += blockDim.x)
         has_messages |= (desc->blocks[i].source_at & SHMEMI_AS_MESSAGE) != 0;
     if (__syncthreads_or(has_messages))

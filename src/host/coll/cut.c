@@ -113,7 +113,7 @@ static shmemi_reach reach_of(const shmemi_flat_call *call, shmemi_reach reach, c
 
 void shmemi_make_offer(shmemi_flat_call *call, shmemi_offer offsets)
 {
-    int me = call->desc.levels[SHMEMI_WHOLE_TEAM].rank;
+    int me = shmemi_rank_in(&call->desc);
     shmemi_reaches *reaches = &call->reaches;
     bool has_peers = shmemi_size_of(&call->desc) > 1,
          swaps = call->kind == SHMEMI_ALLTOALL && call->dest == call->source;

@@ -86,7 +86,7 @@ static void swap_blocks(const shmemi_pe_set *set, const shmemi_exchange_args *ar
     for (int step = 1; step < level->members.size; step++) {
         int rank = shmemi_rank_at(level->rank, level->members.size, step);
         int pe = shmemi_member(&level->members, rank);
-        shmemi_range half = shmemi_slice(block->width, 128, level->rank > rank, 2);
+        shmemi_range half = shmemi_slice(block->width, SHMEMI_LINE, level->rank > rank, 2);
         for (size_t at = half.first; at < half.first + half.count; at += most) {
             size_t nbytes = shmemi_min(most, half.first + half.count - at);
             char *ours = block->dest + rank * args->dest_step + at;
