@@ -169,15 +169,15 @@ static shmemi_gpu gpu = {
     .close = close_gpu,
 };
 
-static shmemi_status choose_context(int ordinal, shmemi_cuda_state *cuda)
+static shmemi_status choose_context(int ordinal, CUdevice *device, CUcontext *context)
 {
     CUcontext primary;
     if (ordinal == SHMEMI_CURRENT_GPU)
-        return CU_CALL(cuCtxGetCurrent, &cuda->context) || CU_CALL(cuCtxGetDevice, &cuda->device) ||
-               CU_CALL(cuDevicePrimaryCtxRetain, &primary, cuda->device);
-    return CU_CALL(cuDeviceGet, &cuda->device, ordinal) ||
-           CU_CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) ||
-           CU_CALL(cuCtxSetCurrent, cuda->context);
+        return CU_CALL(cuCtxGetCurrent, context) || CU_CALL(cuCtxGetDevice, device) ||
+               CU_CALL(cuDevicePrimaryCtxRetain, &primary, *device);
+    return CU_CALL(cuDeviceGet, device, ordinal) ||
+           CU_CALL(cuDevicePrimaryCtxRetain, context, *device) ||
+           CU_CALL(cuCtxSetCurrent, *context);
 }
 
 static shmemi_status load_kernels(void)
@@ -202,9 +202,12 @@ static bool may_be_under_mps(CUdevice device)
 shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
 {
     shmemi_cuda_state *cuda = &shmemi_cuda;
-    if (choose_context(ordinal, cuda) || CU_CALL(cuCtxGetId, cuda->context, &cuda->context_id) ||
+    CUcontext context;
+    if (choose_context(ordinal, &cuda->device, &context) ||
+        CU_CALL(cuCtxGetId, context, &cuda->context_id) ||
         shmemi_gpu_describe(cuda->device, &gpu.info))
         return SHMEMI_FAILED;
+    cuda->context = context;
     cuda->multiprocessors = gpu.info.multiprocessors;
     if (load_kernels() || shmemi_new_stream(&cuda->setup) ||
         shmemi_new_lasting(sizeof *cuda->mailbox, &cuda->mailbox) || shmemi_host_copy_open() ||

@@ -97,6 +97,12 @@ static CUresult retain_primary(CUcontext *context, CUdevice device)
     return mock_call_fails() ? MOCK_FAILURE : CUDA_SUCCESS;
 }
 
+static CUresult release_primary(CUdevice device)
+{
+    (void)device;
+    return CUDA_SUCCESS;
+}
+
 static CUresult get_current(CUcontext *context)
 {
     *context = stack[depth];
@@ -215,6 +221,7 @@ __attribute__((constructor)) static void install(void)
     driver->cuDeviceGetAttribute = get_attribute;
     driver->cuDeviceGetP2PAttribute = get_pair_attribute;
     driver->cuDevicePrimaryCtxRetain = retain_primary;
+    driver->cuDevicePrimaryCtxRelease = release_primary;
     driver->cuCtxGetCurrent = get_current;
     driver->cuCtxSetCurrent = set_current;
     driver->cuCtxPushCurrent = push;

@@ -9,8 +9,8 @@
 
 typedef struct {
     CUdevice device;
-    CUcontext context;
     unsigned long long context_id; /* a reset keeps the handle, but not this */
+    _Atomic(CUcontext) context;    /* set after those two, which other threads may then read */
     int multiprocessors, under_mps;
     CUstream setup;
     shmemi_mailbox *mailbox;
