@@ -94,6 +94,20 @@ static void wait_for_trickle(void)
     }
 }
 
+/* PE 1 fails while the others send to it. That they lose their links is no news. */
+static void send_to_lost_pe(void)
+{
+    static char bytes[64 * KIB];
+    if (shmem_my_pe() == 1) {
+        usleep(100000);
+        shmem_long_p(&word, 1, shmem_n_pes());
+    }
+    for (;;) {
+        shmem_putmem(bytes, bytes, sizeof bytes, 1);
+        shmem_quiet();
+    }
+}
+
 int main(int argc, char **argv)
 {
     CHECK_EQ(argc, 2);
@@ -108,6 +122,8 @@ int main(int argc, char **argv)
         wait_while_suspended();
     else if (strcmp(argv[1], "crosswise") == 0)
         wait_crosswise();
+    else if (strcmp(argv[1], "lost") == 0)
+        send_to_lost_pe();
     else if (strcmp(argv[1], "gradual") == 0)
         wait_for_trickle();
     else if (strcmp(argv[1], "at-exit") == 0)
