@@ -61,6 +61,9 @@ framework_test(3 mapped tcp1)
 framework_test(4 mapped tcp2)
 framework_test(5 tcp2)
 framework_test(8 mapped)
+shmem_add_run(gpu.frameworks.unequal-gpus GPU ALONE PES 3
+              COMMAND gpu_frameworks same-bits messages dependent rmsnorm
+              ENV SHMEM_TIMEOUT=10 TEST_UNEQUAL_GPUS=1 ${AS_IF_LINKED})
 
 shmem_test_program(gpu_hazards hazards.cu)
 shmem_add_test(gpu.hazards GPU COMMAND gpu_hazards ENV SHMEM_TIMEOUT=10 PES 2 PATHS mapped tcp1)

@@ -321,9 +321,27 @@ static void large(Member &me)
     }
 }
 
+// MPS gives PE 0 few multiprocessors, as if its GPU were a smaller model. Each of its blocks then
+// runs several lanes, where the others' run one.
+static void init_with_unequal_gpus()
+{
+    const int most_in_small_gpu = 8;
+    const char *rank = getenv("PMIX_RANK");
+    if (rank && strcmp(rank, "0") == 0)
+        setenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "3", true);
+    shmem_init();
+    int multiprocessors;
+    CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+    if (shmem_my_pe() == 0 && multiprocessors > most_in_small_gpu)
+        shmem_global_exit(EXIT_SKIP); // without MPS
+}
+
 int main(int, char **argv)
 {
-    shmem_init();
+    if (getenv("TEST_UNEQUAL_GPUS"))
+        init_with_unequal_gpus();
+    else
+        shmem_init();
     for (auto *buffers : {&dests, &sources, &residuals})
         *buffers = std::make_unique<Buffers>(BUFFER_BYTES);
     huge_symmetric = (float *)symmetric(2 * HUGE_BYTES, SHMEMX_MALLOC_DEVICE);
