@@ -97,8 +97,9 @@ template <class T> SHMEMI_FAST T *pinned(T *address)
     return address;
 }
 
-// Keeps ptxas from mixing a call's first instructions with the caller's last, which takes the
-// registers of both. It moves nothing across this instruction, whose empty mask triggers no event.
+// ptxas moves nothing across this instruction, whose empty mask triggers no event. Without it, it
+// mixes a call's first instructions with the caller's last, which takes the registers of both. And
+// it may use the first of several loads before it issues the others, which costs a round trip.
 SHMEMI_FAST void set_apart()
 {
     asm volatile("pmevent.mask 0;" ::: "memory");

@@ -47,6 +47,8 @@ SHMEMI_FAST void accumulate_ranks(const Fold &fold, const Reducer &reducer, Sour
         for (int k = 0; k < Depth; k++)
             if (k == 0 || first + k < fold.ranks)
                 loaded[k] = *(const Items *)as_global(source_of(first + k) + at);
+        if (Depth > 1)
+            set_apart();
 #pragma unroll
         for (int k = 0; k < Depth; k++) {
             if (k > 0 && first + k >= fold.ranks)

@@ -328,6 +328,8 @@ template <int Count> struct Batch {
                              : "l"(place)
                              : "memory");
         }
+        if (Count > 1)
+            set_apart();
         int missing = -1;
 #pragma unroll
         for (int k = 0; k < Count; k++)
