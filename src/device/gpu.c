@@ -83,7 +83,8 @@ static shmemi_status publish(const shmemi_device_state *state)
     if (!peer_table && upload_peer_table(state) != SHMEMI_OK)
         return SHMEMI_FAILED;
     shmemi_units_fill(NULL);
-    shmemi_cuda.control = state->control;
+    if (!shmemi_cuda.control) /* later, other threads read it */
+        shmemi_cuda.control = state->control;
     published = *state;
     published.peer_distances = (const int32_t *)peer_table;
     return shmemi_units_fill(fill_unit);

@@ -6,7 +6,7 @@
 #include <shmem/detail/halves.h>
 
 /* It takes several rounds through the staging, and ends in a part of a vector. */
-#define COUNT ((size_t)360 * 1001 + 3)
+#define COUNT ((size_t)540 * 1001 + 3)
 
 static uint16_t *source, *dest;
 
@@ -61,7 +61,7 @@ int main(void)
     source = symmetric(COUNT * sizeof *source, SHMEMX_MALLOC_DEVICE);
     dest = symmetric((COUNT + 1) * sizeof *dest, SHMEMX_MALLOC_DEVICE);
     check_forms();
-    CHECK(shmem_my_pe() % 2 == 1 || mock.widened_bytes > 0);
+    CHECK(shmem_my_pe() != 0 || mock.widened_bytes > 0);
     mock.full = true;
     check_forms();
     mock.full = false;

@@ -6,7 +6,7 @@
 #include "host/rma/order.h"
 #include "host/team/work_area.h"
 
-/* Below this, a team that spans domains is faster without the syncs around each kernel. */
+/* With less in a round, a team that spans domains is faster without the syncs around its kernel. */
 #define LEAST_BY_DOMAINS (256 * SHMEMI_KIB)
 
 void shmemi_reduce_on_gpu(const shmemi_pe_set *set, const shmemi_reducer *reducer,
@@ -45,11 +45,24 @@ bool shmemi_suits_gpu(const shmemi_reduction *run)
             (run->args.by_domains && run->args.count * reducer->item_size >= LEAST_BY_DOMAINS));
 }
 
+/* The elements of a round. Sums that are wider lie after those, and a PE has only its slice's. */
+static size_t most_staged(const shmemi_reduction *run)
+{
+    const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
+    size_t item = run->reducer.item_size, sum = run->reducer.accumulator_size;
+    if (item == sum || gpu->desc.flat)
+        return gpu->staging_bytes / item;
+    size_t rails = run->args.desc->rails, rounding = SHMEMI_LINE / item * sum;
+    size_t most = (gpu->staging_bytes - rounding) * rails / (rails * item + sum);
+    return most / SHMEMI_VECTOR * SHMEMI_VECTOR;
+}
+
 bool shmemi_can_stage_on_gpu(const shmemi_reduction *run)
 {
     const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
     return run->source.on_gpu && (run->dest.on_gpu || !run->args.kept.count) && gpu->staging &&
-           (gpu->desc.flat || !run->args.desc->flat);
+           (gpu->desc.flat || (!run->args.desc->flat &&
+                               most_staged(run) * run->reducer.item_size >= LEAST_BY_DOMAINS));
 }
 
 static shmemi_range slice_of(const shmemi_reduction *run, size_t count, int index, int owners)
@@ -66,15 +79,6 @@ static void keep_from(const shmemi_reduction *run, size_t first, shmemi_range st
             run->set.call, shmemi_buffer_at(run->dest, (kept.first - run->args.kept.first) * size),
             shmemi_location_of(run->set.team->gpu.staging + (kept.first - first) * size),
             kept.count * size, pe, false);
-}
-
-/* Where a domain's sums are wider than the elements, they lie after those. */
-static size_t most_staged(const shmemi_reduction *run)
-{
-    const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
-    const shmemi_reducer *reducer = &run->reducer;
-    size_t sum_size = reducer->widen && !gpu->desc.flat ? reducer->accumulator_size : 0;
-    return gpu->staging_bytes / (reducer->item_size + sum_size) / SHMEMI_VECTOR * SHMEMI_VECTOR;
 }
 
 /* These two reduce the staged elements, which are `count` from `first` on. */

@@ -137,6 +137,13 @@ static void halves_from_host(Member &me)
         CHECK_EQ(shmemx_half_avg_reduce(me.team, fine, fine, count), 0);
         expect("a half average", fine, count,
                [&](size_t i) { return me.sum<__half>(i) / me.size; });
+        CHECK_EQ(shmemx_half_max_reduce(me.team, fine, me.fill(fine, count), count), 0);
+        expect("a half maximum", fine, count, [&](size_t i) {
+            float most = -INFINITY;
+            for (int rank = 0; rank < me.size; rank++)
+                most = std::max(most, uneven_float(0, rank, i));
+            return most;
+        });
     }
 }
 
@@ -325,15 +332,17 @@ static void large(Member &me)
 // runs several lanes, where the others' run one.
 static void init_with_unequal_gpus()
 {
-    const int most_in_small_gpu = 8;
+    const int most_in_small_gpu = 12;
     const char *rank = getenv("PMIX_RANK");
     if (rank && strcmp(rank, "0") == 0)
-        setenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "3", true);
+        setenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "5", true);
     shmem_init();
+    if (!getenv("CUDA_MPS_PIPE_DIRECTORY"))
+        shmem_global_exit(EXIT_SKIP);
+    shmemx_device_init();
     int multiprocessors;
     CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    if (shmem_my_pe() == 0 && multiprocessors > most_in_small_gpu)
-        shmem_global_exit(EXIT_SKIP); // without MPS
+    CHECK(shmem_my_pe() != 0 || multiprocessors <= most_in_small_gpu);
 }
 
 int main(int, char **argv)
