@@ -133,18 +133,30 @@ SHMEMI_FAST const char *sums_of(const shmemi_flat_call &call, shmemi_range range
     return call.offer.dest == SHMEMI_STAGED ? room : call.dest + range.first;
 }
 
+// Which of its lane's calls this is, and the tag of its offers.
+struct LaneCall {
+    uint32_t number, tag;
+};
+
+SHMEMI_FAST LaneCall next_in_lane(const shmemi_flat_call &call, int lane)
+{
+    const uint32_t calls = counter_at(&flags_of(call, lane, team_in(call).rank).calls);
+    const uint32_t empty_calls = counter_at(&call.desc.head->empty_calls);
+    set_apart();
+    return {calls + 1, in_sequence(call.turn.digest, empty_calls) >> 16 << 4 | (calls + 1) % 16};
+}
+
 // By every thread, and true if await(meeting) has seen the thread's rank come. With `is_new`, this
 // PE has not yet announced that meeting. After the first, `theirs` has that rank's offer.
 template <class Await>
-SHMEMI_FAST bool meet_in_lane(const shmemi_flat_call &call, int lane, uint32_t calls,
+SHMEMI_FAST bool meet_in_lane(const shmemi_flat_call &call, int lane, LaneCall current,
                               unsigned count, bool is_new, shmemi_offer &theirs, Await await)
 {
     const int me = team_in(call).rank, peer = pinned((int)threadIdx.x);
     if (peer >= team_in(call).members.size || peer == me)
         return true;
-    uint32_t digest = count == 0 ? in_sequence(&call.desc, call.turn.digest) >> 48 : 0;
-    const Meeting meeting = {&flags_of(call, lane, peer), (uint64_t)calls << 32 | count,
-                             digest << 4 | calls % 16};
+    const Meeting meeting = {&flags_of(call, lane, peer), (uint64_t)current.number << 32 | count,
+                             current.tag};
     if (is_new)
         announce(call, meeting,
                  (shmemi_lane_flags *)((char *)&flags_of(call, lane, me) +
@@ -178,7 +190,7 @@ template <class Work>
 SHMEMI_FAST bool run_flat_lane(const shmemi_flat_call &call, const Work &work, Moves &moves,
                                int lane, unsigned &progress, unsigned patience)
 {
-    const uint32_t calls = counter_at(&flags_of(call, lane, team_in(call).rank).calls) + 1;
+    const LaneCall current = next_in_lane(call, lane);
     Way way = by_pulling;
 #pragma unroll 1
     for (unsigned count = 0;; count++) {
@@ -205,7 +217,7 @@ SHMEMI_FAST bool run_flat_lane(const shmemi_flat_call &call, const Work &work, M
         if (count == 0 && progress > 1) {
             theirs = has_rank ? flags_of(call, lane, threadIdx.x).seen : theirs;
         } else if (!__syncthreads_and(
-                       meet_in_lane(call, lane, calls, count, is_new, theirs, await))) {
+                       meet_in_lane(call, lane, current, count, is_new, theirs, await))) {
             progress = count + 1;
             return false;
         }
@@ -221,7 +233,7 @@ SHMEMI_FAST bool run_flat_lane(const shmemi_flat_call &call, const Work &work, M
             break;
     }
     if (threadIdx.x == 0)
-        counter_at(&flags_of(call, lane, team_in(call).rank).calls) = calls;
+        counter_at(&flags_of(call, lane, team_in(call).rank).calls) = current.number;
     return true;
 }
 
@@ -256,14 +268,14 @@ SHMEMI_FAST unsigned begin_flat_lane(const shmemi_flat_call &call, const Work &w
         check_turn(claimed);
         return 0;
     }
-    const uint32_t calls = counter_at(&flags_of(call, lane, team_in(call).rank).calls) + 1;
+    const LaneCall current = next_in_lane(call, lane);
     shmemi_offer theirs = call.offer;
     auto await = [&](const Meeting &meeting) {
         return comes_quickly([&] { return meeting.is_met(theirs); }, most_looks);
     };
     if (call.offer.source == SHMEMI_STAGED)
         stage<false>(call, round_of(call, lane, way, 0), false, room_of(call, lane), moves);
-    bool goes_on = meet_in_lane(call, lane, calls, 0, true, theirs, await);
+    bool goes_on = meet_in_lane(call, lane, current, 0, true, theirs, await);
     goes_on = __syncthreads_and(
         goes_on & (way == by_pushing ? lets_push(theirs) : has_room | !stages(theirs)));
     check_turn(claimed);
@@ -278,13 +290,13 @@ SHMEMI_FAST unsigned begin_flat_lane(const shmemi_flat_call &call, const Work &w
             work, {threadIdx.x, blockDim.x});
     __syncthreads();
     if (__builtin_expect(
-            !__syncthreads_and(meet_in_lane(call, lane, calls, 1, true, theirs, await)), false)) {
+            !__syncthreads_and(meet_in_lane(call, lane, current, 1, true, theirs, await)), false)) {
         if (has_rank)
             flags_of(call, lane, threadIdx.x).seen = moves.offers[threadIdx.x];
         return 2;
     }
     if (threadIdx.x == 0)
-        counter_at(&flags_of(call, lane, team_in(call).rank).calls) = calls;
+        counter_at(&flags_of(call, lane, team_in(call).rank).calls) = current.number;
     if (Work::has_epilogue)
         finish_rows(work, call, range, sums_of(call, range, room_of(call, lane)), loaded);
     else if (call.offer.dest == SHMEMI_STAGED)
