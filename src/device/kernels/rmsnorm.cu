@@ -71,12 +71,19 @@ template <class T> struct RmsNorm : Accumulation<T> {
     typedef Vector<T, count> Items;
     shmemi_rmsnorm args;
 
+    // Pinned, as narrow items would otherwise be unpacked, and so awaited, where they are loaded.
+    SHMEMI_FAST Items unpack(uint4 words)
+    {
+        asm volatile("" : "+r"(words.x), "+r"(words.y), "+r"(words.z), "+r"(words.w));
+        Items items;
+        memcpy(&items, &words, sizeof items);
+        return items;
+    }
+
     // Those from `at` on, and zeros beyond the row.
     template <bool IsAligned> __device__ __forceinline__ Items read(const T *row, unsigned at) const
     {
-        Items loaded = {};
-        if (IsAligned && at < args.width)
-            loaded = *(const Items *)(row + at);
+        Items loaded = unpack(IsAligned && at < args.width ? *(const uint4 *)(row + at) : uint4());
 #pragma unroll
         for (int i = 0; !IsAligned && i < count; i++)
             if (at + i < args.width)
@@ -86,8 +93,10 @@ template <class T> struct RmsNorm : Accumulation<T> {
     template <bool IsAligned>
     __device__ __forceinline__ void write(T *row, unsigned at, const Items &items) const
     {
+        uint4 words;
+        memcpy(&words, &items, sizeof words);
         if (IsAligned && at < args.width)
-            *(Items *)(row + at) = items;
+            *(uint4 *)(row + at) = words;
 #pragma unroll
         for (int i = 0; !IsAligned && i < count; i++)
             if (at + i < args.width)
@@ -130,7 +139,7 @@ template <class T> struct RmsNorm : Accumulation<T> {
     // the residual.
     static const int kept = 2;
     struct Loaded {
-        Items hidden[kept], weights[kept];
+        uint4 residual[kept], weights[kept];
     };
     __device__ __forceinline__ Loaded load(size_t index) const
     {
@@ -139,26 +148,26 @@ template <class T> struct RmsNorm : Accumulation<T> {
 #pragma unroll
         for (unsigned k = 0, at = threadIdx.x * count; k < kept; k++, at += stride)
             if (row.is_aligned & (at < args.width)) {
-                loaded.hidden[k] = *(const Items *)(row.residual + at);
-                loaded.weights[k] = *(const Items *)(row.weight + at);
+                loaded.residual[k] = *(const uint4 *)(row.residual + at);
+                loaded.weights[k] = *(const uint4 *)(row.weight + at);
             }
         return loaded;
     }
 
     template <bool IsAligned>
-    __device__ __forceinline__ void run(const Row &row, const T *sums, Loaded loaded) const
+    __device__ __forceinline__ void run(const Row &row, const T *sums, const Loaded &loaded) const
     {
         const int held = IsAligned ? kept : 0;
         const unsigned first = threadIdx.x * count;
-        Items incoming[kept] = {};
+        Items hidden[kept] = {};
         float squares = 0;
 #pragma unroll
         for (int k = 0; k < held; k++)
-            incoming[k] = read<true>(sums, first + k * stride);
+            hidden[k] = read<true>(sums, first + k * stride);
 #pragma unroll
         for (int k = 0; k < held && k * stride < args.width; k++)
             write<true>(row.residual, first + k * stride,
-                        loaded.hidden[k] = add(incoming[k], loaded.hidden[k], squares));
+                        hidden[k] = add(hidden[k], unpack(loaded.residual[k]), squares));
 #pragma unroll 1
         for (unsigned at = first + held * stride; at < args.width; at += stride)
             write<IsAligned>(
@@ -168,7 +177,7 @@ template <class T> struct RmsNorm : Accumulation<T> {
 #pragma unroll
         for (int k = 0; k < held && k * stride < args.width; k++)
             write<true>(row.dest, first + k * stride,
-                        normed(loaded.hidden[k], loaded.weights[k], scale));
+                        normed(hidden[k], unpack(loaded.weights[k]), scale));
 #pragma unroll 1
         for (unsigned at = first + held * stride; at < args.width; at += stride)
             write<IsAligned>(
