@@ -58,7 +58,7 @@ function(framework_test pes)
 endfunction()
 framework_test(2 mapped)
 framework_test(3 mapped tcp1)
-framework_test(4 mapped)
+framework_test(4 mapped tcp2)
 framework_test(5 tcp2 tcp3)
 framework_test(8 mapped)
 shmem_add_run(gpu.frameworks.unequal-gpus GPU ALONE PES 3

@@ -337,10 +337,11 @@ static void init_with_unequal_gpus()
     if (rank && strcmp(rank, "0") == 0)
         setenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "5", true);
     shmem_init();
-    if (!getenv("CUDA_MPS_PIPE_DIRECTORY"))
-        shmem_global_exit(EXIT_SKIP);
     shmemx_device_init();
-    int multiprocessors;
+    const cudaDeviceAttr mps_enabled = (cudaDeviceAttr)133; // early releases of CUDA 12 lack it
+    int under_mps = 0, multiprocessors;
+    if (cudaDeviceGetAttribute(&under_mps, mps_enabled, 0) != cudaSuccess || !under_mps)
+        shmem_global_exit(EXIT_SKIP);
     CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
     CHECK(shmem_my_pe() != 0 || multiprocessors <= most_in_small_gpu);
 }
