@@ -12,6 +12,26 @@ template <class T, int Count> struct alignas(Count > 1 ? Count * sizeof(T) : ali
     T items[Count];
 };
 
+// A vector on its way from memory. Narrow items stay in their words until they are used. They would
+// otherwise be unpacked, and so awaited, where they are loaded, and take a register each.
+template <class T, int Count, bool IsNarrow = (sizeof(T) < 4 && Count * sizeof(T) % 4 == 0)>
+struct Packed : Vector<T, Count> {
+    __device__ __forceinline__ const Vector<T, Count> &unpacked() const { return *this; }
+};
+
+template <class T, int Count> struct Packed<T, Count, true> : Vector<int, Count * sizeof(T) / 4> {
+    __device__ __forceinline__ Vector<T, Count> unpacked() const
+    {
+        Packed words = *this;
+        Vector<T, Count> narrow;
+#pragma unroll
+        for (int &word : words.items)
+            word = pinned(word);
+        memcpy((void *)&narrow, &words, sizeof narrow);
+        return narrow;
+    }
+};
+
 // Which ranks there are, and which of them get the result. In a scan each gets its own.
 struct Fold {
     int ranks, first_receiver, receivers;
@@ -36,7 +56,7 @@ template <int Depth, bool HasBounds, class Reducer, class Sources, int Count>
 SHMEMI_FAST void accumulate_ranks(const Fold &fold, const Reducer &reducer, Sources source_of,
                                   size_t at, typename Reducer::Accumulator (&sums)[Count])
 {
-    typedef Vector<typename Reducer::Item, Count> Items;
+    typedef Packed<typename Reducer::Item, Count> Items;
 #pragma unroll 1
     for (int first = 0; first < fold.ranks; first += Depth) {
         Items loaded[Depth];
@@ -53,7 +73,7 @@ SHMEMI_FAST void accumulate_ranks(const Fold &fold, const Reducer &reducer, Sour
         for (int k = 0; k < Depth; k++) {
             if (k > 0 && first + k >= fold.ranks)
                 break;
-            accumulate(reducer, sums, loaded[k].items, k == 0 && first == 0);
+            accumulate(reducer, sums, loaded[k].unpacked().items, k == 0 && first == 0);
         }
     }
 }

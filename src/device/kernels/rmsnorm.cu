@@ -69,21 +69,14 @@ SHMEMI_FAST Vector<float, 4> add_items(Vector<float, 4> left, const Vector<float
 template <class T> struct RmsNorm : Accumulation<T> {
     static const int count = 16 / sizeof(T), stride = count * SHMEMI_LANE_THREADS;
     typedef Vector<T, count> Items;
+    typedef Packed<T, count> Words;
     shmemi_rmsnorm args;
-
-    // Pinned, as narrow items would otherwise be unpacked, and so awaited, where they are loaded.
-    SHMEMI_FAST Items unpack(uint4 words)
-    {
-        asm volatile("" : "+r"(words.x), "+r"(words.y), "+r"(words.z), "+r"(words.w));
-        Items items;
-        memcpy(&items, &words, sizeof items);
-        return items;
-    }
 
     // Those from `at` on, and zeros beyond the row.
     template <bool IsAligned> __device__ __forceinline__ Items read(const T *row, unsigned at) const
     {
-        Items loaded = unpack(IsAligned && at < args.width ? *(const uint4 *)(row + at) : uint4());
+        Items loaded =
+            (IsAligned && at < args.width ? *(const Words *)(row + at) : Words()).unpacked();
 #pragma unroll
         for (int i = 0; !IsAligned && i < count; i++)
             if (at + i < args.width)
@@ -139,7 +132,7 @@ template <class T> struct RmsNorm : Accumulation<T> {
     // the residual.
     static const int kept = 2;
     struct Loaded {
-        uint4 residual[kept], weights[kept];
+        Words residual[kept], weights[kept];
     };
     __device__ __forceinline__ Loaded load(size_t index) const
     {
@@ -148,8 +141,8 @@ template <class T> struct RmsNorm : Accumulation<T> {
 #pragma unroll
         for (unsigned k = 0, at = threadIdx.x * count; k < kept; k++, at += stride)
             if (row.is_aligned & (at < args.width)) {
-                loaded.residual[k] = *(const uint4 *)(row.residual + at);
-                loaded.weights[k] = *(const uint4 *)(row.weight + at);
+                loaded.residual[k] = *(const Words *)(row.residual + at);
+                loaded.weights[k] = *(const Words *)(row.weight + at);
             }
         return loaded;
     }
@@ -167,7 +160,7 @@ template <class T> struct RmsNorm : Accumulation<T> {
 #pragma unroll
         for (int k = 0; k < held && k * stride < args.width; k++)
             write<true>(row.residual, first + k * stride,
-                        hidden[k] = add(hidden[k], unpack(loaded.residual[k]), squares));
+                        hidden[k] = add(hidden[k], loaded.residual[k].unpacked(), squares));
 #pragma unroll 1
         for (unsigned at = first + held * stride; at < args.width; at += stride)
             write<IsAligned>(
@@ -177,7 +170,7 @@ template <class T> struct RmsNorm : Accumulation<T> {
 #pragma unroll
         for (int k = 0; k < held && k * stride < args.width; k++)
             write<true>(row.dest, first + k * stride,
-                        normed(hidden[k], unpack(loaded.weights[k]), scale));
+                        normed(hidden[k], loaded.weights[k].unpacked(), scale));
 #pragma unroll 1
         for (unsigned at = first + held * stride; at < args.width; at += stride)
             write<IsAligned>(
