@@ -218,7 +218,7 @@ static void carry_out(mock_work *work)
 {
     const shmemi_command *command = &work->persistent.command;
     if (command->verb == SHMEMI_COMMAND_COPY)
-        memmove(command->dest, (const void *)command->operand, command->nbytes);
+        memcpy(command->dest, (const void *)command->operand, command->nbytes);
     else if (command->verb == SHMEMI_COMMAND_STORE)
         shmemi_copy_bytes(command->dest, &command->operand, command->nbytes);
     else

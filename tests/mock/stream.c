@@ -114,13 +114,14 @@ void mock_set_resident(mock_work work, bool (*may_end)(const mock_work *work))
     pthread_mutex_unlock(&lock);
 }
 
+/* Not by memmove, which under AddressSanitizer goes byte by byte, and so tears words. */
 static void copy_range(const shmemi_copy *copy, size_t first, size_t end)
 {
     for (size_t nbytes; first < end; first += nbytes) {
         size_t row = first / copy->width, at = first % copy->width;
         nbytes = shmemi_min(copy->width - at, end - first);
-        memmove(copy->dest + row * copy->dest_pitch + at,
-                copy->source + row * copy->source_pitch + at, nbytes);
+        memcpy(copy->dest + row * copy->dest_pitch + at,
+               copy->source + row * copy->source_pitch + at, nbytes);
     }
 }
 

@@ -40,7 +40,7 @@ static void expect(format type, size_t first, size_t count, float divisor)
 
 static void check_forms(void)
 {
-    const shmem_team_t world = SHMEM_TEAM_WORLD;
+    shmem_team_t world = SHMEM_TEAM_WORLD;
     const int me = shmem_my_pe(), pes = shmem_n_pes();
     fill(BFLOAT16);
     CHECK_EQ(shmemx_bfloat16_sum_reduce(world, (void *)dest, (void *)source, COUNT), 0);
