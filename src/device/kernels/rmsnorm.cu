@@ -69,14 +69,15 @@ SHMEMI_FAST Vector<float, 4> add_items(Vector<float, 4> left, const Vector<float
 template <class T> struct RmsNorm : Accumulation<T> {
     static const int count = 16 / sizeof(T), stride = count * SHMEMI_LANE_THREADS;
     typedef Vector<T, count> Items;
-    typedef Packed<T, count> Words;
+    typedef Packed<T, count> PackedItems;
     shmemi_rmsnorm args;
 
     // Those from `at` on, and zeros beyond the row.
     template <bool IsAligned> __device__ __forceinline__ Items read(const T *row, unsigned at) const
     {
         Items loaded =
-            (IsAligned && at < args.width ? *(const Words *)(row + at) : Words()).unpacked();
+            (IsAligned && at < args.width ? *(const PackedItems *)(row + at) : PackedItems())
+                .unpacked();
 #pragma unroll
         for (int i = 0; !IsAligned && i < count; i++)
             if (at + i < args.width)
@@ -132,7 +133,7 @@ template <class T> struct RmsNorm : Accumulation<T> {
     // the residual.
     static const int kept = 2;
     struct Loaded {
-        Words residual[kept], weights[kept];
+        PackedItems residual[kept], weights[kept];
     };
     __device__ __forceinline__ Loaded load(size_t index) const
     {
@@ -141,8 +142,8 @@ template <class T> struct RmsNorm : Accumulation<T> {
 #pragma unroll
         for (unsigned k = 0, at = threadIdx.x * count; k < kept; k++, at += stride)
             if (row.is_aligned & (at < args.width)) {
-                loaded.residual[k] = *(const Words *)(row.residual + at);
-                loaded.weights[k] = *(const Words *)(row.weight + at);
+                loaded.residual[k] = *(const PackedItems *)(row.residual + at);
+                loaded.weights[k] = *(const PackedItems *)(row.weight + at);
             }
         return loaded;
     }
