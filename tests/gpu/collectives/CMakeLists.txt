@@ -35,7 +35,9 @@ shmem_add_run(gpu.collectives.as-if-linked GPU PES 4 COMMAND gpu_collectives str
               ENV SHMEM_TIMEOUT=10 ${AS_IF_LINKED})
 shmem_add_run(gpu.collectives.no-mps GPU PES 4 COMMAND gpu_collectives few ENV CAUSEWAY_MPS=off)
 shmem_add_run(gpu.collectives.full-gpu GPU PES 2 COMMAND gpu_collectives full-gpu ENV SHMEM_TIMEOUT=10)
+# Only without MPS does a reduction between nodes have several blocks on a shared GPU.
 shmem_add_test(gpu.collectives.no-mps GPU PES 2 PATHS tcp1 COMMAND gpu_collectives few ENV CAUSEWAY_MPS=off)
+shmem_add_test(gpu.collectives.no-mps GPU PES 4 PATHS tcp2 COMMAND gpu_collectives few ENV CAUSEWAY_MPS=off)
 shmem_add_test(gpu.collectives.crowded-gpu GPU ALONE PES 4 PATHS mapped tcp2 ENV SHMEM_TIMEOUT=10
                COMMAND gpu_collectives crowded-gpu)
 

@@ -66,7 +66,9 @@ static void expect(const char *what, const T *results, size_t count, Expected ex
     std::vector<T> got = download(results, count);
     for (size_t i = 0; i < count; i++) {
         float wanted = (T)expected(i);
-        if (std::fabs((float)got[i] - wanted) <= tolerance * std::fabs(wanted))
+        const float least_normal_half = 0x1p-14f;
+        if (std::fabs((float)got[i] - wanted) <=
+            tolerance * std::fmax(std::fabs(wanted), least_normal_half))
             continue;
         fprintf(stderr, "PE %d: %s: element %zu of %zu at %p is %a, expected %a\n", shmem_my_pe(),
                 what, i, count, results, (float)got[i], wanted);
@@ -217,9 +219,8 @@ template <class Check> static void for_each_shape(Check check)
             check(rows, is_symmetric);
 }
 
-static void rmsnorm(Member &me)
+template <class T, class Call> static void check_rmsnorm(Member &me, Call call, float tolerance)
 {
-    typedef __nv_bfloat16 T;
     for_each_shape([&](Rows rows, bool is_symmetric) {
         size_t count = rows.count * rows.width;
         auto draw = [&](Buffers &buffers) {
@@ -229,8 +230,8 @@ static void rmsnorm(Member &me)
         T *dest = random_below(&me.random, 2) ? source : draw(*dests);
         T *residual = me.fill(draw(*residuals), count + rows.width), *weight = residual + count;
         replay(1, [&] {
-            CHECK_EQ(shmemx_bfloat16_sum_rmsnorm_on_stream(me.team, dest, residual, source, weight,
-                                                           rows.count, rows.width, 1e-5f, stream),
+            CHECK_EQ(call(me.team, dest, residual, source, weight, rows.count, rows.width, 1e-5f,
+                          stream),
                      0);
         });
         auto own = [&](size_t i) -> float { return (T)uneven_float(0, me.rank, i); };
@@ -247,8 +248,15 @@ static void rmsnorm(Member &me)
                 return float(hidden[i] * own(count + i % rows.width) /
                              std::sqrt(squares[i / rows.width] / rows.width + 1e-5));
             },
-            1.0f / 128);
+            tolerance);
     });
+}
+
+static void rmsnorm(Member &me)
+{
+    check_rmsnorm<__nv_bfloat16>(me, shmemx_bfloat16_sum_rmsnorm_on_stream, 1.0f / 128);
+    check_rmsnorm<__half>(me, shmemx_half_sum_rmsnorm_on_stream, 1.0f / 1024);
+    check_rmsnorm<float>(me, shmemx_float_sum_rmsnorm_on_stream, 1e-5f);
 }
 
 // Adding shows a row that comes twice.
