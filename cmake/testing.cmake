@@ -8,9 +8,9 @@ endfunction()
 
 # One test. With PES it runs under oshrun. The rest are options of the script tests/expect.
 function(shmem_add_run name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU;ALONE;ONCE" "PES;STATUS;SAYS" "COMMAND;ENV")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU;ALONE;ONCE;QUIET" "PES;STATUS;SAYS" "COMMAND;ENV")
   set(options "")
-  foreach(flag GPU ONCE)
+  foreach(flag GPU ONCE QUIET)
     if(arg_${flag})
       string(TOLOWER --${flag} option)
       list(APPEND options ${option})
@@ -49,9 +49,9 @@ endfunction()
 # One test body, on every path. A path is "mapped", or SHMEM_PEER_GROUP after "tcp" or "shm", the
 # transport that UCX may use. Other arguments go to shmem_add_run.
 function(shmem_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU;ALONE;ONCE" "STATUS;SAYS" "COMMAND;ENV;PES;PATHS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU;ALONE;ONCE;QUIET" "STATUS;SAYS" "COMMAND;ENV;PES;PATHS")
   set(shared "")
-  foreach(flag GPU ALONE ONCE)
+  foreach(flag GPU ALONE ONCE QUIET)
     if(arg_${flag})
       list(APPEND shared ${flag})
     endif()

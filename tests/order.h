@@ -21,6 +21,9 @@ static inline team_order order_of(shmem_team_t team)
 {
     const char *text = getenv("SHMEM_PEER_GROUP");
     int group = text ? (int)strtol(text, NULL, 10) : shmem_team_n_pes(SHMEM_TEAM_SHARED);
+    /* GPUs that are each alone leave the node as it is. */
+    if (!text && group == 1)
+        group = shmem_team_n_pes(SHMEMX_TEAM_NODE);
     team_order order = {shmem_team_n_pes(team), {0}};
     CHECK(order.size <= MOST_ORDERED_PES);
     for (int rank = 0; rank < order.size; rank++)

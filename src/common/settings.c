@@ -230,6 +230,10 @@ static const setting table[] = {
      .meaning = "Only PEs in the same run of this many consecutive PEs map each other's heaps. All "
                 "others go through UCX.",
      .shared = true},
+    {"SHMEM_GPU_PEER_GROUP", NULL, &count, FIELD(gpu_peer_group), "the whole node",
+     .meaning =
+         "The same for the device heaps alone, as where peer access between sockets is slow.",
+     .shared = true},
     {"SHMEM_TIMEOUT", NULL, &seconds, FIELD(timeout_ns), "none",
      .meaning = "End the job when a wait or collective, on the host or in a kernel, makes no "
                 "progress for this long. Time for which the job is suspended does not count.",
@@ -240,7 +244,14 @@ static const setting table[] = {
      .example = "0.001", .unset_value = 100 * SHMEMI_US},
     {"SHMEM_GPU_DIRECT", NULL, &three_way, FIELD(gpu_direct), "auto",
      .meaning = "Hand GPU memory to UCX, or stage it through pinned host memory. With auto, UCX "
-                "gets it if it has CUDA support and an RDMA device on every PE."},
+                "gets it if every PE's RDMA card can register it, and a trial comes back right."},
+    {"SHMEM_RDMA_THRESHOLD", NULL, &positive_size, FIELD(rdma_threshold), "1",
+     .meaning = "From this size, gets and puts between GPUs are RDMA, where the card reaches both "
+                "sides. Smaller ones are messages. More than 32k counts as 32k.",
+     .example = "4k", .unset_value = 1},
+    {"SHMEM_PROGRESS_SPIN", NULL, &three_way, FIELD(progress_spin), "auto",
+     .meaning = "Whether the progress thread spins while it waits for kernels' requests. With auto "
+                "it does for 2 s after the last, if it has a core of its own."},
     {"SHMEM_REDUCE_ALGORITHM", NULL, &algorithm, FIELD(reduce_algorithm), "auto",
      .meaning = "Use this algorithm for every reduction that it can do.", .shared = true},
     {"SHMEM_UID_IFNAME", "NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME", &interfaces, FIELD(interfaces),

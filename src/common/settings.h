@@ -31,7 +31,9 @@ typedef struct {
     uint64_t symmetric_size;
     uint64_t default_heap; /* a shmemi_heap_choice */
     uint64_t heap_limit;
-    uint64_t peer_group;
+    uint64_t peer_group, gpu_peer_group;
+    uint64_t rdma_threshold;
+    uint64_t progress_spin; /* a shmemi_switch */
     uint64_t timeout_ns, linger_ns;
     uint64_t gpu_direct;       /* a shmemi_switch */
     uint64_t reduce_algorithm; /* a shmemi_algorithm */

@@ -25,7 +25,7 @@ typedef enum {
 } shmemi_verb;
 
 #define SHMEMI_MOST_ROWS_BYTES ((size_t)32 << 10)
-/* Below this, copying into a message costs less than a UCP put and its flush. */
+/* From here on, any transfer that RDMA can carry is worth a UCP put and its flush. */
 #define SHMEMI_LEAST_DIRECT_BYTES ((size_t)32 << 10)
 
 static inline shmemi_copy shmemi_plain_copy(void *dest, const void *source, size_t nbytes)
@@ -70,6 +70,10 @@ typedef struct {
     /* Where the bytes will be once the ticket has finished, or NULL while there is no room. */
     const char *(*read)(const void *gpu_source, shmemi_rows rows, size_t nbytes, uint64_t *ticket);
     void (*release)(const char *piece, size_t nbytes);
+    /* A buffer for one piece that the network fills, or NULL while there is none. The second call
+     * takes it back, and returns a ticket. */
+    char *(*lend)(const void *gpu_dest);
+    uint64_t (*write_lent)(void *gpu_dest, const char *buffer, size_t nbytes);
     bool (*finished)(uint64_t ticket);
 
     /* AMO queue entries have tickets of their own. They follow earlier writes and each other, but

@@ -23,6 +23,12 @@ bool shmemi_gpu_has_current(void)
     return false;
 }
 
+void shmemi_gpu_read_nvlinks(const char *pci_id, shmemi_nvlinks *links)
+{
+    (void)pci_id;
+    *links = (shmemi_nvlinks){0};
+}
+
 shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
 {
     (void)ordinal, (void)opened;

@@ -26,8 +26,17 @@ typedef struct {
     size_t memory_bytes;
     int major, minor, multiprocessors;
     uint64_t identity; /* the same in every process */
-    bool takes_rdma;
+    bool takes_rdma, exports_dmabuf;
 } shmemi_gpu_info;
+
+#define SHMEMI_MOST_NVLINKS 18
+
+/* A GPU's active NVLinks. */
+typedef struct {
+    uint32_t megabytes_per_s; /* of each */
+    int to_switches, direct;
+    char ends[SHMEMI_MOST_NVLINKS][32]; /* the PCI addresses that the direct ones lead to */
+} shmemi_nvlinks;
 
 /* How the proxy hands kernels' requests to the network. */
 typedef struct {
@@ -133,8 +142,9 @@ typedef struct {
     shmemi_mailbox *mailbox;
     const shmemi_stager *stager;
     const shmemi_stream_collectives *collectives;
-    /* Takes the time and the GPU memory that the stager's first use would. */
-    void (*prepare_staging)(void);
+    /* Takes the time and the GPU memory that the stager's first use would. Fails with what can
+     * then block if the GPU allows it no context of its own, though it works all the same. */
+    shmemi_status (*prepare_staging)(void);
     /* Makes the stager's first launch. After publish(), and before any PE's kernels wait. */
     shmemi_status (*warm_up_staging)(void);
 
@@ -149,7 +159,12 @@ typedef struct {
     void (*drop_chunk)(char *at);
     shmemi_status (*zero)(void *memory, size_t nbytes);
 
-    bool (*has_atomics_on)(uint64_t identity);
+    /* About another GPU. Whether CUDA lists it in this process. */
+    bool (*is_listed)(uint64_t identity);
+    shmemi_status (*ask_atomics)(uint64_t identity, const char *pci_id, bool *has_atomics);
+    /* By a kernel, at binding. */
+    shmemi_status (*store_word)(uint64_t *word, uint64_t value);
+    shmemi_status (*load_word)(const uint64_t *word, uint64_t *value);
 
     /* At binding, if this PE maps that many other GPUs. */
     shmemi_status (*open_links)(int count);
@@ -159,7 +174,7 @@ typedef struct {
     void (*unpin)(void *memory);
     shmemi_allocation_kind (*allocation_of)(void *gpu_memory);
 
-    /* Gives all kernels this state. Its peer table is in host memory. */
+    /* Gives all kernels this state. Its peer tables are in host memory. */
     shmemi_status (*publish)(const shmemi_device_state *state);
     /* The first comes before any publishing, and has the program's kernels count their traffic. */
     shmemi_status (*start_counters)(int n_pes);
@@ -203,6 +218,8 @@ bool shmemi_is_cuda_program(void);
 shmemi_status shmemi_gpu_count(int *count);
 shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info);
 bool shmemi_gpu_has_current(void);
+/* It finds none without NVML. The GPU need not be one that CUDA lists. */
+void shmemi_gpu_read_nvlinks(const char *pci_id, shmemi_nvlinks *links);
 /* Makes that GPU current. */
 shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened);
 

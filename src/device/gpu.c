@@ -28,6 +28,29 @@ static shmemi_status zero(void *memory, size_t nbytes)
     return status;
 }
 
+static shmemi_status copy_word(uint64_t *dest, const uint64_t *source)
+{
+    shmemi_copy_args args = {.copy = shmemi_plain_copy(dest, source, sizeof *dest)};
+    shmemi_context_guard guard = shmemi_enter_gpu();
+    shmemi_status status = shmemi_launch(SHMEMI_KERNEL_COPY, &args, shmemi_cuda.setup) ||
+                           CU_CALL(cuStreamSynchronize, shmemi_cuda.setup);
+    shmemi_leave_context(guard);
+    return status;
+}
+
+static shmemi_status store_word(uint64_t *word, uint64_t value)
+{
+    shmemi_cuda.mailbox->trial_word = value;
+    return copy_word(word, &shmemi_cuda.mailbox->trial_word);
+}
+
+static shmemi_status load_word(const uint64_t *word, uint64_t *value)
+{
+    shmemi_status status = copy_word(&shmemi_cuda.mailbox->trial_word, word);
+    *value = shmemi_cuda.mailbox->trial_word;
+    return status;
+}
+
 static shmemi_status start_counters(int n_pes)
 {
     counter_bytes = n_pes * sizeof(shmemi_peer_counters);
@@ -67,13 +90,18 @@ static shmemi_status fill_unit(const shmemi_unit *unit)
     return status;
 }
 
+/* The flags follow the distances. */
 static shmemi_status upload_peer_table(const shmemi_device_state *state)
 {
     size_t nbytes = state->n_pes * sizeof *state->peer_distances;
+    size_t flag_bytes = state->n_pes * sizeof *state->atomics_by_peer;
     shmemi_context_guard guard = shmemi_enter_gpu();
-    shmemi_status status = CU_CALL(cuMemAlloc, &peer_table, nbytes) ||
-                           CU_CALL(cuMemcpyAsync, peer_table, CU_ADDRESS(state->peer_distances),
-                                   nbytes, shmemi_cuda.setup);
+    shmemi_status status =
+        CU_CALL(cuMemAlloc, &peer_table, nbytes + flag_bytes) ||
+        CU_CALL(cuMemcpyAsync, peer_table, CU_ADDRESS(state->peer_distances), nbytes,
+                shmemi_cuda.setup) ||
+        CU_CALL(cuMemcpyAsync, peer_table + nbytes, CU_ADDRESS(state->atomics_by_peer), flag_bytes,
+                shmemi_cuda.setup);
     shmemi_leave_context(guard);
     return status;
 }
@@ -87,6 +115,7 @@ static shmemi_status publish(const shmemi_device_state *state)
         shmemi_cuda.control = state->control;
     published = *state;
     published.peer_distances = (const int32_t *)peer_table;
+    published.atomics_by_peer = (const bool *)(published.peer_distances + state->n_pes);
     return shmemi_units_fill(fill_unit);
 }
 
@@ -108,7 +137,7 @@ static void close_gpu(void)
     shmemi_persistent_close(context_lives);
     shmemi_host_copy_close(context_lives);
     shmemi_amo_queue_close(context_lives);
-    shmemi_staging_close();
+    shmemi_staging_close(context_lives);
     shmemi_vmm_close();
     shmemi_free_lasting(shmemi_cuda.mailbox, sizeof(shmemi_mailbox));
     if (context_lives) {
@@ -126,6 +155,8 @@ static const shmemi_stager stager = {
     .write_packets = shmemi_staging_write_packets,
     .read = shmemi_staging_read,
     .release = shmemi_staging_release,
+    .lend = shmemi_staging_lend,
+    .write_lent = shmemi_staging_write_lent,
     .finished = shmemi_staging_finished,
     .post = shmemi_amo_queue_post,
     .applied = shmemi_amo_queue_applied,
@@ -147,7 +178,10 @@ static shmemi_gpu gpu = {
     .adopt_chunk = shmemi_vmm_adopt,
     .drop_chunk = shmemi_vmm_drop,
     .zero = zero,
-    .has_atomics_on = shmemi_has_atomics_on,
+    .is_listed = shmemi_is_listed,
+    .ask_atomics = shmemi_ask_atomics,
+    .store_word = store_word,
+    .load_word = load_word,
     .pin = shmemi_pin,
     .unpin = shmemi_unpin,
     .allocation_of = shmemi_allocation_of,
@@ -192,12 +226,13 @@ static shmemi_status load_kernels(void)
 
 /* Early releases of CUDA 12 lack CU_DEVICE_ATTRIBUTE_MPS_ENABLED, in the header and in the driver.
  * To assume MPS wrongly is only slower, but to miss it could deadlock resident grids. */
-static bool may_be_under_mps(CUdevice device)
+static int may_be_under_mps(CUdevice device)
 {
     const CUdevice_attribute mps_enabled = (CUdevice_attribute)133;
     int enabled;
-    return shmemi_driver.cuDeviceGetAttribute(&enabled, mps_enabled, device) != CUDA_SUCCESS ||
-           enabled;
+    if (shmemi_driver.cuDeviceGetAttribute(&enabled, mps_enabled, device) != CUDA_SUCCESS)
+        return SHMEMI_MAYBE_MPS;
+    return enabled ? SHMEMI_SURELY_MPS : SHMEMI_NO_MPS;
 }
 
 shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
@@ -206,7 +241,7 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
     CUcontext context;
     if (choose_context(ordinal, &cuda->device, &context) ||
         CU_CALL(cuCtxGetId, context, &cuda->context_id) ||
-        shmemi_gpu_describe(cuda->device, &gpu.info))
+        shmemi_gpu_describe(SHMEMI_CURRENT_GPU, &gpu.info))
         return SHMEMI_FAILED;
     cuda->context = context;
     cuda->multiprocessors = gpu.info.multiprocessors;
@@ -215,6 +250,7 @@ shmemi_status shmemi_gpu_open(int ordinal, const shmemi_gpu **opened)
         shmemi_persistent_open())
         return SHMEMI_FAILED;
     cuda->under_mps = may_be_under_mps(cuda->device);
+    shmemi_staging_open();
     shmemi_proxy_open(&cuda->mailbox->ring);
     gpu.mailbox = cuda->mailbox;
     *opened = &gpu;

@@ -13,11 +13,34 @@
 
 typedef struct shmemi_channel shmemi_channel;
 
+#define SHMEMI_MOST_CARDS 64
+
+/* A port of an RDMA card. */
+typedef struct {
+    char name[32];            /* as in UCX_NET_DEVICES */
+    uint32_t megabytes_per_s; /* 0 if that is not known */
+    bool connects, scales;    /* UCX has rc on it, and dc */
+    bool is_silent;           /* it cannot wake a sleeper */
+    bool registers_gpu, takes_dmabuf;
+} shmemi_card;
+
+/* What this PE uses. */
+typedef struct {
+    shmemi_card cards[SHMEMI_MOST_CARDS];
+    int card_count;
+    bool has_rdma, is_silent;
+    bool is_chosen;           /* its one card, from several */
+    char why_not_chosen[192]; /* empty unless a choice had to be given up */
+} shmemi_network;
+
 typedef struct {
     int my_pe, n_pes;
     const shmemi_segment *segments; /* SHMEMI_SEGMENTS of them, read as requests come in */
     /* A PE's shmemi_transport_address(), which the transport frees. */
     shmemi_status (*address_of)(int pe, void **address);
+    /* Picks one of several cards that are equally fast. */
+    int (*choose_card)(const shmemi_card *cards, int count);
+    size_t rdma_threshold;
     bool within_node; /* shared memory reaches every PE, so no network port is needed */
     bool forces_rma;  /* use UCP's puts and gets even where it only emulates them */
 } shmemi_transport_config;
@@ -26,7 +49,7 @@ typedef struct {
 
 /* Before the transport opens. A variable that is set already stays as it is. */
 shmemi_status shmemi_hcas_select(const shmemi_settings *settings, const char *folder);
-/* After it has closed: unsets what was set. */
+/* After it has closed: unsets what it or the transport has set. */
 void shmemi_hcas_deselect(void);
 
 /* Random, and known only to the job's PEs. A message without it is dropped. */
@@ -42,11 +65,30 @@ void shmemi_transport_use_key(shmemi_job_key key);
 void shmemi_transport_close(void);
 const void *shmemi_transport_address(size_t *nbytes);
 shmemi_status shmemi_transport_check_gpu_support(void);
-bool shmemi_transport_has_rdma(void);
-/* Before the first transfer that involves GPU memory here. With `direct`, which all PEs must agree
- * on, large transfers do not use the stager, and all of the device heap must be registered. */
-void shmemi_transport_use_gpu(const shmemi_stager *stager, bool direct);
-/* One allocation of GPU memory. Unregistering what is not registered does nothing. */
+const shmemi_network *shmemi_transport_network(void);
+/* The bytes that this process may pin. UINT64_MAX if there is no limit, or no card. */
+uint64_t shmemi_transport_pinning_limit(void);
+
+/* Before the first transfer that involves GPU memory here. */
+void shmemi_transport_use_gpu(const shmemi_stager *stager);
+/* All PEs must agree on this. Transfers between registered memory then do not use the stager, and
+ * all of the device heap must be offered for registration. */
+void shmemi_transport_go_direct(bool direct);
+
+typedef struct {
+    uint64_t address;
+    char packed[2040];
+} shmemi_trial_key;
+
+/* A trial of the direct path: a put from our offered GPU memory to the start of another PE's, and a
+ * get from there. A failure harms nothing. The end comes when no PE's trial runs any more. */
+shmemi_status shmemi_transport_offer_trial(char *memory, size_t nbytes, shmemi_trial_key *key);
+shmemi_status shmemi_transport_run_trial(int pe, const shmemi_trial_key *key, char *source,
+                                         char *dest, size_t nbytes);
+void shmemi_transport_end_trial(void);
+
+/* One allocation of GPU memory. If this fails it is staged, until it is unregistered. Unregistering
+ * what is unknown does nothing. */
 shmemi_status shmemi_transport_register_gpu(void *start, size_t nbytes);
 /* A part of a segment in host memory. UCX learns of it when a peer first needs that. */
 void shmemi_transport_register_host(shmemi_segment_id segment, void *start, size_t nbytes);
@@ -55,9 +97,8 @@ void shmemi_transport_unregister(shmemi_segment_id segment, void *start);
 char *shmemi_transport_devices(void);
 shmemi_status shmemi_transport_print(FILE *out);
 
-/* Fails if one channel beyond this many could use up the descriptors that are left. */
-shmemi_status shmemi_transport_check_descriptors(int channels);
-shmemi_status shmemi_channel_open(shmemi_channel **opened);
+/* One more than `channels`. Fails if it could use up the descriptors or the pinned memory. */
+shmemi_status shmemi_transport_add_channel(int channels, shmemi_channel **opened);
 /* Only when no PE sends any more. */
 void shmemi_channel_close(shmemi_channel *channel);
 
@@ -69,7 +110,8 @@ enum {
 };
 
 /* A local buffer on the GPU must suit the stager, or be registered and large. Small puts wait in a
- * batch until the next poll. Returns true if the local buffer is done with. */
+ * batch until the next poll. Returns true if the local buffer is done with, as the transfer's own
+ * operand always is. */
 bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *transfer, unsigned flags,
                            shmemi_request *request);
 /* True while so much is queued that callers should poll before they submit more. */
@@ -104,8 +146,12 @@ bool shmemi_channel_send_batches(shmemi_channel *channel);
  */
 uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe);
 
-/* Before the PEs unregister the memory that starts at that offset. No transfer may be using it. */
-void shmemi_channel_forget_key(shmemi_channel *channel, shmemi_segment_id segment, uint64_t offset);
+/* Before the PEs unregister the memory between those offsets. No transfer may be using it. */
+void shmemi_channel_forget_keys(shmemi_channel *channel, shmemi_segment_id segment, uint64_t from,
+                                uint64_t to);
+
+/* How many messages have come so far. */
+uint64_t shmemi_channel_heard(const shmemi_channel *channel);
 
 /* Whether it has been polled since the last submission, and since this was last asked. */
 bool shmemi_channel_attended(shmemi_channel *channel);

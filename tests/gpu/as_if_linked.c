@@ -5,10 +5,10 @@
 /* NOLINTBEGIN: the linker's names. */
 __typeof__(shmemi_find_links) __real_shmemi_find_links, __wrap_shmemi_find_links;
 
-void __wrap_shmemi_find_links(hwloc_topology_t machine, const shmemi_gpu_probe *probes, int count,
-                              shmemi_link *links)
+void __wrap_shmemi_find_links(const shmemi_node_facts *node, shmemi_link *links)
 {
-    __real_shmemi_find_links(machine, probes, count, links);
+    int count = node->count;
+    __real_shmemi_find_links(node, links);
     for (int i = 0; i < count * count; i++)
         if (i / count != i % count && links[i].path == SHMEMI_PATH_SAME_GPU)
             links[i].path = SHMEMI_PATH_NVLINK;

@@ -77,9 +77,11 @@ static CUresult get_memory(size_t *nbytes, CUdevice device)
 static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
     (void)device;
-    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
-                 ? mock.multiprocessors
-                 : (int)attribute == MPS_ENABLED && mock.mps;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? mock.multiprocessors
+             : (int)attribute == MPS_ENABLED
+                 ? mock.mps
+                 : attribute == CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED ||
+                       attribute == CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS;
     return CUDA_SUCCESS;
 }
 

@@ -280,6 +280,9 @@ mock_work mock_kernel_work(CUfunction function, void **arguments)
         work.step = step_claimed_copy;
         work.claimed = *(shmemi_claimed_copy_args *)arguments[0];
         work.copy = work.claimed.tiled.copy;
+    } else if (kernel == SHMEMI_KERNEL_COPY) {
+        work.step = mock_step_copy;
+        work.copy = ((shmemi_copy_args *)arguments[0])->copy;
     } else if (kernel == SHMEMI_KERNEL_AMO_HELPER) {
         work.step = step_helper;
         work.helper = *(shmemi_amo_helper_args *)arguments[0];

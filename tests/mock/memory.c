@@ -115,6 +115,12 @@ static CUresult allocate_pinned(void **memory, size_t nbytes, unsigned flags)
     return pin(*memory = map_fresh(0, nbytes, PROT_READ | PROT_WRITE), nbytes, flags);
 }
 
+static CUresult free_pinned(void *memory)
+{
+    CHECK(munmap(memory, find((uintptr_t)memory, true).nbytes) == 0);
+    return CUDA_SUCCESS;
+}
+
 static CUresult reserve(CUdeviceptr *start, size_t nbytes, size_t alignment, CUdeviceptr hint,
                         unsigned long long flags)
 {
@@ -206,6 +212,7 @@ void mock_install_memory(driver_functions *driver)
     driver->cuMemAlloc = allocate;
     driver->cuMemFree = release;
     driver->cuMemHostAlloc = allocate_pinned;
+    driver->cuMemFreeHost = free_pinned;
     driver->cuMemHostRegister = pin;
     driver->cuMemHostUnregister = unpin;
     driver->cuMemAddressReserve = reserve;

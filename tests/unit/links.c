@@ -1,99 +1,113 @@
-/* The links between PEs on synthetic machines, written as hwloc records real ones. */
-#include "check.h"
+/* The links between the PEs of nodes with eight GPUs. */
+#include "machine.h"
 
 #include "host/node/links.h"
 
-#define GPUS 4
-#define PES 5 /* the last shares the first GPU */
-#define BOTH (SHMEMI_MAPS_PEER | SHMEMI_HAS_ATOMICS_ON_PEER)
-#define SETS "cpuset=\"0x1\" complete_cpuset=\"0x1\" nodeset=\"0x1\" complete_nodeset=\"0x1\""
+#define PES (GPUS + 1) /* the last shares the first GPU */
 
 static shmemi_gpu_probe probes[PES];
+static shmemi_nvlinks nvlinks[PES];
 static shmemi_link links[PES][PES];
+static shmemi_node_facts node = {PES, probes, nvlinks, NULL};
 
-static void write_devices(FILE *xml, int count)
+/* `between` gives the direct NVLinks of two GPUs. Only NVLink has atomics. */
+static void wire(int to_switches, int (*between)(int from, int to))
 {
-    for (int i = 0; i < count; i++) {
-        fprintf(xml,
-                "<object type=\"PCIDev\" gp_index=\"%d\" pci_busid=\"0000:%02x:00.0\" "
-                "pci_type=\"0302 [10de:2330] [10de:16c1] a1\" pci_link_speed=\"%d\"%s>\n",
-                10 + i, 0x1a + i, i == GPUS - 1 ? 16 : 32, i < GPUS ? "" : " subtype=\"NVSwitch\"");
-        if (i < GPUS)
-            fprintf(xml,
-                    "<object type=\"OSDev\" gp_index=\"%d\" name=\"nvml%d\" osdev_type=\"1\"/>\n",
-                    20 + i, i);
-        fputs("</object>\n", xml);
+    for (int from = 0; from < PES; from++) {
+        probes[from].identity = 100 + from % GPUS;
+        write_pci_id(probes[from].pci_id, from % GPUS);
+        nvlinks[from] = (shmemi_nvlinks){.megabytes_per_s = 25000, to_switches};
+        for (int to = 0; to < PES; to++) {
+            bool is_same = from % GPUS == to % GPUS;
+            int count = is_same ? 0 : between(from % GPUS, to % GPUS);
+            probes[from].reach[to] =
+                SHMEMI_MAPS_PEER |
+                (is_same || count || to_switches ? SHMEMI_HAS_ATOMICS_ON_PEER : 0);
+            while (to < GPUS && count-- > 0)
+                write_pci_id(nvlinks[from].ends[nvlinks[from].direct++], to);
+        }
     }
+    shmemi_find_links(&node, links[0]);
 }
 
-/* `nvlinks` is a matrix of the GPUs and then, if `count` has room for it, a switch. */
-static void find_links(int count, const char *nvlinks)
+static int none(int from, int to)
 {
-    char *text;
-    size_t nbytes;
-    FILE *xml = open_memstream(&text, &nbytes);
-    CHECK(xml);
-    fputs("<?xml version=\"1.0\"?>\n<topology version=\"2.0\">\n<object type=\"Machine\" "
-          "gp_index=\"1\" " SETS ">\n"
-          "<object type=\"NUMANode\" os_index=\"0\" gp_index=\"2\" " SETS
-          "/>\n<object type=\"PU\" os_index=\"0\" gp_index=\"3\" " SETS "/>\n",
-          xml);
-    write_devices(xml, count);
-    fputs("</object>\n", xml);
-    const char *objects = count > GPUS ? "OSDev:20 OSDev:21 OSDev:22 OSDev:23 PCIDev:14 "
-                                       : "OSDev:20 OSDev:21 OSDev:22 OSDev:23 ";
-    if (nvlinks)
-        fprintf(xml,
-                "<distances2hetero nbobjs=\"%d\" kind=\"25\" name=\"NVLinkBandwidth\">\n<indexes "
-                "length=\"%zu\">%s</indexes>\n<u64values "
-                "length=\"%zu\">%s</u64values>\n</distances2hetero>\n",
-                count, strlen(objects), objects, strlen(nvlinks), nvlinks);
-    fputs("</topology>\n", xml);
-    CHECK(fclose(xml) == 0);
-
-    hwloc_topology_t machine;
-    CHECK(hwloc_topology_init(&machine) == 0 &&
-          hwloc_topology_set_io_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_ALL) == 0);
-    CHECK(hwloc_topology_set_xmlbuffer(machine, text, (int)nbytes + 1) == 0 &&
-          hwloc_topology_load(machine) == 0);
-    shmemi_find_links(machine, probes, PES, links[0]);
-    hwloc_topology_destroy(machine);
-    free(text);
+    (void)from, (void)to;
+    return 0;
 }
 
-/* A letter for each PE: same GPU, NVLink, PCIe or network. */
+/* Two full quads, each GPU with a double link to its twin in the other. */
+static int mesh(int from, int to)
+{
+    return from / 4 == to / 4 ? 1 : from % 4 == to % 4 ? 2 : 0;
+}
+
+static int bridges(int from, int to)
+{
+    return from / 2 == to / 2 ? 12 : 0;
+}
+
+/* A letter for each PE: same GPU, NVLink, PCIe, PCIe across sockets, or network. */
 static void check_paths(int from, const char *expected)
 {
     for (int to = 0; to < PES; to++)
-        CHECK_EQ("SVPN"[links[from][to].path], expected[to]);
+        CHECK_EQ(links[from][to].crosses_sockets ? 'X' : "SVPN"[links[from][to].path],
+                 expected[to]);
+}
+
+static void unmap(int a, int b)
+{
+    probes[a].reach[b] = probes[b].reach[a] = 0;
+    shmemi_find_links(&node, links[0]);
+}
+
+static void check_island(int place, const char *expected)
+{
+    int places[PES], size = shmemi_find_island(links[0], PES, place, places);
+    CHECK_EQ(size, strlen(expected));
+    for (int i = 0; i < size; i++)
+        CHECK_EQ('0' + places[i], expected[i]);
 }
 
 int main(void)
 {
-    for (int pe = 0; pe < PES; pe++) {
-        probes[pe].identity = 100 + pe % GPUS;
-        snprintf(probes[pe].pci_id, sizeof probes[pe].pci_id, "0000:%02X:00.0", 0x1a + pe % GPUS);
-        memset(probes[pe].reach, BOTH, PES);
-    }
-    find_links(GPUS + 1, "0 0 0 0 450000 0 0 0 0 450000 0 0 0 0 450000 0 0 0 0 450000 450000 "
-                         "450000 450000 450000 0 ");
-    check_paths(0, "SVVVS");
-    check_paths(3, "VVVSV");
-    CHECK(links[1][2].megabytes_per_s == 450000 && links[1][2].has_atomics);
+    node.machine = new_machine(0);
+    wire(18, none);
+    check_paths(0, "SVVVVVVVS");
+    check_paths(7, "VVVVVVVSV");
+    CHECK(links[1][6].megabytes_per_s == 450000 && links[1][6].has_atomics);
+    check_island(3, "012345678");
 
-    /* Bridged pairs. */
-    probes[0].reach[2] = SHMEMI_MAPS_PEER;
-    find_links(GPUS, "0 50000 0 0 50000 0 0 0 0 0 0 25000 0 0 25000 0 ");
-    check_paths(0, "SVPPS");
-    check_paths(2, "PPSVP");
-    CHECK(links[4][1].megabytes_per_s == 50000 && links[2][3].megabytes_per_s == 25000);
-    CHECK(links[0][2].megabytes_per_s == 32000 && links[0][3].megabytes_per_s == 16000);
-    CHECK(!links[0][2].has_atomics && links[0][3].has_atomics);
+    wire(0, mesh);
+    check_paths(1, "VSVVXVXXV");
+    CHECK(links[1][2].megabytes_per_s == 25000 && links[4][8].megabytes_per_s == 50000);
+
+    wire(0, bridges);
+    check_paths(2, "PPSVXXXXP");
+    CHECK(links[8][1].megabytes_per_s == 300000 && links[0][1].has_atomics &&
+          !links[0][2].has_atomics);
+
+    wire(0, none);
+    check_paths(5, "XXXXPSPPX");
+    CHECK(links[4][5].megabytes_per_s == 32000 && links[4][7].megabytes_per_s == 16000);
 
     /* What a PE could not map goes over the network, whatever the hardware. */
-    probes[0].reach[3] = probes[0].reach[4] = 0;
-    find_links(GPUS, NULL);
-    check_paths(0, "SPPNN");
-    CHECK(!links[0][4].has_atomics);
+    for (int a = 4; a < GPUS; a++)
+        for (int b = 0; b < PES; b++)
+            if (b % GPUS < 4)
+                unmap(a, b);
+    check_paths(0, "SPPPNNNNS");
+    check_island(8, "01238");
+    check_island(5, "4567");
+    unmap(4, 5);
+    check_island(6, "6");
+    check_island(0, "01238");
+
+    /* Without the slow facts, only the path's kind and rate are missing. */
+    hwloc_topology_destroy(node.machine);
+    node = (shmemi_node_facts){.count = PES, probes};
+    wire(18, none);
+    check_paths(0, "SPPPPPPPS");
+    CHECK(links[1][6].megabytes_per_s == 0 && links[1][6].has_atomics);
     return 0;
 }

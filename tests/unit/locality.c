@@ -25,11 +25,13 @@ static void check_gpus(const char *description, const char *expected)
         CHECK_EQ(shmemi_assign_gpu(&node, COUNT_OF(gpus), gpus), expected[node.mine] - '0');
 }
 
+static hwloc_const_bitmap_t near_gpu;
+
 static void check_helper(const char *description, bool own_processor, const char *expected)
 {
     char list[64];
     shmemi_node_layout node = layout(description);
-    CHECK_EQ(shmemi_place_helper(topology, &node, chosen), own_processor);
+    CHECK_EQ(shmemi_place_helper(topology, &node, near_gpu, chosen), own_processor);
     hwloc_bitmap_list_snprintf(list, sizeof list, chosen);
     CHECK(strcmp(list, expected) == 0);
 }
@@ -60,6 +62,10 @@ int main(void)
     check_helper("0-15 0-15", true, "0-15");
     check_helper("0 1", true, "2-7");
     check_helper("0 1 2 3 4 5 6 7", true, "8-15");
+    check_helper("0 1-7 8-15", false, "0");
+    near_gpu = gpus[3];
+    check_helper("0-15 0-15", true, "8-15");
+    check_helper("0 1", true, "2-7");
     check_helper("0 1-7 8-15", false, "0");
 
     CHECK(!crowded("0 1 2") && !crowded("0-1 0-1"));

@@ -12,8 +12,8 @@
 
 /* Raised whenever a layout or a protocol that inline device code depends on changes. A
  * module is known only by the name of its state, so that has the number too. */
-#define SHMEMI_DEVICE_ABI 8
-#define SHMEMI_STATE_SYMBOL shmemi_state_abi_8
+#define SHMEMI_DEVICE_ABI 9
+#define SHMEMI_STATE_SYMBOL shmemi_state_abi_9
 
 #define SHMEMI_DEVICE_CONTROL_STRIDE ((ptrdiff_t)2 << 20)
 /* Device heaps lie a multiple of this apart, so only an address's upper half is translated. */
@@ -37,6 +37,7 @@ typedef struct {
     uint64_t awake_ticks;    /* the clock of timeouts, which is never 0 */
     uint64_t still_waiting;  /* a kernel sets it about once a second */
     uint64_t segment_sizes[SHMEMI_USER_SEGMENTS];
+    uint64_t trial_word; /* with which binding tries the mappings */
 } shmemi_mailbox;
 
 typedef struct {
@@ -112,6 +113,7 @@ typedef struct {
     shmemi_peer_counters *counters;
     uint32_t timeout_ticks; /* 0 for none */
     shmemi_team_desc world;
+    const bool *atomics_by_peer; /* whether they work on each */
 } shmemi_device_state;
 
 /* In GPU memory. The kernels move `claimed` and `cancelled` together, by one atomic, and the host

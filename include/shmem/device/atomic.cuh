@@ -33,16 +33,28 @@ SHMEMI_RARE uint64_t far_atomic(OnStack<const AtomicCall> given_at)
     return old;
 }
 
+// It may also be false of a peer that has them.
 SHMEMI_FAST bool has_atomics_on(int pe)
 {
     return (state().peer_atomics != 0) | (pe == state().my_pe);
 }
 
-// That PE's copy of the word, or null if our atomics do not reach it or the arguments are bad.
-SHMEMI_FAST void *mapped_word(const void *dest, unsigned width, int pe)
+// That PE's copy of the word, or null if the operation must be posted or the arguments are bad. A
+// plain load or store needs no atomics, but must not pass one that was posted.
+SHMEMI_FAST void *mapped_word(const char *call, const void *dest, unsigned width, int pe,
+                              bool is_plain)
 {
     void *word = look_up_mapping(dest, width, pe, SHMEMI_ATOMICS);
-    return (((uintptr_t)dest & (width - 1)) == 0) & has_atomics_on(pe) ? word : nullptr;
+    if (!word | (((uintptr_t)dest & (width - 1)) != 0))
+        return nullptr;
+    if (state().atomics_by_peer[pe])
+        return word;
+    if (!is_plain)
+        return nullptr;
+    keep_in_memory(word);
+    if (uint64_t tickets = shmemi_load_relaxed(&state().control->producers.mapped))
+        await_tickets(call, tickets);
+    return word;
 }
 
 SHMEMI_FAST uint64_t near_atomic(void *word, shmemi_atomic_request request, bool fetches)
@@ -53,6 +65,12 @@ SHMEMI_FAST uint64_t near_atomic(void *word, shmemi_atomic_request request, bool
     return 0;
 }
 
+SHMEMI_FAST bool is_plain(const AtomicCall &given)
+{
+    return (given.atomic.op == SHMEMI_ATOMIC_LOAD) |
+           ((given.atomic.op == SHMEMI_ATOMIC_SWAP) & !given.fetches);
+}
+
 SHMEMI_RARE uint64_t atomic_slowly(const char *call, const void *dest, uint64_t operand,
                                    uint64_t compare, shmemi_atomic_op op, unsigned width, int pe,
                                    bool fetches)
@@ -60,7 +78,7 @@ SHMEMI_RARE uint64_t atomic_slowly(const char *call, const void *dest, uint64_t 
     SHMEMI_USE_ABI(atomic_slowly);
     AtomicCall given = {call, dest, {operand, compare, (uint32_t)op, width}, pe, fetches};
     keep_in_memory(given);
-    void *word = mapped_word(given.dest, given.atomic.width, given.pe);
+    void *word = mapped_word(given.call, given.dest, given.atomic.width, given.pe, is_plain(given));
     return word ? near_atomic(word, given.atomic, given.fetches) : far_atomic(given);
 }
 

@@ -94,7 +94,8 @@ template <class Scope> SHMEMI_RARE void put_signal_slowly(OnStack<const PutSigna
     Scope::sync_anywhere();
     if (Scope::rank() != 0)
         return;
-    void *word = mapped_word(put.sig_addr, sizeof put.signal, put.pe);
+    void *word = mapped_word(put.call, put.sig_addr, sizeof put.signal, put.pe,
+                             !posted & (put.sig_op == SHMEM_SIGNAL_SET));
     // A store would overtake posted data.
     if (word && !posted)
         release_signal(word, put.signal, put.sig_op == SHMEM_SIGNAL_ADD);

@@ -5,7 +5,8 @@
  * kernel, the driver holds up every copy in the program's context, and that kernel may be waiting
  * for us. Work queued in that context can also block the hardware queues. The device heap belongs
  * to no context, but other GPU memory does, which is why only the heap may be staged. The context
- * is large, so it is made when first needed.
+ * is large, so it is made when first needed. A GPU in exclusive mode may allow no second one, and
+ * the stream is then in the program's after all.
  */
 #include "device/copy/staging.h"
 
@@ -14,10 +15,17 @@
 #include <pthread.h>
 
 #define WORK "staging GPU memory"
+#define ONE_CONTEXT                                                                               \
+    "the GPU's compute mode allows only one context. While a cudaMemcpy or cudaFree waits for a " \
+    "kernel, nothing that passes through the host can arrive, and if that kernel waits for it "   \
+    "the "                                                                                        \
+    "job hangs; synchronise before such calls, or run under MPS or in the default compute mode"
 /* A piece that is read takes consecutive units. */
 #define READ_UNITS 64
 #define UNIT_BYTES (128 * SHMEMI_KIB)
 #define LANDING_BYTES (4 * SHMEMI_MIB)
+#define LENT_BUFFERS 4
+#define ON_LOAN UINT64_MAX
 #define MAX_WRITES 2048
 /* The most that CUDA takes in one call. */
 #define BATCH_WORDS 255
@@ -28,6 +36,7 @@
 typedef struct {
     char units[READ_UNITS][UNIT_BYTES];
     char landing[LANDING_BYTES];
+    char lent[LENT_BUFFERS][SHMEMI_STAGING_PIECE + 16];
     uint64_t finished;
     uint32_t peeked;
 } pinned_area;
@@ -50,11 +59,13 @@ static struct {
     uint64_t checked_at;
     uint64_t stalled_ticket, deadline; /* the first that a check found unfinished */
     uint64_t used_units;               /* a bit each */
+    uint64_t lent_until[LENT_BUFFERS]; /* a ticket */
     landing_write writes[MAX_WRITES];
     uint64_t first_write, end_write;
     CUstreamBatchMemOpParams words[BATCH_WORDS]; /* stream writes that are not started */
     unsigned word_count;
     bool holding; /* the last write has not been started */
+    bool borrows_context, owes_warning;
 } staging;
 
 static shmemi_status create_context(void)
@@ -66,20 +77,30 @@ static shmemi_status create_context(void)
 #endif
 }
 
-static void prepare(void)
+static void set_up(bool may_borrow)
 {
-    if (staging.context)
-        return;
     shmemi_context_guard guard = shmemi_enter_context(NULL);
-    if (create_context())
+    staging.borrows_context = staging.owes_warning = create_context() != SHMEMI_OK;
+    if (staging.borrows_context && !may_borrow)
         shmemi_die(WORK, "cannot create a CUDA context for it: %s", shmemi_failure());
-    /* Its one kernel needs no stack, and stacks are half of its memory. */
-    shmemi_driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
+    if (staging.borrows_context)
+        shmemi_driver.cuCtxPushCurrent(staging.context = shmemi_cuda.context);
+    else /* its one kernel needs no stack, and stacks are half of its memory */
+        shmemi_driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0);
     shmemi_require(WORK, shmemi_new_stream(&staging.stream));
     shmemi_require(WORK, shmemi_new_pinned(sizeof *staging.pinned, &staging.pinned));
     shmemi_driver.cuCtxPopCurrent(&(CUcontext){NULL});
     shmemi_leave_context(guard);
     staging.pinned->finished = 0;
+}
+
+static void prepare(void)
+{
+    if (!staging.context)
+        set_up(false);
+    if (staging.owes_warning)
+        shmemi_warn(ONE_CONTEXT);
+    staging.owes_warning = false;
 }
 
 static shmemi_status start_words(void)
@@ -267,6 +288,38 @@ bool shmemi_staging_write(void *gpu_dest, shmemi_rows rows, const void *bytes, s
     return room;
 }
 
+char *shmemi_staging_lend(const void *gpu_dest)
+{
+    char *buffer = NULL;
+    pthread_mutex_lock(&lock);
+    prepare();
+    uint64_t done = shmemi_load_acquire(&staging.pinned->finished);
+    for (int i = 0; i < LENT_BUFFERS && !buffer; i++) {
+        if (staging.lent_until[i] > done)
+            continue;
+        staging.lent_until[i] = ON_LOAN;
+        buffer = staging.pinned->lent[i] + (uintptr_t)gpu_dest % 16;
+    }
+    if (!buffer)
+        check_health();
+    pthread_mutex_unlock(&lock);
+    return buffer;
+}
+
+uint64_t shmemi_staging_write_lent(void *gpu_dest, const char *buffer, size_t nbytes)
+{
+    pthread_mutex_lock(&lock);
+    start_held_write();
+    shmemi_context_guard guard = shmemi_enter_context(staging.context);
+    shmemi_require(WORK, start_write(gpu_dest, (shmemi_rows){0}, buffer, nbytes));
+    shmemi_leave_context(guard);
+    uint64_t ticket = ++staging.tickets;
+    staging.lent_until[(buffer - staging.pinned->lent[0]) / sizeof *staging.pinned->lent] = ticket;
+    announce();
+    pthread_mutex_unlock(&lock);
+    return ticket;
+}
+
 static void make_packets(shmemi_packet *packets, const char *bytes, size_t nbytes, uint32_t flag)
 {
     uint64_t data;
@@ -399,11 +452,23 @@ uint32_t shmemi_staging_peek(const uint32_t *gpu_word)
     return staging.pinned->peeked;
 }
 
-void shmemi_staging_prepare(void)
+/* Allocating in the program's context may wait for its kernels, so that cannot be left for later.
+ * Under MPS the mode concerns only the server. */
+void shmemi_staging_open(void)
+{
+    int mode = CU_COMPUTEMODE_DEFAULT;
+    shmemi_driver.cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, shmemi_cuda.device);
+    if (mode != CU_COMPUTEMODE_DEFAULT && shmemi_cuda.under_mps != SHMEMI_SURELY_MPS)
+        set_up(true);
+}
+
+shmemi_status shmemi_staging_prepare(void)
 {
     pthread_mutex_lock(&lock);
+    staging.owes_warning = false;
     prepare();
     pthread_mutex_unlock(&lock);
+    return staging.borrows_context ? shmemi_fail(ONE_CONTEXT) : SHMEMI_OK;
 }
 
 shmemi_context_guard shmemi_enter_staging(void)
@@ -412,9 +477,14 @@ shmemi_context_guard shmemi_enter_staging(void)
     return shmemi_enter_context(staging.context);
 }
 
-void shmemi_staging_close(void)
+void shmemi_staging_close(bool context_lives)
 {
-    if (staging.context)
+    if (staging.context && !staging.borrows_context) {
         shmemi_driver.cuCtxDestroy(staging.context);
+    } else if (staging.context && context_lives) {
+        shmemi_driver.cuStreamSynchronize(staging.stream);
+        shmemi_driver.cuStreamDestroy(staging.stream);
+        shmemi_driver.cuMemFreeHost(staging.pinned);
+    }
     memset(&staging, 0, sizeof staging);
 }

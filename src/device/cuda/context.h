@@ -7,6 +7,12 @@
 
 #define MOST_THREADS 1024 /* in a block */
 
+enum {
+    SHMEMI_NO_MPS,
+    SHMEMI_SURELY_MPS,
+    SHMEMI_MAYBE_MPS
+};
+
 typedef struct {
     CUdevice device;
     unsigned long long context_id; /* a reset keeps the handle, but not this */

@@ -4,6 +4,7 @@
 #include "common/basics.h"
 #include "device/cuda/context.h"
 #include "device/cuda/libcuda.h"
+#include "device/cuda/nvml.h"
 
 shmemi_status shmemi_gpu_count(int *count)
 {
@@ -41,28 +42,41 @@ static bool takes_rdma(CUdevice device)
                 CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST);
 }
 
-bool shmemi_has_atomics_on(uint64_t identity)
+static bool find_device(uint64_t identity, CUdevice *device)
+{
+    uint64_t its_identity;
+    for (int ordinal = 0; shmemi_driver.cuDeviceGet(device, ordinal) == CUDA_SUCCESS; ordinal++)
+        if (identify(*device, &its_identity) == SHMEMI_OK && its_identity == identity)
+            return true;
+    return false;
+}
+
+bool shmemi_is_listed(uint64_t identity)
+{
+    return find_device(identity, &(CUdevice){0});
+}
+
+shmemi_status shmemi_ask_atomics(uint64_t identity, const char *pci_id, bool *has_atomics)
 {
     CUdevice other;
-    uint64_t its_identity;
-    for (int ordinal = 0; shmemi_driver.cuDeviceGet(&other, ordinal) == CUDA_SUCCESS; ordinal++) {
-        if (identify(other, &its_identity) || its_identity != identity)
-            continue;
-        int native = other == shmemi_cuda.device;
-        if (!native)
-            shmemi_driver.cuDeviceGetP2PAttribute(&native,
-                                                  CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
-                                                  shmemi_cuda.device, other);
-        return native;
-    }
-    return false;
+    char own_pci_id[32];
+    if (!find_device(identity, &other))
+        return CU_CALL(cuDeviceGetPCIBusId, own_pci_id, sizeof own_pci_id, shmemi_cuda.device) ||
+               shmemi_nvml_ask_atomics(own_pci_id, pci_id, has_atomics);
+    int native = other == shmemi_cuda.device;
+    if (!native)
+        shmemi_driver.cuDeviceGetP2PAttribute(
+            &native, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED, shmemi_cuda.device, other);
+    *has_atomics = native;
+    return SHMEMI_OK;
 }
 
 shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
 {
     CUdevice device;
     shmemi_status status =
-        CU_CALL(cuDeviceGet, &device, ordinal) ||
+        (ordinal == SHMEMI_CURRENT_GPU ? CU_CALL(cuCtxGetDevice, &device)
+                                       : CU_CALL(cuDeviceGet, &device, ordinal)) ||
         CU_CALL(cuDeviceGetName, info->name, sizeof info->name, device) ||
         CU_CALL(cuDeviceGetPCIBusId, info->pci_id, sizeof info->pci_id, device) ||
         CU_CALL(cuDeviceTotalMem, &info->memory_bytes, device) ||
@@ -74,6 +88,7 @@ shmemi_status shmemi_gpu_describe(int ordinal, shmemi_gpu_info *info)
                 CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device) ||
         identify(device, &info->identity);
     info->takes_rdma = !status && takes_rdma(device);
+    info->exports_dmabuf = !status && attribute_of(device, CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED);
     return status;
 }
 

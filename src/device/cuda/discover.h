@@ -4,6 +4,7 @@
 
 #include "device/device.h"
 
-bool shmemi_has_atomics_on(uint64_t identity);
+bool shmemi_is_listed(uint64_t identity);
+shmemi_status shmemi_ask_atomics(uint64_t identity, const char *pci_id, bool *has_atomics);
 
 #endif

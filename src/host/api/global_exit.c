@@ -2,23 +2,32 @@
 
 #include "host/job/check.h"
 #include "host/job/control.h"
+#include "host/node/peers.h"
 #include "host/progress/exit.h"
 #include "host/progress/progress.h"
 #include "host/rma/control_rma.h"
 
 #include <pthread.h>
+#include <shmem/detail/schedule.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-void shmemi_global_exit(const char *call, int status)
+/* Over the network only a barrier's partners hear from us, and they pass it on. */
+static void tell_others(const char *call, uint64_t request)
 {
     const shmemi_job *job = &shmemi_state.job;
+    uint64_t *word = &shmemi_own_control()->exit_request;
+    for (int rank = 0; rank < shmemi_peers.size; rank++)
+        shmemi_control_put(call, NULL, NULL, 0, word, request, shmemi_peers.pes[rank]);
+    for (int round = 0; round < shmemi_round_count(job->n_pes); round++)
+        shmemi_control_put(call, NULL, NULL, 0, word, request,
+                           shmemi_round_target(job->my_pe, job->n_pes, round));
+}
+
+void shmemi_global_exit(const char *call, int status)
+{
     shmemi_check_initialized(call);
-    uint64_t request = shmemi_exit_begin(status);
-    for (int pe = 0; pe < job->n_pes; pe++)
-        if (pe != job->my_pe)
-            shmemi_control_put(call, NULL, NULL, 0, &shmemi_own_control()->exit_request, request,
-                               pe);
+    tell_others(call, shmemi_exit_begin(status));
     shmemi_exit_leave();
     shmemi_progress_stop();
     exit(status);
@@ -44,4 +53,19 @@ void shmemi_exit_for_kernel(int status)
     if (!atomic_exchange(&started, true) &&
         pthread_create(&thread, NULL, end_job, (void *)(intptr_t)status) != 0)
         shmemi_die("nvshmem_global_exit", "cannot start the thread that exits with %d", status);
+}
+
+static void *pass_on(void *unused)
+{
+    tell_others("shmem_global_exit", shmemi_exit_take_over());
+    (void)unused;
+    shmemi_exit_follow();
+}
+
+/* The progress thread must stay free to send. */
+void shmemi_exit_for_peer(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, pass_on, NULL) != 0)
+        shmemi_exit_follow();
 }

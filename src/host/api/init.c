@@ -14,6 +14,7 @@
 #include "host/job/threads.h"
 #include "host/node/debug.h"
 #include "host/node/modex.h"
+#include "host/node/network.h"
 #include "host/node/peers.h"
 #include "host/node/placement.h"
 #include "host/node/topology.h"
@@ -24,8 +25,10 @@
 #include "host/rma/registration.h"
 #include "host/team/barrier.h"
 #include "host/team/context.h"
+#include "host/team/domains.h"
 #include "host/team/matching.h"
 #include "host/team/team.h"
+#include "host/team/warnings.h"
 
 #include <pthread.h>
 #include <shmem/compat/nvshmem/constants.h>
@@ -112,9 +115,16 @@ static shmemi_status open_bootstrap(const shmemi_start_request *request)
 
 /* Every PE usually has the same bad setting. The first speaks and ends the job; another does only
  * if that has not happened in time. */
-static void join_job(const char *call, const shmemi_start_request *request)
+static void require_of_all(const char *call, shmemi_status status)
 {
     const unsigned first_pe_grace_s = 2;
+    if (status != SHMEMI_OK && shmemi_state.job.my_pe != 0)
+        sleep(first_pe_grace_s);
+    shmemi_require(call, status);
+}
+
+static void join_job(const char *call, const shmemi_start_request *request)
+{
     shmemi_job *job = &shmemi_state.job;
     /* First, so that the framework hears of any failure. */
     if (request->callbacks)
@@ -130,9 +140,7 @@ static void join_job(const char *call, const shmemi_start_request *request)
     shmemi_status joined = open_bootstrap(request);
     configure_log(false);
     shmemi_require(call, joined);
-    if (settled != SHMEMI_OK && job->my_pe != 0)
-        sleep(first_pe_grace_s);
-    shmemi_require(call, settled);
+    require_of_all(call, settled);
 
     uint64_t *choice = &shmemi_state.settings.default_heap;
     if (*choice == SHMEMI_HEAP_BY_PROGRAM)
@@ -155,12 +163,15 @@ static void start(const char *call, const shmemi_start_request *request)
         job->n_pes,
         shmemi_state.segments,
         shmemi_modex_address,
+        shmemi_choose_card,
+        shmemi_state.settings.rdma_threshold,
         .within_node = job->node_size == job->n_pes && !job->in_containers,
         .forces_rma = shmemi_state.settings.gpu_direct == SHMEMI_ON};
     shmemi_channel *server;
     shmemi_require(call, shmemi_placement_open());
     shmemi_require(call, shmemi_hcas_select(&shmemi_state.settings, SHMEMI_HCA_FOLDER));
-    shmemi_require(call, shmemi_transport_open(&transport, &server));
+    require_of_all(call, shmemi_transport_open(&transport, &server));
+    shmemi_check_network();
     shmemi_transport_register_host(SHMEMI_STATICS, shmemi_state.segments[SHMEMI_STATICS].base,
                                    shmemi_state.segments[SHMEMI_STATICS].size);
     shmemi_channels_open(server);
@@ -170,8 +181,14 @@ static void start(const char *call, const shmemi_start_request *request)
     shmemi_teams_open();
     configure_log(true);
     shmemi_state.crowded = shmemi_placement_crowded();
-    shmemi_require(call, shmemi_progress_start(shmemi_exit_for_kernel));
+    shmemi_require(call, shmemi_progress_start(shmemi_exit_for_kernel, shmemi_exit_for_peer));
     shmemi_state.own_threads = threads_before == 1 ? shmemi_thread_count() - 1 : -1;
+    if (shmemi_peers.size < job->n_pes) {
+        /* The PEs may start by different calls. */
+        shmemi_call_signature signature = shmemi_signature_of("shmem_init", 0, 0);
+        shmemi_agree_on_domains(&signature);
+        shmemi_warn_of_slow_paths(&signature);
+    }
     shmemi_stats_open();
     if (shmemi_state.default_heap == SHMEMI_HOST_HEAP)
         shmemi_debug_pe(); /* otherwise once it has its GPU */
@@ -242,6 +259,8 @@ static void stop(const char *call)
     shmemi_unbind_gpu();
     shmemi_host_heap_close();
     shmemi_teams_close();
+    shmemi_domains_close();
+    shmemi_warnings_close();
     shmemi_topology_close();
     shmemi_modex_close();
     shmemi_group_leave();

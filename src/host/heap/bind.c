@@ -2,15 +2,20 @@
 
 #include "common/deadline.h"
 #include "host/heap/device_heap.h"
+#include "host/heap/gpu_direct.h"
+#include "host/heap/gpu_peers.h"
 #include "host/node/debug.h"
+#include "host/node/network.h"
 #include "host/node/placement.h"
+#include "host/node/slow_paths.h"
 #include "host/node/topology.h"
 #include "host/progress/progress.h"
-#include "host/rma/control_rma.h"
 #include "host/rma/copy.h"
 #include "host/rma/registration.h"
 #include "host/team/barrier.h"
+#include "host/team/domains.h"
 #include "host/team/team.h"
+#include "host/team/warnings.h"
 
 #include <stdlib.h>
 
@@ -33,6 +38,10 @@ static void open_gpu(const char *call)
                    shmemi_failure());
     if (!shmemi_gpu_has_current())
         shmemi_require(call, shmemi_placement_choose_gpu(count, &ordinal));
+    /* Pinned memory lies where it is first touched. */
+    shmemi_gpu_info info;
+    shmemi_require(call, shmemi_gpu_describe(ordinal, &info));
+    shmemi_placement_visit(&info);
     shmemi_require(call, shmemi_gpu_open(ordinal, &gpu));
     shmemi_require(call, shmemi_bounce_pin(gpu));
     if (shmemi_state.settings.stats)
@@ -68,56 +77,19 @@ static void describe_to_kernels(void)
     }
 }
 
-/* Needs a sync before the others read it. */
-static void probe_own_gpu(const char *call)
-{
-    shmemi_gpu_probe *own = &shmemi_own_control()->gpu_probe;
-    if (shmemi_state.job.node_size > SHMEMI_MOST_GPU_PES)
-        shmemi_die(call, "%d PEs of this node bind a GPU, and the limit is %d",
-                   shmemi_state.job.node_size, SHMEMI_MOST_GPU_PES);
-    own->identity = gpu->info.identity;
-    own->multiprocessors = gpu->info.multiprocessors;
-    memcpy(own->pci_id, gpu->info.pci_id, sizeof own->pci_id);
-}
-
-/* Likewise. */
-static void probe_peers(const char *call)
+static void learn_topology(const shmemi_call_signature *signature)
 {
     const shmemi_job *job = &shmemi_state.job;
-    shmemi_gpu_probe *own = &shmemi_own_control()->gpu_probe;
-    for (int i = 0; i < job->node_size; i++) {
-        uint64_t identity;
-        if (kernel_state.peer_distances[job->node_pes[i]] == SHMEMI_UNMAPPED)
-            continue;
-        shmemi_control_get(call, &identity, &own->identity, sizeof identity, job->node_pes[i]);
-        own->reach[i] =
-            SHMEMI_MAPS_PEER | (gpu->has_atomics_on(identity) ? SHMEMI_HAS_ATOMICS_ON_PEER : 0);
-    }
-}
-
-static void learn_topology(const char *call)
-{
-    const shmemi_job *job = &shmemi_state.job;
-    shmemi_gpu_probe *probes = shmemi_new(job->node_size, sizeof *probes);
-    for (int i = 0; i < job->node_size; i++)
-        shmemi_control_get(call, &probes[i], &shmemi_own_control()->gpu_probe,
-                           offsetof(shmemi_gpu_probe, reach) + job->node_size, job->node_pes[i]);
-    shmemi_topology_learn(probes);
-    free(probes);
-    shmemi_require(call, gpu->open_links(shmemi_linked_pes()));
+    shmemi_learn_gpu_peers(signature, gpu);
+    if (shmemi_state.default_heap == SHMEMI_DEVICE_HEAP)
+        shmemi_narrow_shared_team(signature->call, shmemi_own_island());
+    shmemi_agree_on_islands(signature, shmemi_own_island());
+    shmemi_require(signature->call, gpu->open_links(shmemi_linked_pes()));
     kernel_state.peer_atomics = shmemi_has_peer_atomics();
-}
-
-static bool wants_direct(const char *call)
-{
-    shmemi_switch wish = shmemi_state.settings.gpu_direct;
-    shmemi_status status = gpu->info.takes_rdma
-                               ? shmemi_transport_check_gpu_support()
-                               : shmemi_fail("%s does not support GPUDirect RDMA", gpu->info.name);
-    if (wish == SHMEMI_ON && status != SHMEMI_OK)
-        shmemi_die(call, "SHMEM_GPU_DIRECT is on, but %s; set it to auto or off", shmemi_failure());
-    return wish == SHMEMI_ON ||
-           (wish == SHMEMI_AUTO && status == SHMEMI_OK && shmemi_transport_has_rdma());
+    bool *atomics = shmemi_new(job->n_pes, sizeof *atomics);
+    for (int i = 0; i < job->node_size; i++)
+        atomics[job->node_pes[i]] = shmemi_link_between(job->my_pe, job->node_pes[i]).has_atomics;
+    kernel_state.atomics_by_peer = atomics;
 }
 
 static bool stages_from_the_start(void)
@@ -130,26 +102,26 @@ void shmemi_bind_gpu(const shmemi_call_signature *signature)
     const char *call = signature->call;
     shmemi_agree(signature, true);
     open_gpu(call);
-    probe_own_gpu(call);
+    shmemi_map_gpu_peers(signature, gpu);
     shmemi_device_heap_open(call, gpu);
     shmemi_state.segments[SHMEMI_DOORBELLS].base = (char *)&gpu->mailbox->doorbells;
     shmemi_store_release(&shmemi_state.segments[SHMEMI_DOORBELLS].size, sizeof(shmemi_doorbells));
 
     describe_to_kernels();
     bool all_mapped = kernel_state.run_count == kernel_state.n_pes;
-    shmemi_state.gpu_direct = shmemi_agree(signature, wants_direct(call) && !all_mapped);
-    probe_peers(call);
     kernel_state.flat = shmemi_agree(signature, all_mapped && kernel_state.n_pes > 1 &&
                                                     kernel_state.n_pes <= SHMEMI_MAX_FLAT_PES);
-    learn_topology(call);
+    learn_topology(signature);
     gpu->allow_lingering(shmemi_state.settings.linger_ns, shmemi_gpu_sharers());
-    if (stages_from_the_start())
-        gpu->prepare_staging();
-    shmemi_transport_use_gpu(gpu->stager, shmemi_state.gpu_direct);
+    if (stages_from_the_start() && gpu->prepare_staging() != SHMEMI_OK)
+        shmemi_note_slow_path(SHMEMI_ONE_CONTEXT, "%s", shmemi_failure());
+    shmemi_placement_return();
+    shmemi_check_card(&gpu->info);
+    shmemi_state.gpu_direct = shmemi_settle_gpu_direct(signature, gpu);
     shmemi_require(call, shmemi_announce_sizes(SHMEMI_DEVICE_HEAP));
     shmemi_state.gpu = gpu;
     shmemi_buffers_register_all(call);
-    shmemi_progress_notify(false);
+    shmemi_progress_settle();
     after_starting_cuda();
     shmemi_debug_pe();
 }
@@ -164,8 +136,8 @@ void shmemi_bind_teams(const shmemi_call_signature *signature)
     shmemi_require(call, gpu->publish(&kernel_state));
     if (stages_from_the_start())
         shmemi_require(call, gpu->warm_up_staging());
-    /* Only now may a peer write to our work areas. */
-    shmemi_agree(signature, true);
+    /* Only after this sync may a peer write to our work areas. */
+    shmemi_warn_of_slow_paths(signature);
 }
 
 shmemi_status shmemi_announce_sizes(shmemi_segment_id grown)
@@ -185,5 +157,6 @@ void shmemi_unbind_gpu(void)
         return;
     gpu->close();
     gpu = NULL;
+    free((void *)kernel_state.atomics_by_peer);
     shmemi_device_heap_close();
 }

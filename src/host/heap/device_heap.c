@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 static const shmemi_gpu *gpu;
+static bool has_warned;
 
 /* The same piece of every member's memory. */
 typedef struct {
@@ -21,11 +22,10 @@ static char *chunk_of(const chunk *piece, int rank)
     return piece->own + (rank - shmemi_peers.my_rank) * piece->stride;
 }
 
-/* Until the control words are mapped, every peer is tried. */
 static bool is_reachable(int rank)
 {
-    const int32_t *distances = shmemi_state.mappings[SHMEMI_DEVICE_HEAP].distances;
-    return !distances || distances[shmemi_peers.pes[rank]] != SHMEMI_UNMAPPED;
+    return shmemi_state.mappings[SHMEMI_DEVICE_HEAP].distances[shmemi_peers.pes[rank]] !=
+           SHMEMI_UNMAPPED;
 }
 
 static void import_member(int rank, int descriptor, void *context)
@@ -47,29 +47,6 @@ static void share_chunk(const char *call, chunk *piece, int descriptor)
         close(descriptor);
 }
 
-static char *reserve(const char *call, int64_t stride, size_t alignment)
-{
-    char *base;
-    shmemi_require(call, gpu->reserve(shmemi_peers.size * stride, alignment, &base));
-    return base + shmemi_peers.my_rank * stride;
-}
-
-/* Only trying shows whether two GPUs reach each other. A pair counts if it works both ways. */
-static shmemi_device_control *map_controls(const char *call)
-{
-    const int64_t stride = SHMEMI_DEVICE_CONTROL_STRIDE;
-    chunk piece = {reserve(call, stride, SHMEMI_GPU_PAGE), stride, stride, NULL};
-    int descriptor;
-    shmemi_require(call, gpu->create_chunk(piece.own, piece.nbytes, false, &descriptor));
-    shmemi_require(call, gpu->zero(piece.own, piece.nbytes));
-
-    share_chunk(call, &piece, descriptor);
-    shmemi_require(call, shmemi_group_intersect(piece.mapped));
-    shmemi_state.mappings[SHMEMI_DEVICE_HEAP].distances = shmemi_group_distances(piece.mapped);
-    free(piece.mapped);
-    return (shmemi_device_control *)piece.own;
-}
-
 static uint64_t limit(void)
 {
     uint64_t wanted = shmemi_state.settings.heap_limit;
@@ -80,9 +57,11 @@ static uint64_t limit(void)
 void shmemi_device_heap_open(const char *call, const shmemi_gpu *opened)
 {
     gpu = opened;
-    shmemi_state.gpu_control = map_controls(call);
+    has_warned = false;
     int64_t stride = (int64_t)shmemi_round_up(limit(), SHMEMI_STRIDE_UNIT);
-    shmemi_state.segments[SHMEMI_DEVICE_HEAP].base = reserve(call, stride, SHMEMI_HEAP_ALIGNMENT);
+    char *first;
+    shmemi_require(call, gpu->reserve(shmemi_peers.size * stride, SHMEMI_HEAP_ALIGNMENT, &first));
+    shmemi_state.segments[SHMEMI_DEVICE_HEAP].base = first + shmemi_peers.my_rank * stride;
     shmemi_state.mappings[SHMEMI_DEVICE_HEAP].stride = stride;
 }
 
@@ -95,6 +74,17 @@ static chunk heap_chunk(uint64_t from, uint64_t to)
 {
     return (chunk){shmemi_state.segments[SHMEMI_DEVICE_HEAP].base + from,
                    shmemi_state.mappings[SHMEMI_DEVICE_HEAP].stride, to - from, NULL};
+}
+
+/* The card's window on the GPU may be smaller than its memory. */
+static void offer_to_network(chunk piece)
+{
+    if (shmemi_transport_register_gpu(piece.own, piece.nbytes) == SHMEMI_OK || has_warned)
+        return;
+    has_warned = true;
+    shmemi_warn("%s, so the network reaches that part of the device heap through the host, which "
+                "is slower; \"nvidia-smi -q\" shows how much of BAR1 is free",
+                shmemi_failure());
 }
 
 /* Collective. `own` says whether our part was mapped, and so whether there is a descriptor. */
@@ -110,7 +100,7 @@ static shmemi_status spread(const char *call, chunk piece, shmemi_status own, in
     if (own != SHMEMI_OK)
         return shmemi_fail("%s", cause);
     if (complete && shmemi_state.gpu_direct)
-        return shmemi_transport_register_gpu(piece.own, piece.nbytes);
+        offer_to_network(piece);
     return complete ? SHMEMI_OK : SHMEMI_FAILED;
 }
 

@@ -101,7 +101,7 @@ bool shmemi_back_range(const shmemi_call_signature *signature, shmemi_segment_id
 static void drop(shmemi_segment_id heap, chunk *one)
 {
     for (int i = 0; i < shmemi_state.channel_count; i++)
-        shmemi_channel_forget_key(shmemi_state.channels[i], heap, one->from);
+        shmemi_channel_forget_keys(shmemi_state.channels[i], heap, one->from, one->to);
     heaps[heap].backing->drop(one->from, one->to);
     one->dropped = true;
     one->due = NEVER;

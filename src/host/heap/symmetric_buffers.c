@@ -124,7 +124,8 @@ static shmemi_status remove_at(const char *call, void *symmetric, size_t nbytes)
     shmemi_barrier(&signature);
     shmemi_forget_locks(symmetric, nbytes);
     for (int i = 0; i < shmemi_state.channel_count; i++)
-        shmemi_channel_forget_key(shmemi_state.channels[i], SHMEMI_DEVICE_HEAP, offset);
+        shmemi_channel_forget_keys(shmemi_state.channels[i], SHMEMI_DEVICE_HEAP, offset,
+                                   offset + nbytes);
     shmemi_agree(&signature, true);
 
     shmemi_open_device_hole(call, offset, nbytes);

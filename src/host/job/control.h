@@ -73,6 +73,7 @@ typedef struct {
     uint64_t counted;    /* this PE is in PE 0's count */
     SHMEMI_ALIGNED(64) shmemi_wait_record long_wait;
     shmemi_gpu_probe gpu_probe;
+    shmemi_trial_key trial_key;
     /* By team, and then one for all active sets. */
     shmemi_call_record records[SHMEMI_TEAM_SLOTS + 1];
     /* By team, round and the epoch's parity, as a peer can be one barrier ahead. */

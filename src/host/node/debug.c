@@ -37,13 +37,17 @@ static void describe_paths(char *text, size_t room)
 static void describe_links(void)
 {
     const shmemi_job *job = &shmemi_state.job;
+    shmemi_link *links = shmemi_survey_own_links();
     for (int i = 0; i < job->node_size; i++) {
-        shmemi_link link = shmemi_link_between(job->my_pe, job->node_pes[i]);
+        shmemi_link link = links[i];
         if (link.path == SHMEMI_PATH_NVLINK || link.path == SHMEMI_PATH_PCIE)
-            shmemi_debug("to PE %d: %s at %u GB/s, %s atomics", job->node_pes[i],
+            shmemi_debug("to PE %d: %s at %u GB/s%s, %s atomics", job->node_pes[i],
                          link.path == SHMEMI_PATH_NVLINK ? "NVLink" : "PCIe",
-                         link.megabytes_per_s / 1000, link.has_atomics ? "with" : "without");
+                         link.megabytes_per_s / 1000,
+                         link.crosses_sockets ? " between sockets" : "",
+                         link.has_atomics ? "with" : "without");
     }
+    free(links);
 }
 
 void shmemi_debug_pe(void)

@@ -1,7 +1,7 @@
 #include "host/node/links.h"
 
 #include <errno.h>
-#include <string.h>
+#include <strings.h>
 
 shmemi_status shmemi_load_machine(hwloc_topology_t *machine)
 {
@@ -19,49 +19,12 @@ shmemi_status shmemi_load_machine(hwloc_topology_t *machine)
     return SHMEMI_FAILED;
 }
 
-static bool has_switch(const struct hwloc_distances_s *links)
+static int count_nvlinks(const shmemi_nvlinks *from, const shmemi_nvlinks *to, const char *pci_id)
 {
-    for (unsigned i = 0; i < links->nbobjs; i++)
-        if (links->objs[i]->subtype && strcmp(links->objs[i]->subtype, "NVSwitch") == 0)
-            return true;
-    return false;
-}
-
-/* The switches' ports and the processors drop out. */
-static shmemi_status keep_gpus(hwloc_topology_t machine, struct hwloc_distances_s *links)
-{
-    /* The closure would erase direct links, so it is only for machines with a switch. */
-    if (has_switch(links) &&
-        hwloc_distances_transform(machine, links, HWLOC_DISTANCES_TRANSFORM_TRANSITIVE_CLOSURE,
-                                  NULL, 0))
-        return shmemi_fail("cannot follow the links through switches: %s", strerror(errno));
-    for (unsigned i = 0; i < links->nbobjs; i++)
-        if (links->objs[i]->type != HWLOC_OBJ_OS_DEVICE)
-            links->objs[i] = NULL;
-    if (hwloc_distances_transform(machine, links, HWLOC_DISTANCES_TRANSFORM_REMOVE_NULL, NULL, 0))
-        return shmemi_fail("the NVLinks join no two GPUs");
-    return SHMEMI_OK;
-}
-
-shmemi_status shmemi_read_nvlinks(hwloc_topology_t machine, struct hwloc_distances_s **nvlinks)
-{
-    unsigned count = 1;
-    if (hwloc_distances_get_by_name(machine, "NVLinkBandwidth", &count, nvlinks, 0) || count == 0)
-        return shmemi_fail("it finds no NVLinks; it needs its NVML plugin for that");
-    if (keep_gpus(machine, *nvlinks) == SHMEMI_OK)
-        return SHMEMI_OK;
-    hwloc_distances_release(machine, *nvlinks);
-    return SHMEMI_FAILED;
-}
-
-static uint32_t nvlink_bandwidth(const struct hwloc_distances_s *nvlinks, hwloc_obj_t from,
-                                 hwloc_obj_t to)
-{
-    for (unsigned i = 0; nvlinks && i < nvlinks->nbobjs; i++)
-        for (unsigned j = 0; nvlinks->objs[i]->parent == from && j < nvlinks->nbobjs; j++)
-            if (nvlinks->objs[j]->parent == to)
-                return nvlinks->values[i * nvlinks->nbobjs + j];
-    return 0;
+    int count = (int)shmemi_min(from->to_switches, to->to_switches);
+    for (int link = 0; link < from->direct; link++)
+        count += strcasecmp(from->ends[link], pci_id) == 0;
+    return count;
 }
 
 static uint32_t pcie_bandwidth(hwloc_obj_t device)
@@ -69,36 +32,59 @@ static uint32_t pcie_bandwidth(hwloc_obj_t device)
     return device ? (uint32_t)(device->attr->pcidev.linkspeed * 1000) : 0;
 }
 
-static shmemi_link link_between(hwloc_topology_t machine, const struct hwloc_distances_s *nvlinks,
-                                const shmemi_gpu_probe *from, const shmemi_gpu_probe *to,
-                                uint8_t reach)
+static shmemi_link over_pcie(hwloc_topology_t machine, const char *from, const char *to)
 {
-    bool has_atomics = reach & SHMEMI_HAS_ATOMICS_ON_PEER;
-    if (!(reach & SHMEMI_MAPS_PEER))
-        return (shmemi_link){SHMEMI_PATH_NETWORK, 0, false};
-    if (from->identity == to->identity)
-        return (shmemi_link){SHMEMI_PATH_SAME_GPU, 0, has_atomics};
-    if (!machine)
-        return (shmemi_link){SHMEMI_PATH_PCIE, 0, has_atomics};
-    hwloc_obj_t ours = hwloc_get_pcidev_by_busidstring(machine, from->pci_id);
-    hwloc_obj_t theirs = hwloc_get_pcidev_by_busidstring(machine, to->pci_id);
-    uint32_t nvlink = nvlink_bandwidth(nvlinks, ours, theirs);
-    if (nvlink && ours != theirs)
-        return (shmemi_link){SHMEMI_PATH_NVLINK, nvlink, has_atomics};
-    return (shmemi_link){SHMEMI_PATH_PCIE, shmemi_min(pcie_bandwidth(ours), pcie_bandwidth(theirs)),
-                         has_atomics};
+    hwloc_obj_t ours = machine ? hwloc_get_pcidev_by_busidstring(machine, from) : NULL;
+    hwloc_obj_t theirs = machine ? hwloc_get_pcidev_by_busidstring(machine, to) : NULL;
+    return (shmemi_link){
+        SHMEMI_PATH_PCIE, shmemi_min(pcie_bandwidth(ours), pcie_bandwidth(theirs)),
+        .crosses_sockets =
+            ours && theirs &&
+            !hwloc_bitmap_intersects(hwloc_get_non_io_ancestor_obj(machine, ours)->cpuset,
+                                     hwloc_get_non_io_ancestor_obj(machine, theirs)->cpuset)};
 }
 
-void shmemi_find_links(hwloc_topology_t machine, const shmemi_gpu_probe *probes, int count,
-                       shmemi_link *links)
+static shmemi_link link_between(const shmemi_node_facts *node, int from, int to)
 {
-    struct hwloc_distances_s *nvlinks;
-    if (!machine || shmemi_read_nvlinks(machine, &nvlinks) != SHMEMI_OK)
-        nvlinks = NULL;
-    for (int from = 0; from < count; from++)
-        for (int to = 0; to < count; to++)
-            *links++ =
-                link_between(machine, nvlinks, &probes[from], &probes[to], probes[from].reach[to]);
-    if (nvlinks)
-        hwloc_distances_release(machine, nvlinks);
+    const shmemi_gpu_probe *ours = &node->probes[from], *theirs = &node->probes[to];
+    if (!(ours->reach[to] & SHMEMI_MAPS_PEER))
+        return (shmemi_link){.path = SHMEMI_PATH_NETWORK};
+    int nvlinks =
+        node->nvlinks ? count_nvlinks(&node->nvlinks[from], &node->nvlinks[to], theirs->pci_id) : 0;
+    shmemi_link link = {.path = SHMEMI_PATH_SAME_GPU};
+    if (ours->identity != theirs->identity)
+        link = nvlinks ? (shmemi_link){.path = SHMEMI_PATH_NVLINK,
+                                       nvlinks * node->nvlinks[from].megabytes_per_s}
+                       : over_pcie(node->machine, ours->pci_id, theirs->pci_id);
+    link.has_atomics = ours->reach[to] & SHMEMI_HAS_ATOMICS_ON_PEER;
+    return link;
+}
+
+void shmemi_find_links(const shmemi_node_facts *node, shmemi_link *links)
+{
+    for (int from = 0; from < node->count; from++)
+        for (int to = 0; to < node->count; to++)
+            *links++ = link_between(node, from, to);
+}
+
+static bool maps(const shmemi_link *links, int count, int from, int to)
+{
+    return links[from * count + to].path != SHMEMI_PATH_NETWORK;
+}
+
+int shmemi_find_island(const shmemi_link *links, int count, int place, int *places)
+{
+    int size = 0;
+    for (int peer = 0; peer < count; peer++) {
+        if (!maps(links, count, place, peer))
+            continue;
+        for (int other = 0; other < count; other++) {
+            if (maps(links, count, peer, other) != maps(links, count, place, other)) {
+                places[0] = place;
+                return 1;
+            }
+        }
+        places[size++] = peer;
+    }
+    return size;
 }

@@ -1,5 +1,5 @@
-/* How the GPUs of a node's PEs reach each other, as a pure function of hwloc's topology and of what
- * the PEs found when they bound them. */
+/* How the GPUs of a node's PEs reach each other, as a pure function of hwloc's topology, NVML's
+ * links, and what the PEs found when they bound them. */
 #ifndef SHMEMI_NODE_LINKS_H
 #define SHMEMI_NODE_LINKS_H
 
@@ -17,19 +17,27 @@ typedef enum {
 
 typedef struct {
     shmemi_path path;
-    uint32_t megabytes_per_s; /* of NVLink or PCIe, if hwloc knows */
-    bool has_atomics;
+    uint32_t megabytes_per_s; /* of NVLink or PCIe, if that is known */
+    bool has_atomics, crosses_sockets;
 } shmemi_link;
 
-/* This node with its I/O devices, which take long to find. The caller destroys it. */
+/* The arrays have an entry for each PE. */
+typedef struct {
+    int count;
+    const shmemi_gpu_probe *probes;
+    /* These take long to find, and may be NULL. Any two GPUs then count as joined by PCIe. */
+    const shmemi_nvlinks *nvlinks;
+    hwloc_topology_t machine;
+} shmemi_node_facts;
+
+/* This node with its I/O devices. The caller destroys it. */
 shmemi_status shmemi_load_machine(hwloc_topology_t *machine);
 
-/* The bandwidths between GPUs, where those that reach one switch count as linked. The caller
- * releases them. */
-shmemi_status shmemi_read_nvlinks(hwloc_topology_t machine, struct hwloc_distances_s **nvlinks);
+/* Fills a row of links for each PE. */
+void shmemi_find_links(const shmemi_node_facts *node, shmemi_link *links);
 
-/* Fills a row of `count` links for each PE. With a `machine` of NULL, no NVLink is known. */
-void shmemi_find_links(hwloc_topology_t machine, const shmemi_gpu_probe *probes, int count,
-                       shmemi_link *links);
+/* A PE's island: those that it maps, if they all map just the same, or else the PE alone. Fills in
+ * their places on the node, and returns how many they are. */
+int shmemi_find_island(const shmemi_link *links, int count, int place, int *places);
 
 #endif

@@ -50,8 +50,8 @@ bool shmemi_is_crowded(const shmemi_node_layout *node)
     return count_pes_on(node, mine) > hwloc_bitmap_weight(mine);
 }
 
-bool shmemi_place_helper(hwloc_topology_t topology, const shmemi_node_layout *node,
-                         hwloc_bitmap_t processors)
+static bool find_spare_processors(hwloc_topology_t topology, const shmemi_node_layout *node,
+                                  hwloc_bitmap_t processors)
 {
     hwloc_const_bitmap_t mine = node->bindings[node->mine];
     if (hwloc_bitmap_weight(mine) >= 2 * count_pes_on(node, mine)) {
@@ -68,4 +68,18 @@ bool shmemi_place_helper(hwloc_topology_t topology, const shmemi_node_layout *no
     }
     hwloc_bitmap_copy(processors, mine);
     return false;
+}
+
+bool shmemi_place_helper(hwloc_topology_t topology, const shmemi_node_layout *node,
+                         hwloc_const_bitmap_t near_gpu, hwloc_bitmap_t processors)
+{
+    bool has_own = find_spare_processors(topology, node, processors);
+    hwloc_bitmap_t both = hwloc_bitmap_alloc();
+    if (near_gpu)
+        hwloc_bitmap_and(both, processors, near_gpu);
+    /* All the node's GPUs may be there. */
+    if (hwloc_bitmap_weight(both) >= node->count)
+        hwloc_bitmap_copy(processors, both);
+    hwloc_bitmap_free(both);
+    return has_own;
 }

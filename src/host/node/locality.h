@@ -20,8 +20,9 @@ int shmemi_assign_gpu(const shmemi_node_layout *node, int gpu_count,
 bool shmemi_is_crowded(const shmemi_node_layout *node);
 
 /* Sets where this PE's progress thread should run: on nearby processors that no PE is bound to, or
- * else with its PE. Returns whether it can expect a processor to itself. */
+ * else with its PE. Of those it prefers `near_gpu`, which may be NULL. Returns whether it can
+ * expect a processor to itself. */
 bool shmemi_place_helper(hwloc_topology_t topology, const shmemi_node_layout *node,
-                         hwloc_bitmap_t processors);
+                         hwloc_const_bitmap_t near_gpu, hwloc_bitmap_t processors);
 
 #endif

@@ -9,6 +9,8 @@
 
 static hwloc_topology_t topology;
 static shmemi_node_layout node;
+static _Atomic(hwloc_bitmap_t) near_gpu;
+static hwloc_bitmap_t visitors_own;
 
 static hwloc_bitmap_t *new_bitmaps(int count)
 {
@@ -41,6 +43,8 @@ shmemi_status shmemi_placement_open(void)
 void shmemi_placement_close(void)
 {
     free_bitmaps(node.bindings, node.count);
+    hwloc_bitmap_free(near_gpu);
+    near_gpu = NULL;
     hwloc_topology_destroy(topology);
 }
 
@@ -87,10 +91,34 @@ shmemi_status shmemi_placement_choose_gpu(int gpu_count, int *ordinal)
     return status;
 }
 
+hwloc_const_bitmap_t shmemi_placement_own(void)
+{
+    return node.bindings[node.mine];
+}
+
+void shmemi_placement_visit(const shmemi_gpu_info *gpu)
+{
+    hwloc_bitmap_t near = hwloc_bitmap_alloc(), both = hwloc_bitmap_alloc();
+    read_gpu_processors(gpu, near);
+    near_gpu = near;
+    visitors_own = hwloc_bitmap_alloc();
+    hwloc_get_cpubind(topology, visitors_own, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_and(both, visitors_own, near);
+    if (!hwloc_bitmap_iszero(both))
+        hwloc_set_cpubind(topology, both, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_free(both);
+}
+
+void shmemi_placement_return(void)
+{
+    hwloc_set_cpubind(topology, visitors_own, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_free(visitors_own);
+}
+
 bool shmemi_placement_settle_thread(void)
 {
     hwloc_bitmap_t processors = hwloc_bitmap_alloc();
-    bool own_processor = shmemi_place_helper(topology, &node, processors) &&
+    bool own_processor = shmemi_place_helper(topology, &node, near_gpu, processors) &&
                          hwloc_set_cpubind(topology, processors, HWLOC_CPUBIND_THREAD) == 0;
     hwloc_bitmap_free(processors);
     return own_processor;

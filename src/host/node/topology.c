@@ -1,37 +1,26 @@
 #include "host/node/topology.h"
 
-#include "host/node/modex.h"
-#include "host/node/peers.h"
-
-#include <pthread.h>
 #include <stdlib.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t *domains; /* by PE; 0 until asked for */
+static shmemi_node_facts node;
 static shmemi_link *links;
-static int sharers, fewest_multiprocessors, linked_pes;
+static int *island_pes;
+static int island_size, sharers, fewest_multiprocessors, linked_pes;
 static bool peer_atomics;
-
-uint64_t shmemi_domain_of(const char *call, int pe)
-{
-    if (shmemi_peers.size == shmemi_state.job.n_pes)
-        return 1;
-    pthread_mutex_lock(&lock);
-    if (!domains)
-        domains = shmemi_new(shmemi_state.job.n_pes, sizeof *domains);
-    if (!domains[pe])
-        shmemi_require(call, shmemi_modex_domain(pe, &domains[pe]));
-    uint64_t domain = domains[pe];
-    pthread_mutex_unlock(&lock);
-    return domain;
-}
 
 static bool leads_to_other_gpu(shmemi_link link)
 {
     return link.path == SHMEMI_PATH_NVLINK || link.path == SHMEMI_PATH_PCIE;
 }
 
-void shmemi_topology_learn(const shmemi_gpu_probe *probes)
+static shmemi_link *new_links(const shmemi_node_facts *facts)
+{
+    shmemi_link *found = shmemi_new((size_t)facts->count * facts->count, sizeof *found);
+    shmemi_find_links(facts, found);
+    return found;
+}
+
+void shmemi_topology_learn(shmemi_gpu_probe *probes)
 {
     int count = shmemi_state.job.node_size, me = shmemi_state.job.node_pe;
     sharers = 0;
@@ -42,20 +31,40 @@ void shmemi_topology_learn(const shmemi_gpu_probe *probes)
         sharers++;
         fewest_multiprocessors = (int)shmemi_min(fewest_multiprocessors, probes[i].multiprocessors);
     }
-    /* Finding the devices is slow, and only SHMEM_DEBUG tells NVLink from PCIe. */
-    hwloc_topology_t machine;
-    if (sharers == count || !shmemi_state.settings.debug || shmemi_load_machine(&machine))
-        machine = NULL;
-    links = shmemi_new((size_t)count * count, sizeof *links);
-    shmemi_find_links(machine, probes, count, links);
-    if (machine)
-        hwloc_topology_destroy(machine);
+    node = (shmemi_node_facts){.count = count, .probes = probes};
+    links = new_links(&node);
+    island_pes = shmemi_new(count, sizeof *island_pes);
+    island_size = shmemi_find_island(links, count, me, island_pes);
+    for (int i = 0; i < island_size; i++)
+        island_pes[i] = shmemi_state.job.node_pes[island_pes[i]];
     peer_atomics = true;
     linked_pes = 0;
     for (int i = me * count; i < (me + 1) * count; i++) {
         peer_atomics &= links[i].path == SHMEMI_PATH_NETWORK || links[i].has_atomics;
         linked_pes += leads_to_other_gpu(links[i]);
     }
+}
+
+shmemi_link *shmemi_survey_own_links(void)
+{
+    shmemi_node_facts all = node;
+    shmemi_nvlinks *nvlinks = shmemi_new(node.count, sizeof *nvlinks);
+    for (int i = 0; linked_pes && i < node.count; i++)
+        shmemi_gpu_read_nvlinks(node.probes[i].pci_id, &nvlinks[i]);
+    all.nvlinks = nvlinks;
+    if (!linked_pes || shmemi_load_machine(&all.machine))
+        all.machine = NULL;
+    shmemi_link *found = new_links(&all);
+    if (all.machine)
+        hwloc_topology_destroy(all.machine);
+    free(nvlinks);
+    return memmove(found, found + (size_t)shmemi_state.job.node_pe * node.count,
+                   node.count * sizeof *found);
+}
+
+shmemi_members shmemi_own_island(void)
+{
+    return (shmemi_members){0, 1, island_size, island_pes};
 }
 
 static int place_on_node(int pe)
@@ -67,7 +76,7 @@ static int place_on_node(int pe)
 shmemi_link shmemi_link_between(int from, int to)
 {
     int row = place_on_node(from), column = place_on_node(to);
-    return row < 0 || column < 0 ? (shmemi_link){SHMEMI_PATH_NETWORK, 0, false}
+    return row < 0 || column < 0 ? (shmemi_link){.path = SHMEMI_PATH_NETWORK}
                                  : links[row * shmemi_state.job.node_size + column];
 }
 
@@ -107,11 +116,18 @@ bool shmemi_has_peer_atomics(void)
     return peer_atomics;
 }
 
+bool shmemi_has_atomics_on(int pe)
+{
+    return peer_atomics || shmemi_link_between(shmemi_state.job.my_pe, pe).has_atomics;
+}
+
 void shmemi_topology_close(void)
 {
-    free(domains);
+    free((void *)node.probes);
+    free(island_pes);
     free(links);
-    domains = NULL;
+    node = (shmemi_node_facts){0};
+    island_pes = NULL;
     links = NULL;
     linked_pes = 0;
 }

@@ -4,13 +4,13 @@
 
 #include "host/node/links.h"
 
-/* Not 0, and equal for PEs that map each other's host heaps: those of one P2P domain. */
-uint64_t shmemi_domain_of(const char *call, int pe);
-
-/* Takes a probe for each PE of the node. The rest need that, and so a bound GPU. */
-void shmemi_topology_learn(const shmemi_gpu_probe *probes);
-/* Between the GPUs of any two PEs. */
+/* Keeps and later frees a probe for each PE of the node. The rest need that, and so a bound GPU. */
+void shmemi_topology_learn(shmemi_gpu_probe *probes);
+/* Between the GPUs of any two PEs. It does not tell NVLink from PCIe. */
 shmemi_link shmemi_link_between(int from, int to);
+/* To each PE of the node, with all that hwloc and NVML know, which is slow. The caller frees it. */
+shmemi_link *shmemi_survey_own_links(void);
+shmemi_members shmemi_own_island(void);
 /* Whether that PE's GPU is another one, which ours maps. */
 bool shmemi_is_linked_to(int pe);
 int shmemi_linked_pes(void);
@@ -21,6 +21,8 @@ int shmemi_gpu_sharers(void);
 int shmemi_multiprocessors_each(void);
 /* Whether it has atomics on all device heaps that it maps. */
 bool shmemi_has_peer_atomics(void);
+/* For a PE that it maps. */
+bool shmemi_has_atomics_on(int pe);
 
 void shmemi_topology_close(void);
 

@@ -29,21 +29,33 @@ bool shmemi_exit_is_mine(void)
 }
 
 /* Launchers kill the rest of a job when one PE fails, so none may end before all have flushed. */
-static void leave_together(int status)
+static void leave_together(bool is_caller)
 {
     shmemi_park_if_dying();
     /* This flushes as exit() does. fflush(NULL) would wait for a thread that is reading. */
     fcloseall();
-    shmemi_state.job.bootstrap->leave(status, role == TELLING);
+    shmemi_state.job.bootstrap->leave(exit_status, is_caller);
 }
 
-void shmemi_exit_if_requested(void)
+bool shmemi_exit_accept_request(void)
 {
     uint64_t request = shmemi_load_acquire(&shmemi_own_control()->exit_request);
     if (!request || atomic_exchange(&underway, true))
-        return;
-    leave_together((int)(uint32_t)request);
-    _exit((int)(uint32_t)request);
+        return false;
+    exit_status = (int)(uint32_t)request;
+    return true;
+}
+
+uint64_t shmemi_exit_take_over(void)
+{
+    role = TELLING;
+    return REQUESTED | (uint32_t)exit_status;
+}
+
+void shmemi_exit_follow(void)
+{
+    leave_together(false);
+    _exit(exit_status);
 }
 
 void shmemi_exit_park_if_ending(void)
@@ -60,13 +72,12 @@ uint64_t shmemi_exit_begin(int status)
 {
     if (atomic_exchange(&underway, true))
         shmemi_exit_park_if_ending();
-    role = TELLING;
     exit_status = status;
-    return REQUESTED | (uint32_t)status;
+    return shmemi_exit_take_over();
 }
 
 void shmemi_exit_leave(void)
 {
-    leave_together(exit_status);
+    leave_together(true);
     role = RUNNING_HANDLERS;
 }

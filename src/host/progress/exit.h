@@ -10,14 +10,17 @@
  * thread or PE is underway, this does not return. */
 bool shmemi_exit_is_mine(void);
 
-/* For the progress thread: ends this PE if another has asked for that. */
-void shmemi_exit_if_requested(void);
+/* For the progress thread: true, once, if another PE has asked this one to end. Some thread must
+ * then pass on the result of the second call, and make the third. */
+bool shmemi_exit_accept_request(void);
+uint64_t shmemi_exit_take_over(void);
+_Noreturn void shmemi_exit_follow(void);
 
 /* For waiting threads: what they wait for will not come, so this then does not return. */
 void shmemi_exit_park_if_ending(void);
 
 /* For the thread that calls for a global exit. Between these two, it writes the first's result to
- * every other PE's exit request. */
+ * other PEs' exit requests. */
 uint64_t shmemi_exit_begin(int status);
 void shmemi_exit_leave(void);
 

@@ -28,6 +28,12 @@
  * after a whole sleep in which nothing came. */
 #define GPU_SLEEP_NS SHMEMI_MS
 #define IDLE_GPU_SLEEP_NS (2 * SHMEMI_MS)
+/* Programs compute for up to this long between their kernels' calls. */
+#define KERNELS_SPIN_NS (2 * SHMEMI_SECOND)
+/* Some transports, such as EFA's, wake nobody. One message that is found only by looking may have
+ * come just then, but not several in a row. */
+#define MISSES_OF_DEAF 2
+#define DEAF_SLEEP_NS (200 * SHMEMI_US)
 /* UCX does not signal everything that it has queued on behalf of a peer, and a mapped peer's
  * request to exit wakes nobody. A global exit leaves the PEs ten times as long. */
 #define LONGEST_SLEEP_NS (50 * SHMEMI_MS)
@@ -37,7 +43,10 @@ static struct {
     bool running;
     int alarm;
     void (*exit_for_kernel)(int status);
-    atomic_bool stop, asleep;
+    void (*exit_for_peer)(void);
+    atomic_bool stop, asleep, must_settle;
+    atomic_uint_fast64_t kernels_used_at;
+    unsigned misses;
     atomic_uint_fast64_t last_wait;
     atomic_uint deserted_waits;
     uint64_t doze_ns;
@@ -105,7 +114,10 @@ static bool poll_gpu(void)
     if (shmemi_timeout())
         tell_kernels_the_time(gpu->mailbox);
     warn_if_deserted(gpu->mailbox);
-    return gpu->poll_proxy(&sink);
+    bool moved = gpu->poll_proxy(&sink);
+    if (moved)
+        atomic_store_explicit(&progress.kernels_used_at, shmemi_now_ns(), memory_order_relaxed);
+    return moved;
 }
 
 static bool poll_shared(void)
@@ -193,34 +205,69 @@ static shmemi_channel_state arm_all(struct pollfd *sources, int count)
     return state;
 }
 
-/* Returns whether it was the GPU that ended the sleep. */
+static bool is_deaf(void)
+{
+    return progress.misses >= MISSES_OF_DEAF || shmemi_transport_network()->is_silent;
+}
+
+/* The time between two looks. */
+static uint64_t slice_after(uint64_t idle_ns)
+{
+    if (is_deaf() && idle_ns < LONGEST_SLEEP_NS)
+        return DEAF_SLEEP_NS;
+    if (!is_deaf() && !shmemi_state.gpu)
+        return LONGEST_SLEEP_NS;
+    return idle_ns < LONGEST_SLEEP_NS ? GPU_SLEEP_NS : IDLE_GPU_SLEEP_NS;
+}
+
+/* After a sleep that nothing has ended. */
+static bool finds_unannounced(void)
+{
+    uint64_t heard = shmemi_channel_heard(shmemi_state.channels[0]);
+    bool moved = poll_all(false);
+    progress.misses += !is_deaf() && heard != shmemi_channel_heard(shmemi_state.channels[0]);
+    return moved;
+}
+
+/* Returns whether it found work by looking. */
 static bool sleep_until_needed(uint64_t idle_ns)
 {
     struct pollfd sources[1 + SHMEMI_MAX_CHANNELS] = {{.fd = progress.alarm, .events = POLLIN}};
     const shmemi_gpu *gpu = shmemi_state.gpu;
-    bool gpu_moved = false;
+    bool found = false;
 
     /* Set before arming: whoever takes the channel's lock after that will see it. */
     progress.asleep = true;
     int count = shmemi_state.channel_count;
     shmemi_channel_state state = arm_all(sources + 1, count);
     bool brief = state == SHMEMI_CHANNEL_WAITING || (gpu && gpu->proxy_busy());
-    uint64_t gpu_slice = idle_ns < LONGEST_SLEEP_NS ? GPU_SLEEP_NS : IDLE_GPU_SLEEP_NS;
-    uint64_t slice = brief ? NAP_NS : gpu ? gpu_slice : LONGEST_SLEEP_NS;
+    uint64_t slice = brief ? NAP_NS : slice_after(idle_ns);
+    uint64_t whole = brief || is_deaf() ? slice : LONGEST_SLEEP_NS, slept = 0;
     struct timespec timeout = shmemi_timespec(slice);
-    for (uint64_t slept = 0; slept < (brief ? NAP_NS : LONGEST_SLEEP_NS); slept += slice) {
+    for (; slept < whole && !found; slept += slice) {
         if (state == SHMEMI_CHANNEL_ACTIVE || progress.program_active ||
             ppoll(sources, 1 + count, &timeout, NULL) != 0)
             break;
-        gpu_moved = poll_gpu();
-        if (gpu_moved)
-            break;
+        found = poll_gpu();
     }
     progress.asleep = false;
     eventfd_t rings;
     if (sources[0].revents)
         eventfd_read(progress.alarm, &rings);
-    return gpu_moved;
+    if (sources[1].revents)
+        progress.misses = 0;
+    return found || (slept >= whole && !brief && finds_unannounced());
+}
+
+/* On a shared processor, being woken beats waiting for a turn, but a GPU wakes nobody. */
+static bool should_spin(uint64_t now, uint64_t last_activity, bool own_processor)
+{
+    shmemi_switch wish = shmemi_state.settings.progress_spin;
+    uint64_t used_at = progress.kernels_used_at;
+    if (shmemi_state.gpu && wish != SHMEMI_OFF &&
+        (wish == SHMEMI_ON || (own_processor && used_at && now < used_at + KERNELS_SPIN_NS)))
+        return true;
+    return now - last_activity < SPIN_NS && (own_processor || shmemi_state.gpu);
 }
 
 static void *run(void *unused)
@@ -234,13 +281,15 @@ static void *run(void *unused)
         bool program_active = lower_flag(&progress.program_active);
         bool batch_left = lower_flag(&progress.batch_left);
         bool moved = poll_all(program_active);
-        shmemi_exit_if_requested();
+        if (shmemi_exit_accept_request())
+            progress.exit_for_peer();
+        if (lower_flag(&progress.must_settle))
+            own_processor = shmemi_placement_settle_thread();
         uint64_t now = shmemi_now_ns();
         if (moved || program_active)
             last_activity = now;
 
-        /* On a shared processor, being woken beats waiting for a turn, but a GPU wakes nobody. */
-        bool spin = now - last_activity < SPIN_NS && (own_processor || shmemi_state.gpu);
+        bool spin = should_spin(now, last_activity, own_processor);
         if (!program_active)
             progress.doze_ns = 0;
         if (program_active && (batch_left || own_processor))
@@ -255,8 +304,17 @@ static void *run(void *unused)
     return unused;
 }
 
-shmemi_status shmemi_progress_start(void (*exit_for_kernel)(int status))
+void shmemi_progress_settle(void)
 {
+    progress.must_settle = true;
+    shmemi_progress_notify(false);
+}
+
+shmemi_status shmemi_progress_start(void (*exit_for_kernel)(int status),
+                                    void (*exit_for_peer)(void))
+{
+    progress.exit_for_peer = exit_for_peer;
+    progress.kernels_used_at = progress.misses = 0;
     progress.exit_for_kernel = exit_for_kernel;
     progress.stop = false;
     progress.deserted_waits = 0;

@@ -4,8 +4,11 @@
 
 #include "host/job/state.h"
 
-/* `exit_for_kernel` is called when a kernel asks for a global exit, and must not wait. */
-shmemi_status shmemi_progress_start(void (*exit_for_kernel)(int status));
+/* The two are called when a kernel or another PE asks for a global exit, and must not wait. */
+shmemi_status shmemi_progress_start(void (*exit_for_kernel)(int status),
+                                    void (*exit_for_peer)(void));
+/* At binding: has it move near the GPU. */
+void shmemi_progress_settle(void);
 /* Does nothing if it is not running. */
 void shmemi_progress_stop(void);
 

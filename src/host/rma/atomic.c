@@ -44,7 +44,7 @@ static bool run_on_own_gpu(const char *call, shmemi_ctx *ctx, const shmemi_trans
 {
     char *word = shmemi_mapped_target(transfer);
     const shmemi_channel *channel = ctx->channel;
-    if (transfer->segment != SHMEMI_DEVICE_HEAP || !word || !shmemi_has_peer_atomics())
+    if (transfer->segment != SHMEMI_DEVICE_HEAP || !word || !shmemi_has_atomics_on(transfer->pe))
         return false;
     if (awaited) {
         shmemi_ctx_has_waited(ctx);
@@ -160,6 +160,26 @@ static bool put_and_set_on_link(const char *call, shmemi_ctx *ctx, const shmemi_
     return true;
 }
 
+/* Behind its data on the network, but holding up nothing that follows. */
+static void send_signal(const char *call, shmemi_ctx *ctx, shmemi_atomic_op op, uint64_t *sig_addr,
+                        uint64_t signal, int pe)
+{
+    shmemi_segment_id segment = shmemi_segment_of(sig_addr, sizeof signal);
+    shmemi_transfer transfer = {SHMEMI_ATOMIC,
+                                pe,
+                                segment,
+                                .signals = true,
+                                .offset = shmemi_offset_in(segment, sig_addr),
+                                .nbytes = sizeof signal,
+                                .atomic = {signal, 0, op, sizeof signal}};
+    if (is_plain_copy(&transfer)) {
+        transfer.verb = SHMEMI_PUT;
+        transfer.local = &transfer.atomic.operand;
+    }
+    shmemi_count_traffic(SHMEMI_ATOMICS, pe, 1, sizeof signal);
+    shmemi_send(call, ctx, &transfer, 0, false);
+}
+
 void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void *source,
                        size_t nelems, size_t element, uint64_t *sig_addr, uint64_t signal,
                        int sig_op, int pe, bool blocking)
@@ -181,8 +201,10 @@ void shmemi_put_signal(const char *call, shmemi_ctx *ctx, void *dest, const void
         shmemi_run_transfer(call, ctx, &data, blocking || mapped);
         if (!mapped && shmemi_mapped(signal_segment, sig_addr, data.pe))
             shmemi_complete_pe(call, ctx, data.pe);
-        else if (!mapped)
-            shmemi_channel_fence(ctx->channel);
+        else if (!mapped) {
+            send_signal(call, ctx, op, sig_addr, signal, data.pe);
+            return;
+        }
     }
     shmemi_atomic(call, ctx, op, sig_addr, &signal, sizeof signal, pe);
 }

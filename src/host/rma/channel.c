@@ -40,7 +40,7 @@ static shmemi_channel *pick_channel(void)
             quietest = shmemi_state.channels[i];
     if (count_users(quietest) == 0 || count == SHMEMI_MAX_CHANNELS)
         return quietest;
-    if (shmemi_transport_check_descriptors(count) || shmemi_channel_open(&opened)) {
+    if (shmemi_transport_add_channel(count, &opened)) {
         shmemi_debug("a context shares a channel: %s", shmemi_failure());
         return quietest;
     }

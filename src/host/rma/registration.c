@@ -34,10 +34,12 @@ static shmemi_status examine(const shmemi_gpu *gpu, buffer *entry)
         kind == SHMEMI_ON_GPU ? gpu->allocation_of(entry->start) : SHMEMI_BY_MAPPING;
     entry->pinned = kind == SHMEMI_PAGEABLE;
     entry->given_to_transport = allocation == SHMEMI_BY_MALLOC && shmemi_state.gpu_direct;
-    if ((entry->pinned && gpu->pin(entry->start, entry->nbytes) != SHMEMI_OK) ||
-        (entry->given_to_transport &&
-         shmemi_transport_register_gpu(entry->start, entry->nbytes) != SHMEMI_OK))
+    if (entry->pinned && gpu->pin(entry->start, entry->nbytes) != SHMEMI_OK)
         return SHMEMI_FAILED;
+    if (entry->given_to_transport && shmemi_transport_register_gpu(entry->start, entry->nbytes)) {
+        shmemi_transport_unregister(SHMEMI_DEVICE_HEAP, entry->start);
+        return SHMEMI_FAILED;
+    }
     if (entry->given_to_transport)
         registered.least = SHMEMI_LEAST_DIRECT_BYTES;
     if (entry->given_to_transport || allocation == SHMEMI_BY_MAPPING)

@@ -1,6 +1,7 @@
 /* Stream calls: checked now, and carried out when the stream gets there. */
 #include "host/rma/stream.h"
 
+#include "host/node/topology.h"
 #include "host/rma/strided.h"
 #include "host/rma/transfer.h"
 
@@ -174,7 +175,8 @@ void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, con
         shmemi_require(call, gpu->launch(SHMEMI_KERNEL_POST, &both, stream));
         return;
     }
-    uint64_t *word = shmemi_mapped_signal(sig_addr, pe);
+    /* Without atomics, even a store must first look for those that were posted. */
+    uint64_t *word = shmemi_has_atomics_on(pe) ? shmemi_mapped_signal(sig_addr, pe) : NULL;
     /* Many blocks would need a counter to find the last, and a graph could not have its own. */
     bool fused = has_data && word && data.first.nbytes <= SHMEMI_MOST_FUSED_BYTES;
     if (has_data && !fused)

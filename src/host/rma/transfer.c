@@ -129,7 +129,7 @@ void shmemi_run_transfer(const char *call, shmemi_ctx *ctx, const shmemi_transfe
 
 uint64_t *shmemi_mapped_signal(const uint64_t *sig_addr, int pe)
 {
-    return shmemi_has_peer_atomics() && shmemi_holds(SHMEMI_DEVICE_HEAP, sig_addr, sizeof *sig_addr)
+    return shmemi_holds(SHMEMI_DEVICE_HEAP, sig_addr, sizeof *sig_addr)
                ? (uint64_t *)shmemi_mapped(SHMEMI_DEVICE_HEAP, sig_addr, pe)
                : NULL;
 }

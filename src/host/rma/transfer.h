@@ -57,7 +57,7 @@ bool shmemi_takes_link(const shmemi_transfer *transfer);
 void shmemi_run_on_link(const char *call, shmemi_ctx *ctx, const shmemi_transfer *transfer,
                         uint64_t *signal_word, uint64_t signal, bool blocking);
 
-/* That PE's copy of the word, if our GPU's atomics reach it. */
+/* That PE's copy of the word, if our GPU's stores reach it. */
 uint64_t *shmemi_mapped_signal(const uint64_t *sig_addr, int pe);
 
 #endif

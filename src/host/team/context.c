@@ -64,6 +64,15 @@ void shmemi_contexts_destroy_of(const char *call, const shmemi_team *team)
     }
 }
 
+void shmemi_contexts_resize_of(const shmemi_team *team)
+{
+    pthread_mutex_lock(&lock);
+    for (int place = SHMEMI_FIRST_CREATED_CTX; place < SHMEMI_CTX_PLACES; place++)
+        if (shmemi_state.contexts[place].team == team)
+            shmemi_state.contexts[place].size = team->size;
+    pthread_mutex_unlock(&lock);
+}
+
 void shmemi_contexts_quiet_all(const char *call)
 {
     for (int place = 0; place < SHMEMI_CTX_PLACES; place++)

@@ -151,6 +151,19 @@ static void own_members(const char *call, shmemi_team *team)
                    team->size, shmemi_most_listed_pes(team->slot));
 }
 
+void shmemi_narrow_shared_team(const char *call, shmemi_members island)
+{
+    shmemi_team *team = shmemi_team_of(call, SHMEM_TEAM_SHARED);
+    if (island.size == team->size)
+        return;
+    shmemi_clear_work_areas(call, team);
+    team->size = island.size;
+    team->my_pe = shmemi_rank_of(&island, shmemi_state.job.my_pe);
+    team->pes = island.pes;
+    own_members(call, team);
+    shmemi_contexts_resize_of(team);
+}
+
 static void drop_members(shmemi_team *team)
 {
     if (team->owns_pes)

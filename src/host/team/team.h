@@ -3,9 +3,12 @@
 #define SHMEMI_TEAM_TEAM_H
 
 #include <shmem/constants.h>
+#include <shmem/detail/members.h>
 
 void shmemi_teams_open(void);
 void shmemi_teams_close(void);
+/* At binding, between two syncs of all PEs: SHMEM_TEAM_SHARED keeps only these. */
+void shmemi_narrow_shared_team(const char *call, shmemi_members island);
 /* Once a GPU is bound. Later changes follow by themselves. */
 void shmemi_teams_show_to_kernels(const char *call);
 int shmemi_team_split_strided(const char *call, shmem_team_t parent_team, int start, int stride,

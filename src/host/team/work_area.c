@@ -2,6 +2,7 @@
 
 #include "host/node/topology.h"
 #include "host/rma/copy.h"
+#include "host/team/domains.h"
 #include "host/team/layout.h"
 
 #include <stdlib.h>
@@ -43,10 +44,9 @@ static shmemi_area_parts lay_out(const char *call, const shmemi_team *team, bool
     uint64_t *domains = shmemi_new(team->size, sizeof *domains);
     int *lists = shmemi_new(2 * (size_t)team->size + 1, sizeof *lists);
     bool is_one_domain = true;
-    for (int rank = 0; rank < team->size; rank++) {
-        domains[rank] = shmemi_domain_of(call, shmemi_member(&members, rank));
+    shmemi_find_domains(call, team, domains);
+    for (int rank = 0; rank < team->size; rank++)
         is_one_domain &= domains[rank] == domains[0];
-    }
     *desc = (shmemi_team_desc){.levels = {{members, team->my_pe}}};
     desc->flat = is_one_domain && team->size <= SHMEMI_MAX_FLAT_PES &&
                  (!on_gpu || shmemi_gpus_map_each_other(members));

@@ -1,6 +1,5 @@
 #include "plans/tool/bandwidths.h"
 
-#include "host/node/links.h"
 #include "plans/text.h"
 #include "plans/tool/matrix.h"
 
@@ -79,29 +78,5 @@ shmemi_status shmemi_bandwidths_from_file(const char *path, shmemi_bandwidths *m
     if (status == SHMEMI_OK)
         status = read_matrix(text, nbytes, matrix);
     free(text);
-    return status;
-}
-
-static shmemi_status copy_nvlinks(hwloc_topology_t machine, shmemi_bandwidths *matrix)
-{
-    struct hwloc_distances_s *links;
-    if (shmemi_read_nvlinks(machine, &links))
-        return shmemi_fail("%s, or give --bandwidths FILE", shmemi_failure());
-    bool fits = links->nbobjs <= SHMEMX_PLAN_MAX_PES;
-    matrix->n_pes = (int)links->nbobjs;
-    for (unsigned i = 0; fits && i < links->nbobjs * links->nbobjs; i++)
-        matrix->values[i] = (double)links->values[i];
-    hwloc_distances_release(machine, links);
-    return fits ? SHMEMI_OK
-                : shmemi_fail("the NVLinks join more than %d GPUs", SHMEMX_PLAN_MAX_PES);
-}
-
-shmemi_status shmemi_bandwidths_from_hwloc(shmemi_bandwidths *matrix)
-{
-    hwloc_topology_t machine;
-    if (shmemi_load_machine(&machine))
-        return SHMEMI_FAILED;
-    shmemi_status status = copy_nvlinks(machine, matrix);
-    hwloc_topology_destroy(machine);
     return status;
 }

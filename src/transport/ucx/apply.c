@@ -120,6 +120,7 @@ static bool apply_get(shmemi_ep *ep, const wire_record *record, const char *payl
         return false;
     ep_op *op = new_answer(ep, WIRE_REPLY, reply);
     op->rendezvous = record->to_host && shmemi_rendezvous_suits(&reply);
+    op->to_gpu = record->kind == WIRE_GET && !record->to_host;
     answer(ep, op);
     return true;
 }
@@ -189,21 +190,42 @@ static bool apply_reply(shmemi_ep *ep, const wire_record *record, const char *pa
     return true;
 }
 
+typedef struct {
+    char *address;
+    bool on_gpu;
+    uint64_t *ticket;
+} destination;
+
+static destination destination_of(shmemi_ep *ep, const wire_record *record, size_t nbytes)
+{
+    if (record->kind == WIRE_PUT)
+        return (destination){checked_address(ep, record, nbytes),
+                             record->segment == SHMEMI_DEVICE_HEAP, &ep->in.latest.write};
+    if (record->kind != WIRE_REPLY)
+        shmemi_refuse(ep->pe, "its rendezvous is not valid");
+    ep_op *get = answered_get(ep, nbytes);
+    return (destination){(char *)get->transfer.local + get->moved, get->transfer.local_on_gpu,
+                         &get->ticket};
+}
+
 char *shmemi_apply_rendezvous(shmemi_ep *ep, const wire_record *record, size_t nbytes)
 {
     shmemi_landing_note(ep, record);
-    if (record->kind == WIRE_PUT && record->segment != SHMEMI_DEVICE_HEAP) {
-        char *dest = checked_address(ep, record, nbytes);
-        return shmemi_landing_is_next(ep, record) ? dest : NULL;
-    }
-    const ep_op *get = record->kind == WIRE_REPLY ? answered_get(ep, nbytes) : NULL;
-    if (!get || get->transfer.local_on_gpu)
+    destination dest = destination_of(ep, record, nbytes);
+    if (!dest.on_gpu)
+        return record->kind == WIRE_REPLY || shmemi_landing_is_next(ep, record) ? dest.address
+                                                                                : NULL;
+    if (nbytes > SHMEMI_STAGING_PIECE)
         shmemi_refuse(ep->pe, "its rendezvous is not valid");
-    return (char *)get->transfer.local + get->moved;
+    return shmemi_landing_may_copy(ep) ? shmemi_transport.stager->lend(dest.address) : NULL;
 }
 
-void shmemi_finish_rendezvous(shmemi_ep *ep, const wire_record *record, size_t nbytes)
+void shmemi_finish_rendezvous(shmemi_ep *ep, const wire_record *record, const char *bytes,
+                              size_t nbytes)
 {
+    destination dest = destination_of(ep, record, nbytes);
+    if (dest.on_gpu)
+        *dest.ticket = shmemi_transport.stager->write_lent(dest.address, bytes, nbytes);
     ep->in.continues = false;
     if (record->kind == WIRE_REPLY)
         count_reply(&ep->in, nbytes);
@@ -224,20 +246,19 @@ static bool apply_key_request(shmemi_ep *ep, const wire_record *record)
     return true;
 }
 
-/* The transfer that asked is first in the queue. UCX's part of the key is opaque. */
+/* UCX's part of the key is opaque. */
 static bool apply_key(shmemi_ep *ep, const wire_record *record, const char *payload)
 {
-    const ep_op *asker = STAILQ_FIRST(&ep->out.queue);
-    if (!ep->direct.key_requested || record->segment != asker->transfer.segment)
+    if (!ep->direct.key_requested || record->segment != ep->direct.asked_segment)
         shmemi_refuse(ep->pe, "it holds a key that was not asked for");
     wire_key range;
     size_t left = record->nbytes;
-    take(ep, payload, &left, &range, sizeof range);
-    uint64_t wanted = asker->transfer.offset + asker->moved;
-    if (left == 0 || wanted < range.offset || wanted - range.offset >= range.nbytes ||
-        range.nbytes > UINT64_MAX - shmemi_max(range.offset, range.address))
+    payload = take(ep, payload, &left, &range, sizeof range);
+    uint64_t wanted = ep->direct.asked_offset;
+    if (wanted < range.offset || wanted - range.offset >= range.nbytes ||
+        range.nbytes > UINT64_MAX - shmemi_max(range.offset, range.address) ||
+        !shmemi_direct_add_key(ep, range, left ? payload : NULL))
         shmemi_refuse(ep->pe, "its key does not cover the address that it was asked for");
-    shmemi_direct_add_key(ep, record->segment, payload);
     return true;
 }
 

@@ -13,6 +13,7 @@ bool shmemi_apply_record(shmemi_ep *ep, const wire_record *record, const char *p
 
 /* Where a rendezvous' payload goes, or NULL if it must wait for the GPU. */
 char *shmemi_apply_rendezvous(shmemi_ep *ep, const wire_record *record, size_t nbytes);
-void shmemi_finish_rendezvous(shmemi_ep *ep, const wire_record *record, size_t nbytes);
+void shmemi_finish_rendezvous(shmemi_ep *ep, const wire_record *record, const char *bytes,
+                              size_t nbytes);
 
 #endif

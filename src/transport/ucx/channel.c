@@ -13,6 +13,7 @@
 static ucs_status_t on_message(void *channel, const void *header, size_t header_bytes, void *data,
                                size_t nbytes, const ucp_am_recv_param_t *param)
 {
+    atomic_fetch_add_explicit(&((shmemi_channel *)channel)->heard, 1, memory_order_relaxed);
     ucp_ep_h reply = param->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP ? param->reply_ep : NULL;
     if (!(param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
         shmemi_inbound_receive(channel, data, nbytes, (ep_rendezvous){0}, reply);
@@ -126,8 +127,13 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
     give_work(ep);
 
     bool released = shmemi_outbound_batch(ep, &op);
-    if (!released)
-        shmemi_ep_enqueue(ep, memcpy(shmemi_ep_new_op(ep), &op, sizeof op));
+    if (!released) {
+        ep_op *queued = memcpy(shmemi_ep_new_op(ep), &op, sizeof op);
+        released = transfer->local == &transfer->atomic.operand;
+        if (released)
+            queued->transfer.local = &queued->transfer.atomic.operand;
+        shmemi_ep_enqueue(ep, queued);
+    }
     *request = (shmemi_request){ep, op.number};
     pthread_mutex_unlock(&channel->lock);
     return released;
@@ -316,13 +322,19 @@ shmemi_channel_state shmemi_channel_arm(shmemi_channel *channel, int *descriptor
     return waiting ? SHMEMI_CHANNEL_WAITING : SHMEMI_CHANNEL_IDLE;
 }
 
-void shmemi_channel_forget_key(shmemi_channel *channel, shmemi_segment_id segment, uint64_t offset)
+uint64_t shmemi_channel_heard(const shmemi_channel *channel)
+{
+    return atomic_load_explicit(&channel->heard, memory_order_relaxed);
+}
+
+void shmemi_channel_forget_keys(shmemi_channel *channel, shmemi_segment_id segment, uint64_t from,
+                                uint64_t to)
 {
     pthread_mutex_lock(&channel->lock);
     for (int pe = 0; pe < shmemi_transport.config.n_pes; pe++) {
         shmemi_ep *ep = shmemi_ep_if_open(channel, pe);
         if (ep)
-            shmemi_direct_forget_key(ep, segment, offset);
+            shmemi_keys_forget(&ep->direct.keys, segment, from, to);
     }
     pthread_mutex_unlock(&channel->lock);
 }

@@ -6,5 +6,6 @@
 
 /* Returns whether the endpoint needs another poll. */
 bool shmemi_ep_advance(shmemi_ep *ep);
+shmemi_status shmemi_channel_open(shmemi_channel **opened);
 
 #endif

@@ -1,50 +1,105 @@
-/* Large transfers of memory that RDMA reaches, by UCP put and get. */
+/* Transfers of memory that RDMA reaches, by UCP put and get. */
 #include "transport/ucx/direct.h"
 
 #include "common/basics.h"
+#include "transport/ucx/message.h"
 #include "transport/ucx/registry.h"
 
-#include <stdlib.h>
+/* UCX copies less through its own buffers. */
+#define LEAST_PINNED (4 * SHMEMI_KIB)
+
+/* A message would have followed these, so a small get must not pass them. */
+static bool has_open_puts(const shmemi_ep *ep)
+{
+    return !STAILQ_EMPTY(&ep->out.queue) || ep->out.acked < ep->out.last_put_sequence ||
+           shmemi_direct_first_unflushed(ep) != EP_NONE;
+}
+
+/* A small put from the host is faster in a batch, and a word must arrive whole. */
+static bool is_worth_it(const shmemi_ep *ep, const shmemi_transfer *transfer)
+{
+    if (transfer->nbytes >= SHMEMI_LEAST_DIRECT_BYTES)
+        return true;
+    if (!shmemi_transport.network.has_rdma ||
+        transfer->nbytes < shmemi_transport.config.rdma_threshold)
+        return false;
+    if (transfer->verb == SHMEMI_GET)
+        return !has_open_puts(ep);
+    return transfer->verb == SHMEMI_PUT && transfer->local_on_gpu &&
+           transfer->segment == SHMEMI_DEVICE_HEAP && transfer->nbytes > sizeof(uint64_t);
+}
+
+static bool is_registered_on_gpu(const char *local, size_t nbytes)
+{
+    for (size_t at = 0, covered; at < nbytes; at += covered)
+        if (!shmemi_registry_gpu_handle(local + at, &covered))
+            return false;
+    return true;
+}
 
 bool shmemi_direct_suits(const shmemi_ep *ep, const shmemi_transfer *transfer)
 {
-    if (!ep->takes_rma || transfer->nbytes < SHMEMI_LEAST_DIRECT_BYTES || transfer->rows.width ||
-        transfer->packet_flag || transfer->segment >= SHMEMI_USER_SEGMENTS)
+    if (!ep->takes_rma || transfer->rows.width || transfer->packet_flag ||
+        transfer->segment >= SHMEMI_USER_SEGMENTS || !is_worth_it(ep, transfer))
         return false;
     return (transfer->segment != SHMEMI_DEVICE_HEAP || shmemi_transport.gpu_direct) &&
-           (!transfer->local_on_gpu || shmemi_registry_gpu_handle(transfer->local, &(size_t){0}));
+           (!transfer->local_on_gpu || is_registered_on_gpu(transfer->local, transfer->nbytes));
 }
 
-void shmemi_direct_add_key(shmemi_ep *ep, shmemi_segment_id segment, const char *payload)
+bool shmemi_direct_add_key(shmemi_ep *ep, wire_key range, const char *packed)
 {
-    ep_key *key = shmemi_new(1, sizeof *key);
-    key->segment = segment;
-    memcpy(&key->range, payload, sizeof key->range);
-    shmemi_ep_check(ep, ucp_ep_rkey_unpack(ep->ucp_ep, payload + sizeof key->range, &key->rkey),
-                    "use the memory key of");
-    SLIST_INSERT_HEAD(&ep->direct.keys, key, next);
+    ep_key key = {ep->direct.asked_segment, range, NULL};
+    if (packed)
+        shmemi_ep_check(ep, ucp_ep_rkey_unpack(ep->ucp_ep, packed, &key.rkey),
+                        "use the memory key of");
     ep->direct.key_requested = false;
+    return shmemi_keys_add(&ep->direct.keys, key);
 }
 
-void shmemi_direct_forget_key(shmemi_ep *ep, shmemi_segment_id segment, uint64_t offset)
+static void ask_for_key(shmemi_ep *ep, shmemi_segment_id segment, uint64_t offset)
 {
-    for (ep_key **place = &SLIST_FIRST(&ep->direct.keys), *key; (key = *place);) {
-        if (key->segment != segment || key->range.offset != offset) {
-            place = &SLIST_NEXT(key, next);
-            continue;
-        }
-        *place = SLIST_NEXT(key, next);
-        ucp_rkey_destroy(key->rkey);
-        free(key);
+    ep_direct *direct = &ep->direct;
+    if (direct->key_requested)
+        return;
+    wire_record record = {.offset = offset, .kind = WIRE_KEY_REQUEST, .segment = segment};
+    direct->key_requested = shmemi_message_append(ep, record, 0, &(size_t){0});
+    direct->asked_segment = segment;
+    direct->asked_offset = offset;
+}
+
+static void leave_to_messages(ep_op *op)
+{
+    const shmemi_transfer *transfer = &op->transfer;
+    const shmemi_segment *heap = &shmemi_transport.config.segments[SHMEMI_DEVICE_HEAP];
+    /* The stager does not reach what cudaMalloc gave. */
+    if (transfer->local_on_gpu &&
+        (uintptr_t)transfer->local - (uintptr_t)heap->base >= shmemi_segment_size(heap))
+        shmemi_die(EP_WORK,
+                   "PE %d cannot register its memory for RDMA, which a transfer with the buffer at "
+                   "%p needs; raise \"ulimit -l\" there, or do not register that buffer",
+                   transfer->pe, transfer->local);
+    op->direct = false;
+}
+
+/* Whether both sides are registered. */
+static bool is_ready(shmemi_ep *ep, ep_op *op)
+{
+    const shmemi_transfer *transfer = &op->transfer;
+    while (op->keyed < transfer->nbytes) {
+        uint64_t offset = transfer->offset + op->keyed;
+        const ep_key *key = shmemi_keys_find(&ep->direct.keys, transfer->segment, offset);
+        if (!key)
+            ask_for_key(ep, transfer->segment, offset);
+        else if (!key->rkey)
+            leave_to_messages(op);
+        if (!key || !key->rkey)
+            return false;
+        op->keyed += key->range.offset + key->range.nbytes - offset;
     }
-}
-
-static const ep_key *find_key(const shmemi_ep *ep, shmemi_segment_id segment, uint64_t offset)
-{
-    const ep_key *key = SLIST_FIRST(&ep->direct.keys);
-    while (key && (key->segment != segment || offset - key->range.offset >= key->range.nbytes))
-        key = SLIST_NEXT(key, next);
-    return key;
+    if (!transfer->local_on_gpu && transfer->nbytes >= LEAST_PINNED &&
+        shmemi_register(transfer->local, transfer->nbytes, false, &op->pinned) != SHMEMI_OK)
+        leave_to_messages(op);
+    return op->direct;
 }
 
 static void on_finished(void *request, ucs_status_t status, void *user_data)
@@ -80,10 +135,15 @@ bool shmemi_direct_start(shmemi_ep *ep, ep_op *op)
         .user_data = op,
         .memory_type = UCS_MEMORY_TYPE_HOST,
     };
+    if (!is_ready(ep, op))
+        return false;
+    params.op_attr_mask |= op->pinned ? UCP_OP_ATTR_FIELD_MEMH : 0;
+    params.memh = op->pinned;
     while (op->moved < transfer->nbytes) {
-        const ep_key *key = find_key(ep, transfer->segment, transfer->offset + op->moved);
+        const ep_key *key =
+            shmemi_keys_find(&ep->direct.keys, transfer->segment, transfer->offset + op->moved);
         if (!key)
-            return false;
+            shmemi_die(EP_WORK, "a block of the heap was freed while a transfer used it");
         uint64_t into_key = transfer->offset + op->moved - key->range.offset;
         size_t nbytes = shmemi_min(transfer->nbytes - op->moved, key->range.nbytes - into_key);
         char *local = (char *)transfer->local + op->moved;
@@ -108,12 +168,12 @@ bool shmemi_direct_start(shmemi_ep *ep, ep_op *op)
     return true;
 }
 
-static bool is_sending(const ep_direct *direct)
+static uint64_t first_sending(const ep_direct *direct)
 {
     for (const ep_op *op = STAILQ_FIRST(&direct->running); op; op = STAILQ_NEXT(op, next))
-        if (op->kind == WIRE_PUT && op->requests > 0)
-            return true;
-    return false;
+        if (op->direct && op->kind == WIRE_PUT && op->requests > 0)
+            return op->number;
+    return EP_NONE;
 }
 
 static void finish_flush(ep_direct *direct, uint64_t oldest)
@@ -122,12 +182,15 @@ static void finish_flush(ep_direct *direct, uint64_t oldest)
         direct->unshown = shmemi_min(direct->unshown, oldest);
 }
 
-/* A finished put has only released its source. The flush starts after that, so that it cannot pass
+/* A finished put has only released its source. A flush covers only those, since it could pass
  * fragments that UCX still has queued. */
 void shmemi_direct_start_flush(shmemi_ep *ep)
 {
     ep_direct *direct = &ep->direct;
-    if (direct->flush || direct->unflushed == EP_NONE || is_sending(direct))
+    if (direct->flush || direct->unflushed == EP_NONE)
+        return;
+    uint64_t uncovered = first_sending(direct);
+    if (uncovered <= direct->unflushed)
         return;
     void *request = ucp_ep_flush_nbx(ep->ucp_ep, &(ucp_request_param_t){0});
     if (UCS_PTR_IS_PTR(request)) {
@@ -137,19 +200,23 @@ void shmemi_direct_start_flush(shmemi_ep *ep)
         shmemi_ep_check(ep, UCS_PTR_STATUS(request), "flush to");
         finish_flush(direct, direct->unflushed);
     }
-    direct->unflushed = EP_NONE;
+    direct->unflushed = uncovered;
     ep->channel->moved = true;
 }
 
 void shmemi_direct_advance(shmemi_ep *ep)
 {
     ep_direct *direct = &ep->direct;
+    bool wrote_to_gpu = false;
     for (const ep_op *op; (op = STAILQ_FIRST(&direct->running)) && op->requests == 0;) {
-        if (op->kind == WIRE_GET && op->transfer.local_on_gpu)
-            shmemi_transport.stager->show_direct_writes();
+        wrote_to_gpu |= op->kind == WIRE_GET && op->transfer.local_on_gpu;
+        if (op->pinned)
+            ucp_mem_unmap(shmemi_transport.context, op->pinned);
         shmemi_ep_retire(ep, &direct->running);
         shmemi_ep_note_progress(ep);
     }
+    if (wrote_to_gpu)
+        shmemi_transport.stager->show_direct_writes();
 
     ucs_status_t status = direct->flush ? ucp_request_check_status(direct->flush) : UCS_INPROGRESS;
     if (status == UCS_INPROGRESS)

@@ -86,11 +86,8 @@ shmemi_ep *shmemi_ep_from(shmemi_channel *channel, const wire_header *header)
 
 void shmemi_ep_close(shmemi_ep *ep)
 {
-    for (ep_key *key; (key = SLIST_FIRST(&ep->direct.keys));) {
-        SLIST_REMOVE_HEAD(&ep->direct.keys, next);
-        ucp_rkey_destroy(key->rkey);
-        free(key);
-    }
+    for (shmemi_segment_id segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++)
+        shmemi_keys_forget(&ep->direct.keys, segment, 0, UINT64_MAX);
     free(ep->out.batch);
     free(ep);
 }

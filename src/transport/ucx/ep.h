@@ -1,8 +1,8 @@
 /* The transport's own structures.
  *
  * An endpoint joins one channel to one PE's server, and has the same shape at both ends: transfers
- * leave in order through outbound.c, and messages are applied in order by inbound.c. Large
- * transfers of memory that RDMA reaches take their turn in that order but travel by UCP put and
+ * leave in order through outbound.c, and messages are applied in order by inbound.c.
+ * Transfers of memory that RDMA reaches take their turn in that order but travel by UCP put and
  * get, in direct.c.
  *
  * Everything here is used under the channel's lock.
@@ -10,7 +10,7 @@
 #ifndef SHMEMI_UCX_EP_H
 #define SHMEMI_UCX_EP_H
 
-#include "transport/ucx/wire.h"
+#include "transport/ucx/keys.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -29,6 +29,9 @@ typedef struct ep_op {
     size_t moved;  /* bytes sent or received */
     size_t staged; /* bytes of a source on the GPU that are on their way to the host */
     bool fenced, untracked, direct, rendezvous;
+    bool to_gpu;       /* of a reply */
+    size_t keyed;      /* bytes of a direct transfer whose keys are known */
+    ucp_mem_h pinned;  /* its buffer in host memory, if we have registered that */
     uint64_t ticket;   /* of a get's last write to the GPU, or of the atomic that a reply awaits */
     uint64_t fetched;  /* what that atomic found */
     unsigned requests; /* of UCP's, unfinished */
@@ -39,7 +42,8 @@ typedef STAILQ_HEAD(, ep_op) ep_op_queue;
 typedef struct {
     void *payload; /* the source, or at the receiver UCX's descriptor; NULL in an eager message */
     size_t nbytes;
-    ep_op *sender;
+    ep_op *sender; /* NULL if the source is a piece of the stager's */
+    char *dest;
     void *receive; /* UCP's request */
 } ep_rendezvous;
 
@@ -94,16 +98,11 @@ typedef struct {
     ep_op_queue landing; /* answered, and on their way to the GPU */
 } ep_inbound;
 
-typedef struct ep_key {
-    SLIST_ENTRY(ep_key) next;
-    shmemi_segment_id segment;
-    wire_key range;
-    ucp_rkey_h rkey;
-} ep_key;
-
 typedef struct {
-    SLIST_HEAD(, ep_key) keys;
+    ep_keys keys;
     bool key_requested;
+    shmemi_segment_id asked_segment;
+    uint64_t asked_offset;
     ep_op_queue running;
     /* The oldest put that no flush covers yet, and the oldest that the running flush covers. */
     uint64_t unflushed, flushing;
@@ -145,6 +144,7 @@ struct shmemi_channel {
     uint64_t last_progress; /* of any endpoint that it opened */
     atomic_uint_fast64_t fences, quiets_started, quiets_done;
     atomic_uint op_count;
+    atomic_uint_fast64_t heard;
     atomic_bool has_unsettled, attended;
 };
 
@@ -152,7 +152,8 @@ typedef struct {
     shmemi_transport_config config;
     ucp_context_h context;
     shmemi_job_key key;
-    bool takes_rma, uses_tcp;
+    shmemi_network network;
+    bool takes_rma, uses_tcp, loses_pages_at_fork;
     const shmemi_stager *stager;
     atomic_bool gpu_direct;
 } transport_state;

@@ -1,5 +1,6 @@
 /* NVSHMEM's InfiniBand settings, as UCX's variables. */
 #include "transport/transport.h"
+#include "transport/ucx/variables.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -9,21 +10,12 @@
 #define DEVICES "UCX_NET_DEVICES"
 #define PORTS "/ports/"
 
-static const char *exported[4];
-static size_t exported_count;
-
-static void export(const char *name, const char *value)
-{
-    if (!getenv(name) && setenv(name, value, true) == 0)
-        exported[exported_count++] = name;
-}
-
 static void export_number(const char *name, uint64_t setting)
 {
     char text[24];
     snprintf(text, sizeof text, "%lu", setting - 1);
     if (setting)
-        export(name, text);
+        shmemi_export(name, text);
 }
 
 /* Whether a list of HCA or HCA:PORT names that port. */
@@ -52,7 +44,7 @@ static shmemi_status export_devices(const char *list, const glob_t *ports, size_
     }
     bool any = *devices;
     if (any)
-        export(DEVICES, devices + 1);
+        shmemi_export(DEVICES, devices + 1);
     free(devices);
     return any ? SHMEMI_OK
                : shmemi_fail("NVSHMEM_HCA_LIST=\"%.200s\" leaves none of this node's adapters; see "
@@ -81,10 +73,4 @@ shmemi_status shmemi_hcas_select(const shmemi_settings *settings, const char *fo
     shmemi_status status = list ? export_devices(list, &ports, strlen(folder)) : SHMEMI_OK;
     globfree(&ports);
     return status;
-}
-
-void shmemi_hcas_deselect(void)
-{
-    while (exported_count > 0)
-        unsetenv(exported[--exported_count]);
 }

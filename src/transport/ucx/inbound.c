@@ -40,7 +40,7 @@ static bool apply_rendezvous(shmemi_ep *ep, ep_message *message)
     wire_record record;
     memcpy(&record, message->bytes, sizeof record);
     if (!rendezvous->receive) {
-        char *dest = shmemi_apply_rendezvous(ep, &record, rendezvous->nbytes);
+        char *dest = rendezvous->dest = shmemi_apply_rendezvous(ep, &record, rendezvous->nbytes);
         if (!dest)
             return false;
         ucp_request_param_t params = {.op_attr_mask = UCP_OP_ATTR_FIELD_MEMORY_TYPE,
@@ -57,7 +57,7 @@ static bool apply_rendezvous(shmemi_ep *ep, ep_message *message)
     shmemi_ep_check(ep, status, "receive from");
     if (started)
         ucp_request_free(rendezvous->receive);
-    shmemi_finish_rendezvous(ep, &record, rendezvous->nbytes);
+    shmemi_finish_rendezvous(ep, &record, rendezvous->dest, rendezvous->nbytes);
     shmemi_ep_note_progress(ep);
     ep->channel->moved = true;
     ep->in.awaited[++ep->in.applied % WIRE_WINDOW] = ep->in.latest;

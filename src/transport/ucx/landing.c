@@ -34,7 +34,7 @@ bool shmemi_landing_is_next(shmemi_ep *ep, const wire_record *record)
 }
 
 /* Without a fence, data need not wait for the signal of the put before it. */
-static bool may_copy(const shmemi_ep *ep)
+bool shmemi_landing_may_copy(const shmemi_ep *ep)
 {
     return shmemi_gpu_has_done((gpu_tickets){.entry = ep->in.fenced_entry});
 }
@@ -75,13 +75,13 @@ bool shmemi_land_bytes(shmemi_ep *ep, const wire_record *record, char *dest, shm
         memcpy(&entry.operand, bytes, nbytes);
         return post(ep, record, entry, NULL);
     }
-    return (word ? shmemi_landing_is_next(ep, record) : may_copy(ep)) &&
+    return (word ? shmemi_landing_is_next(ep, record) : shmemi_landing_may_copy(ep)) &&
            stager->write(dest, rows, bytes, nbytes, in->continues, &in->latest.write);
 }
 
 bool shmemi_land_packets(shmemi_ep *ep, shmemi_packet *dest, const char *bytes, size_t nbytes,
                          uint32_t flag)
 {
-    return may_copy(ep) &&
+    return shmemi_landing_may_copy(ep) &&
            shmemi_transport.stager->write_packets(dest, bytes, nbytes, flag, &ep->in.latest.write);
 }

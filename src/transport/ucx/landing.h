@@ -12,6 +12,8 @@ void shmemi_landing_note(shmemi_ep *ep, const wire_record *record);
 
 /* Whether all earlier records have gone far enough that this one cannot pass them. */
 bool shmemi_landing_is_next(shmemi_ep *ep, const wire_record *record);
+/* The same for a copy, which needs less. */
+bool shmemi_landing_may_copy(const shmemi_ep *ep);
 bool shmemi_land_bytes(shmemi_ep *ep, const wire_record *record, char *dest, shmemi_rows rows,
                        const char *bytes, size_t nbytes, size_t rest);
 bool shmemi_land_packets(shmemi_ep *ep, shmemi_packet *dest, const char *bytes, size_t nbytes,

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 
 #define MAX_SPARE_MESSAGES 64
+/* While UCX holds this many of a channel's messages, each endpoint's window is small. It is never
+ * closed, as those may all be for PEs that are stopped. */
+#define MOST_UNSENT 128
+#define THROTTLED_WINDOW 2
 
 static ep_message *take_message(shmemi_channel *channel)
 {
@@ -32,6 +36,20 @@ static void recycle(shmemi_channel *channel, ep_message *message)
     channel->spare_count++;
 }
 
+static void finish(shmemi_channel *channel, ep_message *message)
+{
+    const ep_rendezvous *rendezvous = &message->rendezvous;
+    if (rendezvous->payload && !rendezvous->sender)
+        shmemi_transport.stager->release(rendezvous->payload, rendezvous->nbytes);
+    recycle(channel, message);
+}
+
+bool shmemi_message_is_throttled(const shmemi_ep *ep)
+{
+    return ep->channel->sends_running >= MOST_UNSENT &&
+           ep->out.sent - ep->out.acked >= THROTTLED_WINDOW;
+}
+
 static void on_sent(void *request, ucs_status_t status, void *user_data)
 {
     ep_message *message = user_data;
@@ -40,7 +58,7 @@ static void on_sent(void *request, ucs_status_t status, void *user_data)
     message->channel->sends_running--;
     if (message->rendezvous.sender)
         message->rendezvous.sender->requests--;
-    recycle(message->channel, message);
+    finish(message->channel, message);
     ucp_request_free(request);
 }
 
@@ -86,7 +104,7 @@ void shmemi_message_send(shmemi_ep *ep, bool want_ack)
             rendezvous.sender->requests++;
     } else {
         shmemi_ep_check(ep, UCS_PTR_STATUS(request), "send to");
-        recycle(channel, message);
+        finish(channel, message);
     }
     channel->moved = true;
 }
@@ -97,7 +115,7 @@ char *shmemi_message_append(shmemi_ep *ep, wire_record record, size_t least, siz
     if (out->batch && WIRE_MESSAGE_BYTES - out->batch->used < sizeof record + least)
         shmemi_message_send(ep, false);
     if (!out->batch) {
-        if (out->sent - out->acked == WIRE_WINDOW)
+        if (out->sent - out->acked == WIRE_WINDOW || shmemi_message_is_throttled(ep))
             return NULL;
         out->batch = take_message(ep->channel);
         out->batch->sequence = out->sent + 1;

@@ -10,5 +10,7 @@ char *shmemi_message_append(shmemi_ep *ep, wire_record record, size_t least, siz
 
 /* Sends the batch or, without one, a bare header. */
 void shmemi_message_send(shmemi_ep *ep, bool want_ack);
+/* Whether it must wait for an acknowledgement, because the channel has too much unsent. */
+bool shmemi_message_is_throttled(const shmemi_ep *ep);
 
 #endif

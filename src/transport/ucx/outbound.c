@@ -14,11 +14,16 @@
 #define LEAST_RENDEZVOUS (512 * SHMEMI_KIB)
 /* A timeout sees progress only from one message to the next. */
 #define MOST_RENDEZVOUS (4 * SHMEMI_MIB)
+/* With RDMA, a smaller piece is as fast in one message. */
+#define LEAST_PIECE_RENDEZVOUS (64 * SHMEMI_KIB)
+#define MOST_PASSED_SIGNALS 64
 
+/* A card would have UCX register both buffers, and end the job if it cannot. */
 bool shmemi_rendezvous_suits(const shmemi_transfer *transfer)
 {
-    return shmemi_transport.uses_tcp && transfer->nbytes >= LEAST_RENDEZVOUS &&
-           !transfer->local_on_gpu && transfer->segment != SHMEMI_DEVICE_HEAP;
+    return shmemi_transport.uses_tcp && shmemi_transport.network.card_count == 0 &&
+           transfer->nbytes >= LEAST_RENDEZVOUS && !transfer->local_on_gpu &&
+           transfer->segment != SHMEMI_DEVICE_HEAP;
 }
 
 static wire_record record_for(const ep_op *op, wire_kind kind)
@@ -72,20 +77,28 @@ static bool send_from_host(shmemi_ep *ep, ep_op *op)
     return true;
 }
 
+static bool send_rendezvous(shmemi_ep *ep, ep_op *op, ep_rendezvous rendezvous)
+{
+    if (ep->out.batch)
+        shmemi_message_send(ep, false);
+    if (!shmemi_message_append(ep, record_for(op, op->kind), 0, &(size_t){0}))
+        return false;
+    ep->out.batch->rendezvous = rendezvous;
+    op->moved += rendezvous.nbytes;
+    if (op->kind == WIRE_PUT && !op->untracked)
+        track(ep, op->number);
+    shmemi_message_send(ep, rendezvous.sender);
+    return true;
+}
+
 static bool send_by_rendezvous(shmemi_ep *ep, ep_op *op)
 {
     while (op->moved < op->transfer.nbytes) {
-        if (ep->out.batch)
-            shmemi_message_send(ep, false);
-        if (!shmemi_message_append(ep, record_for(op, op->kind), 0, &(size_t){0}))
-            return false;
         size_t nbytes = shmemi_min(op->transfer.nbytes - op->moved, MOST_RENDEZVOUS);
-        ep->out.batch->rendezvous = (ep_rendezvous){
-            .payload = (char *)op->transfer.local + op->moved, .nbytes = nbytes, .sender = op};
-        op->moved += nbytes;
-        if (op->kind == WIRE_PUT && !op->untracked)
-            track(ep, op->number);
-        shmemi_message_send(ep, true);
+        if (!send_rendezvous(
+                ep, op,
+                (ep_rendezvous){(char *)op->transfer.local + op->moved, nbytes, .sender = op}))
+            return false;
     }
     return true;
 }
@@ -101,6 +114,9 @@ static void stage_ahead(shmemi_ep *ep)
     ep_outbound *out = &ep->out;
     ep_op *op = STAILQ_FIRST(&out->queue);
     for (int seen = 0; op && seen < EP_PIECES; seen++, op = STAILQ_NEXT(op, next)) {
+        /* It may yet need pieces, which are in the queue's order. */
+        if (op->direct && op->transfer.local_on_gpu)
+            return;
         while (reads_gpu(op) && op->staged < op->transfer.nbytes) {
             if (out->piece_count == EP_PIECES || out->staged_bytes >= MOST_STAGED)
                 return;
@@ -119,24 +135,41 @@ static void stage_ahead(shmemi_ep *ep)
     }
 }
 
+/* The cards then carry it between the two stagers' buffers, and no processor copies it. */
+static bool goes_whole(const ep_op *op, const ep_piece *piece)
+{
+    return shmemi_transport.network.has_rdma && piece->nbytes >= LEAST_PIECE_RENDEZVOUS &&
+           (op->kind == WIRE_PUT ? op->transfer.segment == SHMEMI_DEVICE_HEAP : op->to_gpu);
+}
+
+/* Returns whether the piece is done with. */
+static bool send_piece(shmemi_ep *ep, ep_op *op, ep_piece *piece)
+{
+    if (goes_whole(op, piece))
+        return send_rendezvous(ep, op,
+                               (ep_rendezvous){.payload = (void *)piece->bytes, piece->nbytes});
+    while (piece->sent < piece->nbytes) {
+        size_t nbytes = send_data(ep, op, piece->bytes + piece->sent, piece->nbytes - piece->sent);
+        if (nbytes == 0)
+            return false;
+        piece->sent += nbytes;
+    }
+    shmemi_transport.stager->release(piece->bytes, piece->nbytes);
+    return true;
+}
+
 static bool send_from_gpu(shmemi_ep *ep, ep_op *op)
 {
     ep_outbound *out = &ep->out;
     while (op->moved < op->transfer.nbytes) {
         stage_ahead(ep);
         ep_piece *piece = &out->pieces[out->first_piece];
-        if (out->piece_count == 0 || !shmemi_transport.stager->finished(piece->ticket))
+        if (out->piece_count == 0 || !shmemi_transport.stager->finished(piece->ticket) ||
+            !send_piece(ep, op, piece))
             return false;
-        size_t nbytes = send_data(ep, op, piece->bytes + piece->sent, piece->nbytes - piece->sent);
-        if (nbytes == 0)
-            return false;
-        piece->sent += nbytes;
-        if (piece->sent == piece->nbytes) {
-            shmemi_transport.stager->release(piece->bytes, piece->nbytes);
-            out->staged_bytes -= piece->nbytes;
-            out->first_piece = (out->first_piece + 1) % EP_PIECES;
-            out->piece_count--;
-        }
+        out->staged_bytes -= piece->nbytes;
+        out->first_piece = (out->first_piece + 1) % EP_PIECES;
+        out->piece_count--;
     }
     return true;
 }
@@ -190,14 +223,23 @@ static bool may_start(shmemi_ep *ep, ep_op *op)
     return !op->direct || ep->out.acked >= ep->out.fenced_sequence;
 }
 
-static bool send_direct(shmemi_ep *ep, ep_op *op)
+/* A signal waits for the puts before it, but direct transfers behind it need not. */
+static void pass_signals(shmemi_ep *ep)
 {
-    if (shmemi_direct_start(ep, op))
-        return true;
-    if (!ep->direct.key_requested)
-        ep->direct.key_requested =
-            shmemi_message_append(ep, record_for(op, WIRE_KEY_REQUEST), 0, &(size_t){0});
-    return false;
+    ep_op_queue *queue = &ep->out.queue;
+    ep_op *op = STAILQ_FIRST(queue);
+    for (int passed = 0; op && !op->fenced && passed < MOST_PASSED_SIGNALS;) {
+        ep_op *following = STAILQ_NEXT(op, next);
+        if (op->transfer.signals && !op->direct) {
+            passed++;
+        } else if (passed && op->direct && may_start(ep, op) && shmemi_direct_start(ep, op)) {
+            STAILQ_REMOVE(queue, op, ep_op, next);
+            STAILQ_INSERT_TAIL(&ep->direct.running, op, next);
+        } else {
+            return;
+        }
+        op = following;
+    }
 }
 
 /* Returns whether all of the transfer has left the queue's care. */
@@ -207,8 +249,10 @@ static bool send_op(shmemi_ep *ep, ep_op *op)
     uint64_t nbytes = transfer->nbytes;
     if (!may_start(ep, op))
         return false;
+    if (op->direct && shmemi_direct_start(ep, op))
+        return true;
     if (op->direct)
-        return send_direct(ep, op);
+        return false;
     if (op->rendezvous)
         return send_by_rendezvous(ep, op);
     switch (op->kind) {
@@ -281,10 +325,11 @@ void shmemi_outbound_advance(shmemi_ep *ep)
             shmemi_ep_retire(ep, &out->queue);
         }
     }
+    pass_signals(ep);
     if (ep->direct.unflushed <= ep->wanted)
         shmemi_direct_start_flush(ep);
 
-    bool want_ack = needs_ack(ep);
+    bool want_ack = needs_ack(ep) || (shmemi_message_is_throttled(ep) && out->asked < out->sent);
     if (out->batch || want_ack || owes_ack(ep))
         shmemi_message_send(ep, want_ack);
 }

@@ -1,63 +1,100 @@
-/* This PE's memory as registered with UCX. Host memory is registered when a peer first asks for its
- * key. GPU memory is registered ahead, since the progress thread must not. */
+/* This PE's memory as registered with UCX. Host memory is registered in pieces, each when a peer
+ * first asks for its key. GPU memory is registered ahead, since the progress thread must not. */
 #include "transport/ucx/registry.h"
 
 #include "common/basics.h"
 #include "transport/ucx/ep.h"
+#include "transport/ucx/mute.h"
+#include "transport/ucx/pinning.h"
 
 #include <stdlib.h>
+
+/* Registering commits and pins it, while the server waits. */
+#define HOST_PIECE (8 * SHMEMI_MIB)
+
+typedef struct {
+    ucp_mem_h handle; /* NULL if it could not be registered */
+    void *payload;    /* of a WIRE_KEY; NULL until it has been tried */
+    size_t payload_bytes;
+} piece;
 
 typedef struct registration {
     struct registration *older;
     wire_key range;
-    ucp_mem_h handle; /* NULL until UCX has it */
-    void *payload;    /* of a WIRE_KEY */
-    size_t payload_bytes;
+    size_t piece_bytes, piece_count;
+    piece pieces[];
 } registration;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* By segment. Users' GPU buffers are with the device heap, where no offset leads to them. */
 static registration *newest[SHMEMI_USER_SEGMENTS];
 
-static shmemi_status map(registration *entry, bool on_gpu)
+static bool touches_globals(const char *start, size_t nbytes)
+{
+    const shmemi_segment *globals = &shmemi_transport.config.segments[SHMEMI_STATICS];
+    return start < globals->base + globals->size && globals->base < start + nbytes;
+}
+
+shmemi_status shmemi_register(void *start, size_t nbytes, bool on_gpu, ucp_mem_h *handle)
 {
     ucp_mem_map_params_t params = {
         .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
                       UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
-        .address = (void *)entry->range.address,
-        .length = entry->range.nbytes,
+        .address = start,
+        .length = nbytes,
         .memory_type = on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST,
     };
-    ucp_mem_h handle;
-    void *packed;
-    size_t packed_bytes;
-    ucs_status_t status = ucp_mem_map(shmemi_transport.context, &params, &handle);
-    if (status == UCS_OK && (status = ucp_rkey_pack(shmemi_transport.context, handle, &packed,
-                                                    &packed_bytes)) != UCS_OK)
-        ucp_mem_unmap(shmemi_transport.context, handle);
+    *handle = NULL;
+    if (!on_gpu && shmemi_transport.loses_pages_at_fork && touches_globals(start, nbytes))
+        return shmemi_fail("a child of this process would lack its global variables");
+    if (!on_gpu && !shmemi_may_pin(nbytes))
+        return shmemi_fail("\"ulimit -l\" leaves no room for %zu bytes", nbytes);
+    ucp_mem_h mapped;
+    shmemi_mute_ucx();
+    ucs_status_t status = ucp_mem_map(shmemi_transport.context, &params, &mapped);
+    shmemi_unmute_ucx();
     if (status != UCS_OK)
-        return shmemi_fail("UCX cannot register %lu bytes: %s; %s", entry->range.nbytes,
-                           ucs_status_string(status),
-                           on_gpu ? "try SHMEM_GPU_DIRECT=off" : "check \"ulimit -l\"");
-
-    entry->handle = handle;
-    entry->payload_bytes = sizeof entry->range + packed_bytes;
-    entry->payload = shmemi_new(1, entry->payload_bytes);
-    memcpy(mempcpy(entry->payload, &entry->range, sizeof entry->range), packed, packed_bytes);
-    ucp_rkey_buffer_release(packed);
+        return shmemi_fail("UCX cannot register %zu bytes of %s memory: %s", nbytes,
+                           on_gpu ? "GPU" : "host", ucs_status_string(status));
+    *handle = mapped;
     return SHMEMI_OK;
 }
 
-static wire_key range_of(shmemi_segment_id list, void *start, size_t nbytes)
+/* A piece that fails gets a payload with no key, which sends its transfers by messages. */
+static shmemi_status map(registration *entry, size_t index, bool on_gpu)
 {
-    uint64_t offset = (uintptr_t)start - (uintptr_t)shmemi_transport.config.segments[list].base;
-    return (wire_key){offset, nbytes, (uintptr_t)start};
+    piece *part = &entry->pieces[index];
+    size_t skipped = index * entry->piece_bytes, packed_bytes = 0;
+    wire_key range = {entry->range.offset + skipped,
+                      shmemi_min(entry->piece_bytes, entry->range.nbytes - skipped),
+                      entry->range.address + skipped};
+    void *packed = NULL;
+    shmemi_status status =
+        shmemi_register((void *)range.address, range.nbytes, on_gpu, &part->handle);
+    if (status == SHMEMI_OK &&
+        ucp_rkey_pack(shmemi_transport.context, part->handle, &packed, &packed_bytes) != UCS_OK)
+        shmemi_die(EP_WORK, "UCX has no key for memory that it has registered");
+    part->payload_bytes = sizeof range + packed_bytes;
+    part->payload = memcpy(shmemi_new(1, part->payload_bytes), &range, sizeof range);
+    if (packed) {
+        memcpy((char *)part->payload + sizeof range, packed, packed_bytes);
+        ucp_rkey_buffer_release(packed);
+    }
+    return status;
 }
 
-static void add(shmemi_segment_id list, registration contents)
+static registration *new_entry(shmemi_segment_id list, void *start, size_t nbytes,
+                               size_t piece_bytes)
 {
-    registration *entry = shmemi_new(1, sizeof *entry);
-    *entry = contents;
+    size_t count = (nbytes + piece_bytes - 1) / piece_bytes;
+    uint64_t offset = (uintptr_t)start - (uintptr_t)shmemi_transport.config.segments[list].base;
+    registration *entry = shmemi_new(1, sizeof *entry + count * sizeof(piece));
+    *entry = (registration){NULL, {offset, nbytes, (uintptr_t)start}, piece_bytes, count};
+    return entry;
+}
+
+static void add(shmemi_segment_id list, registration *entry)
+{
     pthread_mutex_lock(&lock);
     entry->older = newest[list];
     newest[list] = entry;
@@ -80,25 +117,25 @@ static registration *find(shmemi_segment_id list, const void *address, bool unli
 
 static void drop(registration *entry)
 {
-    if (entry && entry->handle) {
-        ucp_mem_unmap(shmemi_transport.context, entry->handle);
-        free(entry->payload);
+    for (size_t i = 0; entry && i < entry->piece_count; i++) {
+        if (entry->pieces[i].handle)
+            ucp_mem_unmap(shmemi_transport.context, entry->pieces[i].handle);
+        free(entry->pieces[i].payload);
     }
     free(entry);
 }
 
 shmemi_status shmemi_transport_register_gpu(void *start, size_t nbytes)
 {
-    registration entry = {.range = range_of(SHMEMI_DEVICE_HEAP, start, nbytes)};
-    if (map(&entry, true) != SHMEMI_OK)
-        return SHMEMI_FAILED;
+    registration *entry = new_entry(SHMEMI_DEVICE_HEAP, start, nbytes, nbytes);
+    shmemi_status status = map(entry, 0, true);
     add(SHMEMI_DEVICE_HEAP, entry);
-    return SHMEMI_OK;
+    return status;
 }
 
 void shmemi_transport_register_host(shmemi_segment_id segment, void *start, size_t nbytes)
 {
-    add(segment, (registration){.range = range_of(segment, start, nbytes)});
+    add(segment, new_entry(segment, start, nbytes, HOST_PIECE));
 }
 
 void shmemi_transport_unregister(shmemi_segment_id segment, void *start)
@@ -112,7 +149,7 @@ ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes)
     if (!entry)
         return NULL;
     *nbytes = entry->range.address + entry->range.nbytes - (uintptr_t)address;
-    return entry->handle;
+    return entry->pieces[0].handle;
 }
 
 /* Only the server channel asks, under its lock. */
@@ -121,10 +158,11 @@ void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes)
     registration *entry = find(id, shmemi_transport.config.segments[id].base + offset, false);
     if (!entry)
         shmemi_die(EP_WORK, "another PE uses a block of the heap that has been freed");
-    if (!entry->handle)
-        shmemi_require(EP_WORK, map(entry, false));
-    *nbytes = entry->payload_bytes;
-    return entry->payload;
+    size_t index = (offset - entry->range.offset) / entry->piece_bytes;
+    if (!entry->pieces[index].payload && map(entry, index, false) != SHMEMI_OK)
+        shmemi_debug("a part of the symmetric memory is reached by messages: %s", shmemi_failure());
+    *nbytes = entry->pieces[index].payload_bytes;
+    return entry->pieces[index].payload;
 }
 
 void shmemi_registry_close(void)

@@ -1,4 +1,3 @@
-/* This PE's registered memory. */
 #ifndef SHMEMI_UCX_REGISTRY_H
 #define SHMEMI_UCX_REGISTRY_H
 
@@ -6,11 +5,13 @@
 
 #include <ucp/api/ucp.h>
 
-/* The payload of a WIRE_KEY that covers the offset. It stays valid until that is unregistered. */
-void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes);
+/* Fails, with nothing printed, for memory that is read-only or may not be pinned. */
+shmemi_status shmemi_register(void *start, size_t nbytes, bool on_gpu, ucp_mem_h *handle);
 
-/* The registration of that GPU address and how many bytes it has from there on, or NULL. */
+/* NULL unless that GPU memory is registered. `*nbytes` is how far the registration goes on. */
 ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes);
+/* The payload of a WIRE_KEY for the piece around that offset. It stays ours. */
+void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes);
 void shmemi_registry_close(void);
 
 #endif

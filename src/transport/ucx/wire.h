@@ -1,7 +1,8 @@
 /* The messages between two ends of an endpoint: a header, then records. Nothing in them is aligned.
  *
- * A large put or reply from host memory to host memory is a rendezvous: a message of one empty
- * record, whose payload UCX carries from buffer to buffer once the record's turn has come.
+ * A rendezvous is a message of one empty record, whose payload UCX carries from buffer to buffer
+ * once the record's turn has come. Over tcp a large put or reply between host memory is one, and
+ * with RDMA each large piece that is staged between GPUs.
  */
 #ifndef SHMEMI_UCX_WIRE_H
 #define SHMEMI_UCX_WIRE_H
@@ -35,7 +36,7 @@ typedef enum {
     WIRE_REPLY,       /* payload: the next bytes of the oldest unanswered get or fetch */
     WIRE_SHOW,        /* no payload; direct puts have reached the device heap */
     WIRE_KEY_REQUEST, /* no payload */
-    WIRE_KEY          /* payload: a wire_key, then the key as UCX packed it */
+    WIRE_KEY          /* payload: a wire_key, then the key as UCX packed it, if there is one */
 } wire_kind;
 
 typedef struct {

@@ -1,0 +1,13 @@
+/* This PE's RDMA card. The transport opens before a GPU is bound, so the choice goes by the GPU
+ * that the PE is likely to take. */
+#ifndef SHMEMI_NODE_NETWORK_H
+#define SHMEMI_NODE_NETWORK_H
+
+#include "host/job/state.h"
+
+int shmemi_choose_card(const shmemi_card *cards, int count);
+/* These note slow paths: once the transport is open, and once the GPU is known. */
+void shmemi_check_network(void);
+void shmemi_check_card(const shmemi_gpu_info *gpu);
+
+#endif

@@ -1,0 +1,34 @@
+#include "transport/ucx/mute.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <ucs/debug/log_def.h>
+
+static _Thread_local bool is_muted;
+
+static ucs_log_func_rc_t filter(const char *file, unsigned line, const char *function,
+                                ucs_log_level_t level, const ucs_log_component_config_t *component,
+                                const char *format, va_list arguments)
+{
+    (void)file, (void)line, (void)function, (void)component, (void)format, (void)arguments;
+    return is_muted && (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN)
+               ? UCS_LOG_FUNC_RC_STOP
+               : UCS_LOG_FUNC_RC_CONTINUE;
+}
+
+static void install(void)
+{
+    ucs_log_push_handler(filter);
+}
+
+void shmemi_mute_ucx(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install);
+    is_muted = true;
+}
+
+void shmemi_unmute_ucx(void)
+{
+    is_muted = false;
+}

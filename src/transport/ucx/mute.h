@@ -1,0 +1,8 @@
+/* For attempts that may fail: between these, UCX prints no error or warning for this thread. */
+#ifndef SHMEMI_UCX_MUTE_H
+#define SHMEMI_UCX_MUTE_H
+
+void shmemi_mute_ucx(void);
+void shmemi_unmute_ucx(void);
+
+#endif

@@ -1,0 +1,22 @@
+#include "transport/ucx/variables.h"
+
+#include "transport/transport.h"
+
+#include <stdlib.h>
+
+static const char *exported[16];
+static size_t exported_count;
+
+bool shmemi_export(const char *name, const char *value)
+{
+    if (getenv(name) || setenv(name, value, true) != 0)
+        return false;
+    exported[exported_count++] = name;
+    return true;
+}
+
+void shmemi_hcas_deselect(void)
+{
+    while (exported_count > 0)
+        unsetenv(exported[--exported_count]);
+}

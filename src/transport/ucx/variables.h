@@ -1,0 +1,10 @@
+/* UCX's transports take their settings only from the environment. */
+#ifndef SHMEMI_UCX_VARIABLES_H
+#define SHMEMI_UCX_VARIABLES_H
+
+#include <stdbool.h>
+
+/* Until shmemi_hcas_deselect(). Returns false, having done nothing, if it is set already. */
+bool shmemi_export(const char *name, const char *value);
+
+#endif
