@@ -197,6 +197,16 @@ foreach(architecture ${architectures})
   shmem_add_run(registers.sm_${architecture} COMMAND ${compile} -rdc=false ${source})
   set_tests_properties(registers.sm_${architecture} PROPERTIES TIMEOUT 600)
 endforeach()
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+  set(compile ${CMAKE_CURRENT_SOURCE_DIR}/architectures ${CMAKE_CUDA_COMPILER})
+  file(GLOB library_kernels ${PROJECT_SOURCE_DIR}/src/device/kernels/*.cu)
+  foreach(target sm_80 sm_100 sm_120)
+    shmem_add_run(architectures.${target}
+                  COMMAND ${compile} ${target} ${PROJECT_SOURCE_DIR} ${library_kernels})
+  endforeach()
+  shmem_add_run(architectures.sm_120.headers
+                COMMAND ${compile} sm_120 ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/registers.cu)
+endif()
 add_subdirectory(kernels)
 add_subdirectory(registration)
 

@@ -83,7 +83,12 @@ class BulkRing
     __device__ __forceinline__ void load(unsigned i, const char *source, size_t left) const
     {
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;\n"
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+                     // On sm_120 the cluster's form is a call into the driver.
+                     "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes"
+#else
                      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+#endif
                      " [%0], [%1], %2, [%3];" ::"r"(piece(i)),
                      "l"(source), "r"(next_bytes(left)), "r"(barrier(i))
                      : "memory");
