@@ -29,10 +29,18 @@ if(NOT SHMEM_HAVE_CUDA)
   return()
 endif()
 
+set(default_architectures OFF)
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(default_architectures ON)
   set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures to compile for")
 endif()
 enable_language(CUDA)
+# Only now is the version known. The PTX of 90 stays, for GPUs such as sm_110 that are below 120.
+if(default_architectures AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+  set_property(CACHE CMAKE_CUDA_ARCHITECTURES APPEND PROPERTY VALUE 100-real 120)
+endif()
+# A file's architectures are compiled side by side.
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--threads=0>)
 set(CMAKE_CUDA_STANDARD 17)
 # Whatever a parent project does, the library has no device link step.
 set(CMAKE_CUDA_SEPARABLE_COMPILATION OFF)

@@ -17,6 +17,10 @@ shmem_add_run(tools.half-installed
                       $<$<BOOL:${SHMEM_HAVE_CUDA}>:${CMAKE_CUDA_COMPILER}>)
 shmem_add_run(tools.install-packages COMMAND ${here}/install-packages ${PROJECT_SOURCE_DIR})
 shmem_add_run(tools.oshcc COMMAND ${here}/oshcc-choice)
+shmem_add_run(tools.oshcc-architectures
+              COMMAND ${here}/oshcc-architectures ${PROJECT_SOURCE_DIR}
+                      $<$<BOOL:${SHMEM_HAVE_CUDA}>:${CMAKE_CUDA_COMPILER}>
+                      ${CMAKE_CUDA_COMPILER_VERSION})
 shmem_add_run(tools.nvshmem-home COMMAND ${here}/nvshmem-home ${this_build})
 
 if(SHMEM_PERFTEST)
