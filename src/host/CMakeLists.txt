@@ -15,7 +15,7 @@ target_sources(shmem_base PRIVATE
   coll/reduce_flat.c coll/reduce_chunks.c coll/reduce_gpu.c coll/exchange.c coll/alltoallv.c
   coll/reduce.c coll/active_set.c coll/cut.c coll/stream_call.c coll/stream_exchange.c
   coll/stream_reduce.c
-  api/user_kernels.c api/global_exit.c api/init.c api/embedding.c)
+  api/describe.c api/user_kernels.c api/global_exit.c api/init.c api/embedding.c)
 # A product fused with a sum would round differently from a kernel's.
 set_source_files_properties(coll/reducers.c TARGET_DIRECTORY shmem_base
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
