@@ -61,8 +61,11 @@ static shmemi_status read_matrix(char *text, size_t nbytes, shmemi_bandwidths *m
     shmemi_line lines[MOST_LINES];
     size_t start;
     int count = 0;
-    if (shmemi_plan_check_text(text, nbytes, &start) ||
-        split_lines(text + start, text + nbytes, lines, &count))
+    if (shmemi_plan_check_text(text, nbytes, &start))
+        return SHMEMI_FAILED;
+    if (shmemi_starts_json(text + start))
+        return shmemi_read_measured(text + start, nbytes - start, matrix);
+    if (split_lines(text + start, text + nbytes, lines, &count))
         return SHMEMI_FAILED;
     for (int i = 0; i < count; i++)
         if (shmemi_starts_topo(lines + i, count - i))

@@ -24,7 +24,7 @@ static const char usage[] =
     "  --root RANK          the root of a scatter, gather or broadcast (default 0)\n"
     "  --chunks N           pieces per message\n"
     "  --bandwidths MATRIX  a text or CSV file with a row of numbers per rank, and 0 for no\n"
-    "                       link; or the output of nvidia-smi topo -m\n"
+    "                       link; or the output of shmem-check --json or nvidia-smi topo -m\n"
     "  --hwloc              the NVLinks of this machine, or of HWLOC_XMLFILE\n";
 
 static const char *const routing_names[] = {[SHMEMX_PLAN_DIRECT] = "direct",

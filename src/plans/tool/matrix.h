@@ -17,4 +17,8 @@ shmemi_status shmemi_read_table(const shmemi_line *lines, int count, shmemi_band
 bool shmemi_starts_topo(const shmemi_line *lines, int count);
 shmemi_status shmemi_read_topo(const shmemi_line *lines, int count, shmemi_bandwidths *matrix);
 
+/* measured.c. The output of shmem-check --json, which is read whole, and not by lines. */
+bool shmemi_starts_json(const char *text);
+shmemi_status shmemi_read_measured(const char *text, size_t nbytes, shmemi_bandwidths *matrix);
+
 #endif
