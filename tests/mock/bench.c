@@ -39,7 +39,7 @@ void bench_open(void)
     heap = new_chunk(BENCH_HEAP);
     shmemi_require("binding",
                    gpu->publish(&(shmemi_device_state){
-                       .n_pes = 1, .peer_distances = &(int32_t){0}, .control = control}));
+                       .n_pes = 1, .peer_distances = &(int32_t){0}, .atomics_by_peer = &(bool){true}, .control = control}));
     mock_drain();
 }
 
