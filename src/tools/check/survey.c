@@ -11,8 +11,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* More would tell little more. */
+/* More would tell little more. Between GPUs, order is likelier to fail, and gets longer. */
 #define LONGEST_BUDGET_NS (25 * SHMEMI_MS)
+#define LONGEST_GPU_ORDER_NS (100 * SHMEMI_MS)
 
 typedef struct {
     check_schedule schedule;
@@ -44,9 +45,9 @@ static uint64_t time_until(uint64_t deadline)
 }
 
 /* Half of the time is kept for what does not fit its budget, or has none. */
-static uint64_t budget_until(uint64_t deadline, int budgets)
+static uint64_t budget_until(uint64_t deadline, int budgets, uint64_t longest)
 {
-    return shmemi_min(time_until(deadline) / 2 / shmemi_max(budgets, 1), LONGEST_BUDGET_NS);
+    return shmemi_min(time_until(deadline) / 2 / shmemi_max(budgets, 1), longest);
 }
 
 /* The rounds within and between nodes alternate, so that running out of time spares neither. */
@@ -60,7 +61,10 @@ static int round_at(int place)
 /* All pairs of a round at once, so that each is the others' load. The first round always runs. */
 static void verify_pairs(const survey *job, check_trial trial, check_pair *pairs, uint64_t deadline)
 {
-    trial.budget_ns = budget_until(deadline, 2 * job->rounds) / 2;
+    /* Twice the budgets that it spends, as the timing needs the other half. */
+    trial.budget_ns =
+        budget_until(deadline, 4 * job->rounds,
+                     trial.arena->on_device ? LONGEST_GPU_ORDER_NS : LONGEST_BUDGET_NS);
     for (int place = 0, done = 0; place < CHECK_ROUNDS; place++) {
         int round = round_at(place);
         if (job->schedule.turns[round] == 0)
@@ -75,7 +79,7 @@ static void verify_pairs(const survey *job, check_trial trial, check_pair *pairs
 /* One pair of a node at a time, so that it has the links to itself. */
 static void time_pairs(const survey *job, check_trial trial, check_pair *pairs, uint64_t deadline)
 {
-    trial.budget_ns = budget_until(deadline, 3 * job->turns);
+    trial.budget_ns = budget_until(deadline, 3 * job->turns, LONGEST_BUDGET_NS);
     for (int place = 0; place < CHECK_ROUNDS; place++) {
         int round = round_at(place);
         for (int turn = 0; turn < job->schedule.turns[round]; turn++) {
