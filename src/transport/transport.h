@@ -93,6 +93,7 @@ shmemi_status shmemi_transport_register_gpu(void *start, size_t nbytes);
 /* A part of a segment in host memory. UCX learns of it when a peer first needs that. */
 void shmemi_transport_register_host(shmemi_segment_id segment, void *start, size_t nbytes);
 void shmemi_transport_unregister(shmemi_segment_id segment, void *start);
+const char *shmemi_transport_version(void);
 /* Such as "self/memory tcp/lo". The caller frees it. */
 char *shmemi_transport_devices(void);
 shmemi_status shmemi_transport_print(FILE *out);

@@ -78,7 +78,7 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice
         *value = 0;
     /* Each PE takes the GPU for its own, and their blocks must be resident together. */
     if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
-        *value /= PRETENDED_GPUS;
+        *value = (*value + PRETENDED_GPUS - 1) / PRETENDED_GPUS;
     return result;
 }
 

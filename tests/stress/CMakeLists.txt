@@ -1,7 +1,7 @@
 add_executable(stress_fuzz fuzz/bench.c fuzz/main.c fuzz/oracle.c fuzz/records.c)
 target_include_directories(stress_fuzz PRIVATE ..)
 target_link_libraries(stress_fuzz PRIVATE shmem_core)
-foreach(name shmemi_die shmemi_registry_key ucp_am_send_nbx ucp_ep_create ucp_ep_rkey_unpack
+foreach(name shmemi_die shmemi_register shmemi_registry_key ucp_am_send_nbx ucp_ep_create ucp_ep_rkey_unpack
              ucp_get_nbx ucp_rkey_destroy)
   target_link_options(stress_fuzz PRIVATE LINKER:--wrap=${name})
 endforeach()

@@ -26,8 +26,9 @@ static void describe_paths(char *text, size_t room)
     if (others == 0)
         return;
     char *devices = shmemi_transport_devices();
-    snprintf(text + used, room - used, "; reaches %d more through UCX, which has %.300s%s", others,
-             devices,
+    const shmemi_network *network = shmemi_transport_network();
+    snprintf(text + used, room - used, "; reaches %d more through UCX, which has %.300s, %s RDMA%s",
+             others, devices, network->has_rdma ? "with" : "without",
              !gpu                      ? ""
              : shmemi_state.gpu_direct ? "; the network uses GPU memory directly"
                                        : "; the network stages GPU memory");
@@ -37,9 +38,8 @@ static void describe_paths(char *text, size_t room)
 static void describe_links(void)
 {
     const shmemi_job *job = &shmemi_state.job;
-    shmemi_link *links = shmemi_survey_own_links();
     for (int i = 0; i < job->node_size; i++) {
-        shmemi_link link = links[i];
+        shmemi_link link = shmemi_survey_link_to(job->node_pes[i]);
         if (link.path == SHMEMI_PATH_NVLINK || link.path == SHMEMI_PATH_PCIE)
             shmemi_debug("to PE %d: %s at %u GB/s%s, %s atomics", job->node_pes[i],
                          link.path == SHMEMI_PATH_NVLINK ? "NVLink" : "PCIe",
@@ -47,7 +47,6 @@ static void describe_links(void)
                          link.crosses_sockets ? " between sockets" : "",
                          link.has_atomics ? "with" : "without");
     }
-    free(links);
 }
 
 void shmemi_debug_pe(void)

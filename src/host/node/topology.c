@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static shmemi_node_facts node;
-static shmemi_link *links;
+static shmemi_link *links, *surveyed;
 static int *island_pes;
 static int island_size, sharers, fewest_multiprocessors, linked_pes;
 static bool peer_atomics;
@@ -45,7 +45,7 @@ void shmemi_topology_learn(shmemi_gpu_probe *probes)
     }
 }
 
-shmemi_link *shmemi_survey_own_links(void)
+static shmemi_link *survey(void)
 {
     shmemi_node_facts all = node;
     shmemi_nvlinks *nvlinks = shmemi_new(node.count, sizeof *nvlinks);
@@ -58,8 +58,7 @@ shmemi_link *shmemi_survey_own_links(void)
     if (all.machine)
         hwloc_topology_destroy(all.machine);
     free(nvlinks);
-    return memmove(found, found + (size_t)shmemi_state.job.node_pe * node.count,
-                   node.count * sizeof *found);
+    return found;
 }
 
 shmemi_members shmemi_own_island(void)
@@ -73,11 +72,23 @@ static int place_on_node(int pe)
     return shmemi_rank_of(&(shmemi_members){0, 1, job->node_size, job->node_pes}, pe);
 }
 
-shmemi_link shmemi_link_between(int from, int to)
+static shmemi_link link_in(const shmemi_link *table, int from, int to)
 {
     int row = place_on_node(from), column = place_on_node(to);
     return row < 0 || column < 0 ? (shmemi_link){.path = SHMEMI_PATH_NETWORK}
-                                 : links[row * shmemi_state.job.node_size + column];
+                                 : table[row * node.count + column];
+}
+
+shmemi_link shmemi_link_between(int from, int to)
+{
+    return link_in(links, from, to);
+}
+
+shmemi_link shmemi_survey_link_to(int pe)
+{
+    if (!surveyed)
+        surveyed = survey();
+    return link_in(surveyed, shmemi_state.job.my_pe, pe);
 }
 
 bool shmemi_is_linked_to(int pe)
@@ -128,6 +139,7 @@ void shmemi_topology_close(void)
     free(links);
     node = (shmemi_node_facts){0};
     island_pes = NULL;
-    links = NULL;
+    free(surveyed);
+    links = surveyed = NULL;
     linked_pes = 0;
 }

@@ -8,8 +8,8 @@
 void shmemi_topology_learn(shmemi_gpu_probe *probes);
 /* Between the GPUs of any two PEs. It does not tell NVLink from PCIe. */
 shmemi_link shmemi_link_between(int from, int to);
-/* To each PE of the node, with all that hwloc and NVML know, which is slow. The caller frees it. */
-shmemi_link *shmemi_survey_own_links(void);
+/* With all that hwloc and NVML know, which is slow at first. By one thread at a time. */
+shmemi_link shmemi_survey_link_to(int pe);
 shmemi_members shmemi_own_island(void);
 /* Whether that PE's GPU is another one, which ours maps. */
 bool shmemi_is_linked_to(int pe);

@@ -14,7 +14,8 @@
 static struct {
     const char *name, *for_server, *for_replies;
     bool is_ours;
-} queues[] = {{"UCX_IB_RX_QUEUE_LEN", "2047", "511", false}};
+} queues[] = {{"UCX_IB_RX_QUEUE_LEN", "2047", "511", false},
+              {"UCX_IB_TX_BUFS_GROW", "1024", "256", false}};
 
 bool shmemi_has_cards(void)
 {

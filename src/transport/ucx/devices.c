@@ -3,6 +3,7 @@
 
 #include "common/basics.h"
 #include "transport/ucx/cards.h"
+#include "transport/ucx/mute.h"
 #include "transport/ucx/pinning.h"
 #include "transport/ucx/trial.h"
 
@@ -168,6 +169,9 @@ shmemi_status shmemi_open_devices(void)
                      &transport->context))
         return SHMEMI_FAILED;
     if (has_cards) {
+        /* It would warn of a danger that this kernel does not have. */
+        if (!transport->loses_pages_at_fork)
+            shmemi_mute_ucx_at_forks();
         keep_cards_in_use(network);
         shmemi_tune_cards(network->cards, network->card_count);
         shmemi_card chosen;
@@ -198,6 +202,11 @@ static char *list_devices(ucp_context_h context)
             end = stpcpy(end, strrchr(line, ' ') + (end == list));
     free(report);
     return list;
+}
+
+const char *shmemi_transport_version(void)
+{
+    return ucp_get_version_string();
 }
 
 char *shmemi_transport_devices(void)

@@ -28,6 +28,18 @@ void shmemi_mute_ucx(void)
     is_muted = true;
 }
 
+static void watch_forks(void)
+{
+    pthread_atfork(shmemi_mute_ucx, shmemi_unmute_ucx, shmemi_unmute_ucx);
+}
+
+/* The handlers before a fork run newest first, so ours comes before UCX's. */
+void shmemi_mute_ucx_at_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+}
+
 void shmemi_unmute_ucx(void)
 {
     is_muted = false;

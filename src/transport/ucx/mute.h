@@ -4,5 +4,7 @@
 
 void shmemi_mute_ucx(void);
 void shmemi_unmute_ucx(void);
+/* Once UCX has opened a card. */
+void shmemi_mute_ucx_at_forks(void);
 
 #endif

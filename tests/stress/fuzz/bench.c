@@ -177,6 +177,13 @@ ucs_status_t __wrap_ucp_ep_rkey_unpack(ucp_ep_h ucp_ep, const char *packed, ucp_
     return UCS_OK;
 }
 
+shmemi_status __wrap_shmemi_register(void *start, size_t nbytes, bool on_gpu, ucp_mem_h *handle)
+{
+    (void)start, (void)nbytes, (void)on_gpu;
+    *handle = NULL;
+    return SHMEMI_OK;
+}
+
 void __wrap_ucp_rkey_destroy(ucp_rkey_h key)
 {
     free(key);
@@ -221,7 +228,7 @@ void bench_open(gpu_mode mode)
         memcpy(bench.model[id], bench.memory[id], rooms[id]);
     }
     shmemi_transport =
-        (transport_state){.config = {0, N_PES, bench.segments, no_address, false, false},
+        (transport_state){.config = {0, N_PES, bench.segments, .address_of = no_address},
                           .key = JOB_KEY,
                           .takes_rma = true,
                           .stager = mode == NO_GPU ? NULL : &stager,

@@ -73,6 +73,7 @@ typedef struct {
     bool key_came;   /* since the PE last caught up */
     bool unsure;     /* more than one outcome is right */
     size_t answered, shows, keys;
+    size_t keys_held; /* none is used until all have come */
     char answers[MOST_ANSWERED];
     bool certain[MOST_ANSWERED];
     uint64_t taken[WIRE_KEY + 1], refused[WIRE_KEY + 1];

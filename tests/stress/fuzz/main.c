@@ -196,6 +196,7 @@ static void open_session(gpu_mode mode, bool opened_by_pe)
     bench_open(mode);
     oracle_forget();
     oracle.opened_by_pe = opened_by_pe;
+    oracle.keys_held = 0;
     sequence = 0;
     if (opened_by_pe)
         have_pe_ask();
@@ -262,7 +263,7 @@ static void check_wrong_rendezvous(void)
         {{.kind = WIRE_PUT, .offset = UINT64_MAX}, 8, 0},
         {{.kind = WIRE_PUT}, 0, 0},
         {{.kind = WIRE_PUT}, 8, 1},
-        {{.kind = WIRE_PUT, .segment = SHMEMI_DEVICE_HEAP}, 8, 0},
+        {{.kind = WIRE_PUT, .segment = SHMEMI_DEVICE_HEAP}, SHMEMI_STAGING_PIECE + 1, 0},
         {{.kind = WIRE_PUT, .segment = SHMEMI_SEGMENTS}, 8, 0},
         {{.kind = WIRE_REPLY}, 8, 0},
         {{.kind = WIRE_ATOMIC}, 8, 0},

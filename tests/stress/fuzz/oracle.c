@@ -139,17 +139,21 @@ static bool key(const wire_record *record, const char *payload)
     shmemi_transfer *asker = &oracle.direct;
     wire_key range;
     if (!oracle.opened_by_pe || asker->nbytes == 0 || record->segment != asker->segment ||
-        record->nbytes <= sizeof range)
+        record->nbytes < sizeof range)
         return false;
     memcpy(&range, payload, sizeof range);
     wide end = (wide)range.offset + range.nbytes;
     if (asker->offset < range.offset || asker->offset >= end || end > UINT64_MAX ||
-        (wide)range.address + range.nbytes > UINT64_MAX)
+        (wide)range.address + range.nbytes > UINT64_MAX ||
+        (oracle.keys_held && range.offset < asker->offset))
         return false;
+    /* With no key the get goes by messages, and this has no model of a second one. */
+    oracle.unsure |= record->nbytes == sizeof range;
     asker->nbytes = end < asker->offset + asker->nbytes ? asker->offset + asker->nbytes - end : 0;
     asker->offset = end;
     oracle.key_came = true;
-    oracle.keys++;
+    oracle.keys_held++;
+    oracle.keys += asker->nbytes == 0 ? oracle.keys_held : 0;
     return true;
 }
 
