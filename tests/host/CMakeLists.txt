@@ -285,3 +285,17 @@ endforeach()
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/only-tcp/ucx.conf "UCX_TLS=tcp,self\n")
 shmem_add_run(ports.configured PES 2 COMMAND host_ports
               ENV UCX_CONFIG_DIR=${CMAKE_CURRENT_BINARY_DIR}/only-tcp UCX_WARN_UNUSED_ENV_VARS=n)
+
+shmem_test_program(host_no_wakeup no_wakeup.c)
+set_target_properties(host_no_wakeup PROPERTIES ENABLE_EXPORTS ON)
+shmem_add_test(no-wakeup COMMAND host_no_wakeup PES 2 PATHS tcp1)
+
+add_executable(host_growth growth.c $<TARGET_OBJECTS:shmem_wrappers>)
+target_include_directories(host_growth PRIVATE ..)
+target_link_libraries(host_growth PRIVATE shmem_core)
+target_link_options(host_growth PRIVATE LINKER:--wrap=shmemi_modex_domain
+                    LINKER:--wrap=shmemi_modex_address)
+set(on_host ENV SHMEM_DEFAULT_HEAP=host CAUSEWAY_MPS=off)
+shmem_add_test(growth.sum COMMAND host_growth sum ${on_host} PES 7 PATHS tcp3)
+shmem_add_test(growth.end COMMAND host_growth end ${on_host} STATUS 7 PES 16 PATHS shm1)
+shmem_add_test(growth.unsent COMMAND host_growth unsent ${on_host} PES 12 PATHS shm1)

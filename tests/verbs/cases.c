@@ -17,6 +17,7 @@ static const char constant[SIZE] = {1, 2, 3, [SIZE - 1] = 4};
 static char global[SIZE], *heap;
 static int me;
 static atomic_uint puts_begun, flushes_begun;
+static atomic_size_t uncopied_bytes;
 
 /* These stand before UCX's, to count. */
 void *ucp_put_nbx(void *ep, const void *source, size_t nbytes, uint64_t dest, void *key, void *how)
@@ -30,6 +31,13 @@ void *ucp_ep_flush_nbx(void *ep, void *how)
 {
     flushes_begun++;
     return ((__typeof__(&ucp_ep_flush_nbx))dlsym(RTLD_NEXT, __func__))(ep, how);
+}
+
+void *ucp_am_recv_data_nbx(void *worker, void *message, void *dest, size_t nbytes, void *how)
+{
+    uncopied_bytes += nbytes;
+    return ((__typeof__(&ucp_am_recv_data_nbx))dlsym(RTLD_NEXT, __func__))(worker, message, dest,
+                                                                           nbytes, how);
 }
 
 static size_t pinned_bytes(void)
@@ -186,7 +194,8 @@ static void signals(void)
     free(source);
 }
 
-/* On the mock's device heap. Prints how many of its puts were RDMA. */
+/* On the mock's device heap. Prints how many of its puts were RDMA, and what came between stagers.
+ */
 static void between_gpus(void)
 {
     const size_t sizes[] = {8, 24, 5000, 3 * MIB + 5};
@@ -204,7 +213,8 @@ static void between_gpus(void)
         CHECK(has_pattern(gpu + 3, sizes[i], i + me) && has_pattern(seen, sizes[i], i + me));
         shmem_barrier_all();
     }
-    printf("PE %d made %u direct puts\n", me, puts_begun - before);
+    printf("PE %d made %u direct puts, and got %zu MiB in pieces\n", me, puts_begun - before,
+           uncopied_bytes / MIB);
     free(seen);
 }
 

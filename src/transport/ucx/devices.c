@@ -121,10 +121,12 @@ static shmemi_status try_pair(const shmemi_card *from, const shmemi_card *to)
     shmemi_status status = shmemi_pinning_open(1) || open_context(1, from->name, false, &ours) ||
                            open_context(1, to->name, false, &theirs) ||
                            shmemi_try_cards(ours, theirs);
+    shmemi_mute_ucx();
     if (ours)
         ucp_cleanup(ours);
     if (theirs)
         ucp_cleanup(theirs);
+    shmemi_unmute_ucx();
     return status;
 }
 

@@ -10,7 +10,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#define CARDS_PATIENCE_NS (2 * SHMEMI_SECOND)
+#define CARDS_PATIENCE_NS (5 * SHMEMI_SECOND)
 #define GPU_PATIENCE_NS (10 * SHMEMI_SECOND)
 
 typedef struct {
