@@ -13,7 +13,7 @@ static void check_shared_team(const long *word)
     for (int pe = 0; pe < pes; pe++) {
         bool is_member = shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEM_TEAM_SHARED) >= 0;
         CHECK_EQ(shmem_ptr(word, pe) != NULL, should_map(me, pe));
-        CHECK_EQ(is_member, should_map(me, pe));
+        CHECK_EQ(is_member, node_is("chain") ? pe == me : should_map(me, pe));
         members += is_member;
     }
     int count = 0;

@@ -8,6 +8,7 @@
  *   pcie        all pairs map, without atomics
  *   bridged     the same, but GPUs 2k and 2k + 1 have NVLink
  *   islands     only those pairs map
+ *   chain       only neighbours map, so there are no islands
  *   isolated    no pair maps
  *   lossy       as pcie, but no store arrives
  *
@@ -56,6 +57,8 @@ static inline bool have_nvlink(int a, int b)
 
 static inline bool can_map(int a, int b)
 {
+    if (node_is("chain"))
+        return abs(a - b) <= 1;
     return a == b || (node_is("islands") ? have_nvlink(a, b) : !node_is("isolated"));
 }
 

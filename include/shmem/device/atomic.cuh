@@ -44,6 +44,7 @@ SHMEMI_FAST bool has_atomics_on(int pe)
 SHMEMI_FAST void *mapped_word(const char *call, const void *dest, unsigned width, int pe,
                               bool is_plain)
 {
+    keep_in_memory(call, dest, pe, is_plain);
     void *word = look_up_mapping(dest, width, pe, SHMEMI_ATOMICS);
     if (!word | (((uintptr_t)dest & (width - 1)) != 0))
         return nullptr;

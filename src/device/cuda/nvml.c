@@ -29,6 +29,7 @@ enum {
     NVML_P2P_OK = 0,
     NVML_P2P_ATOMICS = 3,
     NVML_TO_SWITCH = 2,
+    NVML_COMMON_SPEED = 90,
     NVML_LINK_SPEED = 164
 };
 
@@ -82,6 +83,18 @@ shmemi_status shmemi_nvml_ask_atomics(const char *from, const char *to, bool *ha
     return SHMEMI_OK;
 }
 
+/* GPUs of different ages answer different ones. */
+static unsigned speed_of(nvml_device device, unsigned link)
+{
+    const unsigned fields[] = {NVML_LINK_SPEED, NVML_COMMON_SPEED};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        nvml_field speed = {.field = fields[i], .link = link};
+        if (nvml.read_fields(device, 1, &speed) == NVML_SUCCESS && speed.result == NVML_SUCCESS)
+            return speed.value.narrow;
+    }
+    return 0;
+}
+
 void shmemi_gpu_read_nvlinks(const char *pci_id, shmemi_nvlinks *links)
 {
     nvml_device device;
@@ -99,9 +112,7 @@ void shmemi_gpu_read_nvlinks(const char *pci_id, shmemi_nvlinks *links)
         else if (nvml.link_end(device, link, &end) == NVML_SUCCESS)
             snprintf(links->ends[links->direct++], sizeof *links->ends, "%04X:%02X:%02X.0",
                      end.domain, end.bus, end.device);
-        nvml_field speed = {.field = NVML_LINK_SPEED, .link = link};
-        if (!links->megabytes_per_s && nvml.read_fields(device, 1, &speed) == NVML_SUCCESS &&
-            speed.result == NVML_SUCCESS)
-            links->megabytes_per_s = speed.value.narrow;
+        if (!links->megabytes_per_s)
+            links->megabytes_per_s = speed_of(device, link);
     }
 }

@@ -260,6 +260,7 @@ static void stop(const char *call)
     shmemi_host_heap_close();
     shmemi_teams_close();
     shmemi_domains_close();
+    shmemi_network_close();
     shmemi_warnings_close();
     shmemi_topology_close();
     shmemi_modex_close();

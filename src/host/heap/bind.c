@@ -36,7 +36,7 @@ static void open_gpu(const char *call)
                    "this needs a GPU, but %s; run it where there is one or, if it needs only "
                    "host memory, set SHMEM_DEFAULT_HEAP=host",
                    shmemi_failure());
-    if (!shmemi_gpu_has_current())
+    if (!shmemi_gpu_has_current() && !shmemi_card_expects_gpu(&ordinal))
         shmemi_require(call, shmemi_placement_choose_gpu(count, &ordinal));
     /* Pinned memory lies where it is first touched. */
     shmemi_gpu_info info;
@@ -81,7 +81,7 @@ static void learn_topology(const shmemi_call_signature *signature)
 {
     const shmemi_job *job = &shmemi_state.job;
     shmemi_learn_gpu_peers(signature, gpu);
-    if (shmemi_state.default_heap == SHMEMI_DEVICE_HEAP)
+    if (shmemi_prefers_device_heap())
         shmemi_narrow_shared_team(signature->call, shmemi_own_island());
     shmemi_agree_on_islands(signature, shmemi_own_island());
     shmemi_require(signature->call, gpu->open_links(shmemi_linked_pes()));

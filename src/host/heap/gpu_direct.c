@@ -63,14 +63,16 @@ static shmemi_status check_support(const shmemi_gpu *gpu)
 
 static shmemi_status prepare(const shmemi_gpu *gpu, trial_area *area, const char *pattern)
 {
+    shmemi_trial_key *key = &shmemi_own_control()->trial_key;
     int descriptor;
     if (gpu->create_chunk((char *)area, SHMEMI_GPU_PAGE, true, &descriptor))
         return SHMEMI_FAILED;
     close(descriptor);
     return gpu->zero(area, sizeof *area) ||
            shmemi_gpu_copy_unbound(shmemi_plain_copy(area->source, pattern, TRIAL_BYTES), area) ||
-           shmemi_transport_offer_trial(area->target, SHMEMI_GPU_PAGE,
-                                        &shmemi_own_control()->trial_key);
+           shmemi_transport_offer_trial(area->target, SHMEMI_GPU_PAGE, key) ||
+           (shmemi_state.settings.gpu_direct == SHMEMI_AUTO &&
+            shmemi_transport_try_one_sided(key, area->dest, TRIAL_BYTES));
 }
 
 static shmemi_status put_and_get(const char *call, trial_area *area, const char *pattern)

@@ -112,7 +112,7 @@ void shmemi_reserve_ahead(const char *call, shmemi_segment_id id)
 {
     uint64_t size = shmemi_state.settings.symmetric_size;
     shmemi_segment_id reserved =
-        shmemi_state.settings.for_nvshmem ? SHMEMI_DEVICE_HEAP : shmemi_state.default_heap;
+        shmemi_prefers_device_heap() ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP;
     if (id != reserved || size == 0)
         return;
     shmemi_call_signature signature = shmemi_signature_of(call, size, 0);

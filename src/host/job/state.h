@@ -51,6 +51,11 @@ static inline shmemi_team *shmemi_world(void)
     return &shmemi_state.teams[0];
 }
 
+static inline bool shmemi_prefers_device_heap(void)
+{
+    return shmemi_state.default_heap == SHMEMI_DEVICE_HEAP || shmemi_state.settings.for_nvshmem;
+}
+
 /* SHMEM_TEAM_INVALID if there is none. */
 static inline shmem_team_t shmemi_team_in_slot(unsigned slot)
 {

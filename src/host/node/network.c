@@ -10,6 +10,7 @@
 
 static shmemi_card offered[SHMEMI_MOST_CARDS];
 static int offered_count;
+static int expected_ordinal;
 static char expected_gpu[sizeof((shmemi_gpu_info *)NULL)->pci_id];
 
 static shmemi_card_user as_user(const char *gpu_pci_id)
@@ -18,17 +19,28 @@ static shmemi_card_user as_user(const char *gpu_pci_id)
                               shmemi_state.job.node_pe};
 }
 
-/* Most programs choose by the place on the node, as the library does for PEs that are not bound. */
+/* Most programs that choose a GPU go by their place on the node. */
 static void expect_gpu(void)
 {
     shmemi_gpu_info gpu;
     int count;
-    *expected_gpu = '\0';
-    if (shmemi_state.default_heap != SHMEMI_DEVICE_HEAP || shmemi_gpu_count(&count) ||
-        shmemi_gpu_describe(
-            shmemi_gpu_has_current() ? SHMEMI_CURRENT_GPU : shmemi_state.job.node_pe % count, &gpu))
+    bool is_current = shmemi_gpu_has_current();
+    if (!(is_current || shmemi_prefers_device_heap()) || shmemi_gpu_count(&count))
         return;
-    memcpy(expected_gpu, gpu.pci_id, sizeof expected_gpu);
+    expected_ordinal = shmemi_state.job.node_pe % count;
+    if (shmemi_gpu_describe(is_current ? SHMEMI_CURRENT_GPU : expected_ordinal, &gpu) == SHMEMI_OK)
+        memcpy(expected_gpu, gpu.pci_id, sizeof expected_gpu);
+}
+
+bool shmemi_card_expects_gpu(int *ordinal)
+{
+    *ordinal = expected_ordinal;
+    return *expected_gpu;
+}
+
+void shmemi_network_close(void)
+{
+    *expected_gpu = '\0';
 }
 
 int shmemi_choose_card(const shmemi_card *cards, int count)
@@ -50,10 +62,11 @@ void shmemi_check_network(void)
     if (!network->is_chosen)
         offered_count = 0;
     if (*network->why_not_chosen)
-        shmemi_note_slow_path(SHMEMI_SEPARATE_RAILS,
-                              "%s, so no PE can keep to its nearest card, and UCX may give all the "
-                              "same; route between the rails, or set UCX_NET_DEVICES",
-                              network->why_not_chosen);
+        shmemi_note_slow_path(
+            SHMEMI_SEPARATE_RAILS,
+            "%s, so this PE cannot keep to its nearest card, and UCX may give many the "
+            "same; route between the rails, or set UCX_NET_DEVICES",
+            network->why_not_chosen);
     if (shmemi_transport_pinning_limit() < AMPLE_PINNING)
         shmemi_note_slow_path(SHMEMI_LITTLE_PINNING,
                               "a PE may lock only %lu MiB of memory, and what RDMA cannot pin goes "

@@ -2,6 +2,7 @@
 
 #include "host/node/modex.h"
 #include "host/node/peers.h"
+#include "host/node/slow_paths.h"
 #include "host/team/barrier.h"
 
 #include <pthread.h>
@@ -75,6 +76,13 @@ void shmemi_agree_on_islands(const shmemi_call_signature *signature, shmemi_memb
     job.islands = islands;
     job.first_on_islands = agree_on_most(signature, job.used_slots);
     pthread_mutex_unlock(&lock);
+    if (!exists(islands) || job.first_on_islands > 0)
+        shmemi_note_slow_path(
+            SHMEMI_UNUSED_ISLANDS,
+            "some teams' collectives cannot keep traffic within the groups of GPUs "
+            "that map each other; %s",
+            exists(islands) ? "call shmemx_device_init before the first collective"
+                            : "give each group equally many consecutive PEs");
 }
 
 static uint64_t domain_of(const char *call, int slot, int pe)

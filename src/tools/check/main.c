@@ -49,6 +49,8 @@ int main(int argc, char **argv)
     setenv("SHMEM_TIMEOUT", "30", false);
     /* As oshrun does, for other launchers: loading a kernel can wait for those that run. */
     setenv("CUDA_MODULE_LOADING", "EAGER", false);
+    /* So that each PE takes the network card that a CUDA program's would. */
+    setenv("SHMEM_DEFAULT_HEAP", "device", false);
 
     shmem_init();
     check_job_open();

@@ -9,6 +9,7 @@
 #include <uct/api/uct.h>
 
 #define MOST_DOMAINS 64
+#define MOST_EPS "UCX_RC_MAX_NUM_EPS"
 
 /* Each entry pins a buffer of up to 8 KiB. The short ones still hold a window of messages. */
 static struct {
@@ -121,9 +122,19 @@ void shmemi_tune_cards(const shmemi_card *cards, int count)
     /* Above 256 PEs, UCX would leave rc for datagrams, and emulate every put. */
     for (int i = 0; i < count; i++)
         if (cards[i].connects && !cards[i].scales)
-            shmemi_export("UCX_RC_MAX_NUM_EPS", "inf");
+            shmemi_export(MOST_EPS, "inf");
     for (size_t i = 0; i < SHMEMI_COUNT_OF(queues); i++)
         queues[i].is_ours = count > 0 && shmemi_export(queues[i].name, queues[i].for_server);
+}
+
+/* UCX warns of variables that it has no use for. */
+void shmemi_untune_cards(void)
+{
+    shmemi_withdraw(MOST_EPS);
+    for (size_t i = 0; i < SHMEMI_COUNT_OF(queues); i++) {
+        shmemi_withdraw(queues[i].name);
+        queues[i].is_ours = false;
+    }
 }
 
 /* Changing a variable that is set leaves other threads' getenv safe. */

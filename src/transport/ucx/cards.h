@@ -10,6 +10,7 @@ int shmemi_query_cards(shmemi_card cards[SHMEMI_MOST_CARDS]);
 
 /* After the context is made, and before its first worker. */
 void shmemi_tune_cards(const shmemi_card *cards, int count);
+void shmemi_untune_cards(void);
 /* Workers that are made between a true and a false only ever get replies. */
 void shmemi_shorten_queues(bool is_short);
 

@@ -59,13 +59,17 @@ shmemi_status shmemi_channel_open(shmemi_channel **opened)
 
 void shmemi_channel_close(shmemi_channel *channel)
 {
+    for (int pe = 0; pe < shmemi_transport.config.n_pes; pe++)
+        for (shmemi_ep *ep = SLIST_FIRST(&channel->eps_by_pe[pe]); ep;
+             ep = SLIST_NEXT(ep, next_of_pe))
+            shmemi_ep_drop_keys(ep);
+    ucp_worker_destroy(channel->worker);
     for (int pe = 0; pe < shmemi_transport.config.n_pes; pe++) {
         for (shmemi_ep *ep; (ep = SLIST_FIRST(&channel->eps_by_pe[pe]));) {
             SLIST_REMOVE_HEAD(&channel->eps_by_pe[pe], next_of_pe);
             shmemi_ep_close(ep);
         }
     }
-    ucp_worker_destroy(channel->worker);
     for (ep_message *message; (message = SLIST_FIRST(&channel->spare_messages));) {
         SLIST_REMOVE_HEAD(&channel->spare_messages, next);
         free(message);

@@ -53,6 +53,7 @@ void shmemi_transport_close(void)
     shmemi_registry_close();
     ucp_cleanup(shmemi_transport.context);
     shmemi_pinning_close();
+    shmemi_untune_cards();
 }
 
 const void *shmemi_transport_address(size_t *nbytes)

@@ -155,6 +155,20 @@ static const char *choose_card(shmemi_network *network, shmemi_card *chosen)
     return network->is_chosen ? chosen->name : NULL;
 }
 
+/* Fails, and leaves the last cause, unless shared memory reaches every PE. */
+static shmemi_status do_without_cards(void)
+{
+    transport_state *transport = &shmemi_transport;
+    if (!transport->config.within_node || !has_shared_memory())
+        return SHMEMI_FAILED;
+    ucp_cleanup(transport->context);
+    shmemi_pinning_close();
+    shmemi_untune_cards();
+    transport->network = (shmemi_network){0};
+    transport->takes_rma = transport->config.forces_rma;
+    return open_context(transport->config.n_pes, "", transport->takes_rma, &transport->context);
+}
+
 shmemi_status shmemi_open_devices(void)
 {
     transport_state *transport = &shmemi_transport;
@@ -187,8 +201,10 @@ shmemi_status shmemi_open_devices(void)
             keep_cards_in_use(network);
         }
     }
+    if (network->card_count > 0 && shmemi_pinning_open(network->card_count) && do_without_cards())
+        return SHMEMI_FAILED;
     tune_tcp(transport->context);
-    return network->card_count > 0 ? shmemi_pinning_open(network->card_count) : SHMEMI_OK;
+    return SHMEMI_OK;
 }
 
 const shmemi_network *shmemi_transport_network(void)

@@ -5,7 +5,7 @@
 #include "transport/ucx/message.h"
 #include "transport/ucx/registry.h"
 
-/* UCX copies less through its own buffers. */
+/* A smaller buffer is left to UCX, which copies the least through its own. */
 #define LEAST_PINNED (4 * SHMEMI_KIB)
 
 /* A message would have followed these, so a small get must not pass them. */
@@ -13,6 +13,11 @@ static bool has_open_puts(const shmemi_ep *ep)
 {
     return !STAILQ_EMPTY(&ep->out.queue) || ep->out.acked < ep->out.last_put_sequence ||
            shmemi_direct_first_unflushed(ep) != EP_NONE;
+}
+
+static bool may_pin_anything(void)
+{
+    return shmemi_transport_pinning_limit() == UINT64_MAX && !shmemi_transport.loses_pages_at_fork;
 }
 
 /* A small put from the host is faster in a batch, and a word must arrive whole. */
@@ -24,7 +29,8 @@ static bool is_worth_it(const shmemi_ep *ep, const shmemi_transfer *transfer)
         transfer->nbytes < shmemi_transport.config.rdma_threshold)
         return false;
     if (transfer->verb == SHMEMI_GET)
-        return !has_open_puts(ep);
+        return !has_open_puts(ep) &&
+               (transfer->local_on_gpu || transfer->nbytes >= LEAST_PINNED || may_pin_anything());
     return transfer->verb == SHMEMI_PUT && transfer->local_on_gpu &&
            transfer->segment == SHMEMI_DEVICE_HEAP && transfer->nbytes > sizeof(uint64_t);
 }
@@ -75,8 +81,8 @@ static void leave_to_messages(ep_op *op)
     if (transfer->local_on_gpu &&
         (uintptr_t)transfer->local - (uintptr_t)heap->base >= shmemi_segment_size(heap))
         shmemi_die(EP_WORK,
-                   "PE %d cannot register its memory for RDMA, which a transfer with the buffer at "
-                   "%p needs; raise \"ulimit -l\" there, or do not register that buffer",
+                   "PE %d could not register that memory for RDMA, which the registered buffer at "
+                   "%p needs; do not register the buffer, or see there why with SHMEM_DEBUG",
                    transfer->pe, transfer->local);
     op->direct = false;
 }

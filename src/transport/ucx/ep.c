@@ -84,12 +84,22 @@ shmemi_ep *shmemi_ep_from(shmemi_channel *channel, const wire_header *header)
     return create(channel, header->pe, false, header->channel);
 }
 
-void shmemi_ep_close(shmemi_ep *ep)
+void shmemi_ep_drop_keys(shmemi_ep *ep)
 {
     for (shmemi_segment_id segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++)
         shmemi_keys_forget(&ep->direct.keys, segment, 0, UINT64_MAX);
+}
+
+void shmemi_ep_close(shmemi_ep *ep)
+{
     free(ep->out.batch);
     free(ep);
+}
+
+void shmemi_ep_release_piece(shmemi_ep *ep, const char *bytes, size_t nbytes)
+{
+    shmemi_transport.stager->release(bytes, nbytes);
+    ep->out.staged_bytes -= nbytes;
 }
 
 void shmemi_ep_mark_busy(shmemi_ep *ep)

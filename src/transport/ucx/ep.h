@@ -49,8 +49,7 @@ typedef struct {
 
 typedef struct ep_message {
     SLIST_ENTRY(ep_message) next;
-    shmemi_channel *channel;
-    int pe;
+    struct shmemi_ep *ep; /* of one that is being sent */
     uint64_t sequence;
     size_t used, nbytes; /* `used` is how far it has been filled, or applied */
     ep_rendezvous rendezvous;
@@ -165,7 +164,10 @@ shmemi_ep *shmemi_ep_to(shmemi_channel *channel, int pe);
 shmemi_ep *shmemi_ep_if_open(shmemi_channel *channel, int pe);
 /* The endpoint that a message belongs to. */
 shmemi_ep *shmemi_ep_from(shmemi_channel *channel, const wire_header *header);
+/* The first comes before its worker is destroyed, and the second after. */
+void shmemi_ep_drop_keys(shmemi_ep *ep);
 void shmemi_ep_close(shmemi_ep *ep);
+void shmemi_ep_release_piece(shmemi_ep *ep, const char *bytes, size_t nbytes);
 void shmemi_ep_mark_busy(shmemi_ep *ep);
 void shmemi_ep_note_progress(shmemi_ep *ep);
 /* Its contents are undefined. */

@@ -36,12 +36,12 @@ static void recycle(shmemi_channel *channel, ep_message *message)
     channel->spare_count++;
 }
 
-static void finish(shmemi_channel *channel, ep_message *message)
+static void finish(ep_message *message)
 {
     const ep_rendezvous *rendezvous = &message->rendezvous;
     if (rendezvous->payload && !rendezvous->sender)
-        shmemi_transport.stager->release(rendezvous->payload, rendezvous->nbytes);
-    recycle(channel, message);
+        shmemi_ep_release_piece(message->ep, rendezvous->payload, rendezvous->nbytes);
+    recycle(message->ep->channel, message);
 }
 
 bool shmemi_message_is_throttled(const shmemi_ep *ep)
@@ -54,11 +54,11 @@ static void on_sent(void *request, ucs_status_t status, void *user_data)
 {
     ep_message *message = user_data;
     if (status != UCS_OK && status != UCS_ERR_CANCELED)
-        shmemi_die_of_link("send to", message->pe, status);
-    message->channel->sends_running--;
+        shmemi_die_of_link("send to", message->ep->pe, status);
+    message->ep->channel->sends_running--;
     if (message->rendezvous.sender)
         message->rendezvous.sender->requests--;
-    finish(message->channel, message);
+    finish(message);
     ucp_request_free(request);
 }
 
@@ -79,8 +79,7 @@ void shmemi_message_send(shmemi_ep *ep, bool want_ack)
         message->sequence,  ep->in.settled,  out->asked,          shmemi_transport.config.my_pe,
         ep->opener_channel, ep->opened_here, shmemi_transport.key};
     memcpy(message->bytes, &header, sizeof header);
-    message->channel = channel;
-    message->pe = ep->pe;
+    message->ep = ep;
 
     bool introduces = ep->opened_here && message->sequence == 1;
     ep_rendezvous rendezvous = message->rendezvous;
@@ -104,7 +103,7 @@ void shmemi_message_send(shmemi_ep *ep, bool want_ack)
             rendezvous.sender->requests++;
     } else {
         shmemi_ep_check(ep, UCS_PTR_STATUS(request), "send to");
-        finish(channel, message);
+        finish(message);
     }
     channel->moved = true;
 }

@@ -154,7 +154,7 @@ static bool send_piece(shmemi_ep *ep, ep_op *op, ep_piece *piece)
             return false;
         piece->sent += nbytes;
     }
-    shmemi_transport.stager->release(piece->bytes, piece->nbytes);
+    shmemi_ep_release_piece(ep, piece->bytes, piece->nbytes);
     return true;
 }
 
@@ -167,7 +167,6 @@ static bool send_from_gpu(shmemi_ep *ep, ep_op *op)
         if (out->piece_count == 0 || !shmemi_transport.stager->finished(piece->ticket) ||
             !send_piece(ep, op, piece))
             return false;
-        out->staged_bytes -= piece->nbytes;
         out->first_piece = (out->first_piece + 1) % EP_PIECES;
         out->piece_count--;
     }

@@ -8,6 +8,7 @@
 #include "transport/ucx/pinning.h"
 
 #include <stdlib.h>
+#include <ucm/api/ucm.h>
 
 /* Registering commits and pins it, while the server waits. */
 #define HOST_PIECE (8 * SHMEMI_MIB)
@@ -22,6 +23,7 @@ typedef struct registration {
     struct registration *older;
     wire_key range;
     size_t piece_bytes, piece_count;
+    bool on_gpu;
     piece pieces[];
 } registration;
 
@@ -60,8 +62,16 @@ shmemi_status shmemi_register(void *start, size_t nbytes, bool on_gpu, ucp_mem_h
     return SHMEMI_OK;
 }
 
+/* UCX caches registrations, and before 1.18 does not see cuMemUnmap. Other memory at that address
+ * would get the old key. */
+void shmemi_unregister_gpu(ucp_mem_h handle, void *start, size_t nbytes)
+{
+    ucp_mem_unmap(shmemi_transport.context, handle);
+    ucm_vm_munmap(start, nbytes);
+}
+
 /* A piece that fails gets a payload with no key, which sends its transfers by messages. */
-static shmemi_status map(registration *entry, size_t index, bool on_gpu)
+static shmemi_status map(registration *entry, size_t index)
 {
     piece *part = &entry->pieces[index];
     size_t skipped = index * entry->piece_bytes, packed_bytes = 0;
@@ -70,7 +80,7 @@ static shmemi_status map(registration *entry, size_t index, bool on_gpu)
                       entry->range.address + skipped};
     void *packed = NULL;
     shmemi_status status =
-        shmemi_register((void *)range.address, range.nbytes, on_gpu, &part->handle);
+        shmemi_register((void *)range.address, range.nbytes, entry->on_gpu, &part->handle);
     if (status == SHMEMI_OK &&
         ucp_rkey_pack(shmemi_transport.context, part->handle, &packed, &packed_bytes) != UCS_OK)
         shmemi_die(EP_WORK, "UCX has no key for memory that it has registered");
@@ -89,7 +99,8 @@ static registration *new_entry(shmemi_segment_id list, void *start, size_t nbyte
     size_t count = (nbytes + piece_bytes - 1) / piece_bytes;
     uint64_t offset = (uintptr_t)start - (uintptr_t)shmemi_transport.config.segments[list].base;
     registration *entry = shmemi_new(1, sizeof *entry + count * sizeof(piece));
-    *entry = (registration){NULL, {offset, nbytes, (uintptr_t)start}, piece_bytes, count};
+    *entry = (registration){
+        NULL, {offset, nbytes, (uintptr_t)start}, piece_bytes, count, list == SHMEMI_DEVICE_HEAP};
     return entry;
 }
 
@@ -118,7 +129,10 @@ static registration *find(shmemi_segment_id list, const void *address, bool unli
 static void drop(registration *entry)
 {
     for (size_t i = 0; entry && i < entry->piece_count; i++) {
-        if (entry->pieces[i].handle)
+        if (entry->pieces[i].handle && entry->on_gpu)
+            shmemi_unregister_gpu(entry->pieces[i].handle, (void *)entry->range.address,
+                                  entry->range.nbytes);
+        else if (entry->pieces[i].handle)
             ucp_mem_unmap(shmemi_transport.context, entry->pieces[i].handle);
         free(entry->pieces[i].payload);
     }
@@ -128,7 +142,7 @@ static void drop(registration *entry)
 shmemi_status shmemi_transport_register_gpu(void *start, size_t nbytes)
 {
     registration *entry = new_entry(SHMEMI_DEVICE_HEAP, start, nbytes, nbytes);
-    shmemi_status status = map(entry, 0, true);
+    shmemi_status status = map(entry, 0);
     add(SHMEMI_DEVICE_HEAP, entry);
     return status;
 }
@@ -159,7 +173,7 @@ void *shmemi_registry_key(shmemi_segment_id id, uint64_t offset, size_t *nbytes)
     if (!entry)
         shmemi_die(EP_WORK, "another PE uses a block of the heap that has been freed");
     size_t index = (offset - entry->range.offset) / entry->piece_bytes;
-    if (!entry->pieces[index].payload && map(entry, index, false) != SHMEMI_OK)
+    if (!entry->pieces[index].payload && map(entry, index) != SHMEMI_OK)
         shmemi_debug("a part of the symmetric memory is reached by messages: %s", shmemi_failure());
     *nbytes = entry->pieces[index].payload_bytes;
     return entry->pieces[index].payload;

@@ -7,6 +7,7 @@
 
 /* Fails, with nothing printed, for memory that is read-only or may not be pinned. */
 shmemi_status shmemi_register(void *start, size_t nbytes, bool on_gpu, ucp_mem_h *handle);
+void shmemi_unregister_gpu(ucp_mem_h handle, void *start, size_t nbytes);
 
 /* NULL unless that GPU memory is registered. `*nbytes` is how far the registration goes on. */
 ucp_mem_h shmemi_registry_gpu_handle(const void *address, size_t *nbytes);

@@ -10,7 +10,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#define CARDS_PATIENCE_NS (5 * SHMEMI_SECOND)
+#define LOCAL_PATIENCE_NS (5 * SHMEMI_SECOND)
 #define GPU_PATIENCE_NS (10 * SHMEMI_SECOND)
 
 typedef struct {
@@ -18,9 +18,14 @@ typedef struct {
     ucp_ep_h ep;
     ucs_status_t status;
     uint64_t patience_ns;
+    bool target_sleeps;
 } trial;
 
-static ucp_mem_h offered;
+static struct {
+    ucp_mem_h handle;
+    char *start;
+    size_t nbytes;
+} offered;
 
 static void on_error(void *context, ucp_ep_h ep, ucs_status_t status)
 {
@@ -58,7 +63,7 @@ static ucs_status_t await(const trial *run, void *request)
     ucs_status_t status;
     while ((status = ucp_request_check_status(request)) == UCS_INPROGRESS &&
            shmemi_awake_ns() < end) {
-        if (run->target)
+        if (run->target && !run->target_sleeps)
             ucp_worker_progress(run->target);
         if (!ucp_worker_progress(run->worker))
             sched_yield();
@@ -78,35 +83,46 @@ static bool complete(trial *run, void *request)
     return run->status == UCS_OK;
 }
 
-static void hang_up(trial *run)
+/* Returns how the trial went. */
+static ucs_status_t hang_up(trial *run)
 {
+    ucs_status_t status = run->status;
     ucp_request_param_t params = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
-                                  .flags = run->status == UCS_OK ? 0 : UCP_EP_CLOSE_FLAG_FORCE};
+                                  .flags = status == UCS_OK ? 0 : UCP_EP_CLOSE_FLAG_FORCE};
+    run->target_sleeps = false;
     if (run->ep)
         await(run, ucp_ep_close_nbx(run->ep, &params));
     if (run->worker)
         ucp_worker_destroy(run->worker);
+    if (run->target)
+        ucp_worker_destroy(run->target);
+    return status;
+}
+
+/* To a worker of this process, but through the cards. */
+static bool connect_locally(trial *run, ucp_context_h from, ucp_context_h to)
+{
+    ucp_worker_attr_t target = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS |
+                                              UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS,
+                                .address_flags = UCP_WORKER_ADDRESS_FLAG_NET_ONLY};
+    run->patience_ns = LOCAL_PATIENCE_NS;
+    run->status = new_worker(to, &run->target);
+    if (run->status != UCS_OK || (run->status = ucp_worker_query(run->target, &target)) != UCS_OK)
+        return false;
+    /* A flush is complete only once the other end has answered. */
+    if (connect_to(run, from, target.address))
+        complete(run,
+                 ucp_am_send_nbx(run->ep, WIRE_AM_ID, NULL, 0, NULL, 0, &(ucp_request_param_t){0}));
+    ucp_worker_release_address(run->target, target.address);
+    return run->status == UCS_OK;
 }
 
 shmemi_status shmemi_try_cards(ucp_context_h from, ucp_context_h to)
 {
-    trial run = {.patience_ns = CARDS_PATIENCE_NS};
-    ucp_worker_attr_t target = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS |
-                                              UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS,
-                                .address_flags = UCP_WORKER_ADDRESS_FLAG_NET_ONLY};
+    trial run = {0};
     shmemi_mute_ucx();
-    run.status = new_worker(to, &run.target);
-    if (run.status == UCS_OK && (run.status = ucp_worker_query(run.target, &target)) == UCS_OK) {
-        /* A flush is complete only once the other end has answered. */
-        if (connect_to(&run, from, target.address))
-            complete(&run, ucp_am_send_nbx(run.ep, WIRE_AM_ID, NULL, 0, NULL, 0,
-                                           &(ucp_request_param_t){0}));
-        ucp_worker_release_address(run.target, target.address);
-    }
-    ucs_status_t status = run.status;
-    hang_up(&run);
-    if (run.target)
-        ucp_worker_destroy(run.target);
+    connect_locally(&run, from, to);
+    ucs_status_t status = hang_up(&run);
     shmemi_unmute_ucx();
     return status == UCS_OK ? SHMEMI_OK : shmemi_fail("%s", ucs_status_string(status));
 }
@@ -115,9 +131,12 @@ shmemi_status shmemi_transport_offer_trial(char *memory, size_t nbytes, shmemi_t
 {
     void *packed;
     size_t packed_bytes;
-    if (shmemi_register(memory, nbytes, true, &offered))
+    if (shmemi_register(memory, nbytes, true, &offered.handle))
         return SHMEMI_FAILED;
-    ucs_status_t status = ucp_rkey_pack(shmemi_transport.context, offered, &packed, &packed_bytes);
+    offered.start = memory;
+    offered.nbytes = nbytes;
+    ucs_status_t status =
+        ucp_rkey_pack(shmemi_transport.context, offered.handle, &packed, &packed_bytes);
     if (status != UCS_OK)
         return shmemi_fail("UCX has no key for GPU memory: %s", ucs_status_string(status));
     key->address = (uintptr_t)memory;
@@ -128,28 +147,52 @@ shmemi_status shmemi_transport_offer_trial(char *memory, size_t nbytes, shmemi_t
                : shmemi_fail("UCX's key has %zu bytes; use fewer cards", packed_bytes);
 }
 
+static void put_and_get(trial *run, const shmemi_trial_key *key, char *source, char *dest,
+                        size_t nbytes)
+{
+    ucp_request_param_t params = {.op_attr_mask =
+                                      UCP_OP_ATTR_FIELD_MEMH | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                  .memh = offered.handle,
+                                  .memory_type = UCS_MEMORY_TYPE_CUDA};
+    ucp_rkey_h rkey;
+    if ((run->status = ucp_ep_rkey_unpack(run->ep, key->packed, &rkey)) != UCS_OK)
+        return;
+    /* After a failure a request may still hold the key. */
+    if (complete(run, ucp_put_nbx(run->ep, source, nbytes, key->address, rkey, &params)) &&
+        complete(run, ucp_get_nbx(run->ep, dest, nbytes, key->address, rkey, &params)))
+        ucp_rkey_destroy(rkey);
+}
+
+/* What UCX emulates needs the target's processor, and so never ends here. */
+shmemi_status shmemi_transport_try_one_sided(const shmemi_trial_key *own, char *buffer,
+                                             size_t nbytes)
+{
+    trial run = {0};
+    shmemi_mute_ucx();
+    shmemi_transport.stager->enter();
+    run.target_sleeps = connect_locally(&run, shmemi_transport.context, shmemi_transport.context);
+    if (run.target_sleeps)
+        put_and_get(&run, own, buffer, buffer, nbytes);
+    ucs_status_t status = hang_up(&run);
+    shmemi_transport.stager->leave();
+    shmemi_unmute_ucx();
+    return status == UCS_OK ? SHMEMI_OK
+                            : shmemi_fail("the card does not reach GPU memory by itself (%s)",
+                                          ucs_status_string(status));
+}
+
 shmemi_status shmemi_transport_run_trial(int pe, const shmemi_trial_key *key, char *source,
                                          char *dest, size_t nbytes)
 {
     trial run = {.patience_ns = GPU_PATIENCE_NS};
-    ucp_request_param_t params = {.op_attr_mask =
-                                      UCP_OP_ATTR_FIELD_MEMH | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-                                  .memh = offered,
-                                  .memory_type = UCS_MEMORY_TYPE_CUDA};
     wire_address *address;
-    ucp_rkey_h rkey = NULL;
     if (shmemi_transport.config.address_of(pe, (void **)&address))
         return SHMEMI_FAILED;
     shmemi_mute_ucx();
     shmemi_transport.stager->enter();
-    if (connect_to(&run, shmemi_transport.context, address->worker) &&
-        (run.status = ucp_ep_rkey_unpack(run.ep, key->packed, &rkey)) == UCS_OK &&
-        complete(&run, ucp_put_nbx(run.ep, source, nbytes, key->address, rkey, &params)))
-        complete(&run, ucp_get_nbx(run.ep, dest, nbytes, key->address, rkey, &params));
-    ucs_status_t status = run.status;
-    if (rkey && status == UCS_OK) /* otherwise a request may still hold it */
-        ucp_rkey_destroy(rkey);
-    hang_up(&run);
+    if (connect_to(&run, shmemi_transport.context, address->worker))
+        put_and_get(&run, key, source, dest, nbytes);
+    ucs_status_t status = hang_up(&run);
     shmemi_transport.stager->leave();
     shmemi_unmute_ucx();
     free(address);
@@ -161,7 +204,7 @@ shmemi_status shmemi_transport_run_trial(int pe, const shmemi_trial_key *key, ch
 
 void shmemi_transport_end_trial(void)
 {
-    if (offered)
-        ucp_mem_unmap(shmemi_transport.context, offered);
-    offered = NULL;
+    if (offered.handle)
+        shmemi_unregister_gpu(offered.handle, offered.start, offered.nbytes);
+    offered.handle = NULL;
 }

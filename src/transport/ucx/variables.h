@@ -6,5 +6,7 @@
 
 /* Until shmemi_hcas_deselect(). Returns false, having done nothing, if it is set already. */
 bool shmemi_export(const char *name, const char *value);
+/* Does nothing unless we have set it. */
+void shmemi_withdraw(const char *name);
 
 #endif

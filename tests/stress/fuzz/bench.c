@@ -259,6 +259,7 @@ void bench_close(void)
                 while (!STAILQ_EMPTY(queues[i]))
                     shmemi_ep_retire(ep, queues[i]);
             free_messages(&SLIST_FIRST(&ep->in.backlog));
+            shmemi_ep_drop_keys(ep);
             shmemi_ep_close(ep);
         }
     }
