@@ -1,5 +1,6 @@
 // Barriers, fences and stream order on the GPU.
 #include "gpu.cuh"
+#include "nodes/pretend.h"
 
 const int ROUNDS = 100, WORDS = 1500;
 
@@ -125,7 +126,7 @@ int main()
     int *buffer = gpu_array<int>(2 * WORDS);
 
     check_queries<<<1, 1>>>(inbox, host_data, shmem_my_pe(), shmem_n_pes(),
-                            expect_mapped(pe_after(1)));
+                            expect_mapped(pe_after(1)) && should_map(shmem_my_pe(), pe_after(1)));
     barrier_rounds<ByThread><<<1, 1>>>(inbox, buffer, 1000);
     barrier_rounds<ByWarp><<<1, 32>>>(inbox, buffer, 2000);
     barrier_rounds<ByBlock><<<1, dim3(50, 3)>>>(inbox, buffer, 3000);
