@@ -29,6 +29,7 @@ typedef struct {
     shmemi_card cards[SHMEMI_MOST_CARDS];
     int card_count;
     bool has_rdma, is_silent;
+    bool misses_cards;        /* the node has active ones, and UCX can use none */
     bool is_chosen;           /* its one card, from several */
     char why_not_chosen[192]; /* empty unless a choice had to be given up */
 } shmemi_network;

@@ -5,6 +5,8 @@
 #include "host/node/placement.h"
 #include "host/node/slow_paths.h"
 
+#include <stdlib.h>
+
 /* With less, most of a large job's transfers would be messages. */
 #define AMPLE_PINNING SHMEMI_GIB
 
@@ -61,6 +63,12 @@ void shmemi_check_network(void)
     const shmemi_network *network = shmemi_transport_network();
     if (!network->is_chosen)
         offered_count = 0;
+    if (network->misses_cards && !getenv("UCX_TLS") && !getenv("UCX_NET_DEVICES"))
+        shmemi_note_slow_path(
+            SHMEMI_MISSED_CARDS,
+            "this node has an RDMA card that UCX cannot use, so the job uses tcp; "
+            "it takes a UCX with verbs, rdma-core's providers and, in a container, "
+            "/dev/infiniband. Setting UCX_TLS or UCX_NET_DEVICES accepts tcp");
     if (*network->why_not_chosen)
         shmemi_note_slow_path(
             SHMEMI_SEPARATE_RAILS,

@@ -18,27 +18,38 @@ static struct {
 } queues[] = {{"UCX_IB_RX_QUEUE_LEN", "2047", "511", false},
               {"UCX_IB_TX_BUFS_GROW", "1024", "256", false}};
 
-bool shmemi_has_cards(void)
+/* The number that a file begins with, or 0. */
+static unsigned long number_in(const char *path)
 {
-    glob_t ports;
-    bool found = glob(SHMEMI_HCA_FOLDER "/*/ports/*", 0, NULL, &ports) == 0;
-    globfree(&ports);
-    return found;
-}
-
-/* 0 if the system does not say. */
-static uint32_t rate_of(const char *name)
-{
-    char path[256], text[64] = "";
-    int length = (int)strcspn(name, ":");
-    snprintf(path, sizeof path, SHMEMI_HCA_FOLDER "/%.*s/ports/%s/rate", length, name,
-             name + length + (name[length] != '\0'));
+    char text[64] = "";
     FILE *file = fopen(path, "re");
     if (!file)
         return 0;
-    uint32_t gigabits = fgets(text, sizeof text, file) ? strtoul(text, NULL, 10) : 0;
+    unsigned long number = fgets(text, sizeof text, file) ? strtoul(text, NULL, 10) : 0;
     (void)fclose(file);
-    return gigabits * 1000 / 8;
+    return number;
+}
+
+bool shmemi_has_cards(void)
+{
+    const unsigned long active = 4;
+    glob_t states;
+    bool found = false;
+    if (glob(SHMEMI_HCA_FOLDER "/*/ports/*/state", 0, NULL, &states) != 0)
+        return false;
+    for (size_t i = 0; i < states.gl_pathc; i++)
+        found |= number_in(states.gl_pathv[i]) == active;
+    globfree(&states);
+    return found;
+}
+
+static uint32_t rate_of(const char *name)
+{
+    char path[256];
+    int length = (int)strcspn(name, ":");
+    snprintf(path, sizeof path, SHMEMI_HCA_FOLDER "/%.*s/ports/%s/rate", length, name,
+             name + length + (name[length] != '\0'));
+    return number_in(path) * 1000 / 8;
 }
 
 static void note_transport(shmemi_card *card, const char *name, const uct_md_attr_t *domain)

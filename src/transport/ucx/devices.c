@@ -6,6 +6,7 @@
 #include "transport/ucx/mute.h"
 #include "transport/ucx/pinning.h"
 #include "transport/ucx/trial.h"
+#include "transport/ucx/variables.h"
 
 #include <stdlib.h>
 
@@ -178,6 +179,9 @@ shmemi_status shmemi_open_devices(void)
     if (networked && shmemi_has_cards()) {
         transport->loses_pages_at_fork = !shmemi_pinning_prepare_fork();
         network->card_count = shmemi_query_cards(network->cards);
+        network->misses_cards = network->card_count == 0;
+        if (network->misses_cards)
+            shmemi_withdraw(SHMEMI_FORK_VARIABLE);
     }
     bool has_cards = network->card_count > 0;
     transport->takes_rma = has_cards || config->forces_rma;

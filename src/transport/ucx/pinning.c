@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <uct/api/uct.h>
 
 /* For each card, as measured on verbs with the queues that cards.c asks for. */
 #define SERVER_BYTES (64 * SHMEMI_MIB)
@@ -27,11 +28,15 @@ bool shmemi_pinning_prepare_fork(void)
 {
     const int fork_needs_nothing = 2;
     int (*fork_status)(void) = NULL;
-    void *verbs = dlopen("libibverbs.so.1", RTLD_LAZY);
+    /* This has UCX load its own copy, which may not be the system's. */
+    uct_component_h *components;
+    if (uct_query_components(&components, &(unsigned){0}) == UCS_OK)
+        uct_release_component_list(components);
+    void *verbs = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (verbs)
         *(void **)&fork_status = dlsym(verbs, "ibv_is_fork_initialized");
     return fork_status && fork_status() == fork_needs_nothing &&
-           shmemi_export("UCX_IB_FORK_INIT", "n");
+           shmemi_export(SHMEMI_FORK_VARIABLE, "n");
 }
 
 /* A privileged process may pass its limit. This touches no page. */

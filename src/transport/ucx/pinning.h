@@ -5,6 +5,8 @@
 
 #include "common/log.h"
 
+#define SHMEMI_FORK_VARIABLE "UCX_IB_FORK_INIT"
+
 /* Before UCX opens a card. Returns whether a child of this process gets its pinned pages. */
 bool shmemi_pinning_prepare_fork(void);
 /* Raises the limit as far as it goes. Fails if one worker on that many cards would not fit. */
