@@ -37,9 +37,10 @@ void bench_open(void)
     shmemi_require("binding", shmemi_gpu_open(0, &gpu));
     control = (shmemi_device_control *)new_chunk(SHMEMI_DEVICE_CONTROL_STRIDE);
     heap = new_chunk(BENCH_HEAP);
-    shmemi_require("binding",
-                   gpu->publish(&(shmemi_device_state){
-                       .n_pes = 1, .peer_distances = &(int32_t){0}, .atomics_by_peer = &(bool){true}, .control = control}));
+    shmemi_require("binding", gpu->publish(&(shmemi_device_state){.n_pes = 1,
+                                                                  .peer_distances = &(int32_t){0},
+                                                                  .atomics_by_peer = &(bool){true},
+                                                                  .control = control}));
     mock_drain();
 }
 

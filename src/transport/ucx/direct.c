@@ -59,7 +59,11 @@ bool shmemi_direct_add_key(shmemi_ep *ep, wire_key range, const char *packed)
         shmemi_ep_check(ep, ucp_ep_rkey_unpack(ep->ucp_ep, packed, &key.rkey),
                         "use the memory key of");
     ep->direct.key_requested = false;
-    return shmemi_keys_add(&ep->direct.keys, key);
+    if (shmemi_keys_add(&ep->direct.keys, key))
+        return true;
+    if (key.rkey)
+        ucp_rkey_destroy(key.rkey);
+    return false;
 }
 
 static void ask_for_key(shmemi_ep *ep, shmemi_segment_id segment, uint64_t offset)
