@@ -88,6 +88,16 @@ def zero(address: int, nbytes: int) -> None:
         _check(status)
 
 
+def clear_variables(modules: list[int], name: bytes) -> None:
+    """Once the GPU is idle. If CUDA has failed or shut down, no kernel will read them."""
+    driver, address, nbytes = _driver(), c_void_p(), c_size_t()
+    driver.cuCtxSynchronize()
+    for module in map(c_void_p, modules):
+        if driver.cuModuleGetGlobal_v2(byref(address), byref(nbytes), module, name) == 0:
+            driver.cuMemsetD8_v2(address, 0, nbytes)
+    driver.cuCtxSynchronize()
+
+
 class Event:
     """Any thread may use it, also while another captures."""
 

@@ -43,7 +43,10 @@ def _native() -> ctypes.CDLL:
 
 
 class Request:
-    """A send or a receive. It goes on if this object is dropped."""
+    """A send, or a receive, from any PE if `pe` is None. It goes on if this object is dropped.
+
+    `context` is a 64-bit number that names the process group.
+    """
 
     __slots__ = ("_handle", "_native", "_nbytes", "_tag")
 
@@ -115,13 +118,3 @@ def close() -> None:
     if _n_pes:
         _n_pes = 0
         _native().causeway_messages_close()
-
-
-def send(address: int, nbytes: int, pe: int, context: int, tag: int) -> Request:
-    """Starts a send. `context` is a 64-bit number that names the process group."""
-    return Request(True, address, nbytes, int(pe), context, tag)
-
-
-def receive(address: int, nbytes: int, pe: int | None, context: int, tag: int) -> Request:
-    """Starts a receive, from any PE if `pe` is None."""
-    return Request(False, address, nbytes, pe, context, tag)

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Callable
 
+from causeway_shmem import _cuda
 from causeway_shmem._library import function, prefix
 
 _lock = threading.Lock()
@@ -55,12 +56,4 @@ def at_finalize() -> None:
             return
         for hook in finalize_hooks:
             hook()
-        # Errors are ignored: CUDA may have failed or shut down, and then runs no later kernel.
-        cuda = ctypes.CDLL("libcuda.so.1")
-        cuda.cuCtxSynchronize()
-        for module in map(ctypes.c_void_p, list(_owners)):
-            state, nbytes = ctypes.c_void_p(), ctypes.c_size_t()
-            found = ctypes.byref(state), ctypes.byref(nbytes)
-            if cuda.cuModuleGetGlobal_v2(*found, module, state_symbol()) == 0:
-                cuda.cuMemsetD8_v2(state, 0, nbytes)
-        cuda.cuCtxSynchronize()
+        _cuda.clear_variables(list(_owners), state_symbol())

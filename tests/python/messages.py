@@ -36,11 +36,11 @@ NEXT, PREVIOUS = (ME + 1) % N, (ME - 1) % N
 
 
 def send(data, pe, tag, context=0):
-    return _messages.send(data.ctypes.data, data.nbytes, pe, context, tag)
+    return _messages.Request(True, data.ctypes.data, data.nbytes, int(pe), context, tag)
 
 
 def receive(data, pe, tag, context=0):
-    return _messages.receive(data.ctypes.data, data.nbytes, pe, context, tag)
+    return _messages.Request(False, data.ctypes.data, data.nbytes, pe, context, tag)
 
 
 def blank(nbytes):
@@ -175,7 +175,7 @@ def test_bad_arguments():
         with harness.raises(ValueError, f"PE {pe} is out of range"):
             receive(blank(1), pe, 0)
     with harness.raises(ValueError, "no buffer of 8 bytes"):
-        _messages.send(0, 8, ME, 0, 0)
+        _messages.Request(True, 0, 8, ME, 0, 0)
 
 
 def test_timeout_and_interrupt():
@@ -247,7 +247,7 @@ def test_close_and_open():
 def test_exit_with_requests_outstanding():
     """The job must end well, with no close and no finalize."""
     assert not send(NOISE, NEXT, 1).wait(0)
-    assert not _messages.receive(0, 0, None, 0, 2).wait(0)
+    assert not _messages.Request(False, 0, 0, None, 0, 2).wait(0)
 
 
 harness.main(globals())

@@ -25,9 +25,8 @@ from causeway_shmem._autoload import NAME
 from causeway_shmem._teams import Team
 from causeway_shmem.torch import _membership, _tensors
 from causeway_shmem.torch._point_to_point import PointToPoint
-from causeway_shmem.torch._side_stream import SideStream
-from causeway_shmem.torch._stream_messages import Way
 from causeway_shmem.torch._timeout import Timeout
+from causeway_shmem.torch._way import Way
 from causeway_shmem.torch._work import HostWork, StreamWork, Work, WorkList
 
 Tensors = Sequence[Tensor]
@@ -72,19 +71,14 @@ class ProcessGroup(dist.ProcessGroup, metaclass=_LikeItsBase):
         self, teams: list[Team], store: Store, context: int, name: str, limit: timedelta
     ) -> None:
         """The second and third team, if there are any, carry GPU tensors' messages."""
-        team, self._teams = teams[0], teams
+        team = teams[0]
         super().__init__(team.rank, team.size)  # type: ignore[call-arg]
         self.team, self._store, self._name, self._description = team, store, name, ""
-        self._timeouts = [Timeout(limit, name) for _ in teams]
-        self._timeout, self._is_for_gpu = self._timeouts[0], len(teams) > 1
-        ways = list(map(Way, teams[1:], self._timeouts[1:]))
-        self._messages = PointToPoint(team, context, self._timeout, ways)
+        self._ways = [Way(each, Timeout(limit, name)) for each in teams]
+        self._timeout, self._is_for_gpu = self._ways[0].timeout, len(teams) > 1
+        self._messages = PointToPoint(team, context, self._timeout, self._ways[1:])
         self._coalesced: list[Work] | None = None
         by_name[name] = self
-
-    @functools.cached_property
-    def _side(self) -> SideStream:
-        return SideStream(_job.bound_gpu("a tensor"))
 
     def _run(
         self,
@@ -117,7 +111,7 @@ class ProcessGroup(dist.ProcessGroup, metaclass=_LikeItsBase):
     def _start_on_stream(
         self, name: str, call: Callable[[], None], results: Tensors, sources: Tensors
     ) -> Work:
-        side = self._side
+        side = self._ways[0].side
         side.follow(caller := side.current())
         side.run(call)
         self._timeout.follow(name, side.handle)
@@ -184,7 +178,7 @@ class ProcessGroup(dist.ProcessGroup, metaclass=_LikeItsBase):
         """As NCCL's, it comes after the current stream's work and the group's."""
         if self._is_for_gpu and _job.current().gpu is not None and torch.cuda.is_initialized():
             _streams.finish_current()
-            self._side.stream.synchronize()
+            self._ways[0].side.stream.synchronize()
         meet = functools.partial(self.team._meet, None)
         if getattr(opts, "asyncOp", True):
             return self._start_on_host("barrier", meet, (), ())
@@ -212,20 +206,19 @@ class ProcessGroup(dist.ProcessGroup, metaclass=_LikeItsBase):
         """Finishes its calls, unless an exception is on its way out. The job stays."""
         if sys.exc_info()[0] is None:
             with self.team._queue:
-                for timeout in self._timeouts:
-                    timeout.await_streams()
+                for way in self._ways:
+                    way.timeout.await_streams()
         self.abort()
 
     def abort(self) -> None:
-        for timeout in self._timeouts:
-            timeout.close()
         by_name.pop(self._name, None)
-        for team in self._teams:
-            _membership.give_back(team)
+        for way in self._ways:
+            way.timeout.close()
+            _membership.give_back(way.team)
 
     def set_timeout(self, timeout: timedelta) -> None:
-        for each in self._timeouts:
-            each.limit = timeout
+        for way in self._ways:
+            way.timeout.limit = timeout
 
     def _get_backend(self, device: torch.device) -> Any:
         return types.SimpleNamespace(
@@ -285,7 +278,7 @@ def _limit_the_exit() -> None:
     thread of Python's runs, so only an alarm can keep the timeout."""
     if not _job.is_initialized() or hasattr(sys, "last_value"):
         return
-    for timeout in (timeout for group in by_name.values() for timeout in group._timeouts):
+    for timeout in (way.timeout for group in by_name.values() for way in group._ways):
         if not timeout.await_streams(_PATIENCE_AT_EXIT_S):
             warnings.warn(
                 f"a call on the GPU is unfinished; the exit waits {timeout.limit}", stacklevel=1

@@ -8,6 +8,7 @@ import collections
 import contextlib
 import os
 import socket
+from collections.abc import Sequence
 
 import torch
 
@@ -33,16 +34,23 @@ def _default_gpu(hosts: list[str], rank: int) -> int:
     return local_rank % torch.cuda.device_count()
 
 
-def _team_for(pes: tuple[int, ...], gather: Gather, is_small: bool) -> Team:
+def _idle(pes: tuple[int, ...], is_small: bool) -> list[int]:
+    """The places in _made of the teams that no group has here."""
     made = _made[pes, is_small] = [team for team in _made[pes, is_small] if team.handle]
     if not made and not is_small and pes == tuple(range(_job.n_pes())):
         made.append(_teams.world())
-    idle = gather([place for place, team in enumerate(made) if team not in _taken])
-    place = min(set(idle[0]).intersection(*idle), default=len(made))
-    if place == len(made):
+    return [place for place, team in enumerate(made) if team not in _taken]
+
+
+def _take(
+    pes: tuple[int, ...], is_small: bool, idle_by_rank: Sequence[list[int]], count: int
+) -> list[Team]:
+    made, common = _made[pes, is_small], set(idle_by_rank[0]).intersection(*idle_by_rank)
+    teams = [made[place] for place in sorted(common)[:count]]
+    while len(teams) < count:
         made.append(Team.of(pes, small_area=is_small))
-    _taken.add(made[place])
-    return made[place]
+        teams.append(made[-1])
+    return teams
 
 
 def join(
@@ -69,8 +77,10 @@ def join(
             _start.start_by(gather, rank, len(jobs))
         if binds:
             _binding.device_init()
-    pes, count = tuple(gather(_job.my_pe())), 1 + more_with_gpu * all(have_gpus)
-    teams = [_team_for(pes, gather, place > 0) for place in range(count)]
+    pes = tuple(gather(_job.my_pe()))
+    large, small = zip(*gather([_idle(pes, False), _idle(pes, True)]), strict=True)
+    teams = _take(pes, False, large, 1) + _take(pes, True, small, more_with_gpu * all(have_gpus))
+    _taken.update(teams)
     # The store may be one rank's, which must not leave while others read it.
     teams[0]._meet(None)
     return teams

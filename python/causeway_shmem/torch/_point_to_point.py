@@ -8,8 +8,9 @@ from torch import Tensor
 
 from causeway_shmem._teams import Team
 from causeway_shmem.torch._host_messages import HostMessage
-from causeway_shmem.torch._stream_messages import Batch, Way
+from causeway_shmem.torch._stream_messages import Batch
 from causeway_shmem.torch._timeout import Timeout
+from causeway_shmem.torch._way import Way
 from causeway_shmem.torch._work import Work
 
 

@@ -1,36 +1,24 @@
 """Sends and receives of GPU tensors. As with NCCL, those of two ranks match in order."""
 
-import functools
 from datetime import timedelta
 
 import torch
 from torch import Tensor
 
-from causeway_shmem import _job
 from causeway_shmem._buffers import describe
-from causeway_shmem._teams import Team
-from causeway_shmem.torch._side_stream import SideStream
 from causeway_shmem.torch._tensors import packed, unpack
-from causeway_shmem.torch._timeout import Timeout
+from causeway_shmem.torch._way import Way
 from causeway_shmem.torch._work import StreamWork, Work, WorkList
 
 Transfers = list[tuple[Tensor, int]]
 
 
-class Way:
-    """Carries a group's messages to higher ranks, or those to lower ones. With one for each,
-    neighbours may both send before they receive."""
-
-    def __init__(self, team: Team, timeout: Timeout) -> None:
-        self.team, self.timeout = team, timeout
-
-    @functools.cached_property
-    def side(self) -> SideStream:
-        return SideStream(_job.bound_gpu("a tensor"))
-
-
 class Batch(Work):
-    """Messages that start together, so that their order cannot matter."""
+    """Messages that start together, so that their order cannot matter.
+
+    One way carries those to lower ranks and one those to higher ones, so that neighbours may both
+    send before they receive.
+    """
 
     def __init__(self, ways: list[Way]) -> None:
         super().__init__()

@@ -101,14 +101,13 @@ def all_reduce(team: Team, tensors: Sequence[Tensor], op: Any) -> None:
     for tensor in tensors:
         if tensor.is_sparse:
             _sum_sparse(team, tensor, op)
-        elif name in ("scaled", "avg"):
-            result = packed(tensor)
+            continue
+        result = packed(tensor)
+        if name in ("scaled", "avg"):
             _reduce(result, team.all_reduce, result, op, team.size)
-            unpack(tensor, result)
-        else:
-            result = packed(tensor)
+        else:  # the usual call, with fewer steps
             team.all_reduce(result, result, name)
-            unpack(tensor, result)
+        unpack(tensor, result)
 
 
 def reduce(team: Team, tensor: Tensor, root: int, op: Any) -> None:

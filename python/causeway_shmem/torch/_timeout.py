@@ -11,12 +11,24 @@ from causeway_shmem import _cuda, _job, _watchdog
 _POLL_S = 0.0005
 
 
+def comes_within(seconds: float, is_done: Callable[[], bool]) -> bool:
+    end = time.monotonic() + seconds
+    while not is_done():
+        if time.monotonic() > end:
+            return False
+        time.sleep(_POLL_S)
+    return True
+
+
 class _Mark:
     """The end of some calls on streams."""
 
     def __init__(self) -> None:
         self.event = _cuda.Event()
         self.call: str | None = None  # the last of them
+
+    def is_pending(self) -> bool:
+        return self.call is not None and self.event.is_pending()
 
 
 class Timeout:
@@ -51,13 +63,7 @@ class Timeout:
 
     def await_streams(self, patience: float = math.inf) -> bool:
         """Whether the calls on streams have finished within that many seconds."""
-        end = time.monotonic() + patience
-        for mark in self._marks:
-            while mark.call and mark.event.is_pending():
-                if time.monotonic() > end:
-                    return False
-                time.sleep(_POLL_S)
-        return True
+        return comes_within(patience, lambda: not any(map(_Mark.is_pending, self._marks)))
 
     def close(self) -> None:
         _watchdog.checks.discard(self._check)
@@ -72,7 +78,7 @@ class Timeout:
         timed, moving = self._timed, self._moving
         if not timed or not moving:
             return None
-        if timed.call and timed.event.is_pending():
+        if timed.is_pending():
             return timed.call if now - self._timed_since > self.limit.total_seconds() else None
         timed.call = None
         if moving.call:

@@ -1,6 +1,5 @@
 """What an asynchronous call returns."""
 
-import time
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
@@ -11,16 +10,12 @@ from torch.futures import Future
 
 from causeway_shmem._host_queue import HostQueue
 from causeway_shmem.torch._side_stream import SideStream
-
-_POLL_S = 0.0005
+from causeway_shmem.torch._timeout import comes_within
 
 
 def await_within(timeout: timedelta, is_done: Callable[[], bool]) -> None:
-    end = time.monotonic() + timeout.total_seconds()
-    while not is_done():
-        if time.monotonic() > end:
-            raise TimeoutError(f"the call has not finished within {timeout}; it goes on")
-        time.sleep(_POLL_S)
+    if not comes_within(timeout.total_seconds(), is_done):
+        raise TimeoutError(f"the call has not finished within {timeout}; it goes on")
 
 
 class Work(dist.Work):
