@@ -54,6 +54,7 @@ typedef struct {
     uint32_t patience; /* in ticks; see lanes.cuh */
     bool is_sliced;    /* each rank reduces a slice, or relays one of a broadcast */
     bool is_large;     /* unless some PE stages, a grid follows that does the work */
+    bool syncs_first;  /* so that one warp waits for a late peer, and not every lane */
     shmemi_reaches reaches;
     shmemi_offer offer;
     shmemi_cut whole, staged; /* a lane's only round, or one of several */

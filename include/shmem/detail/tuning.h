@@ -50,6 +50,7 @@ typedef struct {
     uint32_t most_lanes;
     uint32_t lane_bytes; /* the least that is worth a lane, of those that a PE takes from a peer */
     uint32_t least_grid; /* of the same bytes times the team's size */
+    uint32_t least_synced; /* of a call's bytes times that size, to begin with a sync; 0 for none */
 } shmemi_lane_tuning;
 
 SHMEMI_INLINE bool shmemi_chooses_packets(const shmemi_tuning *tuning, shmemi_collective_kind kind,

@@ -118,10 +118,15 @@ static unsigned blocks_for_steps(shmemi_gpu_team team, size_t chunks)
     return sharers_of(team) > 1 ? 1 : shmemi_min(chunks, team.desc->lanes);
 }
 
-/* An heir works alone, so blocks first wait some twenty times as long as it would take. */
-static unsigned patience_for(size_t nbytes)
+/* An heir works alone, so blocks first wait some twenty times as long as it would take. But if
+ * those of the other PEs on this GPU can hold most of it, they are likely why a PE is late. */
+static unsigned patience_for(shmemi_gpu_team team, unsigned waiting_blocks, size_t nbytes)
 {
-    return shmemi_min(LEAST_PATIENCE_TICKS + nbytes / SHMEMI_MIB, INT32_MAX);
+    bool crowd =
+        2 * (sharers_of(team) - 1) * waiting_blocks > (unsigned)shmemi_cuda.multiprocessors;
+    size_t ticks =
+        crowd ? 1 + nbytes / (8 * SHMEMI_MIB) : LEAST_PATIENCE_TICKS + nbytes / SHMEMI_MIB;
+    return shmemi_min(ticks, INT32_MAX);
 }
 
 static void add_lanes(series *run, CUfunction function, size_t threads, unsigned shared_bytes,
@@ -131,11 +136,11 @@ static void add_lanes(series *run, CUfunction function, size_t threads, unsigned
     threads =
         call->row_bytes ? SHMEMI_LANE_THREADS : shmemi_max(threads, shmemi_size_of(&call->desc));
     threads = shmemi_min(shmemi_round_up(threads, WARP), SHMEMI_LANE_THREADS);
-    call->patience = patience_for(call->nbytes * shmemi_size_of(&call->desc));
-    add_flat(run, function,
-             (shape){blocks_for(run->team, call->lanes, SHMEMI_LANE_THREADS / threads), threads,
-                     shared_bytes},
-             call, kernels, is_last);
+    shape grid = {blocks_for(run->team, call->lanes, SHMEMI_LANE_THREADS / threads), threads,
+                  shared_bytes};
+    call->patience = patience_for(run->team, call->syncs_first ? 0 : grid.blocks,
+                                  call->nbytes * shmemi_size_of(&call->desc));
+    add_flat(run, function, grid, call, kernels, is_last);
 }
 
 /* Pageable buffers go through the work area, which has room for both. */
@@ -178,6 +183,8 @@ static shmemi_status lanes(shmemi_gpu_team team, shmemi_flat_call *call,
                            const shmemi_reduce_kernels *kernels, void *stream)
 {
     series run = begin(team, stream);
+    if (call->syncs_first)
+        add_sync(&run, false, false);
     /* A thread reduces a vector of every rank, but copies those of one. */
     size_t moves = shmemi_dest_has_blocks(call->kind) || call->offer.source == SHMEMI_STAGED ||
                            call->offer.dest == SHMEMI_STAGED
@@ -286,7 +293,9 @@ static shmemi_status alltoallv(shmemi_gpu_team team, shmemi_alltoallv_args *args
                                    UNEVEN_BLOCKS);
         if (args->sends_privately)
             grid.blocks = shmemi_max(grid.blocks, team.desc->pair_lanes);
-        unsigned patience = patience_for(shmemi_min(args->capacity * args->element, SHMEMI_GIB));
+        /* The first kernel has waited for late PEs. */
+        unsigned patience =
+            patience_for(team, 0, shmemi_min(args->capacity * args->element, SHMEMI_GIB));
         shmemi_alltoallv_args next = *args;
         add_own(&run, SHMEMI_KERNEL_ANNOUNCE, (shape){1, 2 * WARP, 0}, args, NULL, false);
         add(&run, shmemi_kernel_function(SHMEMI_KERNEL_ALLTOALLV), grid,
@@ -304,11 +313,10 @@ static shmemi_status messages(shmemi_gpu_team team, shmemi_stream_messages *args
         args->lanes =
             (int)shmemi_max(args->lanes, shmemi_message_lanes(team.desc, args->messages[i].nbytes));
     }
-    unsigned patience = patience_for(nbytes);
+    shape grid = {blocks_for(team, args->lanes, 1), SHMEMI_LANE_THREADS, 0};
+    unsigned patience = patience_for(team, grid.blocks, nbytes);
     series run = begin(team, stream);
-    add_own(&run, SHMEMI_KERNEL_MESSAGES,
-            (shape){blocks_for(team, args->lanes, 1), SHMEMI_LANE_THREADS, 0}, args, &patience,
-            true);
+    add_own(&run, SHMEMI_KERNEL_MESSAGES, grid, args, &patience, true);
     return end(&run);
 }
 

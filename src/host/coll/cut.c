@@ -81,6 +81,8 @@ static void cut_rows(shmemi_flat_call *call, size_t lanes)
 void shmemi_cut_for_lanes(shmemi_flat_call *call, const shmemi_lane_tuning *tuning,
                           size_t item_size)
 {
+    call->syncs_first = tuning->least_synced != 0 &&
+                        call->nbytes * shmemi_size_of(&call->desc) >= tuning->least_synced;
     if (call->row_bytes) {
         cut_rows(call, most_lanes(call, tuning));
         return;

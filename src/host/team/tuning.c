@@ -126,9 +126,14 @@ shmemi_tuning shmemi_tune(shmemi_tuning_key key)
 }
 
 /* The PEs of one GPU share its multiprocessors, of which a lane takes one. A link is full with far
- * fewer lanes than a GPU's memory. */
+ * fewer lanes than a GPU's memory.
+ *
+ * If several wait for one, their lanes hold most of the GPU, and the late PE has no room for a
+ * cluster of blocks, as cuBLAS launches. So a call that a sync adds little to begins with one. */
 shmemi_lane_tuning shmemi_tune_lanes(shmemi_tuning_key key)
 {
-    return key.path == ONE_GPU ? (shmemi_lane_tuning){128 / key.size, 4 * KIB, 64 * SHMEMI_MIB}
-                               : (shmemi_lane_tuning){64, 8 * KIB, 64 * SHMEMI_MIB};
+    if (key.path != ONE_GPU)
+        return (shmemi_lane_tuning){64, 8 * KIB, 64 * SHMEMI_MIB, 0};
+    return (shmemi_lane_tuning){128 / key.size, 4 * KIB, 64 * SHMEMI_MIB,
+                                key.size > 2 ? 32 * SHMEMI_MIB : 0};
 }

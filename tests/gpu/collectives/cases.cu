@@ -221,11 +221,13 @@ static void call_all_on_stream(std::initializer_list<size_t> sizes)
     bench->memories = SHIFTED;
 }
 
-// Blocks lose patience, and one of them finishes the call.
+// Blocks lose patience, and one of them finishes the call. On 8 PEs the last begins with a sync.
 static void late()
 {
     bench->late_us = 40000;
     call_all_on_stream({6 * KIB, 300 * KIB});
+    Collective sum = streamed(REDUCE);
+    bench->run(sum, SHMEM_TEAM_WORLD, MOST_STREAM_BYTES / sum.type.size);
     bench->late_us = 0;
     bench->settle();
 }
