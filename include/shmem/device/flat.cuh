@@ -44,9 +44,14 @@ SHMEMI_RARE bool spin_for_meeting(const shmemi_team_desc *desc, Meeting meeting,
     unsigned since = 0;
     keep_in_memory(desc, meeting, patience, since);
     shmemi_offer offer = {};
-    for (Spin spin; !meeting.is_met(offer);) {
+    for (Spin spin;;) {
+        bool is_gone =
+            spin.turns % 16 == 14 && meeting.is_first() && is_in_next_sync(desc, threadIdx.x);
+        if (meeting.is_met(offer))
+            return true;
         uint32_t tag = offer.source >> SHMEMI_OFFER_BITS;
-        bool differs = meeting.is_first() && tag != meeting.tag && (tag ^ meeting.tag) % 16 == 0;
+        bool differs =
+            is_gone || (meeting.is_first() && tag != meeting.tag && (tag ^ meeting.tag) % 16 == 0);
         if (is_fed_up(desc, patience, spin, since))
             return false;
         if (differs || is_overdue(spin))
@@ -54,7 +59,6 @@ SHMEMI_RARE bool spin_for_meeting(const shmemi_team_desc *desc, Meeting meeting,
                   differs ? SHMEMI_FAULT_DISAGREEMENT : SHMEMI_FAULT_BARRIER_TIMEOUT,
                   shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, threadIdx.x));
     }
-    return true;
 }
 
 // After a sync of the block, so the release covers what all its threads have read and written.

@@ -246,18 +246,7 @@ SHMEMI_FAST void send_far(const Round &round, const Blocks &blocks, unsigned ran
         post_packets(far, step);
 }
 
-// Whether a mapped sender has gone on to a sync that we have not begun. Its packets would have come
-// before.
-SHMEMI_FAST bool is_in_next_sync(const shmemi_team_desc *desc, int sender)
-{
-    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
-    const uint64_t *arrival =
-        &desc->head->arrivals[shmemi_rank_at(team.rank, team.members.size, -sender)];
-    return shmemi_load_acquire(arrival) >> SHMEMI_DIGEST_BITS >
-           shmemi_load_relaxed(&desc->head->syncs);
-}
-
-// The same for a lane, whose offer does not wait for the packets before it.
+// As is_in_next_sync(), for a lane, whose offer does not wait for the packets before it.
 SHMEMI_FAST bool is_in_next_lane(const shmemi_team_desc *desc, int sender)
 {
     uint64_t calls = shmemi_load_relaxed(&desc->lane_flags[shmemi_rank_in(desc)].calls);

@@ -175,6 +175,17 @@ SHMEMI_FAST bool agrees(uint64_t seen, uint64_t value)
     return (seen == value) | (seen > (value | ((1u << SHMEMI_DIGEST_BITS) - 1)));
 }
 
+// Whether a mapped sender has gone on to a sync that we have not begun. Its packets or its offer
+// would have come before.
+SHMEMI_FAST bool is_in_next_sync(const shmemi_team_desc *desc, int sender)
+{
+    const shmemi_level &team = desc->levels[SHMEMI_WHOLE_TEAM];
+    const uint64_t *arrival =
+        &desc->head->arrivals[shmemi_rank_at(team.rank, team.members.size, -sender)];
+    return shmemi_load_acquire(arrival) >> SHMEMI_DIGEST_BITS >
+           shmemi_load_relaxed(&desc->head->syncs);
+}
+
 SHMEMI_RARE void spin_for_agreement(const char *call, const uint64_t *flag, uint64_t value, int pe)
 {
     SHMEMI_USE_ABI(spin_for_agreement);

@@ -21,6 +21,8 @@
 #define CLAIMING_BLOCKS 8
 #define UNEVEN_BLOCKS 4
 #define LEAST_PATIENCE_TICKS 20
+/* Kernels see ticks in steps of two, so less could be over at once. */
+#define CROWDED_PATIENCE_TICKS 2
 
 /* The kernels of one call. */
 typedef struct {
@@ -124,8 +126,8 @@ static unsigned patience_for(shmemi_gpu_team team, unsigned waiting_blocks, size
 {
     bool crowd =
         2 * (sharers_of(team) - 1) * waiting_blocks > (unsigned)shmemi_cuda.multiprocessors;
-    size_t ticks =
-        crowd ? 1 + nbytes / (8 * SHMEMI_MIB) : LEAST_PATIENCE_TICKS + nbytes / SHMEMI_MIB;
+    size_t ticks = crowd ? CROWDED_PATIENCE_TICKS + nbytes / (8 * SHMEMI_MIB)
+                         : LEAST_PATIENCE_TICKS + nbytes / SHMEMI_MIB;
     return shmemi_min(ticks, INT32_MAX);
 }
 

@@ -82,6 +82,8 @@ hazard_refuses(operator-in-kernel "reduce_block .GPU .*${differs}" tcp1)
 hazard_refuses(operator-large-on-stream "${differs}" tcp1)
 hazard_refuses(root-in-kernel "${differs}")
 hazard_refuses(count-on-stream "${differs}")
+shmem_add_run(gpu.hazards.synced-on-stream GPU PES 3 STATUS fails SAYS "${differs}"
+              COMMAND gpu_hazards synced-on-stream ENV SHMEM_TIMEOUT=10)
 hazard_refuses(kind-in-kernel "${differs}")
 hazard_refuses(blocks "barrier_all_block .GPU .*${busy}")
 hazard_refuses(empty-in-kernel "${differs}")

@@ -357,6 +357,9 @@ static void wide_graph()
         for (size_t count : {9, 40000})
             trials.push_back(bench->plan(call, SHMEM_TEAM_WORLD, count));
     bench->memories = SHIFTED;
+    Collective sum = streamed(REDUCE);
+    if (!uses_network())
+        trials.push_back(bench->plan(sum, SHMEM_TEAM_WORLD, MOST_STREAM_BYTES / sum.type.size));
     replay(trials, 3);
 }
 

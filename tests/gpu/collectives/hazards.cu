@@ -217,6 +217,11 @@ static void break_rule(const char *name)
     Origin from = is("stream") ? on_stream : in_block;
     if (is("operator"))
         start(from, me ? sum : maximum, data, data, is("large") ? most : 1);
+    if (is("synced")) {
+        const size_t synced = 3 << 20; // on 3 PEs, such a call begins with a sync
+        float *many = (float *)symmetric(synced * sizeof *many, 0);
+        start(from, sum, many, many, me ? synced / 2 : synced);
+    }
     if (is("count"))
         start(from, sum, data, data, me ? most : 1);
     if (is("kind"))
