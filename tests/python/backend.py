@@ -252,6 +252,13 @@ def test_subgroups():
         assert own == n - 1
 
 
+def test_abort_after_destroy_leaves_other_groups_alone():
+    dist.destroy_process_group(old := dist.new_group())
+    first = dist.new_group()
+    old.abort()
+    assert ops.team_of(first) is not ops.team_of(dist.new_group())
+
+
 def test_groups_in_threads():
     groups, totals = [dist.new_group() for _ in range(2)], [torch.ones(9) for _ in range(2)]
 

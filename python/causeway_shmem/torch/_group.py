@@ -78,6 +78,7 @@ class ProcessGroup(dist.ProcessGroup, metaclass=_LikeItsBase):
         self._timeout, self._is_for_gpu = self._ways[0].timeout, len(teams) > 1
         self._messages = PointToPoint(team, context, self._timeout, self._ways[1:])
         self._coalesced: list[Work] | None = None
+        self._is_closed = False
         by_name[name] = self
 
     def _run(
@@ -211,6 +212,9 @@ class ProcessGroup(dist.ProcessGroup, metaclass=_LikeItsBase):
         self.abort()
 
     def abort(self) -> None:
+        if self._is_closed:  # its name and its teams may be another group's by now
+            return
+        self._is_closed = True
         by_name.pop(self._name, None)
         for way in self._ways:
             way.timeout.close()
