@@ -1,73 +1,112 @@
 """Atomics on one symmetric element of 32 or 64 bits.
 
-The host makes them, after the current stream's work if the element is on the GPU. There, a set or
-an add of a 64-bit integer goes on the stream instead.
+Those that fetch return the old value, and are then the host's. With `out`, an array of one such
+element, they store it there and return None, so they can go on a stream like the others.
 """
 
 from ctypes import c_int, c_void_p
 from typing import Any
 
-from causeway_shmem import _job, _rma, _streams
-from causeway_shmem._buffers import Array
+from causeway_shmem import _job, _streams
+from causeway_shmem._buffers import Array, Buffer, check_sizes, describe
 from causeway_shmem._library import function
-from causeway_shmem._words import C_TYPES, INTEGERS, NUMBERS, SIGNALS, checked_value, checked_word
+from causeway_shmem._streams import Stream
+from causeway_shmem._words import C_TYPES, INTEGERS, NUMBERS, checked_value, checked_word
+
+_TYPES = dict.fromkeys(("set", "add", "fetch", "swap", "fetch_add"), NUMBERS)
 
 
-def _run(op: str, types: tuple[str, ...], array: Array, pe: int, *values: Any) -> Any:
-    pe, word = _job.checked_pe(pe), checked_word(array, "the word", types)
-    operands = [checked_value(value, word) for value in values]
-    if word.on_gpu and word.dtype.name in SIGNALS and op in ("set", "add"):
-        return _rma.signal(array, values[0], pe, "set" if op == "set" else "add")
-    if word.on_gpu:
-        _streams.finish_current(array)
-    c_type = C_TYPES[word.dtype.name]
+def _describe(
+    op: str, array: Array, pe: int, values: tuple[Any, ...]
+) -> tuple[Buffer, str, list[Any], list[Any]]:
+    """The word, and the host function's name, argument types and arguments."""
+    pe, word = _job.checked_pe(pe), checked_word(array, "the word", _TYPES.get(op, INTEGERS))
     family = "shmemx" if "float" in word.dtype.name and "add" in op else "shmem"
-    name = f"{family}_{word.dtype.typename}_atomic_{op}"
-    result = None if op in ("set", "add") else c_type
-    call = function(name, result, c_void_p, *[c_type] * len(values), c_int)
-    return call(word.address, *operands, pe)
+    return (
+        word,
+        f"{family}_{word.dtype.typename}_atomic_{op}",
+        [c_void_p, *[C_TYPES[word.dtype.name]] * len(values), c_int],
+        [word.address, *(checked_value(value, word) for value in values), pe],
+    )
 
 
-def atomic_fetch(word: Array, pe: int) -> Any:
-    """Returns that PE's value."""
-    return _run("fetch", NUMBERS, word, pe)
+def _update(op: str, array: Array, value: float, pe: int, stream: Stream) -> None:
+    word, name, types, arguments = _describe(op, array, pe, (value,))
+    handle = _streams.choose(stream, word.on_gpu, word.on_gpu, array)
+    _streams.call(name, tuple(types), handle, *arguments)
 
 
-def atomic_set(word: Array, value: float, pe: int) -> None:
+def _fetch(op: str, array: Array, pe: int, out: Array, stream: Stream, *values: float) -> Any:
+    word, name, types, arguments = _describe(op, array, pe, values)
+    if out is None:
+        if _streams.choose(stream, False, word.on_gpu, array) is not None:
+            raise ValueError("a stream cannot return a value; pass an array for it as `out`")
+        return function(name, C_TYPES[word.dtype.name], *types)(*arguments)
+    old = describe(out, "out", True)
+    check_sizes(old, word)
+    if old.address % old.nbytes:
+        raise ValueError("out is not aligned to its size")
+    handle = _streams.choose(stream, old.on_gpu, old.on_gpu or word.on_gpu, out)
+    if handle is not None and not old.on_gpu:
+        raise ValueError("out is in host memory; on a stream, pass an array on the GPU")
+    _streams.call(f"{name}_nbi", (c_void_p, *types), handle, old.address, *arguments)
+    if handle is None:
+        _streams.call("shmem_quiet", (), None)
+    return None
+
+
+def atomic_set(word: Array, value: float, pe: int, *, stream: Stream = None) -> None:
     """Stores the value on that PE."""
-    _run("set", NUMBERS, word, pe, value)
+    _update("set", word, value, pe, stream)
 
 
-def atomic_add(word: Array, value: float, pe: int) -> None:
+def atomic_add(word: Array, value: float, pe: int, *, stream: Stream = None) -> None:
     """Adds the value on that PE."""
-    _run("add", NUMBERS, word, pe, value)
+    _update("add", word, value, pe, stream)
 
 
-def atomic_swap(word: Array, value: float, pe: int) -> Any:
-    """Stores the value on that PE, and returns the old one."""
-    return _run("swap", NUMBERS, word, pe, value)
+def atomic_fetch(word: Array, pe: int, *, out: Array = None, stream: Stream = None) -> Any:
+    """Fetches that PE's value."""
+    return _fetch("fetch", word, pe, out, stream)
 
 
-def atomic_fetch_add(word: Array, value: float, pe: int) -> Any:
-    """Adds the value on that PE, and returns the old one."""
-    return _run("fetch_add", NUMBERS, word, pe, value)
+def atomic_swap(
+    word: Array, value: float, pe: int, *, out: Array = None, stream: Stream = None
+) -> Any:
+    """Stores the value on that PE, and fetches the old one."""
+    return _fetch("swap", word, pe, out, stream, value)
 
 
-def atomic_compare_swap(word: Array, expected: int, value: int, pe: int) -> int:
-    """Stores the value on that PE if it has the expected one, and returns the old one."""
-    return int(_run("compare_swap", INTEGERS, word, pe, expected, value))
+def atomic_fetch_add(
+    word: Array, value: float, pe: int, *, out: Array = None, stream: Stream = None
+) -> Any:
+    """Adds the value on that PE, and fetches the old one."""
+    return _fetch("fetch_add", word, pe, out, stream, value)
 
 
-def atomic_fetch_and(word: Array, value: int, pe: int) -> int:
-    """A bitwise and on that PE. Returns the old value."""
-    return int(_run("fetch_and", INTEGERS, word, pe, value))
+def atomic_compare_swap(
+    word: Array, expected: int, value: int, pe: int, *, out: Array = None, stream: Stream = None
+) -> Any:
+    """Stores the value on that PE if it has the expected one, and fetches the old one."""
+    return _fetch("compare_swap", word, pe, out, stream, expected, value)
 
 
-def atomic_fetch_or(word: Array, value: int, pe: int) -> int:
-    """A bitwise or on that PE. Returns the old value."""
-    return int(_run("fetch_or", INTEGERS, word, pe, value))
+def atomic_fetch_and(
+    word: Array, value: int, pe: int, *, out: Array = None, stream: Stream = None
+) -> Any:
+    """A bitwise and on that PE, which fetches the old value."""
+    return _fetch("fetch_and", word, pe, out, stream, value)
 
 
-def atomic_fetch_xor(word: Array, value: int, pe: int) -> int:
-    """A bitwise exclusive or on that PE. Returns the old value."""
-    return int(_run("fetch_xor", INTEGERS, word, pe, value))
+def atomic_fetch_or(
+    word: Array, value: int, pe: int, *, out: Array = None, stream: Stream = None
+) -> Any:
+    """A bitwise or on that PE, which fetches the old value."""
+    return _fetch("fetch_or", word, pe, out, stream, value)
+
+
+def atomic_fetch_xor(
+    word: Array, value: int, pe: int, *, out: Array = None, stream: Stream = None
+) -> Any:
+    """A bitwise exclusive or on that PE, which fetches the old value."""
+    return _fetch("fetch_xor", word, pe, out, stream, value)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from causeway_shmem import _heap, _job, _streams, _teams
 from causeway_shmem._buffers import Array, Buffer, check_sizes, describe
-from causeway_shmem._library import either_origin, function
+from causeway_shmem._library import function
 from causeway_shmem._streams import Stream
 from causeway_shmem._words import (
     C_TYPES,
@@ -30,13 +30,6 @@ def _code_of(name: str, codes: dict[str, int]) -> int:
     return codes[name]
 
 
-def _call(name: str, types: tuple[type, ...], stream: int | None, *arguments: Any) -> None:
-    if stream is None:
-        either_origin(name, False, *types)(*arguments)
-    else:
-        either_origin(name, True, *types)(*arguments, stream)
-
-
 def _checked_copy(dest: Array, source: Array, pe: int, puts: bool) -> tuple[Buffer, Buffer]:
     into, given = describe(dest, "dest", True), describe(source, "source")
     check_sizes(into, given)
@@ -53,7 +46,7 @@ def put(dest: Array, source: Array, pe: int, *, stream: Stream = None) -> None:
     """Copies source to that PE's symmetric dest. Only quiet() or barrier() says it has arrived."""
     into, given = _checked_copy(dest, source, pe, True)
     handle = _streams.choose(stream, given.on_gpu, given.on_gpu or into.on_gpu, source)
-    _call(
+    _streams.call(
         "shmem_putmem", (*_COPY, c_int), handle, into.address, given.address, into.nbytes, int(pe)
     )
 
@@ -62,7 +55,7 @@ def get(dest: Array, source: Array, pe: int, *, stream: Stream = None) -> None:
     """Copies that PE's symmetric source to dest."""
     into, given = _checked_copy(dest, source, pe, False)
     handle = _streams.choose(stream, into.on_gpu, given.on_gpu or into.on_gpu, dest)
-    _call(
+    _streams.call(
         "shmem_getmem", (*_COPY, c_int), handle, into.address, given.address, into.nbytes, int(pe)
     )
 
@@ -84,7 +77,7 @@ def put_signal(
     any_on_gpu = given.on_gpu or into.on_gpu or word.on_gpu
     handle = _streams.choose(stream, given.on_gpu, any_on_gpu, source)
     copy = into.address, given.address, into.nbytes
-    _call("shmem_putmem_signal", (*_COPY, *_SIGNAL, c_int), handle, *copy, *update, int(pe))
+    _streams.call("shmem_putmem_signal", (*_COPY, *_SIGNAL, c_int), handle, *copy, *update, int(pe))
 
 
 def signal(
@@ -94,7 +87,7 @@ def signal(
     word, pe = checked_word(signal, "the signal", SIGNALS), _job.checked_pe(pe)
     update = word.address, checked_value(value, word), _code_of(op, SIGNAL_OPS)
     handle = _streams.choose(stream, word.on_gpu, word.on_gpu, signal)
-    _call("shmemx_signal_op", (*_SIGNAL, c_int), handle, *update, pe)
+    _streams.call("shmemx_signal_op", (*_SIGNAL, c_int), handle, *update, pe)
 
 
 def _condition(word: Array, comparison: str, value: int) -> tuple[Buffer, tuple[type, ...], Any]:
@@ -108,7 +101,7 @@ def wait_until(word: Array, comparison: Comparison, value: int, *, stream: Strea
     """Holds up the host or, for a word on the GPU, the stream, until this PE's word compares so."""
     found, types, arguments = _condition(word, comparison, value)
     handle = _streams.choose(stream, found.on_gpu, found.on_gpu, word)
-    _call(f"shmem_{found.dtype.typename}_wait_until", types, handle, *arguments)
+    _streams.call(f"shmem_{found.dtype.typename}_wait_until", types, handle, *arguments)
 
 
 def test(word: Array, comparison: Comparison, value: int) -> bool:
@@ -120,12 +113,12 @@ def test(word: Array, comparison: Comparison, value: int) -> bool:
 def fence(stream: Stream = None) -> None:
     """Earlier puts and atomics reach each PE before later ones. Streams are as in barrier()."""
     handle = _streams.choose_for_ordering(stream)
-    _call("shmem_fence" if handle is None else "shmem_quiet", (), handle)
+    _streams.call("shmem_fence" if handle is None else "shmem_quiet", (), handle)
 
 
 def quiet(stream: Stream = None) -> None:
     """Completes earlier puts and atomics. Streams are as in barrier()."""
-    _call("shmem_quiet", (), _streams.choose_for_ordering(stream))
+    _streams.call("shmem_quiet", (), _streams.choose_for_ordering(stream))
 
 
 def barrier(stream: Stream = None) -> None:
@@ -136,7 +129,7 @@ def barrier(stream: Stream = None) -> None:
     """
     handle = _streams.choose_for_ordering(stream)
     if handle is not None:
-        _call("shmem_barrier_all", (), handle)
+        _streams.call("shmem_barrier_all", (), handle)
         return
     with _teams.world()._queue:
-        _call("shmem_barrier_all", (), None)
+        _streams.call("shmem_barrier_all", (), None)

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from causeway_shmem import _cuda, _job
+from causeway_shmem._library import either_origin
 
 
 class Origin(enum.Enum):
@@ -72,3 +73,11 @@ def choose(stream: Stream, all_on_gpu: bool, any_on_gpu: bool, array: Any = None
 def choose_for_ordering(stream: Stream) -> int | None:
     """For a call with no arrays, which must cover the current stream's earlier calls."""
     return choose(stream, stream is None and is_capturing(), _job.current().gpu is not None)
+
+
+def call(name: str, types: tuple[type, ...], stream: int | None, *arguments: Any) -> None:
+    """The host's function of that name, or its form for a stream."""
+    if stream is None:
+        either_origin(name, False, *types)(*arguments)
+    else:
+        either_origin(name, True, *types)(*arguments, stream)

@@ -15,6 +15,7 @@ typedef enum {
     SHMEMI_KERNEL_POST,          /* shmemi_post_args */
     SHMEMI_KERNEL_P,             /* shmemi_p_args */
     SHMEMI_KERNEL_SIGNAL,        /* shmemi_signal_args */
+    SHMEMI_KERNEL_ATOMIC,        /* shmemi_atomic_args */
     SHMEMI_KERNEL_PUT_SIGNAL,    /* shmemi_put_signal_args */
     SHMEMI_KERNEL_WAIT,          /* shmemi_wait_args */
     SHMEMI_KERNEL_FLUSH,         /* none */
@@ -148,6 +149,14 @@ typedef struct {
     uint64_t *sig_addr, signal;
     int sig_op, pe;
 } shmemi_signal_args;
+
+/* Likewise. */
+typedef struct {
+    const void *dest;
+    void *fetch; /* or NULL */
+    shmemi_atomic_request atomic;
+    int pe;
+} shmemi_atomic_args;
 
 typedef struct {
     const char *start; /* or NULL */

@@ -12,6 +12,7 @@
 #include "host/rma/atomic.h"
 #include "host/rma/order.h"
 #include "host/rma/rma.h"
+#include "host/rma/stream.h"
 #include "host/rma/wait_until.h"
 #include "host/team/barrier.h"
 #include "plans/bind.h"

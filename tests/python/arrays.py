@@ -112,6 +112,25 @@ def test_atomics():
             shmem.barrier()
 
 
+def test_atomics_fetch_into_arrays():
+    for dtype in "int32", "uint32", "int64", "uint64", "float32", "float64":
+        word, old = shmem.zeros(1, dtype, DEVICE), shmem.zeros(8, dtype, DEVICE)
+        shmem.atomic_set(word, 5, after)
+        shmem.fence()
+        shmem.atomic_fetch_add(word, 2, after, out=old[0])
+        shmem.atomic_swap(word, 12, after, out=old[1])
+        if "int" in dtype:
+            shmem.atomic_compare_swap(word, 12, 6, after, out=old[2])
+            shmem.atomic_fetch_and(word, 3, after, out=old[3])
+            shmem.atomic_fetch_or(word, 8, after, out=old[4])
+            shmem.atomic_fetch_xor(word, 3, after, out=old[5])
+        shmem.atomic_fetch(word, after, out=old[6])
+        seen = np.empty(8, dtype)
+        shmem.get(seen, old, me)
+        ints = "int" in dtype
+        assert list(seen) == ([5, 7, 12, 6, 2, 10, 9, 0] if ints else [5, 7, 0, 0, 0, 0, 12, 0])
+
+
 def test_bad_arguments_raise():
     array, word = shmem.zeros(8, "int32", DEVICE), shmem.zeros(1, "uint64", DEVICE)
     local, frozen = np.zeros(8, "int32"), np.zeros(8, "int32")
@@ -213,6 +232,24 @@ def test_cupy():
         shmem.world().all_reduce(view, view)
         assert (view == n * (n + 1) // 2).all()
     shmem.barrier()
+
+
+@on_gpu
+def test_atomics_in_a_graph():
+    import torch
+
+    tickets, halves = shmem.zeros(1, "int32", "cuda"), shmem.zeros(1, "float32", "cuda")
+    ticket = torch.zeros(1, dtype=torch.int32, device="cuda")
+    total = torch.zeros_like(ticket)
+    total.add_(ticket)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        shmem.atomic_fetch_add(tickets, 1, after, out=ticket)
+        shmem.atomic_add(halves, 0.5, 0)
+        total.add_(ticket)
+    for _ in range(10):
+        graph.replay()
+    shmem.barrier()
+    assert (total.item(), shmem.atomic_fetch(halves, 0)) == (45, 5 * n)
 
 
 @on_gpu

@@ -33,6 +33,14 @@
     ROW(FETCH, T, name, (, T *dest, T cond, T value, int pe), \
         fetch, (, SHMEMI_ATOMIC_COMPARE_SWAP, dest, &value, &cond, sizeof(T), pe))
 
+#define SHMEMI_LOAD_NBI_ROW(ROW, N, T)                                           \
+    ROW(VOID, void, N##_atomic_fetch_nbi, (, T *fetch, const T *source, int pe), \
+        fetch_nbi, (, SHMEMI_ATOMIC_LOAD, source, NULL, NULL, sizeof(T), pe, fetch))
+
+#define SHMEMI_COMPARE_SWAP_NBI_ROW(ROW, N, T)                                                  \
+    ROW(VOID, void, N##_atomic_compare_swap_nbi, (, T *fetch, T *dest, T cond, T value, int pe), \
+        fetch_nbi, (, SHMEMI_ATOMIC_COMPARE_SWAP, dest, &value, &cond, sizeof(T), pe, fetch))
+
 #define SHMEMI_INC_ROWS(ROW, update, fetching, T)                 \
     ROW(VOID, void, update, (, T *dest, int pe),                  \
         atomic, (, SHMEMI_ATOMIC_INC, dest, NULL, sizeof(T), pe)) \
@@ -43,8 +51,7 @@
  * shmem_TYPENAME_atomic_swap, shmem_TYPENAME_atomic_swap_nbi */
 #define SHMEMI_EXTENDED_ATOMIC_ROWS(N, T, ROW)                                       \
     SHMEMI_LOAD_ROW(ROW, N##_atomic_fetch, T)                                        \
-    ROW(VOID, void, N##_atomic_fetch_nbi, (, T *fetch, const T *source, int pe),     \
-        fetch_nbi, (, SHMEMI_ATOMIC_LOAD, source, NULL, NULL, sizeof(T), pe, fetch)) \
+    SHMEMI_LOAD_NBI_ROW(ROW, N, T)                                                   \
     SHMEMI_OPERATION_ROWS(ROW, N##_atomic_set, N##_atomic_swap, T, SHMEMI_ATOMIC_SWAP)
 
 /* shmem_TYPENAME_atomic_compare_swap, shmem_TYPENAME_atomic_compare_swap_nbi,
@@ -53,10 +60,7 @@
  * shmem_TYPENAME_atomic_fetch_add, shmem_TYPENAME_atomic_fetch_add_nbi */
 #define SHMEMI_STANDARD_ATOMIC_ROWS(N, T, ROW)                                        \
     SHMEMI_COMPARE_SWAP_ROW(ROW, N##_atomic_compare_swap, T)                          \
-    ROW(VOID, void, N##_atomic_compare_swap_nbi,                                      \
-        (, T *fetch, T *dest, T cond, T value, int pe),                               \
-        fetch_nbi, (, SHMEMI_ATOMIC_COMPARE_SWAP, dest, &value, &cond, sizeof(T), pe, \
-           fetch))                                                                    \
+    SHMEMI_COMPARE_SWAP_NBI_ROW(ROW, N, T)                                            \
     SHMEMI_INC_ROWS(ROW, N##_atomic_inc, N##_atomic_fetch_inc, T)                     \
     ROW(VOID, void, N##_atomic_fetch_inc_nbi, (, T *fetch, T *dest, int pe),          \
         fetch_nbi, (, SHMEMI_ATOMIC_INC, dest, NULL, NULL, sizeof(T), pe, fetch))     \
@@ -80,6 +84,34 @@
  * shmemx_TYPENAME_atomic_fetch_add_nbi */
 #define SHMEMI_FLOAT_ADD_ROWS(N, T, ROW) \
     SHMEMI_OPERATION_ROWS(ROW, N##_atomic_add, N##_atomic_fetch_add, T, SHMEMI_ATOMIC_FLOAT_ADD)
+
+/* Those of the above that return nothing, but for the increments. A stream has them. */
+#define SHMEMI_STREAMED_OPERATION_ROWS(ROW, N, update, fetching, T, op) \
+    SHMEMI_UPDATE_ROW(ROW, N##update, T, op)                            \
+    SHMEMI_FETCHING_NBI_ROW(ROW, N##fetching, T, op)
+
+#define SHMEMI_STREAMED_EXTENDED_ROWS(N, T, ROW) \
+    SHMEMI_LOAD_NBI_ROW(ROW, N, T)               \
+    SHMEMI_STREAMED_OPERATION_ROWS(ROW, N, _atomic_set, _atomic_swap_nbi, T, SHMEMI_ATOMIC_SWAP)
+
+#define SHMEMI_STREAMED_STANDARD_ROWS(N, T, ROW) \
+    SHMEMI_COMPARE_SWAP_NBI_ROW(ROW, N, T)       \
+    SHMEMI_STREAMED_OPERATION_ROWS(ROW, N, _atomic_add, _atomic_fetch_add_nbi, T, SHMEMI_ATOMIC_ADD)
+
+#define SHMEMI_STREAMED_BITWISE_ROWS(N, T, ROW)                                                      \
+    SHMEMI_STREAMED_OPERATION_ROWS(ROW, N, _atomic_and, _atomic_fetch_and_nbi, T, SHMEMI_ATOMIC_AND) \
+    SHMEMI_STREAMED_OPERATION_ROWS(ROW, N, _atomic_or, _atomic_fetch_or_nbi, T, SHMEMI_ATOMIC_OR)    \
+    SHMEMI_STREAMED_OPERATION_ROWS(ROW, N, _atomic_xor, _atomic_fetch_xor_nbi, T, SHMEMI_ATOMIC_XOR)
+
+#define SHMEMI_STREAMED_FLOAT_ROWS(N, T, ROW)                                      \
+    SHMEMI_STREAMED_OPERATION_ROWS(ROW, N, _atomic_add, _atomic_fetch_add_nbi, T, \
+                                   SHMEMI_ATOMIC_FLOAT_ADD)
+
+#define SHMEMI_STREAMED_ATOMIC_ROWS(ROW)                          \
+    SHMEMI_EXTENDED_AMO_TYPES(SHMEMI_STREAMED_EXTENDED_ROWS, ROW) \
+    SHMEMI_AMO_TYPES(SHMEMI_STREAMED_STANDARD_ROWS, ROW)          \
+    SHMEMI_BITWISE_AMO_TYPES(SHMEMI_STREAMED_BITWISE_ROWS, ROW)   \
+    SHMEMI_FLOATS(SHMEMI_STREAMED_FLOAT_ROWS, ROW)
 
 /* shmem_TYPENAME_fetch, shmem_TYPENAME_set, shmem_TYPENAME_swap */
 #define SHMEMI_OLD_EXTENDED_ROWS(N, T, ROW)                \

@@ -62,6 +62,7 @@
     SHMEMI_HALF_TYPES(SHMEMI_STREAMED_ROWS, ROW)          \
     SHMEMI_SIGNAL_ROWS(ROW)                               \
     SHMEMI_SIGNAL_OP_ROWS(ROW)                            \
+    SHMEMI_STREAMED_ATOMIC_ROWS(ROW)                      \
     SHMEMI_SIGNAL_WAIT_ROW(ROW, VOID, void)               \
     SHMEMI_WAIT_TYPES(SHMEMI_STREAMED_ONE_WAIT_ROW, ROW)  \
     SHMEMI_WAIT_TYPES(SHMEMI_STREAMED_ALL_WAIT_ROWS, ROW) \

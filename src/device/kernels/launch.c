@@ -90,6 +90,7 @@ static const struct {
     [SHMEMI_KERNEL_POST] = {.shape_for = post_shape, true},
     [SHMEMI_KERNEL_P] = {{1, 1, 0}, .overlaps = true},
     [SHMEMI_KERNEL_SIGNAL] = {{1, 1, 0}, .overlaps = true},
+    [SHMEMI_KERNEL_ATOMIC] = {{1, 1, 0}, .overlaps = true},
     [SHMEMI_KERNEL_PUT_SIGNAL] = {.shape_for = put_signal_shape, true},
     [SHMEMI_KERNEL_WAIT] = {.shape_for = wait_shape, true},
     [SHMEMI_KERNEL_FLUSH] = {{1, WARP, 0}, .overlaps = true},

@@ -93,6 +93,20 @@ __global__ void signal_kernel(shmemi_signal_args args)
     signal_op<Thread>(call, args.sig_addr, args.signal, args.sig_op, args.pe);
 }
 
+__global__ void atomic_kernel(shmemi_atomic_args args)
+{
+    const char *call = "an atomic on a stream";
+    const shmemi_atomic_request &atomic = args.atomic;
+    await_previous_kernel();
+    fence<Thread>(call);
+    uint64_t old = atomic_slowly(call, args.dest, atomic.operand, atomic.compare,
+                                 (shmemi_atomic_op)atomic.op, atomic.width, args.pe, args.fetch);
+    if (!args.fetch)
+        return;
+    fence_acquire();
+    store_word(args.fetch, old, atomic.width);
+}
+
 // A kernel runs each instruction once, from a cold cache, so this one has few.
 __global__ void __launch_bounds__(1024, 1) put_signal_kernel(shmemi_put_signal_args args)
 {
@@ -239,6 +253,7 @@ void shmemi_list_rma_kernels(const void **symbols)
     symbols[SHMEMI_KERNEL_POST] = (const void *)post_kernel;
     symbols[SHMEMI_KERNEL_P] = (const void *)p_kernel;
     symbols[SHMEMI_KERNEL_SIGNAL] = (const void *)signal_kernel;
+    symbols[SHMEMI_KERNEL_ATOMIC] = (const void *)atomic_kernel;
     symbols[SHMEMI_KERNEL_PUT_SIGNAL] = (const void *)put_signal_kernel;
     symbols[SHMEMI_KERNEL_WAIT] = (const void *)wait_kernel;
     symbols[SHMEMI_KERNEL_FLUSH] = (const void *)flush_kernel;

@@ -40,14 +40,6 @@ shmemi_reach shmemi_reach_on_stream(const char *call, const void *buffer, size_t
     return kind == SHMEMI_PAGEABLE ? SHMEMI_HOST_ONLY : SHMEMI_USABLE;
 }
 
-void shmemi_check_gpu_reaches(const char *call, const void *buffer, const char *what)
-{
-    shmemi_memory_kind kind = buffer ? shmemi_kind_on_stream(call, buffer, 1) : SHMEMI_PINNED;
-    if (kind != SHMEMI_PINNED && kind != SHMEMI_ON_GPU)
-        shmemi_die(call, "this PE's GPU cannot reach %s at %p; use its own or pinned memory", what,
-                   buffer);
-}
-
 static uint64_t offset_of(const void *buffer)
 {
     return shmemi_holds(SHMEMI_DEVICE_HEAP, buffer, 1)

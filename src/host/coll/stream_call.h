@@ -23,8 +23,6 @@ void shmemi_launch_empty(const shmemi_stream_call *begun);
 
 /* Checks a buffer, which is usable unless it is pageable. One of no bytes is not used. */
 shmemi_reach shmemi_reach_on_stream(const char *call, const void *buffer, size_t nbytes);
-/* For memory that kernels use as it is. It may be NULL. */
-void shmemi_check_gpu_reaches(const char *call, const void *buffer, const char *what);
 
 /* Cuts up and launches a call that has its buffers and their reaches, its kind and its sizes. */
 void shmemi_launch_flat(const shmemi_stream_call *begun, shmemi_flat_call *call,

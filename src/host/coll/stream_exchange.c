@@ -6,6 +6,7 @@
 #include "host/coll/stream_call.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
+#include "host/rma/stream.h"
 
 /* Beyond this, the gets of an exchange are worth a grid and a sync of its own. */
 #define MOST_FOR_ONE_BLOCK (32 * SHMEMI_KIB)

@@ -6,6 +6,7 @@
 #include "host/coll/stream_call.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
+#include "host/rma/stream.h"
 
 typedef struct {
     shmemi_reduce_args args;

@@ -199,12 +199,52 @@ void shmemi_signal_op_on_stream(const char *call, void *stream, uint64_t *sig_ad
     shmemi_require(call, gpu->launch(SHMEMI_KERNEL_SIGNAL, &args, stream));
 }
 
-void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op,
-                             uint64_t *sig_addr, const uint64_t *signal, size_t width, int pe)
+void shmemi_check_gpu_reaches(const char *call, const void *buffer, const char *what)
 {
-    (void)width;
-    shmemi_signal_op_on_stream(call, stream, sig_addr, *signal,
+    shmemi_memory_kind kind = buffer ? shmemi_kind_on_stream(call, buffer, 1) : SHMEMI_PINNED;
+    if (kind != SHMEMI_PINNED && kind != SHMEMI_ON_GPU)
+        shmemi_die(call, "this PE's GPU cannot reach %s at %p; use its own or pinned memory", what,
+                   buffer);
+}
+
+static void launch_atomic(const char *call, void *stream, shmemi_atomic_op op, const void *dest,
+                          const void *value, const void *cond, size_t width, int pe, void *fetch)
+{
+    const shmemi_gpu *gpu = shmemi_checked_gpu(call);
+    shmemi_atomic_args args = {dest, fetch, {.op = op, .width = width}, pe};
+    shmemi_check_pe(call, pe);
+    shmemi_checked_word(call, dest, width, 1);
+    shmemi_check_gpu_reaches(call, fetch, "fetch");
+    if ((uintptr_t)fetch % width != 0)
+        shmemi_misuse_alignment(call, fetch, width);
+    shmemi_count_traffic(SHMEMI_ATOMICS, pe, 1, width);
+    if (value)
+        memcpy(&args.atomic.operand, value, width);
+    if (cond)
+        memcpy(&args.atomic.compare, cond, width);
+    shmemi_require(call, gpu->launch(SHMEMI_KERNEL_ATOMIC, &args, stream));
+}
+
+void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op, void *dest,
+                             const void *value, size_t width, int pe)
+{
+    uint64_t signal;
+    if (width != sizeof signal || (op != SHMEMI_ATOMIC_SWAP && op != SHMEMI_ATOMIC_ADD)) {
+        launch_atomic(call, stream, op, dest, value, NULL, width, pe, NULL);
+        return;
+    }
+    memcpy(&signal, value, sizeof signal);
+    shmemi_signal_op_on_stream(call, stream, dest, signal,
                                op == SHMEMI_ATOMIC_SWAP ? SHMEM_SIGNAL_SET : SHMEM_SIGNAL_ADD, pe);
+}
+
+void shmemi_fetch_nbi_on_stream(const char *call, void *stream, shmemi_atomic_op op,
+                                const void *dest, const void *value, const void *cond, size_t width,
+                                int pe, void *fetch)
+{
+    if (!fetch)
+        shmemi_misuse_null_buffer(call, width);
+    launch_atomic(call, stream, op, dest, value, cond, width, pe, fetch);
 }
 
 static shmemi_wait_array array_for(const char *call, const void *array, size_t nbytes)

@@ -20,10 +20,11 @@ void shmemi_put_signal_on_stream(const char *call, void *stream, void *dest, con
                                  int sig_op, int pe, bool blocking);
 void shmemi_signal_op_on_stream(const char *call, void *stream, uint64_t *sig_addr, uint64_t signal,
                                 int sig_op, int pe);
-
-/* Only for a signal's set and add. */
-void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op,
-                             uint64_t *sig_addr, const uint64_t *signal, size_t width, int pe);
+void shmemi_atomic_on_stream(const char *call, void *stream, shmemi_atomic_op op, void *dest,
+                             const void *value, size_t width, int pe);
+void shmemi_fetch_nbi_on_stream(const char *call, void *stream, shmemi_atomic_op op,
+                                const void *dest, const void *value, const void *cond, size_t width,
+                                int pe, void *fetch);
 void shmemi_wait_until_on_stream(const char *call, void *stream, bool blocking, int dtype,
                                  const void *ivar, int cmp, const void *value);
 void shmemi_wait_until_all_on_stream(const char *call, void *stream, bool blocking, int dtype,
@@ -38,5 +39,7 @@ void shmemi_sync_all_on_stream(const char *call, void *stream);
 
 /* Ends the job if a buffer of that kind is on another GPU. */
 void shmemi_check_own_gpu(const char *call, const void *local, shmemi_memory_kind kind);
+/* For memory that kernels use as it is. It may be NULL. */
+void shmemi_check_gpu_reaches(const char *call, const void *buffer, const char *what);
 
 #endif
