@@ -72,9 +72,17 @@ struct Graph {
     }
 };
 
+// Not clock64(): a block that is preempted may go on with another multiprocessor's.
+static inline __device__ uint64_t gpu_ns()
+{
+    uint64_t ns;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+    return ns;
+}
+
 static inline __device__ void delay_us(unsigned microseconds)
 {
-    for (long long start = clock64(); clock64() - start < microseconds * 1500LL;)
+    for (uint64_t start = gpu_ns(); gpu_ns() - start < microseconds * 1000ull;)
         continue;
 }
 

@@ -221,13 +221,22 @@ static void call_all_on_stream(std::initializer_list<size_t> sizes)
     bench->memories = SHIFTED;
 }
 
-// Blocks lose patience, and one of them finishes the call. On 8 PEs the last begins with a sync.
+// Blocks lose patience, and one of them finishes the call.
 static void late()
 {
     bench->late_us = 40000;
     call_all_on_stream({6 * KIB, 300 * KIB});
+    bench->late_us = 0;
+    bench->settle();
+}
+
+// On 8 PEs these begin with a sync.
+static void late_and_large()
+{
     Collective sum = streamed(REDUCE);
-    bench->run(sum, SHMEM_TEAM_WORLD, MOST_STREAM_BYTES / sum.type.size);
+    bench->late_us = 40000;
+    for (int trial = 0; trial < 8; trial++)
+        bench->run(sum, SHMEM_TEAM_WORLD, MOST_STREAM_BYTES / sum.type.size);
     bench->late_us = 0;
     bench->settle();
 }
@@ -461,6 +470,7 @@ int main(int, char **argv)
                          {"buffers", any_buffers},
                          {"scopes", mixed_scopes},
                          {"late", late},
+                         {"late-and-large", late_and_large},
                          {"many-rounds", many_rounds},
                          {"crowded-gpu", crowded_gpu},
                          {"algorithms", algorithms},
