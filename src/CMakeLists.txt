@@ -1,5 +1,6 @@
 # All that needs no CUDA toolkit.
-add_library(shmem_base OBJECT common/deadline.c common/log.c common/settings.c common/thread.c)
+add_library(shmem_base OBJECT common/deadline.c common/log.c common/revocation.c
+                              common/settings.c common/thread.c)
 target_include_directories(shmem_base PUBLIC . ../include)
 target_link_libraries(shmem_base PUBLIC PkgConfig::SHMEM_UCX PkgConfig::SHMEM_PMIX
   PkgConfig::SHMEM_HWLOC PkgConfig::SHMEM_JANSSON Threads::Threads ${CMAKE_DL_LIBS})
@@ -38,3 +39,4 @@ add_subdirectory(device)
 add_subdirectory(host)
 add_subdirectory(plans)
 add_subdirectory(tools/check)
+add_subdirectory(tools/status)

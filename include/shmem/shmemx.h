@@ -8,6 +8,7 @@
 #include "extensions/embedding.h"
 #include "extensions/epilogues.h"
 #include "extensions/exchanges.h"
+#include "extensions/failure.h"
 #include "extensions/launch.h"
 #include "extensions/messages.h"
 #include "extensions/packets.h"

@@ -18,6 +18,7 @@ from causeway_shmem._atomics import (
     atomic_swap,
 )
 from causeway_shmem._binding import device_init
+from causeway_shmem._failure import JobFailedError, check, revoke
 from causeway_shmem._job import is_initialized, local_pe, my_pe, n_pes
 from causeway_shmem._library import prefix
 from causeway_shmem._rma import (
@@ -38,6 +39,7 @@ from causeway_shmem._teams import Team, world
 __all__ = [
     "CURRENT",
     "HOST",
+    "JobFailedError",
     "SymmetricArray",
     "Team",
     "atomic_add",
@@ -50,6 +52,7 @@ __all__ = [
     "atomic_set",
     "atomic_swap",
     "barrier",
+    "check",
     "device_init",
     "empty",
     "fence",
@@ -66,6 +69,7 @@ __all__ = [
     "put",
     "put_signal",
     "quiet",
+    "revoke",
     "signal",
     "test",
     "wait_until",

@@ -7,7 +7,7 @@ element, they store it there and return None, so they can go on a stream like th
 from ctypes import c_int, c_void_p
 from typing import Any
 
-from causeway_shmem import _job, _streams
+from causeway_shmem import _failure, _job, _streams
 from causeway_shmem._buffers import Array, Buffer, check_sizes, describe
 from causeway_shmem._library import function
 from causeway_shmem._streams import Stream
@@ -41,7 +41,9 @@ def _fetch(op: str, array: Array, pe: int, out: Array, stream: Stream, *values: 
     if out is None:
         if _streams.choose(stream, False, word.on_gpu, array) is not None:
             raise ValueError("a stream cannot return a value; pass an array for it as `out`")
-        return function(name, C_TYPES[word.dtype.name], *types)(*arguments)
+        value = function(name, C_TYPES[word.dtype.name], *types)(*arguments)
+        _failure.check()
+        return value
     old = describe(out, "out", True)
     check_sizes(old, word)
     if old.address % old.nbytes:
@@ -49,7 +51,7 @@ def _fetch(op: str, array: Array, pe: int, out: Array, stream: Stream, *values: 
     handle = _streams.choose(stream, old.on_gpu, old.on_gpu or word.on_gpu, out)
     if handle is not None and not old.on_gpu:
         raise ValueError("out is in host memory; on a stream, pass an array on the GPU")
-    _streams.call(f"{name}_nbi", (c_void_p, *types), handle, old.address, *arguments)
+    _streams.call(f"{name}_nbi", (c_void_p, *types), handle, old.address, *arguments, receives=True)
     if handle is None:
         _streams.call("shmem_quiet", (), None)
     return None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causeway_shmem import _cuda, _job, _teams
+from causeway_shmem import _cuda, _failure, _job, _teams
 from causeway_shmem._library import function
 
 
@@ -23,3 +23,4 @@ def device_init() -> None:
     with world._queue:
         function("shmemx_device_init", None)()
     job.gpu = _cuda.adopt_current_context()
+    _failure.check()

@@ -116,6 +116,10 @@ class Event:
         if self._await(c_void_p(stream), self._handle, 0):
             _retry(self._await, c_void_p(stream), self._handle, 0)
 
+    def synchronize(self) -> None:
+        with _bound_context() as driver:
+            _check(driver.cuEventSynchronize(self._handle))
+
     def is_pending(self) -> bool:
         with _bound_context() as driver:
             return bool(driver.cuEventQuery(self._handle) == _NOT_READY)

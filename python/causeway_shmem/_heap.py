@@ -152,7 +152,8 @@ def invalidate_arrays() -> bool:
     for block in _blocks.values():
         block.is_freed = True
         _let_go.append(block)
-    _find_idle(None)
+    if _job.is_initialized():
+        _find_idle(None)
     return any(block.views for block in _blocks.values())
 
 

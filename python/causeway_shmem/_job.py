@@ -18,6 +18,7 @@ class Job:
 
 running: Job | None = None
 is_forked = False
+survives = False  # the running job, or the last, has SHMEM_ON_FAILURE=return
 
 
 def current() -> Job:

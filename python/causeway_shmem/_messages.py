@@ -13,7 +13,7 @@ import os
 import time
 from ctypes import c_bool, c_double, c_int, c_int64, c_uint64, c_void_p
 
-from . import _library
+from . import _failure, _library
 
 # As in native/messages.h.
 _ANY_SOURCE = -1
@@ -42,6 +42,13 @@ def _native() -> ctypes.CDLL:
     return library
 
 
+def _close_if_failed() -> None:
+    """After the exception, the caller lets go of its buffer."""
+    if failure := _failure.error():
+        close()
+        raise failure
+
+
 class Request:
     """A send, or a receive, from any PE if `pe` is None. It goes on if this object is dropped.
 
@@ -54,6 +61,7 @@ class Request:
         self, is_send: bool, address: int, nbytes: int, pe: int | None, context: int, tag: int
     ) -> None:
         self._handle = c_void_p()
+        _close_if_failed()
         if not _n_pes:
             raise RuntimeError("messages are not open: Causeway is not initialized")
         if pe is not None and not 0 <= pe < _n_pes:
@@ -83,9 +91,11 @@ class Request:
         deadline = time.monotonic() + seconds
         wait = self._native.causeway_messages_wait
         while (state := wait(self._handle, max(0, min(seconds, _SLICE_SECONDS)))) == _PENDING:
+            _close_if_failed()
             seconds = deadline - time.monotonic()
             if seconds <= 0:
                 return False
+        _close_if_failed()
         if state == _WRONG_SIZE:
             sent = self._native.causeway_messages_sent_bytes(self._handle)
             raise RuntimeError(
@@ -106,6 +116,7 @@ def open() -> None:
     """Collective over all PEs, after shmem_init. Takes about 4 MiB of the host heap."""
     global _n_pes
     if not _native().causeway_messages_open():
+        _failure.check()
         raise MemoryError("no room for messages in the host heap, or no context left")
     _n_pes = _library.function("shmem_n_pes", c_int)()
 

@@ -3,7 +3,7 @@
 from ctypes import c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, Literal
 
-from causeway_shmem import _heap, _job, _streams, _teams
+from causeway_shmem import _failure, _heap, _job, _streams, _teams
 from causeway_shmem._buffers import Array, Buffer, check_sizes, describe
 from causeway_shmem._library import function
 from causeway_shmem._streams import Stream
@@ -55,9 +55,8 @@ def get(dest: Array, source: Array, pe: int, *, stream: Stream = None) -> None:
     """Copies that PE's symmetric source to dest."""
     into, given = _checked_copy(dest, source, pe, False)
     handle = _streams.choose(stream, into.on_gpu, given.on_gpu or into.on_gpu, dest)
-    _streams.call(
-        "shmem_getmem", (*_COPY, c_int), handle, into.address, given.address, into.nbytes, int(pe)
-    )
+    arguments = into.address, given.address, into.nbytes, int(pe)
+    _streams.call("shmem_getmem", (*_COPY, c_int), handle, *arguments, receives=True)
 
 
 def put_signal(
@@ -101,13 +100,17 @@ def wait_until(word: Array, comparison: Comparison, value: int, *, stream: Strea
     """Holds up the host or, for a word on the GPU, the stream, until this PE's word compares so."""
     found, types, arguments = _condition(word, comparison, value)
     handle = _streams.choose(stream, found.on_gpu, found.on_gpu, word)
-    _streams.call(f"shmem_{found.dtype.typename}_wait_until", types, handle, *arguments)
+    _streams.call(
+        f"shmem_{found.dtype.typename}_wait_until", types, handle, *arguments, receives=True
+    )
 
 
 def test(word: Array, comparison: Comparison, value: int) -> bool:
     """Whether this PE's word compares so now. It waits for no stream."""
     found, types, arguments = _condition(word, comparison, value)
-    return bool(function(f"shmem_{found.dtype.typename}_test", c_int, *types)(*arguments))
+    holds = function(f"shmem_{found.dtype.typename}_test", c_int, *types)(*arguments)
+    _failure.check()
+    return bool(holds)
 
 
 def fence(stream: Stream = None) -> None:
@@ -129,7 +132,7 @@ def barrier(stream: Stream = None) -> None:
     """
     handle = _streams.choose_for_ordering(stream)
     if handle is not None:
-        _streams.call("shmem_barrier_all", (), handle)
+        _streams.call("shmem_barrier_all", (), handle, receives=True)
         return
     with _teams.world()._queue:
         _streams.call("shmem_barrier_all", (), None)

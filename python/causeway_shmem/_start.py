@@ -1,6 +1,7 @@
 """Starting and ending the job."""
 
 import atexit
+import contextlib
 import ctypes
 import gc
 import multiprocessing
@@ -15,7 +16,17 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from causeway_shmem import _cuda, _heap, _job, _messages, _modules, _store, _teams, _watchdog
+from causeway_shmem import (
+    _cuda,
+    _failure,
+    _heap,
+    _job,
+    _messages,
+    _modules,
+    _store,
+    _teams,
+    _watchdog,
+)
 from causeway_shmem._library import function
 
 _ID_BYTES = 128
@@ -47,9 +58,23 @@ def _start_library(unique_id: bytes | None, pe: int, n_pes: int) -> None:
     function("shmemx_init_attr", c_int, c_uint, c_void_p)(_WITH_UNIQUE_ID, attributes)
 
 
+def _has_views() -> bool:
+    if _heap.invalidate_arrays():
+        gc.collect()
+    return _heap.invalidate_arrays()
+
+
+def _end_library() -> None:
+    function("shmem_finalize", None)()
+    _heap.forget_all()
+    _job.running = None
+
+
 def start(unique_id: bytes | None = None, pe: int = 0, n_pes: int = 1) -> None:
     if _job.is_forked:
         _job.current()
+    if _job.running and _failure.status() and not _has_views():
+        _end_library()
     if _job.running:
         raise RuntimeError(
             "the last job is still in memory, since views of its arrays were alive at finalize(); "
@@ -59,6 +84,7 @@ def start(unique_id: bytes | None = None, pe: int = 0, n_pes: int = 1) -> None:
     if multiprocessing.parent_process():
         os._exit = _exit_as_child
     _start_library(unique_id, pe, n_pes)
+    _job.survives = os.environ.get("SHMEM_ON_FAILURE") == "return"
     local_pe = function("shmem_team_my_pe", c_int, c_void_p)(_teams.NODE_HANDLE)
     job = _job.Job(function("shmem_my_pe", c_int)(), function("shmem_n_pes", c_int)(), local_pe)
     _job.running = job
@@ -136,27 +162,25 @@ def finalize() -> None:
     """Collective. Ends the job, its teams and its arrays. The end of the program does so too.
 
     If some PE still has a view of an array, the memory stays until the processes end, and they
-    cannot start another job.
+    cannot start another job. If the job has failed, only this PE's views count.
     """
     if not _job.is_initialized():
         return
     job = _job.current()
     _finish_calls()
-    if _heap.invalidate_arrays():
-        gc.collect()
-    has_views = np.array([_heap.invalidate_arrays()])
-    _teams.world().all_reduce(has_views, has_views, "or")
+    has_views = _has_views()
+    with contextlib.suppress(_failure.JobFailedError):
+        _teams.world().all_reduce(any_has := np.array([False]), np.array([has_views]), "or")
+        has_views = bool(any_has[0])
     _watchdog.checks.clear()
     _messages.close()
     _teams.forget_all()
     job.is_finalized = True
     _modules.at_finalize()
-    if has_views[0]:
+    if has_views:
         function("shmem_barrier_all", None)()
-        return
-    function("shmem_finalize", None)()
-    _heap.forget_all()
-    _job.running = None
+    else:
+        _end_library()
 
 
 @atexit.register

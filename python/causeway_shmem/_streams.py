@@ -2,9 +2,10 @@
 
 import enum
 import sys
+import threading
 from typing import Any
 
-from causeway_shmem import _cuda, _job
+from causeway_shmem import _cuda, _failure, _job
 from causeway_shmem._library import either_origin
 
 
@@ -20,6 +21,10 @@ CURRENT = Origin.CURRENT
 
 Stream = Any
 """None, HOST, CURRENT, a stream of PyTorch's or CuPy's, or a cudaStream_t as a number."""
+
+
+background_threads: set[int] = set()
+"""They are starting an asynchronous call, which whoever waits for it checks."""
 
 
 def current(array: Any = None) -> int:
@@ -75,9 +80,32 @@ def choose_for_ordering(stream: Stream) -> int | None:
     return choose(stream, stream is None and is_capturing(), _job.current().gpu is not None)
 
 
-def call(name: str, types: tuple[type, ...], stream: int | None, *arguments: Any) -> None:
+def _is_current(stream: int) -> bool:
+    cupy = sys.modules.get("cupy")
+    return stream == current() or bool(cupy and stream == cupy.cuda.get_current_stream().ptr)
+
+
+def vouch_for(stream: int | None) -> None:
+    """After a call that receives something, where a job can fail and go on: raises unless that is
+    good. The program's next operations on the current stream would take it as it is."""
+    if (
+        stream is not None
+        and threading.get_ident() not in background_threads
+        and _is_current(stream)
+    ):
+        if _cuda.is_capturing(stream):
+            return
+        _cuda.synchronize_stream(stream)
+    _failure.check()
+
+
+def call(
+    name: str, types: tuple[type, ...], stream: int | None, *arguments: Any, receives: bool = False
+) -> None:
     """The host's function of that name, or its form for a stream."""
     if stream is None:
         either_origin(name, False, *types)(*arguments)
     else:
         either_origin(name, True, *types)(*arguments, stream)
+    if _job.survives:
+        vouch_for(stream if receives else None)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from causeway_shmem import _job, _sendrecv, _streams
+from causeway_shmem import _failure, _job, _sendrecv, _streams
 from causeway_shmem._buffers import Array, Buffer, check_sizes, describe
 from causeway_shmem._host_queue import HostQueue
 from causeway_shmem._library import either_origin, function
@@ -68,7 +68,9 @@ class Team:
         create = function("shmemx_team_create", c_int, c_void_p, c_int, c_void_p, c_long, c_void_p)
         handle = c_void_p()
         mask = _SMALL_AREA if small_area else 0
-        if create((c_int * len(listed))(*listed), len(listed), None, mask, byref(handle)):
+        refused = create((c_int * len(listed))(*listed), len(listed), None, mask, byref(handle))
+        _failure.check()
+        if refused:
             raise RuntimeError("a member is in too many teams; destroy some")
         return Team(handle.value or 0, tuple(listed))
 
@@ -290,9 +292,11 @@ class Team:
             raise RuntimeError("the team was destroyed, or is of a job that has ended")
         if stream is not None:
             call(self.handle, *arguments, stream)
-            return
-        with self._queue:
-            call(self.handle, *arguments)
+        else:
+            with self._queue:
+                call(self.handle, *arguments)
+        if _job.survives:
+            _streams.vouch_for(stream)
 
     def _forget(self) -> None:
         del _live[self.handle]

@@ -12,10 +12,10 @@ from collections.abc import Callable
 from types import FrameType
 from typing import NoReturn
 
-from causeway_shmem import _job
+from causeway_shmem import _failure, _job
 
 Check = Callable[[float], str | None]
-"""Takes the time, and returns why the process must end."""
+"""Takes the time, and returns why the job must fail."""
 
 _TICK_MS = 250
 # Elsewhere the main thread may be computing, and the program may want to catch the exception.
@@ -31,6 +31,13 @@ def _end(status: int, message: str) -> NoReturn:
         sys.stdout.flush()
     os.write(2, message.encode())
     os._exit(status)
+
+
+def _fail_job(message: str) -> None:
+    if not _job.survives:
+        _end(1, message)
+    os.write(2, message.encode())
+    _failure.revoke()
 
 
 def _raise_interrupt(number: int, frame: FrameType | None) -> None:
@@ -70,8 +77,8 @@ def _watch(signals: int) -> None:
         if interrupted_at is not None:
             _end_if_stuck(now - interrupted_at)
         for check in list(checks):
-            if reason := check(now):
-                _end(1, f"shmem: {reason}\n")
+            if (reason := check(now)) and not _failure.status():
+                _fail_job(f"shmem: {reason}\n")
 
 
 def _hear_interrupts(descriptor: int) -> None:

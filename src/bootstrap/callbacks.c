@@ -2,6 +2,7 @@
 #include "bootstrap/bootstrap.h"
 
 #include "common/deadline.h"
+#include "common/revocation.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -97,8 +98,9 @@ static void stay(uint64_t ns)
 static shmemi_status last_barrier(bool exiting)
 {
     timer_t watch;
-    if (exiting) {
-        stay(LINGER_NS);
+    /* A failure could not get this PE out of the framework's barrier. */
+    if (exiting || shmemi_survives()) {
+        stay(shmemi_job_status() ? 0 : LINGER_NS);
         return SHMEMI_OK;
     }
     if (start_watch(SHMEMI_AT_SHUTDOWN, &watch) != SHMEMI_OK)

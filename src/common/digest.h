@@ -18,4 +18,22 @@ static inline uint64_t shmemi_digest(uint64_t digest, const void *bytes, size_t 
     return digest;
 }
 
+/* For a record that may be read while it changes, and so is sealed by its digest. */
+
+static inline void shmemi_store_words(void *dest, const void *source, size_t nbytes)
+{
+    for (size_t i = 0; i < nbytes / sizeof(uint64_t); i++) {
+        uint64_t word;
+        memcpy(&word, (const uint64_t *)source + i, sizeof word);
+        shmemi_store_relaxed((uint64_t *)dest + i, word);
+    }
+}
+
+static inline void shmemi_load_words(void *dest, const void *source, size_t nbytes)
+{
+    for (size_t i = 0; i < nbytes / sizeof(uint64_t); i++)
+        memcpy((uint64_t *)dest + i, &(uint64_t){shmemi_load_relaxed((const uint64_t *)source + i)},
+               sizeof(uint64_t));
+}
+
 #endif

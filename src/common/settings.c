@@ -125,6 +125,11 @@ static bool parse_switch(const char *text, uint64_t *value)
     return parse_name(text, (const char *[]){"auto", "on", "off", NULL}, value);
 }
 
+static bool parse_on_failure(const char *text, uint64_t *value)
+{
+    return parse_name(text, (const char *[]){"end", "return", NULL}, value);
+}
+
 static bool parse_algorithm(const char *text, uint64_t *value)
 {
     return parse_name(
@@ -193,6 +198,7 @@ static const value_kind count = {parse_count, "a whole number from 1"};
 static const value_kind seconds = {parse_seconds, "seconds"};
 static const value_kind heap = {parse_heap, "host or device"};
 static const value_kind three_way = {parse_switch, "auto, on or off"};
+static const value_kind on_failure = {parse_on_failure, "end or return"};
 static const value_kind algorithm = {parse_algorithm,
                                      "auto, packets, flat, doubling, rabenseifner or tree"};
 static const value_kind interfaces = {parse_text, "a list"};
@@ -235,9 +241,17 @@ static const setting table[] = {
          "The same for the device heaps alone, as where peer access between sockets is slow.",
      .shared = true},
     {"SHMEM_TIMEOUT", NULL, &seconds, FIELD(timeout_ns), "none",
-     .meaning = "End the job when a wait or collective, on the host or in a kernel, makes no "
+     .meaning = "Fail the job when a wait or collective, on the host or in a kernel, makes no "
                 "progress for this long. Time for which the job is suspended does not count.",
      .example = "60"},
+    {"SHMEM_HANG_REPORT", NULL, &seconds, FIELD(hang_report_ns), "60",
+     .meaning = "When one makes no progress for this long, print who waits for whom, and go on "
+                "waiting. With 0, nothing is printed.",
+     .example = "300", .unset_value = 60 * SHMEMI_SECOND},
+    {"SHMEM_ON_FAILURE", NULL, &on_failure, FIELD(survives), "end",
+     .meaning = "Whether a lost PE, a broken link, a timeout or shmemx_job_revoke ends all "
+                "processes, or has their calls return.",
+     .shared = true},
     {"SHMEM_LINGER", NULL, &seconds, FIELD(linger_ns), "0.0001",
      .meaning = "The longest that a kernel stays on the GPU to serve small host calls. With 0, "
                 "none does. More than 0.1 counts as 0.1.",

@@ -34,7 +34,8 @@ typedef struct {
     uint64_t peer_group, gpu_peer_group;
     uint64_t rdma_threshold;
     uint64_t progress_spin; /* a shmemi_switch */
-    uint64_t timeout_ns, linger_ns;
+    uint64_t timeout_ns, hang_report_ns, linger_ns;
+    uint64_t survives;         /* a failure of the job */
     uint64_t gpu_direct;       /* a shmemi_switch */
     uint64_t reduce_algorithm; /* a shmemi_algorithm */
     uint64_t interfaces;       /* for shmemi_settings_text */

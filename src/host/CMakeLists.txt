@@ -1,7 +1,8 @@
 # From the bottom up: a file uses only those before it. The exported names lie on top of all.
 target_sources(shmem_base PRIVATE
-  job/state.c job/check.c job/profile.c job/query.c
-  node/memory_limit.c node/build_id.c node/locality.c node/peers.c node/placement.c node/modex.c
+  job/state.c job/check.c job/profile.c job/query.c job/long_waits.c
+  node/memory_limit.c node/build_id.c node/locality.c node/peers.c node/placement.c
+  node/process.c node/modex.c
   node/slow_paths.c node/links.c node/nearest_card.c node/network.c node/topology.c
   node/debug.c
   progress/exit.c progress/report.c progress/progress.c progress/wait.c
@@ -15,7 +16,9 @@ target_sources(shmem_base PRIVATE
   coll/reduce_flat.c coll/reduce_chunks.c coll/reduce_gpu.c coll/exchange.c coll/alltoallv.c
   coll/reduce.c coll/active_set.c coll/cut.c coll/stream_call.c coll/stream_exchange.c
   coll/stream_reduce.c
-  api/describe.c api/user_kernels.c api/global_exit.c api/init.c api/embedding.c)
+  watch/board.c watch/wording.c watch/diagnosis.c watch/own_status.c watch/survey.c watch/failure.c
+  watch/hangs.c watch/watch.c
+  api/describe.c api/failure.c api/user_kernels.c api/global_exit.c api/init.c api/embedding.c)
 # A product fused with a sum would round differently from a kernel's.
 set_source_files_properties(coll/reducers.c TARGET_DIRECTORY shmem_base
                             PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -174,9 +174,9 @@ static int run_on_host(const char *call, const shmemx_plan_t *plan, shmemi_plan_
     check_host_counts(call, "send_counts", args.send_counts);
     check_host_counts(call, "recv_counts", args.recv_counts);
     size_t *rows = share_rows(call, plan->binding.team, &args);
-    shmemi_status status = run_with_rows(call, plan, &args, rows);
+    shmemi_status status = !shmemi_job_status() && run_with_rows(call, plan, &args, rows);
     free(rows);
-    return shmemi_result_of(call, status);
+    return status ? shmemi_result_of(call, status) : shmemi_collective_ends(call);
 }
 
 /* A stream. The phases are plan.cu's. */

@@ -1,7 +1,10 @@
 /* Transfers to PEs whose memory is not mapped here.
  *
  * A channel is one context's share of the network. No call blocks, and any thread may make one:
- * work advances when someone polls. An error that no caller could act on ends the job.
+ * work advances when someone polls. An error that no caller could act on fails the job.
+ *
+ * Once a job has failed and its PEs survive, nothing moves, and new transfers are dropped. Earlier
+ * ones count as complete when the transport has been cut.
  */
 #ifndef SHMEMI_TRANSPORT_H
 #define SHMEMI_TRANSPORT_H
@@ -44,6 +47,9 @@ typedef struct {
     size_t rdma_threshold;
     bool within_node; /* shared memory reaches every PE, so no network port is needed */
     bool forces_rma;  /* use UCP's puts and gets even where it only emulates them */
+    bool survives;    /* a peer's death must not harm this process */
+    /* Called by whichever thread polls the server, so it must not wait. */
+    void (*take_note)(const void *note, size_t nbytes);
 } shmemi_transport_config;
 
 #define SHMEMI_HCA_FOLDER "/sys/class/infiniband"
@@ -64,6 +70,14 @@ shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmem
 void shmemi_transport_use_key(shmemi_job_key key);
 /* Only when no PE sends any more. */
 void shmemi_transport_close(void);
+/* After a failure. From its return on, the network touches no memory of this PE's. */
+void shmemi_transport_cut(void);
+
+/* Notes are a few KiB at most, go beside all transfers and also after a failure, and may be lost.
+ * Only one thread makes these two calls, and only the second moves them on. */
+void shmemi_transport_send_note(int pe, const void *note, size_t nbytes);
+void shmemi_transport_push_notes(void);
+
 const void *shmemi_transport_address(size_t *nbytes);
 shmemi_status shmemi_transport_check_gpu_support(void);
 const shmemi_network *shmemi_transport_network(void);
@@ -148,7 +162,7 @@ bool shmemi_channel_send_batches(shmemi_channel *channel);
 
 /* When the slowest endpoint that has work last moved, by shmemi_awake_ns(), or without one when any
  * did. If *pe is not -1 only that PE's endpoint counts, and otherwise it is set to the slowest's.
- */
+ * Returns 0 if another thread is using the channel. */
 uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe);
 
 /* Before the PEs unregister the memory between those offsets. No transfer may be using it. */

@@ -146,9 +146,9 @@ refuses(bad-signal-op "shmemx_signal_op: 1 is not a signal operation")
 refuses(misaligned-float "shmemx_double_atomic_add: .*is not aligned to its 8 bytes")
 refuses(endless-wait "shmem_long_wait_until: no progress for 1 s .* holds 0 and should be == 1$"
         ENV SHMEM_TIMEOUT=1)
-shmem_add_run(misuse.endless-wait.every-pe SAYS "^3$" ENV SHMEM_TIMEOUT=0.5 SHMEM_DEBUG=1
-              COMMAND sh -c "oshrun -n 3 \"$0\" endless-wait 2>&1 | grep -c 'no progress for'"
-                      $<TARGET_FILE:host_misuse>)
+shmem_add_run(misuse.endless-wait.report PES 3 STATUS fails ENV SHMEM_TIMEOUT=1
+              SAYS "^shmem: PEs 0-2 have waited 1 s in shmem_long_wait_until for a change"
+              COMMAND host_misuse endless-wait)
 foreach(ending return global-exit)
   shmem_add_run(misuse.beside-${ending} STATUS fails SAYS "shmem_long_g: PE -1" ENV SHMEM_DEBUG=1
                 COMMAND host_misuse beside-${ending})

@@ -32,3 +32,7 @@ python_test(end.timeout ${late})
 python_test(gpu.end.timeout ${late} GPU)
 python_test(gpu.end.uneven SCRIPT endings.py ARGS uneven_end GPU PES 2 STATUS fails
             SAYS "PE 0: all_reduce of process group .* timeout of 4 s")
+
+set(survives ENV SHMEM_ON_FAILURE=return)
+python_test(failures SCRIPT failures.py RANKS 2 ${survives} SAYS "all_reduce .* timeout of 1 s")
+python_test(gpu.failures SCRIPT failures.py GPU RANKS 2 ${survives})

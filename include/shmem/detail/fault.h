@@ -1,4 +1,4 @@
-/* What a kernel tells the host when it must end the job. */
+/* What a kernel tells the host when it must end the job, and when it has waited long. */
 #ifndef SHMEMI_FAULT_KINDS_H
 #define SHMEMI_FAULT_KINDS_H
 
@@ -24,11 +24,6 @@ typedef enum {
     SHMEMI_FAULT_OVERLAP,         /* the dest */
     SHMEMI_FAULT_ELEMENT_SIZE,    /* two PEs' sizes */
     SHMEMI_FAULT_RANK,            /* the rank, the number of threads */
-    SHMEMI_FAULT_BARRIER_TIMEOUT, /* the PE waited for */
-    SHMEMI_FAULT_RING_TIMEOUT,    /* none */
-    SHMEMI_FAULT_GRID_TIMEOUT,    /* none */
-    SHMEMI_FAULT_PACKET_TIMEOUT,  /* the address, the flag wanted, the flag seen */
-    SHMEMI_FAULT_VALUE_TIMEOUT,   /* the address, the value wanted, the value seen */
     SHMEMI_FAULT_GLOBAL_EXIT,     /* the status; this is no misuse */
     SHMEMI_FAULT_BULK_BUFFER,     /* the address, the size, the least size */
     SHMEMI_FAULT_BUSY_TEAM,       /* none */
@@ -36,10 +31,23 @@ typedef enum {
     SHMEMI_FAULT_SMALL_AREA       /* the team's size */
 } shmemi_fault_kind;
 
-/* `kind` is stored last. */
+/* Beside those of kernels, what their values are. */
+typedef enum {
+    SHMEMI_AWAITING_ARRIVAL = 1, /* the PE */
+    SHMEMI_AWAITING_NETWORK,
+    SHMEMI_AWAITING_KERNELS, /* none */
+    SHMEMI_AWAITING_COPY,
+    SHMEMI_AWAITING_VALUE,  /* the address, the value wanted, the value seen */
+    SHMEMI_AWAITING_PACKET, /* the address, the flag wanted, the flag seen */
+    SHMEMI_AWAITING_GRID,   /* none */
+    SHMEMI_AWAITING_THREAD,
+    SHMEMI_AWAITING_LOCK
+} shmemi_awaited;
+
+/* `kind` is one of either list, and is stored last. */
 typedef struct {
     uint64_t kind, values[3];
-    int32_t cmp; /* of a value's timeout; negative if the type is signed */
+    int32_t cmp; /* of an awaited value; negative if the type is signed */
     uint32_t block, thread;
     char call[64];
 } shmemi_fault;

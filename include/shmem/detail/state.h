@@ -12,8 +12,8 @@
 
 /* Raised whenever a layout or a protocol that inline device code depends on changes. A
  * module is known only by the name of its state, so that has the number too. */
-#define SHMEMI_DEVICE_ABI 9
-#define SHMEMI_STATE_SYMBOL shmemi_state_abi_9
+#define SHMEMI_DEVICE_ABI 10
+#define SHMEMI_STATE_SYMBOL shmemi_state_abi_10
 
 #define SHMEMI_DEVICE_CONTROL_STRIDE ((ptrdiff_t)2 << 20)
 /* Device heaps lie a multiple of this apart, so only an address's upper half is translated. */
@@ -33,9 +33,10 @@ typedef struct {
     SHMEMI_ALIGNED(128) shmemi_amo_replies replies;
     uint64_t helpers_ended[2]; /* the number of the last, for each of the AMO queue's contexts */
     SHMEMI_ALIGNED(128) shmemi_fault fault;
-    uint64_t network_moving; /* lately, so a long wait for the ring is no hang */
-    uint64_t awake_ticks;    /* the clock of timeouts, which is never 0 */
-    uint64_t still_waiting;  /* a kernel sets it about once a second */
+    /* The thread that has waited longest shows here several times a second. */
+    shmemi_fault long_wait;
+    uint64_t long_wait_ticks; /* when it last did, above when it began */
+    uint64_t is_abandoned;    /* the job has failed, and waits are to give up */
     uint64_t segment_sizes[SHMEMI_USER_SEGMENTS];
     uint64_t trial_word; /* with which binding tries the mappings */
 } shmemi_mailbox;
@@ -61,6 +62,8 @@ typedef struct {
 typedef struct {
     shmemi_ring_producers producers;
     uint64_t faulted;
+    uint64_t long_wait_ticks, abandoned; /* as in the mailbox, for all the other threads */
+    uint64_t check_ins_since_failure;
     SHMEMI_ALIGNED(128) uint64_t round_epoch;
     uint32_t round_caller;
     uint64_t flat_epochs[SHMEMI_MAX_FLAT_PES];
@@ -111,7 +114,8 @@ typedef struct {
     shmemi_mailbox *mailbox;
     /* NULL unless counting. The run is then empty, so only the slower paths need to count. */
     shmemi_peer_counters *counters;
-    uint32_t timeout_ticks; /* 0 for none */
+    /* Pinned, and the same word for all PEs that map each other. NULL if a failure ends the job. */
+    const uint64_t *job_status;
     shmemi_team_desc world;
     const bool *atomics_by_peer; /* whether they work on each */
 } shmemi_device_state;

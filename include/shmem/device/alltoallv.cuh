@@ -97,6 +97,17 @@ SHMEMI_RARE void place_blocks(const char *call, const shmemi_team_desc *desc,
         fault(call, SHMEMI_FAULT_CAPACITY, total, args.capacity);
 }
 
+// In a job that has failed, they may be those of another call.
+SHMEMI_RARE void refuse_blocks(const shmemi_team_desc *desc, const shmemi_alltoallv_args &args)
+{
+    SHMEMI_USE_ABI(refuse_blocks);
+#pragma unroll 1
+    for (int sender = 0; sender < args.senders; sender++)
+        desc->blocks[sender].fitting = 0;
+    if (args.status)
+        *args.status = -1;
+}
+
 // Afterwards the work area has the blocks of these senders, with their places.
 template <class Scope>
 SHMEMI_RARE void announce_blocks(const char *call, const shmemi_team_desc *desc,
@@ -112,7 +123,9 @@ SHMEMI_RARE void announce_blocks(const char *call, const shmemi_team_desc *desc,
     if (!desc->flat)
         quiet_together<Scope>(call);
     sync_team<Scope>(call, desc, digest);
-    if (Scope::rank() == 0) {
+    if (Scope::rank() == 0 && current_job_status()) {
+        refuse_blocks(desc, args);
+    } else if (Scope::rank() == 0) {
         place_blocks(call, desc, args);
         if (shmemi_is_receiver(&args, shmemi_rank_in(desc)))
             check_sent_apart(call, desc, args, sent_bytes);

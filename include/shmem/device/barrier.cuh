@@ -19,8 +19,8 @@ SHMEMI_RARE void spin_for_arrival(const char *call, const uint64_t *flag, uint64
     SHMEMI_USE_ABI(spin_for_arrival);
     keep_in_memory(call, epoch, pe);
     for (Spin spin; shmemi_load_acquire(flag) < epoch;)
-        if (is_overdue(spin))
-            fault(call, SHMEMI_FAULT_BARRIER_TIMEOUT, pe);
+        if (is_due(spin) && gives_up(call, SHMEMI_AWAITING_ARRIVAL, pe))
+            return;
 }
 
 SHMEMI_FAST void await_arrival(const char *call, const uint64_t *flag, uint64_t epoch, int pe)
@@ -96,7 +96,7 @@ SHMEMI_RARE void flat_barrier(const char *call, bool complete, unsigned rank, un
         return;
     uint64_t epoch = shmemi_load_relaxed(&own->flat_epochs[rank]) + 1;
     // Another caller is still in the barrier before.
-    if (shmemi_load_relaxed(&own->flat_arrivals[rank]) + 1 < epoch)
+    if (shmemi_load_relaxed(&own->flat_arrivals[rank]) + 1 < epoch && !current_job_status())
         fault(call, SHMEMI_FAULT_BUSY_TEAM);
     uint64_t tickets = complete ? shmemi_load_relaxed(&own->producers.posted) : 0;
     // With the flag stores below, a release: pairs with await_arrival() on each peer.

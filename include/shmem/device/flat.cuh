@@ -37,7 +37,7 @@ struct Meeting {
     }
 };
 
-// False if it is fed up. Then the caller looks again.
+// False if it is fed up, or gives up. Otherwise the caller looks again.
 SHMEMI_RARE bool spin_for_meeting(const shmemi_team_desc *desc, Meeting meeting, unsigned patience)
 {
     SHMEMI_USE_ABI(spin_for_meeting);
@@ -54,10 +54,11 @@ SHMEMI_RARE bool spin_for_meeting(const shmemi_team_desc *desc, Meeting meeting,
             is_gone || (meeting.is_first() && tag != meeting.tag && (tag ^ meeting.tag) % 16 == 0);
         if (is_fed_up(desc, patience, spin, since))
             return false;
-        if (differs || is_overdue(spin))
-            fault(SHMEMI_ON_STREAM,
-                  differs ? SHMEMI_FAULT_DISAGREEMENT : SHMEMI_FAULT_BARRIER_TIMEOUT,
-                  shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, threadIdx.x));
+        if (differs && !current_job_status())
+            fault(SHMEMI_ON_STREAM, SHMEMI_FAULT_DISAGREEMENT, pe_of(desc, threadIdx.x));
+        if (is_due(spin) &&
+            gives_up(SHMEMI_ON_STREAM, SHMEMI_AWAITING_ARRIVAL, pe_of(desc, threadIdx.x)))
+            return false;
     }
 }
 
@@ -367,7 +368,8 @@ static __global__ void SHMEMI_GRID_BOUNDS grid_kernel(const __grid_constant__ sh
         return;
     shmemi_offer theirs = call.offer;
     if (!ours.claims && (int)threadIdx.x < team_in(call).members.size)
-        theirs = call.desc.lane_flags[threadIdx.x].seen;
+        theirs = has_given_up() ? shmemi_offer{SHMEMI_STAGED, SHMEMI_STAGED}
+                                : call.desc.lane_flags[threadIdx.x].seen;
     Way way = learn_offers(call, theirs, moves);
     if (way == in_rounds)
         return;

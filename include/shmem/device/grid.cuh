@@ -12,8 +12,8 @@ SHMEMI_RARE void spin_for_grid(const char *call, const uint64_t *arrivals, uint3
     SHMEMI_USE_ABI(spin_for_grid);
     keep_in_memory(call, round);
     for (Spin spin; shmemi_load_acquire(arrivals) >> 32 == round;)
-        if (is_overdue(spin))
-            fault(call, SHMEMI_FAULT_GRID_TIMEOUT);
+        if (is_due(spin) && gives_up(call, SHMEMI_AWAITING_GRID))
+            return;
 }
 
 // A round adds exactly 2^32 to the word, whatever the grid's size, so its upper half counts rounds.

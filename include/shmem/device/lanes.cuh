@@ -39,8 +39,8 @@ SHMEMI_RARE bool leave_lanes(const shmemi_team_desc *desc, uint64_t *exits, int 
     for (Spin spin;
          is_heir && (shmemi_load_acquire(exits) + share_among(blocks)) % SHMEMI_PER_KERNEL != 0;) {
         is_heir = callers_in(&desc->head->has_heir) == claim;
-        if (is_overdue(spin))
-            fault(SHMEMI_ON_STREAM, SHMEMI_FAULT_GRID_TIMEOUT);
+        if (is_due(spin) && gives_up(SHMEMI_ON_STREAM, SHMEMI_AWAITING_GRID))
+            return false;
     }
     if (!is_heir) {
         add_release(exits, share_among(blocks));
@@ -87,6 +87,8 @@ SHMEMI_FAST void run_lanes(const shmemi_team_desc *desc, uint64_t *exits, int la
         }
         if (__builtin_expect(run(lane, progress, is_heir || lanes == 1 ? 0 : patience), true))
             continue;
+        if (block_has_given_up())
+            return;
         if (is_heir) {
             desc->left_lanes[lane] = (uint64_t)progress + 1;
         } else if (!__syncthreads_or(threadIdx.x == 0 &&

@@ -53,9 +53,9 @@ SHMEMI_RARE uint64_t spin_for_packet(const char *call, const shmemi_packet *plac
         LoadedPacket packet(place);
         if (packet.has(flag))
             return packet.data();
-        if (is_overdue(spin))
-            fault(call, SHMEMI_FAULT_PACKET_TIMEOUT, (uintptr_t)place, flag,
-                  packet.low_flag != flag ? packet.low_flag : packet.high_flag);
+        if (is_due(spin) && gives_up(call, SHMEMI_AWAITING_PACKET, (uintptr_t)place, flag,
+                                     packet.low_flag != flag ? packet.low_flag : packet.high_flag))
+            return 0;
     }
 }
 

@@ -15,8 +15,10 @@ SHMEMI_RARE void await_counter(const char *call, const uint64_t *counter, shmemi
     keep_in_memory(call, counter, cache, wanted);
     Spin spin;
     while (unsigned ahead = shmemi_ring_shortfall(counter, cache, wanted)) {
-        if (is_overdue(spin) && !shmemi_load_relaxed(&state().mailbox->network_moving))
-            fault(call, SHMEMI_FAULT_RING_TIMEOUT);
+        // A host that lives ends all requests.
+        if (is_due(spin) && gives_up(call, SHMEMI_AWAITING_KERNELS) &&
+            shmemi_load_relaxed(&state().control->abandoned) == orphaned)
+            end_thread();
         __nanosleep(ahead < 16384 ? ahead * 16 : 16384 * 16);
     }
 }

@@ -20,6 +20,15 @@ template <class Scope> SHMEMI_FAST int n_pes(const char *call)
     return state().n_pes;
 }
 
+// The fence puts it after all that this thread has received, also by packets.
+template <class Scope> SHMEMI_FAST int job_status(const char *call)
+{
+    require_binding(call);
+    if (state().job_status)
+        fence_acquire();
+    return current_job_status();
+}
+
 // Null for SHMEM_TEAM_INVALID. The host fills in the table while kernels may be running.
 SHMEMI_FAST const shmemi_team_desc *desc_of(const char *call, shmem_team_t handle)
 {

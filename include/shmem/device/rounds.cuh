@@ -284,11 +284,10 @@ SHMEMI_RARE bool spin_for_round(const char *call, const shmemi_team_desc *desc,
                     : packet.low_flag != flag && (packet.low_flag ^ flag) % (1 << round_bits) == 0;
         if (spin.turns % 256 == 255)
             require_one(call, callers_in(&desc->head->caller));
-        if (odd_looks >= most_odd_looks || is_overdue(spin))
-            fault(call,
-                  odd_looks < most_odd_looks ? SHMEMI_FAULT_BARRIER_TIMEOUT
-                                             : SHMEMI_FAULT_DISAGREEMENT,
-                  shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, sender));
+        if (odd_looks >= most_odd_looks && !current_job_status())
+            fault(call, SHMEMI_FAULT_DISAGREEMENT, pe_of(desc, sender));
+        if (is_due(spin) && gives_up(call, SHMEMI_AWAITING_ARRIVAL, pe_of(desc, sender)))
+            return false;
     }
 }
 

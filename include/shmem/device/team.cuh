@@ -175,6 +175,11 @@ SHMEMI_FAST bool agrees(uint64_t seen, uint64_t value)
     return (seen == value) | (seen > (value | ((1u << SHMEMI_DIGEST_BITS) - 1)));
 }
 
+SHMEMI_FAST int pe_of(const shmemi_team_desc *desc, int rank)
+{
+    return shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, rank);
+}
+
 // Whether a mapped sender has gone on to a sync that we have not begun. Its packets or its offer
 // would have come before.
 SHMEMI_FAST bool is_in_next_sync(const shmemi_team_desc *desc, int sender)
@@ -192,10 +197,10 @@ SHMEMI_RARE void spin_for_agreement(const char *call, const uint64_t *flag, uint
     keep_in_memory(call, value, pe);
     uint64_t seen;
     for (Spin spin; !agrees(seen = shmemi_load_acquire(flag), value);) {
-        if ((seen ^ value) >> SHMEMI_DIGEST_BITS == 0)
+        if ((seen ^ value) >> SHMEMI_DIGEST_BITS == 0 && !current_job_status())
             fault(call, SHMEMI_FAULT_DISAGREEMENT, pe);
-        if (is_overdue(spin))
-            fault(call, SHMEMI_FAULT_BARRIER_TIMEOUT, pe);
+        if (is_due(spin) && gives_up(call, SHMEMI_AWAITING_ARRIVAL, pe))
+            return;
     }
 }
 

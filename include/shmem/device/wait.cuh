@@ -133,10 +133,10 @@ SHMEMI_RARE bool go_on(OnStack<Condition> condition_at, size_t index)
     keep_in_memory(index);
     if (!condition.blocking)
         serve_amo_queue();
-    else if (is_overdue(condition.spin))
-        fault(condition.call, SHMEMI_FAULT_VALUE_TIMEOUT,
-              (uintptr_t)condition.ivars + index * condition.width, condition.wanted,
-              condition.seen, condition.is_signed ? -condition.cmp : condition.cmp);
+    else if (is_due(condition.spin))
+        return !gives_up(condition.call, SHMEMI_AWAITING_VALUE,
+                         (uintptr_t)condition.ivars + index * condition.width, condition.wanted,
+                         condition.seen, condition.is_signed ? -condition.cmp : condition.cmp);
     return condition.blocking;
 }
 

@@ -20,7 +20,7 @@ import torch.distributed as dist
 from torch import Tensor
 from torch._C._distributed_c10d import Store
 
-from causeway_shmem import _job, _store, _streams
+from causeway_shmem import _failure, _job, _store, _streams
 from causeway_shmem._autoload import NAME
 from causeway_shmem._teams import Team
 from causeway_shmem.torch import _membership, _tensors
@@ -96,7 +96,7 @@ class ProcessGroup(dist.ProcessGroup, metaclass=_LikeItsBase):
             work = start(name, functools.partial(call, self.team, *arguments), results, sources)
             if self._coalesced is not None:
                 self._coalesced.append(work)
-        elif first.is_cuda:
+        elif first.is_cuda and not _job.survives:
             call(self.team, *arguments)
             self._timeout.follow(name, torch._C._cuda_getCurrentRawStream(first.get_device()))
         else:
@@ -209,9 +209,15 @@ class ProcessGroup(dist.ProcessGroup, metaclass=_LikeItsBase):
             with self.team._queue:
                 for way in self._ways:
                     way.timeout.await_streams()
-        self.abort()
+        self._close()
 
     def abort(self) -> None:
+        """With SHMEM_ON_FAILURE=return it revokes the job, which ends all ranks' calls."""
+        if _job.survives and not self._is_closed and self.team.handle:
+            _failure.revoke()
+        self._close()
+
+    def _close(self) -> None:
         if self._is_closed:  # its name and its teams may be another group's by now
             return
         self._is_closed = True
@@ -269,6 +275,8 @@ def create(options: Any) -> ProcessGroup:
     # devices nor the device_id, but its function that calls us has both.
     given = sys._getframe(2).f_locals
     device, backend = given.get("device_id"), str(given.get("backend"))
+    if by_name:
+        _failure.check()
     gather = _store.gather_through(options.store, options.group_rank, options.group_size)
     context = gather(secrets.randbits(63))[0]
     wants_gpu = backend != f"cpu:{NAME}"

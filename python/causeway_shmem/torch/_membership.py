@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import torch
 
-from causeway_shmem import _binding, _job, _start, _teams
+from causeway_shmem import _binding, _failure, _job, _start, _teams
 from causeway_shmem._store import Gather
 from causeway_shmem._teams import Team
 
@@ -59,7 +59,16 @@ def join(
     """Collective over the ranks. Further teams have small work areas, and need GPUs."""
     job = _job.running if _job.is_initialized() else None
     own = socket.gethostname(), wants_gpu and torch.cuda.is_available(), job and job.name
-    hosts, have_gpus, jobs = zip(*gather(own), strict=True)
+    has_failed = bool(job and _failure.status())
+    hosts, have_gpus, jobs, failed, busy = zip(
+        *gather([*own, has_failed, bool(_taken)]), strict=True
+    )
+    if any(failed) and any(busy):
+        raise _failure.JobFailedError("the job has failed; destroy all groups before making one")
+    if any(failed):
+        _failure.revoke()  # this rank may not have heard yet
+        _start.finalize()
+        job, jobs = None, (None,) * len(jobs)
     if len(set(jobs)) > 1:
         raise SeparateJobsError(
             "these ranks are not in one Causeway job, since an earlier group started it with only "

@@ -3,11 +3,13 @@
 PyTorch's streams and events in Python would cost several times the launch.
 """
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
+from causeway_shmem import _streams
 from causeway_shmem._cuda import Event
 
 
@@ -41,9 +43,11 @@ class SideStream:
         """With this as the current stream."""
         device, before = torch._C._cuda_getDevice(), torch._C._cuda_getCurrentStream(self.gpu)
         torch._C._cuda_setStream(*self._identity)
+        _streams.background_threads.add(thread := threading.get_ident())
         try:
             call(*arguments)
         finally:
+            _streams.background_threads.discard(thread)
             torch._C._cuda_setStream(*before)
             if device != self.gpu:
                 torch.cuda.set_device(device)

@@ -1,4 +1,4 @@
-"""A group's timeout. A call that waits in C or on the GPU cannot raise, so the process ends."""
+"""A group's timeout. A call that waits in C or on the GPU cannot raise, so the job fails."""
 
 import math
 import time

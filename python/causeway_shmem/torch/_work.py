@@ -8,6 +8,7 @@ import torch.distributed as dist
 from torch import Tensor
 from torch.futures import Future
 
+from causeway_shmem import _cuda, _failure, _job
 from causeway_shmem._host_queue import HostQueue
 from causeway_shmem.torch._side_stream import SideStream
 from causeway_shmem.torch._timeout import comes_within
@@ -94,7 +95,9 @@ class HostWork(Work):
         return self._error
 
     def get_future(self) -> Future[Any]:
-        return self._future
+        """To PyTorch's C++, an exception that Python has set is a value, which DDP would take for
+        its tensors. One that a callback raises is an error."""
+        return self._future.then(Future.value)
 
 
 class StreamWork(Work):
@@ -112,19 +115,29 @@ class StreamWork(Work):
         self._end = side.mark(side.handle)
 
     def wait(self, timeout: timedelta | None = None) -> bool:
-        """The current stream waits. With a timeout, so does the host."""
+        """The current stream waits. With a timeout, or where the job can fail, so does the host."""
         if timeout:
             await_within(timeout, self.is_completed)
         current = self._side.current()
         self._end.hold_up(current)
         if current == self._caller:
             self._used = ()
+        self._vouch()
         return True
+
+    def _vouch(self) -> None:
+        if _job.survives and not _cuda.is_capturing(self._side.current()):
+            self._end.synchronize()
+            _failure.check()
+
+    def exception(self) -> Any:
+        return _failure.error()
 
     def is_completed(self) -> bool:
         return not self._end.is_pending()
 
     def get_future(self) -> Future[Any]:
+        self._vouch()
         future: Future[Any] = Future(devices=[self._side.stream.device])
         self._side.run(future.set_result, self._tensors)
         return future

@@ -6,6 +6,7 @@
 #include "bootstrap/pmix/name.h"
 #include "common/basics.h"
 #include "common/deadline.h"
+#include "common/revocation.h"
 #include "common/thread.h"
 
 #include <errno.h>
@@ -73,7 +74,8 @@ static void *watch_neighbour(void *argument)
     const unsigned launcher_grace_s = 3;
     watch watched = *(watch *)argument;
     free(argument);
-    if (!await_release(watched.neighbour.token + DEPARTED, 0) || dismissals != watched.dismissals)
+    if (!await_release(watched.neighbour.token + DEPARTED, 0) || dismissals != watched.dismissals ||
+        shmemi_survives())
         return NULL;
     sleep(launcher_grace_s); /* if it has failed or was killed, the launcher knows the status */
     shmemi_die("ending", "PE %d has ended without finalizing", watched.neighbour.pe);
@@ -107,6 +109,8 @@ void shmemi_neighbours_dismiss(void)
 
 void shmemi_neighbours_depart(void)
 {
-    if (!take_together(DEPARTED) && shmemi_time_out("a PE of this node to leave the launcher"))
+    if (shmemi_job_status())
+        shmemi_name_release(&names[DEPARTED]);
+    else if (!take_together(DEPARTED) && shmemi_time_out("a PE of this node to leave the launcher"))
         shmemi_warn("%s", shmemi_failure());
 }

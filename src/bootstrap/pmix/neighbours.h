@@ -24,7 +24,8 @@ shmemi_status shmemi_neighbours_arrive(uint64_t *token);
 shmemi_status shmemi_neighbours_meet(shmemi_node_neighbour *list, int count);
 /* Before the barrier after which they may go. Any thread may call. */
 void shmemi_neighbours_dismiss(void);
-/* Once disconnected. Waits until they are too, since MPI or another program may start next. */
+/* Once disconnected. Unless the job has failed, waits until they are too, since MPI or another
+ * program may start next. */
 void shmemi_neighbours_depart(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "bootstrap/pmix/linger.h"
 #include "bootstrap/pmix/neighbours.h"
 #include "common/deadline.h"
+#include "common/revocation.h"
 
 #include <pmix.h>
 #include <semaphore.h>
@@ -104,7 +105,7 @@ static void fence_done(pmix_status_t result, void *unused)
 
 static bool await_fence(uint64_t deadline)
 {
-    while (!shmemi_has_passed(deadline)) {
+    while (!shmemi_has_passed(deadline) && !shmemi_job_status()) {
         struct timespec period = shmemi_timespec(shmemi_now_ns() + SHMEMI_CLOCK_PERIOD_NS);
         if (sem_clockwait(&fence.done, CLOCK_MONOTONIC, &period) == 0)
             return true;
@@ -213,7 +214,9 @@ static shmemi_status last_fence(uint64_t deadline)
     if (!shmemi_connection_is_open())
         return SHMEMI_OK;
     shmemi_neighbours_dismiss();
-    return run_fence(false, deadline, SHMEMI_AT_SHUTDOWN);
+    if (shmemi_job_status())
+        return SHMEMI_OK;
+    return run_fence(false, deadline, SHMEMI_AT_SHUTDOWN) && !shmemi_revoke(SHMEMX_JOB_LOST_PE);
 }
 
 static shmemi_status last_barrier(bool exiting)

@@ -3,6 +3,7 @@
 #include "bootstrap/uniqueid/gate.h"
 #include "bootstrap/uniqueid/lifeline.h"
 #include "common/basics.h"
+#include "common/revocation.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -49,28 +50,32 @@ static bool gather(char *all, size_t nbytes)
     for (int i = tree.first_child; i < tree.count; i++) {
         const shmemi_neighbour *child = &tree.neighbours[i];
         if (!shmemi_socket_receive(child->data, all + child->pe * nbytes,
-                                   subtree_size(child->pe) * nbytes, 0))
+                                   subtree_size(child->pe) * nbytes, tree.deadline))
             return false;
     }
     return tree.my_pe == 0 || shmemi_socket_send(tree.neighbours[0].data, all + tree.my_pe * nbytes,
-                                                 subtree_size(tree.my_pe) * nbytes, 0);
+                                                 subtree_size(tree.my_pe) * nbytes, tree.deadline);
 }
 
 static bool broadcast(void *data, size_t nbytes)
 {
-    bool whole = tree.my_pe == 0 || shmemi_socket_receive(tree.neighbours[0].data, data, nbytes, 0);
+    bool whole = tree.my_pe == 0 ||
+                 shmemi_socket_receive(tree.neighbours[0].data, data, nbytes, tree.deadline);
     for (int i = tree.count - 1; i >= tree.first_child && whole; i--)
-        whole = shmemi_socket_send(tree.neighbours[i].data, data, nbytes, 0);
+        whole = shmemi_socket_send(tree.neighbours[i].data, data, nbytes, tree.deadline);
     return whole;
 }
 
-/* callbacks.c sees to the timeout. */
+/* Unless the PEs survive, callbacks.c sees to the timeout. */
 static int allgather(void *all, const void *mine, size_t nbytes, void *unused)
 {
     (void)unused;
+    tree.deadline = shmemi_survives() ? shmemi_new_deadline() : 0;
     memcpy((char *)all + tree.my_pe * nbytes, mine, nbytes);
     if (gather(all, nbytes) && broadcast(all, tree.n_pes * nbytes))
         return 0;
+    if (shmemi_revoke(errno == ETIME ? SHMEMX_JOB_TIMED_OUT : SHMEMX_JOB_LOST_PE))
+        return -1;
     const char *cause = strerror(errno);
     shmemi_lifelines_await_notice();
     shmemi_die("the unique id's job", "a connection to another PE has broken: %s", cause);
@@ -80,7 +85,8 @@ static int allgather(void *all, const void *mine, size_t nbytes, void *unused)
 static int barrier(void *unused)
 {
     char *all = shmemi_new(tree.n_pes, 1);
-    allgather(all, "", 1, unused);
+    if (!shmemi_job_status())
+        allgather(all, "", 1, unused);
     free(all);
     shmemi_lifelines_release();
     return 0;
@@ -95,10 +101,13 @@ static void release(void *unused)
     }
 }
 
-/* Unlike a framework, the tree is still there as the process exits. */
+/* Unlike a framework, the tree is still there as the process exits, and a failure ends its barrier.
+ */
 static shmemi_status last_barrier(bool exiting)
 {
     (void)exiting;
+    if (shmemi_survives())
+        return barrier(NULL) ? SHMEMI_FAILED : SHMEMI_OK;
     return tree.on_callbacks->last_barrier(false);
 }
 

@@ -2,11 +2,14 @@
 
 #include "bootstrap/uniqueid/socket.h"
 #include "common/basics.h"
+#include "common/revocation.h"
 #include "common/thread.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* A framework may kill all PEs once one has ended, so in a global exit they first get this long to
@@ -18,7 +21,8 @@ typedef enum {
     FINALIZED,
     EXITED,
     FAILED,
-    LOST
+    LOST,
+    REVOKED /* with the job's status, and a lost PE or -1 */
 } ending;
 
 typedef struct {
@@ -31,7 +35,7 @@ static struct {
     int my_pe, count;
     const shmemi_neighbour *neighbours;
     pthread_t watcher;
-    atomic_bool ends_itself;
+    atomic_bool ends_itself, needs_no_notices;
 } lines;
 
 static pthread_mutex_t telling = PTHREAD_MUTEX_INITIALIZER;
@@ -61,12 +65,28 @@ static _Noreturn void end_with_job(notice news)
     _exit(news.status);
 }
 
+static notice own_notice(void)
+{
+    notice news = {REVOKED, -1, shmemi_job_status()};
+    shmemi_list_lost(&news.pe, 1);
+    return news.status ? news : (notice){FINALIZED, lines.my_pe, 0};
+}
+
+static bool survives(notice news)
+{
+    if (news.how == EXITED || !shmemi_survives())
+        return false;
+    if (news.how == REVOKED || !shmemi_job_status())
+        shmemi_note_lost(news.pe);
+    return shmemi_revoke(news.how == REVOKED ? news.status : SHMEMX_JOB_LOST_PE);
+}
+
 static void hear(const shmemi_neighbour *neighbour)
 {
     notice news;
     if (!shmemi_socket_receive(neighbour->lifeline, &news, sizeof news, 0))
         news = (notice){LOST, neighbour->pe, EXIT_FAILURE};
-    if (news.how == FINALIZED)
+    if (news.how == FINALIZED || survives(news))
         return;
     tell_neighbours(news);
     if (!lines.ends_itself)
@@ -78,17 +98,24 @@ static void *watch(void *unused)
     struct pollfd sockets[SHMEMI_MOST_NEIGHBOURS];
     for (int i = 0; i < lines.count; i++)
         sockets[i] = (struct pollfd){.fd = lines.neighbours[i].lifeline, .events = POLLIN};
-    for (int unheard = lines.count; unheard > 0;) {
-        if (!shmemi_poll_until(sockets, lines.count, 0))
+    for (int unheard = lines.count;
+         unheard > 0 && !shmemi_job_status() && !lines.needs_no_notices;) {
+        if (poll(sockets, lines.count, SHMEMI_CLOCK_PERIOD_NS / SHMEMI_MS) < 0 && errno != EINTR)
             shmemi_die("watching the other PEs", "poll failed: %m");
         for (int i = 0; i < lines.count; i++) {
             if (sockets[i].revents) {
                 hear(&lines.neighbours[i]);
-                sockets[i].fd = -1;
+                sockets[i] = (struct pollfd){.fd = -1};
                 unheard--;
             }
         }
     }
+    if (!shmemi_job_status())
+        return unused;
+    tell_neighbours(own_notice());
+    /* That ends a last barrier which has begun. */
+    for (int i = 0; i < lines.count; i++)
+        shutdown(lines.neighbours[i].data, SHUT_RD);
     return unused;
 }
 
@@ -97,14 +124,15 @@ shmemi_status shmemi_lifelines_watch(int my_pe, const shmemi_neighbour *neighbou
     lines.my_pe = my_pe;
     lines.neighbours = neighbours;
     lines.count = count;
-    lines.ends_itself = told = false;
+    lines.ends_itself = lines.needs_no_notices = told = false;
     lines.owner = getpid();
     return shmemi_start_thread(&lines.watcher, watch, NULL);
 }
 
 void shmemi_lifelines_release(void)
 {
-    tell_neighbours((notice){FINALIZED, lines.my_pe, 0});
+    tell_neighbours(own_notice());
+    lines.needs_no_notices = shmemi_survives();
     pthread_join(lines.watcher, NULL);
     lines.owner = 0;
 }

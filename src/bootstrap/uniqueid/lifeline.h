@@ -12,7 +12,8 @@ typedef struct {
     int pe, data, lifeline;
 } shmemi_neighbour;
 
-/* From here on, this process ends when the job does. The neighbours stay the caller's. */
+/* From here on, this process ends when the job does, or survives its failure. The neighbours stay
+ * the caller's. */
 shmemi_status shmemi_lifelines_watch(int my_pe, const shmemi_neighbour *neighbours, int count);
 /* Collective, after the last barrier: from here on, no PE's end concerns another. */
 void shmemi_lifelines_release(void);

@@ -68,6 +68,9 @@ SHMEMI_RARE bool run_messages(const char *call, const shmemi_team_desc *desc,
         threadIdx.x < count && messages[threadIdx.x].rank >= 0 ? &messages[threadIdx.x] : nullptr;
     const size_t room = shmemi_message_room(desc, shmemi_buffer_bytes(desc), count);
     unsigned since = 0;
+    // A message that was given up has left its progress in the pairs.
+    if (block_has_given_up())
+        return false;
     for (;;) {
         shmemi_message_state now = own ? shmemi_state_of(desc, own, lane) : SHMEMI_FINISHED;
         if (threadIdx.x < count)
@@ -75,11 +78,11 @@ SHMEMI_RARE bool run_messages(const char *call, const shmemi_team_desc *desc,
         if (__syncthreads_and(now == SHMEMI_FINISHED))
             break;
         if (!__syncthreads_or(now == SHMEMI_READY)) {
-            if (now == SHMEMI_WAITING && is_overdue(spin))
-                fault(call, SHMEMI_FAULT_BARRIER_TIMEOUT,
-                      shmemi_member(&desc->levels[SHMEMI_WHOLE_TEAM].members, own->rank));
-            if (gives_way ||
-                __syncthreads_or(now == SHMEMI_WAITING && is_fed_up(desc, patience, spin, since)))
+            bool stops = now == SHMEMI_WAITING &&
+                         ((is_due(spin) &&
+                           gives_up(call, SHMEMI_AWAITING_ARRIVAL, pe_of(desc, own->rank))) ||
+                          is_fed_up(desc, patience, spin, since));
+            if (gives_way || __syncthreads_or(stops))
                 return false;
             continue;
         }
@@ -157,7 +160,8 @@ __global__ void __launch_bounds__(1024, 1)
     for (int i = threadIdx.x; i < args.senders && shmemi_is_receiver(&args, shmemi_rank_in(desc));
          i += blockDim.x)
         has_messages |= (desc->blocks[i].source_at & SHMEMI_AS_MESSAGE) != 0;
-    if (__syncthreads_or(has_messages))
+    if (__syncthreads_or(has_messages) &&
+        !__syncthreads_or(threadIdx.x == 0 && current_job_status()))
         run_lanes(desc, &desc->head->exits, desc->pair_lanes, most_patience,
                   [&](int lane, unsigned &first, unsigned patience) {
                       return run_block_messages(desc, args, lane, first, patience);

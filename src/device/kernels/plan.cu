@@ -45,6 +45,14 @@ __global__ void __launch_bounds__(SHMEMI_PLAN_THREADS)
     lay_out_kernel(const __grid_constant__ shmemi_plan_args args)
 {
     __shared__ shmemi_plan_demand demand;
+    // In a job that has failed, the rows may be those of another run.
+    if (__syncthreads_or(threadIdx.x == 0 && current_job_status())) {
+        for (int i = threadIdx.x; i < args.hop_count; i += blockDim.x)
+            args.moves[i] = {};
+        if (args.status)
+            *args.status = -1;
+        return;
+    }
     if (threadIdx.x == 0) {
         demand = shmemi_plan_demand_of(&args, args.rows);
         if (is_met(args, demand) && shmemi_plan_overlaps(&args, shmemi_plan_sent(&args, args.rows)))

@@ -6,6 +6,7 @@
 #include "host/progress/exit.h"
 #include "host/progress/progress.h"
 #include "host/rma/control_rma.h"
+#include "host/watch/watch.h"
 
 #include <pthread.h>
 #include <shmem/detail/schedule.h>
@@ -29,6 +30,7 @@ void shmemi_global_exit(const char *call, int status)
     shmemi_check_initialized(call);
     tell_others(call, shmemi_exit_begin(status));
     shmemi_exit_leave();
+    shmemi_watch_stop();
     shmemi_progress_stop();
     exit(status);
 }

@@ -2,6 +2,7 @@
 
 #include "common/deadline.h"
 #include "common/descriptors.h"
+#include "common/revocation.h"
 #include "host/api/global_exit.h"
 #include "host/heap/bind.h"
 #include "host/heap/host_heap.h"
@@ -29,6 +30,7 @@
 #include "host/team/matching.h"
 #include "host/team/team.h"
 #include "host/team/warnings.h"
+#include "host/watch/watch.h"
 
 #include <pthread.h>
 #include <shmem/compat/nvshmem/constants.h>
@@ -50,18 +52,19 @@ static enum {
 
 static bool claim_report(void)
 {
-    uint64_t *word = (uint64_t *)shmemi_mapped(
-        SHMEMI_HOST_CONTROL, &shmemi_own_control()->reporting, shmemi_peers.pes[0]);
-    return shmemi_fetch_add_relaxed(word, 1) == 0;
+    return shmemi_fetch_add_relaxed(&shmemi_first_control()->reporting, 1) == 0;
 }
 
+/* Where the PEs survive, one that has to end does so alone. */
 static void configure_log(bool heap_is_mapped)
 {
     const shmemi_job *job = &shmemi_state.job;
-    shmemi_log_configure(
-        (shmemi_log_config){job->n_pes ? job->my_pe : -1, shmemi_state.settings.debug,
-                            heap_is_mapped ? claim_report : NULL,
-                            job->bootstrap ? job->bootstrap->abort : shmemi_launcher_abort, false});
+    shmemi_log_config config = {job->n_pes ? job->my_pe : -1, .debug = shmemi_state.settings.debug};
+    if (!shmemi_survives()) {
+        config.claim_report = heap_is_mapped ? claim_report : NULL;
+        config.abort_job = job->bootstrap ? job->bootstrap->abort : shmemi_launcher_abort;
+    }
+    shmemi_log_configure(config);
 }
 
 static void greet(void)
@@ -137,10 +140,13 @@ static void join_job(const char *call, const shmemi_start_request *request)
                                 ? shmemi_settings_read_with_nvshmem(&shmemi_state.settings)
                                 : shmemi_settings_read(&shmemi_state.settings);
     shmemi_set_timeout(shmemi_state.settings.timeout_ns);
+    if (job->n_pes)
+        shmemi_require(call, shmemi_watch_start(call));
     shmemi_status joined = open_bootstrap(request);
     configure_log(false);
     shmemi_require(call, joined);
     require_of_all(call, settled);
+    shmemi_require(call, shmemi_watch_start(call));
 
     uint64_t *choice = &shmemi_state.settings.default_heap;
     if (*choice == SHMEMI_HEAP_BY_PROGRAM)
@@ -153,6 +159,7 @@ static void start(const char *call, const shmemi_start_request *request)
 {
     const shmemi_job *job = &shmemi_state.job;
     int threads_before = shmemi_thread_count();
+    shmemi_revocation_reset();
     join_job(call, request);
     if (job->my_pe == 0)
         greet();
@@ -166,7 +173,9 @@ static void start(const char *call, const shmemi_start_request *request)
         shmemi_choose_card,
         shmemi_state.settings.rdma_threshold,
         .within_node = job->node_size == job->n_pes && !job->in_containers,
-        .forces_rma = shmemi_state.settings.gpu_direct == SHMEMI_ON};
+        .forces_rma = shmemi_state.settings.gpu_direct == SHMEMI_ON,
+        .survives = shmemi_state.settings.survives,
+        .take_note = shmemi_watch_take_note};
     shmemi_channel *server;
     shmemi_require(call, shmemi_placement_open());
     shmemi_require(call, shmemi_hcas_select(&shmemi_state.settings, SHMEMI_HCA_FOLDER));
@@ -179,15 +188,18 @@ static void start(const char *call, const shmemi_start_request *request)
     shmemi_require(call, shmemi_host_heap_open());
     shmemi_require(call, shmemi_bounce_open());
     shmemi_teams_open();
+    shmemi_watch_open();
     configure_log(true);
     shmemi_state.crowded = shmemi_placement_crowded();
     shmemi_require(call, shmemi_progress_start(shmemi_exit_for_kernel, shmemi_exit_for_peer));
     shmemi_state.own_threads = threads_before == 1 ? shmemi_thread_count() - 1 : -1;
+    /* The PEs may start by different calls. */
+    shmemi_call_signature signature = shmemi_signature_of("shmem_init", 0, 0);
     if (shmemi_peers.size < job->n_pes) {
-        /* The PEs may start by different calls. */
-        shmemi_call_signature signature = shmemi_signature_of("shmem_init", 0, 0);
         shmemi_agree_on_domains(&signature);
         shmemi_warn_of_slow_paths(&signature);
+    } else if (shmemi_survives()) {
+        shmemi_agree(&signature, true); /* from here on, all do */
     }
     shmemi_stats_open();
     if (shmemi_state.default_heap == SHMEMI_HOST_HEAP)
@@ -236,9 +248,11 @@ static void disconnect(const char *call)
     /* Exit handlers may have made transfers since the PEs met. */
     shmemi_require(call, shmemi_gpu_synchronize());
     shmemi_contexts_quiet_all(call);
+    shmemi_expect_departures();
     /* Our last barrier message may still need the progress thread. */
     shmemi_require(call, shmemi_state.job.bootstrap->last_barrier(exiting != NOT_EXITING));
     shmemi_reclaim_stop();
+    shmemi_watch_stop();
     shmemi_progress_stop();
     shmemi_channels_close();
     shmemi_transport_close();
@@ -257,6 +271,7 @@ static void stop(const char *call)
     shmemi_forget_symmetric_buffers();
     shmemi_bounce_close();
     shmemi_unbind_gpu();
+    shmemi_revocation_close();
     shmemi_host_heap_close();
     shmemi_teams_close();
     shmemi_domains_close();
@@ -278,6 +293,7 @@ __attribute__((destructor)) static void after_exit_handlers(void)
         return;
     shmemi_park_if_dying();
     if (init_count > 0 && exiting != SUCCEEDING) {
+        shmemi_watch_stop();
         shmemi_progress_stop();
         return;
     }
@@ -305,6 +321,7 @@ static void leave_job_in_child(void)
     if (init_count == 0)
         return;
     init_count = 0;
+    shmemi_revocation_reset();
     shmemi_host_heap_adopt_copy(heap_for_child);
     shmemi_log_configure((shmemi_log_config){.pe = shmemi_state.job.my_pe, .forked = true});
     memset(&shmemi_state, 0, sizeof shmemi_state);

@@ -2,6 +2,7 @@
  */
 #include "host/coll/active_set.h"
 
+#include "common/revocation.h"
 #include "host/coll/alltoallv.h"
 #include "host/coll/exchange.h"
 #include "host/coll/reduce.h"
@@ -82,6 +83,8 @@ void shmemi_active_set_collect(const char *call, void *dest, const void *source,
     for (args.senders = 1; args.first_sender < size; args.first_sender++) {
         int pe = shmemi_member(&set.level.members, args.first_sender);
         shmemi_pe_set_read_data(&set, &block, announced, pe);
+        if (shmemi_job_status())
+            break;
         total = shmemi_place_blocks(&args, &block, NULL, total);
         if (total > args.capacity)
             shmemi_die(call, SHMEMI_TOO_SMALL_A_DEST, total, args.capacity);

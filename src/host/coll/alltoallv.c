@@ -3,12 +3,14 @@
  */
 #include "host/coll/alltoallv.h"
 
+#include "common/revocation.h"
 #include "host/coll/buffers.h"
 #include "host/coll/messages.h"
 #include "host/rma/copy.h"
 #include "host/rma/order.h"
 #include "host/rma/rma.h"
 #include "host/rma/transfer.h"
+#include "host/team/barrier.h"
 #include "host/team/matching.h"
 #include "host/team/work_area.h"
 
@@ -156,6 +158,8 @@ static shmemi_status exchange(shmemi_pe_set *set, shmemi_alltoallv_args args, in
         if ((unsigned)(me - args.first_sender) < (unsigned)args.senders)
             send_blocks(set, &args, &desc->blocks[me - args.first_sender], sent);
         shmemi_pe_set_sync(set);
+        if (shmemi_job_status())
+            break;
         if (shmemi_is_receiver(&args, me)) {
             total = shmemi_place_blocks(&args, desc->blocks, received, total);
             for (int sender = 0; sender < args.senders; sender++)
@@ -183,7 +187,7 @@ int shmemi_collect(const char *call, shmem_team_t team, void *dest, const void *
         return -1;
     shmemi_require(call,
                    exchange(&set, shmemi_describe_collect(&set, dest, source, nelems, element), 0));
-    return 0;
+    return shmemi_collective_ends(call);
 }
 
 static int alltoallv(const char *call, shmem_team_t team, shmemi_alltoallv_args args, int root)
@@ -193,7 +197,8 @@ static int alltoallv(const char *call, shmem_team_t team, shmemi_alltoallv_args 
     if (!shmemi_pe_set_of_team(call, team, &set))
         return -1;
     shmemi_check_alltoallv(&set, &args, root);
-    return shmemi_result_of(call, exchange(&set, args, root));
+    int result = shmemi_result_of(call, exchange(&set, args, root));
+    return result ? result : shmemi_collective_ends(call);
 }
 
 int shmemx_alltoallv(shmem_team_t team, void *dest, size_t capacity, size_t *recv_counts,

@@ -2,6 +2,7 @@
  * peers' buffers if the first sync finds those symmetric, and otherwise from their work areas. */
 #include "host/coll/exchange.h"
 
+#include "common/revocation.h"
 #include "host/coll/packets.h"
 #include "host/coll/steps.h"
 #include "host/job/check.h"
@@ -210,7 +211,7 @@ static void in_pieces(const team_exchange *call, bool on_gpu)
         args, team->size, on_gpu ? team->gpu.staging_bytes : shmemi_buffer_bytes(&team->desc));
     if (piece == 0)
         shmemi_misuse_small_area(call->set.call, team->size);
-    for (size_t first = 0; first < nbytes; first += piece) {
+    for (size_t first = 0; first < nbytes && !shmemi_job_status(); first += piece) {
         shmemi_exchange_args staged =
             shmemi_staged_args(args, team->size, on_gpu ? team->gpu.staging : team->desc.buffers,
                                piece, shmemi_min(piece, nbytes - first));
@@ -232,7 +233,7 @@ static int exchange(const char *name, shmem_team_t handle, shmemi_collective_kin
     if (!shmemi_describe_exchange(&call.set, kind, dest, source, dst, sst, nelems, element, root,
                                   described)) {
         shmemi_pe_set_meet(&call.set, 0, 0);
-        return 0;
+        return shmemi_collective_ends(name);
     }
     if (described->dest_bytes)
         call.dest = shmemi_checked_buffer(name, dest, described->dest_bytes);
@@ -243,7 +244,7 @@ static int exchange(const char *name, shmem_team_t handle, shmemi_collective_kin
     sign(&call.set, described, 0);
     if (!described->is_strided && shmemi_chooses_packets(&desc->tuning, kind, nelems * element)) {
         by_packets(&call);
-        return 0;
+        return shmemi_collective_ends(name);
     }
     described->args.algorithm = shmemi_choose_exchange(desc, &desc->tuning, kind, nelems * element);
     shmemi_offer common = shmemi_offer_for(&described->args);
@@ -255,7 +256,7 @@ static int exchange(const char *name, shmem_team_t handle, shmemi_collective_kin
         run(&call.set, desc, &described->args, call.dest.on_gpu);
     else
         in_pieces(&call, on_gpu);
-    return 0;
+    return shmemi_collective_ends(name);
 }
 
 int shmemi_broadcast(const char *call, shmem_team_t team, void *dest, const void *source,

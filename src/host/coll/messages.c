@@ -2,11 +2,13 @@
  * another. */
 #include "host/coll/messages.h"
 
+#include "common/revocation.h"
 #include "host/coll/buffers.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
 #include "host/progress/progress.h"
 #include "host/rma/control_rma.h"
+#include "host/team/barrier.h"
 #include "host/team/matching.h"
 #include "host/team/work_area.h"
 
@@ -55,9 +57,10 @@ static void receive_piece(const in_lane *at)
     const shmemi_message *message = at->message;
     struct shmemi_piece piece = shmemi_pair_with(at->desc, message->rank, at->lane)->piece;
     int pe = shmemi_member(&at->set->level.members, message->rank);
-    if (piece.total != message->nbytes)
+    bool is_good = !shmemi_job_status();
+    if (is_good && piece.total != message->nbytes)
         shmemi_misuse_message_size(at->set->call, pe, piece.total, message->nbytes);
-    if (message->buffer && piece.nbytes)
+    if (is_good && message->buffer && piece.nbytes)
         shmemi_get_from(
             at->set->call,
             shmemi_buffer_at(at->buffer, shmemi_rest_of(at->desc, message, at->lane).first),
@@ -93,7 +96,8 @@ static void run_messages(const shmemi_pe_set *set, const shmemi_team *recorded,
                 shmemi_checked_buffer(set->call, messages[i].buffer, messages[i].nbytes);
     }
     shmemi_member_wait wait = shmemi_wait_for_member(set->call, recorded, -1, desc->flat);
-    for (shmemi_message_state most = SHMEMI_READY; most != SHMEMI_FINISHED;) {
+    for (shmemi_message_state most = SHMEMI_READY;
+         most != SHMEMI_FINISHED && !shmemi_job_status();) {
         int awaited = -1;
         most = SHMEMI_FINISHED;
         for (int i = 0; i < count; i++) {
@@ -174,7 +178,7 @@ static int send_and_receive(const char *call, shmem_team_t team, const shmemx_me
     shmemi_begin_exchange(NULL, &signature);
     run_messages(&set, NULL, messages, count);
     shmemi_store_release(&set.team->is_sending, 0);
-    return 0;
+    return shmemi_collective_ends(call);
 }
 
 int shmemx_sendrecv(shmem_team_t team, const shmemx_message_t *sends, int send_count,

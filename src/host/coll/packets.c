@@ -15,8 +15,8 @@ static void await_packet(const shmemi_pe_set *set, const packet *theirs, int ran
     int pe = shmemi_member(&set->level.members, rank);
     shmemi_member_wait wait =
         shmemi_wait_for_member(set->call, set->team, pe, set->team->desc.flat);
-    while (shmemi_load_acquire(&theirs->round) != round)
-        shmemi_member_wait_turn(&wait);
+    while (shmemi_load_acquire(&theirs->round) != round && shmemi_member_wait_turn(&wait))
+        continue;
     shmemi_member_wait_end(&wait);
     if (theirs->digest != set->signature.digest)
         shmemi_report_mismatch(set->team, pe);

@@ -1,6 +1,7 @@
 /* The two kinds of PE set. An active set syncs by dissemination on the user's pSync. */
 #include "host/coll/pe_set.h"
 
+#include "common/revocation.h"
 #include "host/job/check.h"
 #include "host/node/modex.h"
 #include "host/progress/progress.h"
@@ -17,7 +18,7 @@ bool shmemi_pe_set_of_team(const char *call, shmem_team_t handle, shmemi_pe_set 
     shmemi_team *team = shmemi_team_of(call, handle);
     if (team)
         *set = (shmemi_pe_set){call, {shmemi_members_of(team), team->my_pe}, .team = team};
-    return team;
+    return team && !shmemi_job_status();
 }
 
 static uint64_t *words_for(const char *call, long *sync, const shmemi_level *level)
@@ -90,9 +91,11 @@ static void sync_active_set(const shmemi_pe_set *set)
 
         shmemi_member_wait wait = shmemi_wait_for_member(
             set->call, NULL, from, shmemi_mapped(SHMEMI_HOST_CONTROL, word, from));
-        while ((seen = load(set, word)) == SHMEM_SYNC_VALUE)
-            shmemi_member_wait_turn(&wait);
+        while ((seen = load(set, word)) == SHMEM_SYNC_VALUE && shmemi_member_wait_turn(&wait))
+            continue;
         shmemi_member_wait_end(&wait);
+        if (seen == SHMEM_SYNC_VALUE)
+            return;
         if (seen != token && (uint8_t)seen != 2)
             shmemi_report_mismatch(NULL, from);
         add(set, word, -token, shmemi_state.job.my_pe, &seen);

@@ -130,7 +130,7 @@ int shmemi_reduce_scaled(const char *call, shmem_team_t team, void *dest, const 
     run.set.signature =
         shmemi_signature_of(call, nelems, shmemi_reduction_detail(&run.reducer.operation, root));
     reduce(&run, dest, source, nelems, mode, root, true);
-    return 0;
+    return shmemi_collective_ends(call);
 }
 
 int shmemx_reduce(shmem_team_t team, void *dest, const void *source, size_t nelems,
@@ -150,5 +150,5 @@ int shmemx_reduce(shmem_team_t team, void *dest, const void *source, size_t nele
     run.reducer = (shmemi_reducer){how->element_size, how->element_size, .combine = how->combine,
                                    .context = how->context};
     reduce(&run, dest, source, nelems, SHMEMI_TO_ALL, 0, how->commutative);
-    return 0;
+    return shmemi_collective_ends(__func__);
 }

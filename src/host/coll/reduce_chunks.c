@@ -1,5 +1,6 @@
 #include "host/coll/reduce_chunks.h"
 
+#include "common/revocation.h"
 #include "host/coll/packets.h"
 #include "host/coll/reduce_flat.h"
 #include "host/coll/steps.h"
@@ -80,7 +81,7 @@ void shmemi_reduce_in_chunks(const shmemi_reduction *run)
     shmemi_chunk chunk = shmemi_chunk_for(args, element);
     shmemi_chunking cut = shmemi_chunking_of(desc, &chunk);
     size_t total = chunk.has_blocks ? args->kept.count : args->count;
-    for (size_t first = 0; first < total; first += cut.most) {
+    for (size_t first = 0; first < total && !shmemi_job_status(); first += cut.most) {
         size_t count = shmemi_min(cut.most, total - first);
         shmemi_size_chunk(&chunk, &cut, count);
         for (int piece = 0; piece < (chunk.has_blocks ? run->set.level.members.size : 1); piece++)

@@ -2,6 +2,7 @@
  * goes tile by tile, so the buffers may be the same. */
 #include "host/coll/reduce_flat.h"
 
+#include "common/revocation.h"
 #include "host/rma/order.h"
 #include "host/rma/rma.h"
 
@@ -102,7 +103,7 @@ void shmemi_reduce_flat(const shmemi_pe_set *set, const shmemi_reducer *reducer,
         shmemi_die(set->call, "out of host memory");
     args.wide = args.accumulators + nbytes;
     args.items = args.wide + nbytes;
-    for (size_t first = 0; first < count; first += most) {
+    for (size_t first = 0; first < count && !shmemi_job_status(); first += most) {
         args.count = shmemi_min(most, count - first);
         reduce_tile(&args, mode, root, dest + first * shmemi_result_size(reducer),
                     source + first * shmemi_source_size(reducer));

@@ -1,5 +1,6 @@
 #include "host/coll/reduce_gpu.h"
 
+#include "common/revocation.h"
 #include "host/coll/reduce_flat.h"
 #include "host/node/topology.h"
 #include "host/rma/copy.h"
@@ -140,7 +141,7 @@ void shmemi_reduce_staged_on_gpu(const shmemi_reduction *run)
 {
     const shmemi_team_on_gpu *gpu = &run->set.team->gpu;
     size_t size = run->reducer.item_size, most = most_staged(run);
-    for (size_t first = 0; first < run->args.count; first += most) {
+    for (size_t first = 0; first < run->args.count && !shmemi_job_status(); first += most) {
         size_t count = shmemi_min(most, run->args.count - first);
         shmemi_copy_in(run->set.call, gpu->staging, shmemi_buffer_at(run->source, first * size),
                        count * size);

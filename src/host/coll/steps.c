@@ -32,8 +32,8 @@ static void await_flag(const walk *at, const uint64_t *flag, uint64_t number, in
     int pe = neighbour(at, distance);
     shmemi_member_wait wait = shmemi_wait_for_member(at->set->call, at->set->team, pe,
                                                      shmemi_mapped(SHMEMI_HOST_CONTROL, flag, pe));
-    while (shmemi_load_acquire(flag) < number)
-        shmemi_member_wait_turn(&wait);
+    while (shmemi_load_acquire(flag) < number && shmemi_member_wait_turn(&wait))
+        continue;
     shmemi_member_wait_end(&wait);
 }
 

@@ -55,6 +55,8 @@ static int towards_best_fit(const void *key, const void *candidate)
 static void file(shmemi_allocator *allocator, block *entry, bool is_free)
 {
     entry->is_free = is_free;
+    if (!is_free)
+        __atomic_fetch_add(&allocator->used, entry->size, __ATOMIC_RELAXED);
     if (!(is_free ? tsearch(entry, &allocator->free_by_size, by_size)
                   : tsearch(entry, &allocator->used_by_offset, by_offset)))
         shmemi_die("tsearch", "out of host memory for the heap's tables");
@@ -62,10 +64,12 @@ static void file(shmemi_allocator *allocator, block *entry, bool is_free)
 
 static void unfile(shmemi_allocator *allocator, block *entry)
 {
-    if (entry->is_free)
+    if (entry->is_free) {
         tdelete(entry, &allocator->free_by_size, by_size);
-    else
+    } else {
         tdelete(entry, &allocator->used_by_offset, by_offset);
+        __atomic_fetch_sub(&allocator->used, entry->size, __ATOMIC_RELAXED);
+    }
     entry->is_free = false;
 }
 
@@ -217,6 +221,7 @@ bool shmemi_allocator_resize(shmemi_allocator *allocator, uint64_t offset, uint6
 {
     block *entry = find_used(allocator, offset);
     size = shmemi_round_up(size, allocator->granule);
+    uint64_t before = entry->size;
     if (size > entry->size) {
         if (!touches_next(entry) || !holds(entry->after, size - entry->size, 1))
             return false;
@@ -224,5 +229,6 @@ bool shmemi_allocator_resize(shmemi_allocator *allocator, uint64_t offset, uint6
         absorb_next(allocator, entry);
     }
     trim(allocator, entry, size);
+    __atomic_fetch_add(&allocator->used, entry->size - before, __ATOMIC_RELAXED);
     return true;
 }

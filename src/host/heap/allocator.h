@@ -12,6 +12,7 @@
 typedef struct {
     uint64_t granule;  /* a power of two; every block is a multiple of it */
     uint64_t capacity; /* where the highest block ends */
+    uint64_t used;     /* by live blocks; any thread may load it */
     void *free_by_size, *used_by_offset;
     struct shmemi_block *last;
 } shmemi_allocator;

@@ -1,11 +1,11 @@
 #include "host/heap/bind.h"
 
-#include "common/deadline.h"
 #include "host/heap/device_heap.h"
 #include "host/heap/gpu_direct.h"
 #include "host/heap/gpu_peers.h"
 #include "host/node/debug.h"
 #include "host/node/network.h"
+#include "host/node/peers.h"
 #include "host/node/placement.h"
 #include "host/node/slow_paths.h"
 #include "host/node/topology.h"
@@ -28,6 +28,11 @@ void shmemi_bind_prepare(void (*callback)(void))
     after_starting_cuda = callback;
 }
 
+static uint64_t *status_for_kernels(void)
+{
+    return shmemi_state.settings.survives ? &shmemi_first_control()->job_status : NULL;
+}
+
 static void open_gpu(const char *call)
 {
     int count, ordinal = SHMEMI_CURRENT_GPU;
@@ -44,6 +49,8 @@ static void open_gpu(const char *call)
     shmemi_placement_visit(&info);
     shmemi_require(call, shmemi_gpu_open(ordinal, &gpu));
     shmemi_require(call, shmemi_bounce_pin(gpu));
+    if (status_for_kernels())
+        shmemi_require(call, gpu->pin(status_for_kernels(), sizeof(uint64_t)));
     if (shmemi_state.settings.stats)
         shmemi_require(call, gpu->start_counters(shmemi_state.job.n_pes));
 }
@@ -57,7 +64,6 @@ static void describe_to_kernels(void)
         first--;
     while (last + 1 < job->n_pes && mapping->distances[last + 1] != SHMEMI_UNMAPPED)
         last++;
-    uint64_t ticks = shmemi_round_up(shmemi_timeout(), SHMEMI_TICK_NS) / SHMEMI_TICK_NS;
 
     kernel_state = (shmemi_device_state){
         .my_pe = job->my_pe,
@@ -68,7 +74,7 @@ static void describe_to_kernels(void)
         .peer_distances = mapping->distances,
         .control = shmemi_state.gpu_control,
         .mailbox = gpu->mailbox,
-        .timeout_ticks = shmemi_min(ticks, INT32_MAX),
+        .job_status = status_for_kernels(),
     };
     for (int segment = 0; segment < SHMEMI_USER_SEGMENTS; segment++) {
         kernel_state.segments[segment] = shmemi_state.segments[segment].base;
@@ -155,6 +161,8 @@ void shmemi_unbind_gpu(void)
 {
     if (!gpu)
         return;
+    if (status_for_kernels())
+        gpu->unpin(status_for_kernels());
     gpu->close();
     gpu = NULL;
     free((void *)kernel_state.atomics_by_peer);

@@ -1,5 +1,6 @@
 #include "host/heap/device_heap.h"
 
+#include "common/revocation.h"
 #include "host/job/control.h"
 #include "host/node/peers.h"
 
@@ -28,6 +29,15 @@ static bool is_reachable(int rank)
            SHMEMI_UNMAPPED;
 }
 
+/* Binding goes on in a job that has failed, and kernels will store to every peer's work areas. */
+static bool stand_in(const chunk *piece, int rank)
+{
+    int descriptor;
+    return piece->own == shmemi_state.segments[SHMEMI_DEVICE_HEAP].base &&
+           !gpu->create_chunk(chunk_of(piece, rank), piece->nbytes, false, &descriptor) &&
+           close(descriptor) == 0;
+}
+
 static void import_member(int rank, int descriptor, void *context)
 {
     chunk *piece = context;
@@ -35,6 +45,8 @@ static void import_member(int rank, int descriptor, void *context)
         shmemi_set_failure("no GPU memory came from PE %d", shmemi_peers.pes[rank]);
     piece->mapped[rank] =
         descriptor >= 0 && !gpu->import_chunk(chunk_of(piece, rank), piece->nbytes, descriptor);
+    if (!piece->mapped[rank] && is_reachable(rank) && shmemi_job_status())
+        piece->mapped[rank] = stand_in(piece, rank);
 }
 
 /* Collective over the group, also when it fails here. Fills in `mapped`. */

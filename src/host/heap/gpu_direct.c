@@ -31,7 +31,7 @@ static int find_partner(void)
 
 static void demand_if_on(const char *call, shmemi_status step)
 {
-    if (step != SHMEMI_OK && shmemi_state.settings.gpu_direct == SHMEMI_ON)
+    if (step != SHMEMI_OK && shmemi_state.settings.gpu_direct == SHMEMI_ON && !shmemi_job_status())
         shmemi_die(call, "SHMEM_GPU_DIRECT is on, but %s; set it to auto or off", shmemi_failure());
 }
 
@@ -104,6 +104,8 @@ static shmemi_status put_and_get(const char *call, trial_area *area, const char 
     int partner = find_partner();
     shmemi_trial_key key;
     shmemi_control_get(call, &key, &shmemi_own_control()->trial_key, sizeof key, partner);
+    if (shmemi_job_status())
+        return shmemi_fail("the job has failed");
     return shmemi_transport_run_trial(partner, &key, area->source, area->dest, TRIAL_BYTES) ||
            compare_with(pattern, area, partner);
 }

@@ -15,9 +15,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#define CONTROL_BYTES                                                                \
-    (sizeof(shmemi_control) + shmemi_state.job.n_pes * sizeof(shmemi_acquaintance) + \
-     shmemi_state.shadow_bytes)
+#define CONTROL_BYTES (shmemi_bytes_before_shadow() + shmemi_state.shadow_bytes)
 #define CONTROL_STRIDE shmemi_round_up(CONTROL_BYTES, 64 * SHMEMI_KIB)
 /* A quarter of the address space that Linux gives a process. */
 #define MOST_ADDRESS_SPACE ((uint64_t)1 << 45)
@@ -151,7 +149,7 @@ shmemi_status shmemi_host_heap_open(void)
     heap.memory = share_of_memory();
     heap.limit = choose_limit();
     heap.mapped = SHMEMI_OK;
-    heap.file = memfd_create("shmem-heap", MFD_CLOEXEC);
+    heap.file = memfd_create(SHMEMI_HEAP_FILE, MFD_CLOEXEC);
     if (heap.file < 0)
         return shmemi_fail("cannot create the host heap's memory file: %s", strerror(errno));
     if (resize_file(0) || reserve())

@@ -116,11 +116,19 @@ void shmemi_reserve_ahead(const char *call, shmemi_segment_id id)
     if (id != reserved || size == 0)
         return;
     shmemi_call_signature signature = shmemi_signature_of(call, size, 0);
-    if (!grow(&signature, id, size, 1, true))
+    if (!grow(&signature, id, size, 1, true) && !shmemi_job_status())
         shmemi_die(call,
                    "cannot reserve %lu bytes of the %s heap: %s; lower SHMEM_SYMMETRIC_SIZE, "
                    "as heaps grow on demand",
                    size, heaps[id].name, shmemi_failure());
+}
+
+shmemi_heap_use shmemi_heap_use_of(shmemi_segment_id id)
+{
+    uint64_t own = id == SHMEMI_DEVICE_HEAP ? SHMEMI_WORK_AREAS_BYTES : 0;
+    uint64_t used = shmemi_load_relaxed(&heaps[id].allocator.used);
+    uint64_t size = shmemi_segment_size(&shmemi_state.segments[id]);
+    return (shmemi_heap_use){used - shmemi_min(used, own), size - shmemi_min(size, own)};
 }
 
 void shmemi_forget_allocations(void)
@@ -178,7 +186,8 @@ static void *allocate(const char *call, shmemi_segment_id id, size_t size, size_
                       bool zeroed)
 {
     shmemi_check_initialized(call);
-    if (size == 0)
+    /* After a failure, a peer may still write to a block that this PE has freed. */
+    if (size == 0 || shmemi_job_status())
         return NULL;
     shmemi_call_signature signature = shmemi_signature_of(call, size, alignment + id);
     char *block = take(&signature, id, size, alignment);
@@ -187,7 +196,7 @@ static void *allocate(const char *call, shmemi_segment_id id, size_t size, size_
     else if (block && zeroed)
         memset(block, 0, size);
     shmemi_barrier(&signature);
-    return block;
+    return shmemi_job_status() ? NULL : block;
 }
 
 typedef struct {
@@ -295,6 +304,8 @@ void *shmemi_realloc(const char *call, void *ptr, size_t size)
     live_block old = find_block(call, ptr);
     shmemi_call_signature signature = shmemi_signature_of(call, size, old.offset + old.heap);
     shmemi_barrier(&signature);
+    if (shmemi_job_status())
+        return NULL;
     if (resize(&signature, old, size))
         return ptr;
 

@@ -26,4 +26,7 @@ void shmemi_open_device_hole(const char *call, uint64_t offset, uint64_t nbytes)
 void *shmemi_calloc_in(const char *call, shmemi_segment_id id, size_t count, size_t size);
 void *shmemi_align_in(const char *call, shmemi_segment_id id, size_t alignment, size_t size);
 
+/* Any thread may ask. It leaves out the library's work areas. */
+shmemi_heap_use shmemi_heap_use_of(shmemi_segment_id id);
+
 #endif

@@ -63,7 +63,10 @@ static size_t index_at(const chunk_list *list, uint64_t offset)
 static bool back(const shmemi_call_signature *signature, const chunk_list *list, uint64_t from,
                  uint64_t to)
 {
-    if (shmemi_agree(signature, list->backing->grow(signature->call, from, to) == SHMEMI_OK))
+    /* Binding goes on in a job that has failed, and needs the device heap's first chunk. */
+    bool is_binding = list == &heaps[SHMEMI_DEVICE_HEAP] && from == 0;
+    if (shmemi_agree(signature, list->backing->grow(signature->call, from, to) == SHMEMI_OK) &&
+        (is_binding || !shmemi_job_status()))
         return true;
     list->backing->drop(from, to);
     shmemi_agree(signature, true);

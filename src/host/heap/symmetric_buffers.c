@@ -28,6 +28,8 @@ static shmemi_status settle(const shmemi_call_signature *signature, shmemi_statu
         (int)shmemi_team_min(shmemi_world(), signature, own == SHMEMI_OK ? job->n_pes : job->my_pe);
     if (own != SHMEMI_OK)
         return own;
+    if (shmemi_job_status())
+        return shmemi_fail("the job has failed");
     return first == job->n_pes ? SHMEMI_OK : shmemi_fail("it failed on PE %d", first);
 }
 

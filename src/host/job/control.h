@@ -4,6 +4,7 @@
 
 #include "common/basics.h"
 #include "host/job/state.h"
+#include "host/job/status.h"
 
 /* What a PE says it is doing in a collective. All must say the same. */
 typedef struct {
@@ -64,9 +65,21 @@ typedef struct {
     uint8_t reach[SHMEMI_MOST_GPU_PES]; /* by the peer's place on the node */
 } shmemi_gpu_probe;
 
+/* Of a survey of all PEs. */
+typedef enum {
+    SHMEMI_FOR_TIMEOUT,
+    SHMEMI_FOR_REPORT,
+    SHMEMI_FOR_TOOL
+} shmemi_purpose;
+
 typedef struct {
-    uint64_t exit_request;
-    uint64_t reporting;  /* on the first mapped PE: someone is printing a fatal error */
+    shmemi_board board;
+    /* These are the first mapped PE's, for all. */
+    SHMEMI_ALIGNED(128) uint64_t job_status;
+    uint64_t claims[SHMEMI_FOR_TOOL];
+    uint64_t reporting; /* someone is printing a fatal error */
+
+    SHMEMI_ALIGNED(128) uint64_t exit_request;
     uint64_t finalizing; /* on PE 0: which PEs have long waited in finalize; see matching.c */
     uint64_t deserted;   /* all other PEs have */
     uint64_t knocked;    /* a mapped PE has lately used the network to reach this one */
@@ -87,10 +100,28 @@ static inline shmemi_control *shmemi_own_control(void)
     return (shmemi_control *)shmemi_state.segments[SHMEMI_HOST_CONTROL].base;
 }
 
+/* After that struct come these three. The second has a byte for each PE. */
+
+static inline shmemi_pe_status *shmemi_own_answers(void)
+{
+    return (void *)&shmemi_own_control()->acquaintances[shmemi_state.job.n_pes];
+}
+
+static inline char *shmemi_own_lost(void)
+{
+    return (char *)(shmemi_own_answers() + shmemi_state.job.n_pes);
+}
+
+static inline size_t shmemi_bytes_before_shadow(void)
+{
+    size_t per_pe = sizeof(shmemi_acquaintance) + sizeof(shmemi_pe_status) + 1;
+    return shmemi_round_up(sizeof(shmemi_control) + shmemi_state.job.n_pes * per_pe, 64);
+}
+
 /* Peers cannot map a pSync that is a global variable, so its offset in here stands for it. */
 static inline char *shmemi_own_shadow(void)
 {
-    return (char *)&shmemi_own_control()->acquaintances[shmemi_state.job.n_pes];
+    return (char *)shmemi_own_control() + shmemi_bytes_before_shadow();
 }
 
 /* Whether all other PEs wait for this one in finalize. */

@@ -12,6 +12,7 @@ typedef struct {
 } counted_call;
 
 bool shmemi_profiling;
+shmemi_last_call shmemi_last_calls[SHMEMI_CALL_PLACES];
 
 static bool profiled;
 static counted_call calls[NAME_PLACES];
@@ -21,6 +22,15 @@ static _Thread_local bool in_one_sided_call;
 __attribute__((constructor)) static void look_for_profiler(void)
 {
     shmemi_profiling = profiled = shmemi_ranges_open();
+}
+
+const char *shmemi_take_last_call(void)
+{
+    const char *last = NULL;
+    for (size_t place = 0; place < SHMEMI_CALL_PLACES; place++)
+        if (shmemi_last_calls[place].name)
+            last = atomic_exchange(&shmemi_last_calls[place].name, NULL);
+    return last;
 }
 
 static counted_call *place_of(const char *name)

@@ -1,4 +1,4 @@
-/* Showing the program's calls to a profiler, and counting them for SHMEM_STATS. */
+/* Showing the program's calls to a profiler and to the watch thread, and counting them. */
 #ifndef SHMEMI_JOB_PROFILE_H
 #define SHMEMI_JOB_PROFILE_H
 
@@ -7,6 +7,19 @@
 
 /* Either is wanted. Otherwise a call pays only for reading this. */
 extern bool shmemi_profiling __attribute__((visibility("hidden")));
+
+/* Threads lie some pages apart, and mostly get a cache line each. A thread-local variable of a
+ * shared library would cost each call another. */
+#define SHMEMI_CALL_PLACES 64
+
+typedef struct SHMEMI_ALIGNED(64) {
+    _Atomic(const char *) name;
+} shmemi_last_call;
+
+extern shmemi_last_call shmemi_last_calls[SHMEMI_CALL_PLACES] __attribute__((visibility("hidden")));
+
+/* Some thread's last since this was last asked, or NULL. */
+const char *shmemi_take_last_call(void);
 
 /* These two do nothing without SHMEM_STATS. The second prints, and needs an idle GPU. */
 void shmemi_stats_open(void);
@@ -20,6 +33,8 @@ __attribute__((cold)) void shmemi_profile_traffic(shmemi_traffic kind, int pe, s
 
 SHMEMI_ALWAYS_INLINE bool shmemi_call_begins(const char *call, bool one_sided)
 {
+    size_t place = (uintptr_t)__builtin_thread_pointer() / (4 * SHMEMI_KIB) % SHMEMI_CALL_PLACES;
+    atomic_store_explicit(&shmemi_last_calls[place].name, call, memory_order_relaxed);
     if (SHMEMI_LIKELY(!shmemi_profiling))
         return false;
     shmemi_profile_begin(call, one_sided);

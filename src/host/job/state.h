@@ -5,6 +5,7 @@
 #include "bootstrap/bootstrap.h"
 #include "device/device.h"
 #include "host/job/handles.h"
+#include "host/job/status.h"
 
 #include <stdatomic.h>
 
@@ -36,6 +37,7 @@ typedef struct {
     bool forked;                        /* this is the child of a PE, and no part of the job */
     uint64_t shadow_bytes;              /* in the control words of each PE of the node */
     int own_threads;                    /* that start-up made, or -1 if that is not known */
+    shmemi_process process;
     atomic_bool has_met_for_end;
     atomic_int shared_ctx_end; /* no created context from this place on is shared */
     atomic_int channel_count;

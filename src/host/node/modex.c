@@ -1,11 +1,13 @@
 #include "host/node/modex.h"
 
+#include "common/digest.h"
 #include "host/job/control.h"
 #include "host/job/query.h"
 #include "host/node/build_id.h"
 #include "host/node/memory_limit.h"
 #include "host/node/peers.h"
 #include "host/node/placement.h"
+#include "host/node/process.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,6 +19,7 @@ typedef struct {
     uint64_t domain, program, cgroup, statics_bytes;
     shmemi_job_key key; /* PE 0's is the job's */
     shmemi_group_address socket;
+    shmemi_process process;
     uint64_t address_bytes;
     char tail[]; /* the transport's address, then the processors as text */
 } modex;
@@ -27,7 +30,8 @@ enum {
     OTHER
 };
 
-static uint64_t own_program;
+static uint64_t own_program, job_name;
+static shmemi_process *processes; /* of this node */
 static _Atomic uint8_t *programs; /* by PE */
 
 static shmemi_status fetch(int pe, modex **fetched)
@@ -54,6 +58,7 @@ static shmemi_status compare_with_first(const modex *mine)
         return SHMEMI_FAILED;
     shmemi_status status = shmemi_settings_compare(&mine->settings, &first->settings);
     shmemi_transport_use_key(first->key);
+    job_name = shmemi_digest(0, &first->key, sizeof first->key);
     free(first);
     return status;
 }
@@ -74,6 +79,7 @@ static shmemi_status publish(uint64_t cgroup)
                     .cgroup = cgroup,
                     .statics_bytes = shmemi_state.segments[SHMEMI_STATICS].size,
                     .key = key,
+                    .process = shmemi_state.process,
                     .address_bytes = address_bytes};
     memcpy(mine->tail, address, address_bytes);
     memcpy(mine->tail + address_bytes, binding, strlen(binding) + 1);
@@ -95,6 +101,7 @@ shmemi_status shmemi_modex_exchange(void)
     uint64_t sharers = 0;
     own_program = shmemi_program_identity();
     programs = shmemi_new(job->n_pes, sizeof *programs);
+    processes = shmemi_new(job->node_size, sizeof *processes);
     shmemi_status status = publish(cgroup.identity);
     for (int i = 0; i < job->node_size && status == SHMEMI_OK; i++) {
         modex *theirs;
@@ -102,6 +109,7 @@ shmemi_status shmemi_modex_exchange(void)
         if (status != SHMEMI_OK)
             break;
         sockets[i] = theirs->socket;
+        processes[i] = theirs->process;
         shmemi_state.shadow_bytes = shmemi_max(
             shmemi_state.shadow_bytes,
             shmemi_min(theirs->statics_bytes + SHMEMI_SYNC_BYTES, SHMEMI_MOST_SHADOWED_BYTES));
@@ -136,6 +144,16 @@ shmemi_status shmemi_modex_domain(int pe, uint64_t *domain)
     return SHMEMI_OK;
 }
 
+uint64_t shmemi_job_name(void)
+{
+    return job_name;
+}
+
+shmemi_liveness shmemi_liveness_on_node(int node_pe)
+{
+    return shmemi_liveness_of(&shmemi_state.process, &processes[node_pe]);
+}
+
 bool shmemi_runs_same_program(const char *call, int pe)
 {
     if (SHMEMI_UNLIKELY(programs[pe] == UNKNOWN)) {
@@ -159,6 +177,7 @@ void shmemi_check_same_program(const char *call, int pe)
 void shmemi_modex_close(void)
 {
     free(programs);
+    free(processes);
     programs = NULL;
 }
 

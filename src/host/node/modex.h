@@ -20,4 +20,8 @@ void shmemi_modex_close(void);
 int shmemi_pe_accessible(const char *call, int pe);
 int shmemi_addr_accessible(const char *call, const void *addr, int pe);
 
+/* Random, and the same on all PEs. */
+uint64_t shmemi_job_name(void);
+shmemi_liveness shmemi_liveness_on_node(int node_pe);
+
 #endif

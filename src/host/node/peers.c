@@ -2,6 +2,8 @@
 
 #include "common/deadline.h"
 #include "common/digest.h"
+#include "host/job/long_waits.h"
+#include "common/revocation.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,13 +36,20 @@ static int new_socket(void)
     return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 }
 
-static shmemi_status await_readable(int descriptor, uint64_t deadline)
+static shmemi_status await_readable(int descriptor, int pe, uint64_t deadline)
 {
-    if (shmemi_has_passed(deadline))
-        return shmemi_time_out(AWAITED);
-    if (shmemi_poll_until(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, deadline))
-        return SHMEMI_OK;
-    return errno == ETIME ? shmemi_time_out(AWAITED) : fail_with_errno("wait for " AWAITED);
+    shmemi_wait_status wait = {"the sharing of a heap", SHMEMI_AWAITING_ARRIVAL, .pe = pe};
+    uint64_t since = shmemi_awake_ns();
+    while (!shmemi_has_passed(deadline) && !shmemi_job_status()) {
+        if (shmemi_poll_until(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1,
+                              shmemi_awake_ns() + SHMEMI_CLOCK_PERIOD_NS))
+            return SHMEMI_OK;
+        if (errno != ETIME)
+            return fail_with_errno("wait for " AWAITED);
+        wait.waited_ns = shmemi_awake_ns() - since;
+        shmemi_show_wait(&wait);
+    }
+    return shmemi_time_out(AWAITED);
 }
 
 static shmemi_status send_note(int socket, int value, int descriptor)
@@ -57,14 +66,15 @@ static shmemi_status send_note(int socket, int value, int descriptor)
 }
 
 /* The descriptor is -1 if none was sent, or if this process may open no more. */
-static shmemi_status receive_note(int socket, int *value, int *descriptor)
+static shmemi_status receive_note(int socket, int pe, int *value, int *descriptor)
 {
     descriptor_room room = {0};
     struct msghdr message = {.msg_iov = &(struct iovec){value, sizeof *value},
                              .msg_iovlen = 1,
                              .msg_control = &room,
                              .msg_controllen = sizeof room};
-    if (await_readable(socket, shmemi_new_deadline()) != SHMEMI_OK)
+    /* Once there are teams, the watch thread keeps the timeout. */
+    if (await_readable(socket, pe, shmemi_world()->size ? 0 : shmemi_new_deadline()) != SHMEMI_OK)
         return SHMEMI_FAILED;
     if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) != sizeof *value)
         return shmemi_fail("another PE of this node has ended");
@@ -125,13 +135,13 @@ static shmemi_status connect_to(int rank, const shmemi_group_address *address)
 static shmemi_status accept_member(void)
 {
     for (uint64_t deadline = shmemi_new_deadline();;) {
-        if (await_readable(listener, deadline) != SHMEMI_OK)
+        if (await_readable(listener, -1, deadline) != SHMEMI_OK)
             return SHMEMI_FAILED;
         int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
         if (socket < 0)
             return fail_with_errno("accept another PE of this node");
         int rank, none;
-        if (is_same_user(socket) && receive_note(socket, &rank, &none) == SHMEMI_OK &&
+        if (is_same_user(socket) && receive_note(socket, -1, &rank, &none) == SHMEMI_OK &&
             rank > shmemi_peers.my_rank && rank < shmemi_peers.size && sockets[rank] < 0) {
             sockets[rank] = socket;
             return SHMEMI_OK;
@@ -196,6 +206,20 @@ static int rank_at(int step)
     return (shmemi_peers.my_rank + step + shmemi_peers.size) % shmemi_peers.size;
 }
 
+static shmemi_status send_to(int rank, int value, int descriptor)
+{
+    return !shmemi_job_status() && send_note(sockets[rank], value, descriptor) &&
+           !shmemi_survive_loss(shmemi_peers.pes[rank]);
+}
+
+static shmemi_status receive_from(int rank, int *value, int *descriptor)
+{
+    *value = 0;
+    *descriptor = -1;
+    return receive_note(sockets[rank], shmemi_peers.pes[rank], value, descriptor) &&
+           !shmemi_survive_loss(shmemi_peers.pes[rank]);
+}
+
 /* One peer at a time, since Linux limits the descriptors that a user has in flight. */
 shmemi_status shmemi_group_share(int descriptor, bool (*wanted)(int rank),
                                  void (*take)(int rank, int descriptor, void *context),
@@ -203,8 +227,8 @@ shmemi_status shmemi_group_share(int descriptor, bool (*wanted)(int rank),
 {
     for (int step = 1; step < shmemi_peers.size; step++) {
         int to = rank_at(step), from = rank_at(-step), unused, received;
-        if (send_note(sockets[to], 0, !wanted || wanted(to) ? descriptor : -1) ||
-            receive_note(sockets[from], &unused, &received))
+        if (send_to(to, 0, !wanted || wanted(to) ? descriptor : -1) ||
+            receive_from(from, &unused, &received))
             return SHMEMI_FAILED;
         take(from, received, context);
         if (received >= 0)
@@ -216,11 +240,11 @@ shmemi_status shmemi_group_share(int descriptor, bool (*wanted)(int rank),
 shmemi_status shmemi_group_intersect(bool *flags)
 {
     for (int step = 1; step < shmemi_peers.size; step++)
-        if (send_note(sockets[rank_at(step)], flags[rank_at(step)], -1))
+        if (send_to(rank_at(step), flags[rank_at(step)], -1))
             return SHMEMI_FAILED;
     for (int step = 1; step < shmemi_peers.size; step++) {
         int theirs, none;
-        if (receive_note(sockets[rank_at(step)], &theirs, &none))
+        if (receive_from(rank_at(step), &theirs, &none))
             return SHMEMI_FAILED;
         flags[rank_at(step)] &= theirs != 0;
     }

@@ -3,7 +3,7 @@
 #ifndef SHMEMI_NODE_PEERS_H
 #define SHMEMI_NODE_PEERS_H
 
-#include "host/job/state.h"
+#include "host/job/control.h"
 
 /* What peers need to find this PE, and to know whether they can. */
 typedef struct {
@@ -21,12 +21,19 @@ typedef struct {
 
 extern shmemi_group shmemi_peers;
 
+static inline shmemi_control *shmemi_first_control(void)
+{
+    return (void *)shmemi_mapped(SHMEMI_HOST_CONTROL, shmemi_own_control(), shmemi_peers.pes[0]);
+}
+
 shmemi_status shmemi_group_listen(shmemi_group_address *address);
 /* Not 0, and equal for the PEs of one group. */
 uint64_t shmemi_group_name(const shmemi_group_address *own);
 /* `addresses` has one entry per PE of the node. */
 shmemi_status shmemi_group_join(const shmemi_group_address *addresses);
 void shmemi_group_leave(void);
+
+/* In these two, a job that has failed has no other members. */
 
 /* Collective over the group. Sends each other member `descriptor`, unless that is -1 or `wanted` is
  * false for its local rank. Calls `take` with what each sent, or -1, and closes it afterwards. */

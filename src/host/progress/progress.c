@@ -1,6 +1,5 @@
 #include "host/progress/progress.h"
 
-#include "common/deadline.h"
 #include "common/thread.h"
 #include "host/job/control.h"
 #include "host/node/modex.h"
@@ -48,7 +47,6 @@ static struct {
     atomic_uint_fast64_t kernels_used_at;
     unsigned misses;
     atomic_uint_fast64_t last_wait;
-    atomic_uint deserted_waits;
     uint64_t doze_ns;
     /* The program has used a channel since we last looked. Staying away meanwhile keeps its lock
      * uncontended and its batches full. */
@@ -79,26 +77,6 @@ static bool complete_for_gpu(shmemi_request request)
     return shmemi_channel_complete(SHMEMI_DEFAULT_CTX->channel, request);
 }
 
-/* Kernels go on while the process is suspended, so they time their waits by its clock. */
-static void tell_kernels_the_time(shmemi_mailbox *mailbox)
-{
-    uint64_t now = shmemi_awake_ns(), ticks = now / SHMEMI_TICK_NS + 1;
-    if (shmemi_load_relaxed(&mailbox->awake_ticks) == ticks)
-        return;
-    uint64_t last = shmemi_channel_last_progress(SHMEMI_DEFAULT_CTX->channel, &(int){-1});
-    shmemi_store_relaxed(&mailbox->network_moving, last + shmemi_timeout() / 2 >= now);
-    shmemi_store_relaxed(&mailbox->awake_ticks, ticks);
-}
-
-/* The first report may be from before the others had finished. */
-static void warn_if_deserted(shmemi_mailbox *mailbox)
-{
-    if (shmemi_is_deserted() && shmemi_load_relaxed(&mailbox->still_waiting) &&
-        shmemi_swap_relaxed(&mailbox->still_waiting, 0) && ++progress.deserted_waits == 3)
-        shmemi_warn("all other PEs are in shmem_finalize or have left main, while a kernel or "
-                    "stream call of this one waits");
-}
-
 static bool poll_gpu(void)
 {
     static const shmemi_proxy_sink sink = {submit_for_gpu, fence_for_gpu, released_for_gpu,
@@ -111,9 +89,6 @@ static bool poll_gpu(void)
         progress.exit_for_kernel((int)gpu->mailbox->fault.values[0]);
     else if (fault)
         shmemi_report_fault(&gpu->mailbox->fault);
-    if (shmemi_timeout())
-        tell_kernels_the_time(gpu->mailbox);
-    warn_if_deserted(gpu->mailbox);
     bool moved = gpu->poll_proxy(&sink);
     if (moved)
         atomic_store_explicit(&progress.kernels_used_at, shmemi_now_ns(), memory_order_relaxed);
@@ -317,7 +292,6 @@ shmemi_status shmemi_progress_start(void (*exit_for_kernel)(int status),
     progress.kernels_used_at = progress.misses = 0;
     progress.exit_for_kernel = exit_for_kernel;
     progress.stop = false;
-    progress.deserted_waits = 0;
     progress.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (progress.alarm < 0)
         return shmemi_fail("cannot create an event descriptor: %s", strerror(errno));

@@ -1,11 +1,41 @@
 #include "host/progress/report.h"
 
-#include "common/deadline.h"
 #include "host/job/check.h"
 
 #include <stdlib.h>
 
-shmemi_description shmemi_describe_wait(const shmemi_wait *wait)
+shmemi_wait_status shmemi_status_of_wait(const shmemi_wait *wait)
+{
+    const shmemi_team *team = wait->team;
+    shmemi_wait_status status = {.what = wait->lock ? SHMEMI_AWAITING_LOCK : wait->what,
+                                 .pe = wait->pe,
+                                 .address = (uintptr_t)(wait->lock ? wait->lock : wait->address),
+                                 .waited_ns = wait->waited_ns};
+    memcpy(status.call, wait->call, strnlen(wait->call, sizeof status.call - 1));
+    if (wait->lock) {
+        status.lock = shmemi_location_of(wait->lock);
+    } else if (wait->cmp) {
+        status.seen = wait->seen;
+        status.wanted = wait->wanted;
+        status.cmp = wait->is_signed ? -wait->cmp : wait->cmp;
+    } else if (team) {
+        status.slot = team->slot;
+        status.start = shmemi_world_pe(team, 0);
+        status.stride = team->pes ? 0 : team->stride;
+        status.size = team->size;
+    }
+    return status;
+}
+
+shmemi_description shmemi_name_call(const shmemi_wait_status *wait)
+{
+    shmemi_description name;
+    snprintf(name.text, sizeof name.text, wait->in_kernel ? "%s (GPU block %u, thread %u)" : "%s",
+             wait->call, wait->block, wait->thread);
+    return name;
+}
+
+shmemi_description shmemi_describe_wait(const shmemi_wait_status *wait)
 {
     static const char *const events[] = {
         [SHMEMI_AWAITING_ARRIVAL] = "the matching call",
@@ -17,7 +47,8 @@ shmemi_description shmemi_describe_wait(const shmemi_wait *wait)
         [SHMEMI_AWAITING_VALUE] = "a change",
         [SHMEMI_AWAITING_PACKET] = "a packet's flag",
         [SHMEMI_AWAITING_GRID] = "the grid's other blocks, which must all be resident",
-        [SHMEMI_AWAITING_LOCK] = "a lock held by another thread",
+        [SHMEMI_AWAITING_THREAD] = "a lock held by another thread",
+        [SHMEMI_AWAITING_LOCK] = "a lock, which must come by way",
     };
     static const char *const operators[] = {
         [SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
@@ -25,48 +56,14 @@ shmemi_description shmemi_describe_wait(const shmemi_wait *wait)
     char peer[128] = "";
     if (wait->cmp)
         snprintf(peer, sizeof peer,
-                 wait->is_signed ? " at %p, which holds %ld and should be %s %ld"
-                                 : " at %p, which holds %lu and should be %s %lu",
-                 wait->address, wait->seen, operators[wait->cmp], wait->wanted);
-    else if (wait->address)
-        snprintf(peer, sizeof peer, " at %p, which holds %#lx", wait->address, wait->seen);
+                 wait->cmp < 0 ? " at %#lx, which holds %ld and should be %s %ld"
+                               : " at %#lx, which holds %lu and should be %s %lu",
+                 wait->address, wait->seen, operators[abs(wait->cmp)], wait->wanted);
     if (wait->pe >= 0)
         snprintf(peer, sizeof peer, " of PE %d", wait->pe);
     shmemi_description awaited;
     snprintf(awaited.text, sizeof awaited.text, "%s%s", events[wait->what], peer);
     return awaited;
-}
-
-void shmemi_wait_expired(const shmemi_wait *wait)
-{
-    shmemi_time_out(shmemi_describe_wait(wait).text);
-    shmemi_die(wait->call, "%s", shmemi_failure());
-}
-
-static _Noreturn void report_unchanged_word(const char *call, const shmemi_fault *fault)
-{
-    bool is_packet = fault->kind == SHMEMI_FAULT_PACKET_TIMEOUT;
-    shmemi_wait wait = {call,
-                        is_packet ? SHMEMI_AWAITING_PACKET : SHMEMI_AWAITING_VALUE,
-                        -1,
-                        .address = (const void *)fault->values[0],
-                        .seen = fault->values[2],
-                        .wanted = fault->values[1],
-                        .cmp = is_packet ? SHMEM_CMP_EQ : abs(fault->cmp),
-                        .is_signed = fault->cmp < 0};
-    shmemi_wait_expired(&wait);
-}
-
-static _Noreturn void report_timeout(const char *call, const shmemi_fault *fault)
-{
-    if (fault->kind == SHMEMI_FAULT_BARRIER_TIMEOUT)
-        shmemi_wait_expired(
-            &(shmemi_wait){call, SHMEMI_AWAITING_ARRIVAL, .pe = (int)fault->values[0]});
-    if (fault->kind == SHMEMI_FAULT_RING_TIMEOUT)
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_KERNELS, .pe = -1});
-    if (fault->kind == SHMEMI_FAULT_GRID_TIMEOUT)
-        shmemi_wait_expired(&(shmemi_wait){call, SHMEMI_AWAITING_GRID, .pe = -1});
-    report_unchanged_word(call, fault);
 }
 
 #define DISAGREEMENT                                                                            \
@@ -132,12 +129,6 @@ void shmemi_report_fault(const shmemi_fault *fault)
         shmemi_misuse_message_size(call, (int)first, second, fault->values[2]);
     case SHMEMI_FAULT_SMALL_AREA:
         shmemi_misuse_small_area(call, (int)first);
-    case SHMEMI_FAULT_BARRIER_TIMEOUT:
-    case SHMEMI_FAULT_RING_TIMEOUT:
-    case SHMEMI_FAULT_GRID_TIMEOUT:
-    case SHMEMI_FAULT_PACKET_TIMEOUT:
-    case SHMEMI_FAULT_VALUE_TIMEOUT:
-        report_timeout(call, fault);
     case SHMEMI_FAULT_GLOBAL_EXIT:
         break;
     }

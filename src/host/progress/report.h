@@ -7,17 +7,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum {
-    SHMEMI_AWAITING_ARRIVAL,
-    SHMEMI_AWAITING_NETWORK,
-    SHMEMI_AWAITING_KERNELS,
-    SHMEMI_AWAITING_COPY,
-    SHMEMI_AWAITING_VALUE,
-    SHMEMI_AWAITING_PACKET,
-    SHMEMI_AWAITING_GRID,
-    SHMEMI_AWAITING_LOCK
-} shmemi_awaited;
-
 typedef struct {
     const char *call;
     shmemi_awaited what;
@@ -25,6 +14,8 @@ typedef struct {
     /* The event does not come over the network, so polling it can be put off. */
     bool by_store;
     struct shmemi_channel *channel; /* to drive, besides the server */
+    const shmemi_team *team;        /* of a collective */
+    const long *lock;               /* that an awaited value stands for */
     /* Of an awaited value: where it is, and how it should compare to what. */
     const void *address;
     uint64_t seen, wanted;
@@ -41,8 +32,10 @@ typedef struct {
     char text[256];
 } shmemi_description;
 
-shmemi_description shmemi_describe_wait(const shmemi_wait *wait);
-_Noreturn void shmemi_wait_expired(const shmemi_wait *wait);
+shmemi_wait_status shmemi_status_of_wait(const shmemi_wait *wait);
+/* These two need no running job. The first has the block and thread of a kernel. */
+shmemi_description shmemi_name_call(const shmemi_wait_status *wait);
+shmemi_description shmemi_describe_wait(const shmemi_wait_status *wait);
 _Noreturn void shmemi_report_fault(const shmemi_fault *fault);
 
 #endif

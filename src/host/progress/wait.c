@@ -1,8 +1,10 @@
 #include "host/progress/wait.h"
 
 #include "common/deadline.h"
+#include "common/revocation.h"
 #include "host/job/control.h"
 #include "host/job/threads.h"
+#include "host/job/long_waits.h"
 #include "host/progress/progress.h"
 
 #include <sched.h>
@@ -16,16 +18,20 @@
 #define DESERTED_PATIENCE_NS SHMEMI_SECOND
 #define REPORTED UINT64_MAX
 
+static _Thread_local shmemi_wait *enclosing;
+
 /* A long transfer is progress for as long as every endpoint that it may be on moves. */
-static void check_timeout(const shmemi_wait *wait)
+static void show(const shmemi_wait *wait, uint64_t now)
 {
-    if (!shmemi_has_passed(shmemi_deadline_from(wait->since)))
-        return;
-    shmemi_wait stalled = *wait;
-    shmemi_channel *channel = wait->channel ? wait->channel : SHMEMI_DEFAULT_CTX->channel;
-    if ((wait->what != SHMEMI_AWAITING_NETWORK && wait->what != SHMEMI_AWAITING_KERNELS) ||
-        shmemi_has_passed(shmemi_deadline_from(shmemi_channel_last_progress(channel, &stalled.pe))))
-        shmemi_wait_expired(&stalled);
+    shmemi_wait_status status = shmemi_status_of_wait(wait);
+    if (wait->what == SHMEMI_AWAITING_NETWORK || wait->what == SHMEMI_AWAITING_KERNELS) {
+        uint64_t moved_at = shmemi_channel_last_progress(
+            wait->channel ? wait->channel : SHMEMI_DEFAULT_CTX->channel, &status.pe);
+        if (!moved_at)
+            return;
+        status.waited_ns = shmemi_min(status.waited_ns, now - shmemi_min(moved_at, now));
+    }
+    shmemi_show_wait(&status);
 }
 
 /* Only this process can still change the value, by another thread or a kernel. */
@@ -34,15 +40,16 @@ static void check_deserted(shmemi_wait *wait, uint64_t now)
     const char *words = "all other PEs are in shmem_finalize or have left main, while this one "
                         "waits for";
     if (wait->what != SHMEMI_AWAITING_VALUE || wait->deserted_since == REPORTED ||
-        !shmemi_is_deserted())
+        !shmemi_is_deserted() || shmemi_job_status())
         return;
     if (!wait->deserted_since)
         wait->deserted_since = now;
     if (now - wait->deserted_since < DESERTED_PATIENCE_NS)
         return;
+    shmemi_wait_status status = shmemi_status_of_wait(wait);
     if (shmemi_is_only_thread())
-        shmemi_die(wait->call, "%s %s", words, shmemi_describe_wait(wait).text);
-    shmemi_warn("%s: %s %s", wait->call, words, shmemi_describe_wait(wait).text);
+        shmemi_die(wait->call, "%s %s", words, shmemi_describe_wait(&status).text);
+    shmemi_warn("%s: %s %s", wait->call, words, shmemi_describe_wait(&status).text);
     wait->deserted_since = REPORTED;
 }
 
@@ -52,8 +59,13 @@ static void review(shmemi_wait *wait)
     if (!wait->since)
         wait->since = now;
     wait->waited_ns = now - wait->since;
-    check_timeout(wait);
+    show(wait, now);
     check_deserted(wait, now);
+}
+
+void shmemi_wait_within(shmemi_wait *wait)
+{
+    enclosing = wait;
 }
 
 void shmemi_wait_knock(int pe)
@@ -84,18 +96,18 @@ static void look_at_clock(shmemi_wait *wait)
     if (now < wait->review_at)
         return;
     if (wait->review_at)
-        review(wait);
+        review(enclosing ? enclosing : wait);
     wait->review_at = now + REVIEW_NS;
 }
 
-void shmemi_wait_turn(shmemi_wait *wait)
+bool shmemi_wait_turn(shmemi_wait *wait)
 {
     bool crowded = shmemi_state.crowded;
     bool early = wait->by_store && wait->turns < TURNS_BEFORE_POLLING && !crowded;
     wait->turns += early;
     if (early && !shmemi_load_relaxed(&shmemi_own_control()->knocked)) {
         shmemi_relax();
-        return;
+        return true;
     }
     bool moved = shmemi_progress_drive(wait->channel);
     if (early)
@@ -106,4 +118,5 @@ void shmemi_wait_turn(shmemi_wait *wait)
         look_at_clock(wait);
     if (!moved && (wait->yields || crowded))
         sched_yield();
+    return !shmemi_is_abandoned();
 }

@@ -1,8 +1,8 @@
 /* The one way in which a host thread waits. It drives progress, yields and can explain a hang:
  *
  *     shmemi_wait wait = {call, SHMEMI_AWAITING_ARRIVAL, .pe = pe};
- *     while (!condition)
- *         shmemi_wait_turn(&wait);
+ *     while (!condition && shmemi_wait_turn(&wait))
+ *         continue;
  */
 #ifndef SHMEMI_PROGRESS_WAIT_H
 #define SHMEMI_PROGRESS_WAIT_H
@@ -12,7 +12,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-void shmemi_wait_turn(shmemi_wait *wait);
+/* False once the job is abandoned. A wait for a copy or a transfer goes on, as those always end. */
+bool shmemi_wait_turn(shmemi_wait *wait);
+/* Until it is called with NULL, this thread's other waits count as a part of that one. */
+void shmemi_wait_within(shmemi_wait *wait);
 /* After a send to a PE of the group, whose waits might not be polling the network. */
 void shmemi_wait_knock(int pe);
 

@@ -4,6 +4,7 @@
  */
 #include "host/rma/lock.h"
 
+#include "common/revocation.h"
 #include "host/job/check.h"
 #include "host/progress/progress.h"
 #include "host/progress/wait.h"
@@ -77,9 +78,9 @@ static bool take_turn(const char *call, const long *lock, bool blocking)
     unsigned mine = refused ? 0 : entry->taken++;
     pthread_mutex_unlock(&table_lock);
 
-    shmemi_wait wait = {call, SHMEMI_AWAITING_LOCK, .pe = shmemi_state.job.my_pe};
-    while (!refused && entry->served != mine)
-        shmemi_wait_turn(&wait);
+    shmemi_wait wait = {call, SHMEMI_AWAITING_THREAD, .pe = shmemi_state.job.my_pe};
+    while (!refused && entry->served != mine && shmemi_wait_turn(&wait))
+        continue;
     return !refused;
 }
 
@@ -111,7 +112,7 @@ static int home_of(const char *call, const long *lock)
 static int32_t fetch(const char *call, shmemi_atomic_op op, int32_t *word, int32_t value,
                      int32_t cond, int pe)
 {
-    int32_t old;
+    int32_t old = 0; /* nobody, if the job has failed */
     shmemi_fetch(call, SHMEMI_DEFAULT_CTX, op, word, &value, &cond, sizeof old, pe, &old);
     return old;
 }
@@ -123,24 +124,21 @@ static void tell(const char *call, lock_words *words, int32_t news, int pe)
         shmemi_progress_drive(NULL);
 }
 
-static void await(const char *call, lock_words *words, int cmp, int32_t value)
-{
-    shmemi_wait_until(call, true, -(int)sizeof value, &words->own, cmp, &value);
-}
-
 void shmemi_set_lock(const char *call, long *lock)
 {
     lock_words *words = (lock_words *)lock;
     int home = home_of(call, lock), me = shmemi_state.job.my_pe + 1;
     take_turn(call, lock, true);
     int32_t ahead = fetch(call, SHMEMI_ATOMIC_SWAP, &words->last, me, 0, home);
+    if (shmemi_job_status())
+        return;
     if (ahead < 0 || ahead > shmemi_state.job.n_pes || ahead == me)
         shmemi_die(call, "the lock at %p is corrupt; set it to 0 on all PEs before its first use",
                    (void *)lock);
     if (ahead == 0)
         return;
     tell(call, words, me, ahead - 1);
-    await(call, words, SHMEM_CMP_LT, 0);
+    shmemi_await_lock(call, lock, ahead - 1, &words->own, SHMEM_CMP_LT, 0);
 }
 
 int shmemi_test_lock(const char *call, long *lock)
@@ -149,7 +147,8 @@ int shmemi_test_lock(const char *call, long *lock)
     int home = home_of(call, lock), me = shmemi_state.job.my_pe + 1;
     if (!take_turn(call, lock, false))
         return 1;
-    if (fetch(call, SHMEMI_ATOMIC_COMPARE_SWAP, &words->last, me, 0, home) == 0)
+    if (fetch(call, SHMEMI_ATOMIC_COMPARE_SWAP, &words->last, me, 0, home) == 0 &&
+        !shmemi_job_status())
         return 0;
     end_turn(lock);
     return 1;
@@ -170,9 +169,9 @@ void shmemi_clear_lock(const char *call, long *lock)
     /* If we are no longer last, our successor is about to name itself. */
     if ((own & ~HANDED_OVER) == 0 &&
         fetch(call, SHMEMI_ATOMIC_COMPARE_SWAP, &words->last, 0, my_pe + 1, home) != my_pe + 1)
-        await(call, words, SHMEM_CMP_NE, own);
+        shmemi_wait_until(call, true, -(int)sizeof own, &words->own, SHMEM_CMP_NE, &own);
     int32_t successor = fetch(call, SHMEMI_ATOMIC_SWAP, &words->own, 0, 0, my_pe) & ~HANDED_OVER;
-    if (successor)
+    if (successor && !shmemi_job_status())
         tell(call, words, HANDED_OVER, successor - 1);
     end_turn(lock);
 }

@@ -85,7 +85,8 @@ static inline void end(condition *set)
  * its caller will be back. */
 static inline bool go_on(condition *set)
 {
-    shmemi_wait_turn(&set->wait);
+    if (!shmemi_wait_turn(&set->wait))
+        return false;
     if (set->blocking && set->copies[COPY_OF_IVARS])
         on_host(set, COPY_OF_IVARS, set->ivars, set->nelems * set->width);
     return set->blocking;
@@ -153,6 +154,16 @@ int shmemi_wait_until(const char *call, bool blocking, int dtype, const void *iv
     condition set;
     begin(&set, call, blocking, dtype, ivar, 1, NULL, cmp, value, 0);
     return await_all(&set);
+}
+
+void shmemi_await_lock(const char *call, const long *lock, int pe, const int32_t *word, int cmp,
+                       int32_t value)
+{
+    condition set;
+    begin(&set, call, true, -(int)sizeof value, word, 1, NULL, cmp, &value, 0);
+    set.wait.lock = lock;
+    set.wait.pe = pe;
+    await_all(&set);
 }
 
 uint64_t shmemi_signal_wait_until(const char *call, uint64_t *sig_addr, int cmp, uint64_t cmp_value)

@@ -18,5 +18,8 @@ size_t shmemi_wait_until_some(const char *call, bool blocking, int dtype, const 
                               size_t step, size_t *indices);
 uint64_t shmemi_signal_wait_until(const char *call, uint64_t *sig_addr, int cmp,
                                   uint64_t cmp_value);
+/* A wait for that word, which a report shows as one for the lock, behind that PE. */
+void shmemi_await_lock(const char *call, const long *lock, int pe, const int32_t *word, int cmp,
+                       int32_t value);
 
 #endif

@@ -1,7 +1,9 @@
 #include "host/team/barrier.h"
 
+#include "common/revocation.h"
 #include "host/job/check.h"
 #include "host/progress/progress.h"
+#include "host/progress/wait.h"
 #include "host/rma/control_rma.h"
 #include "host/rma/order.h"
 #include "host/team/matching.h"
@@ -36,6 +38,14 @@ static round_places places_for(const shmemi_team *team, int round, int source, i
                           &own->acquaintances[source].arrivals[awaited % 2], sent, awaited};
 }
 
+int shmemi_await_abandonment(const char *call)
+{
+    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = -1};
+    while (shmemi_wait_turn(&wait))
+        continue;
+    return -1;
+}
+
 uint64_t shmemi_team_min_with(shmemi_team *team, const shmemi_call_signature *signature,
                               uint64_t value, shmemi_offer *offer)
 {
@@ -56,14 +66,17 @@ uint64_t shmemi_team_min_with(shmemi_team *team, const shmemi_call_signature *si
 
         shmemi_member_wait wait = shmemi_wait_for_member(
             signature->call, recorded, source, shmemi_mapped(SHMEMI_HOST_CONTROL, theirs, source));
-        while (shmemi_load_acquire(&theirs->epoch) != places.awaited)
-            shmemi_member_wait_turn(&wait);
+        while (shmemi_load_acquire(&theirs->epoch) != places.awaited &&
+               shmemi_member_wait_turn(&wait))
+            continue;
         shmemi_member_wait_end(&wait);
         if (theirs->digest != mine.digest)
             shmemi_report_mismatch(recorded, source);
         mine.least = shmemi_min(mine.least, theirs->least);
         mine.common = shmemi_common_offer(mine.common, theirs->common);
     }
+    if (shmemi_collective_ends(signature->call))
+        return value;
     *offer = mine.common;
     return mine.least;
 }
@@ -106,7 +119,7 @@ int shmemi_team_sync(const char *call, shmem_team_t handle)
     shmemi_call_signature signature =
         shmemi_signature_of(team == shmemi_world() ? "shmem_sync_all" : call, 0, 0);
     shmemi_team_min(team, &signature, 0);
-    return 0;
+    return shmemi_collective_ends(call);
 }
 
 int shmemi_team_barrier(const char *call, shmem_team_t handle)

@@ -2,9 +2,19 @@
 #ifndef SHMEMI_TEAM_BARRIER_H
 #define SHMEMI_TEAM_BARRIER_H
 
+#include "common/revocation.h"
 #include "host/job/control.h"
 
-/* A sync of the team. Returns the least of its PEs' values. */
+int shmemi_await_abandonment(const char *call);
+
+/* What a collective returns: 0, or in a job that has failed -1, once the network is done with this
+ * PE's memory. */
+static inline int shmemi_collective_ends(const char *call)
+{
+    return SHMEMI_UNLIKELY(shmemi_job_status()) ? shmemi_await_abandonment(call) : 0;
+}
+
+/* A sync of the team. Returns the least of its PEs' values or, if the job has failed, the own. */
 uint64_t shmemi_team_min(shmemi_team *team, const shmemi_call_signature *signature, uint64_t value);
 
 /* The same. `offer` becomes one with no source unless all have made the same. */

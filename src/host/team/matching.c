@@ -1,6 +1,7 @@
 #include "host/team/matching.h"
 
 #include "common/digest.h"
+#include "common/revocation.h"
 #include "host/job/threads.h"
 #include "host/progress/wait.h"
 #include "host/rma/control_rma.h"
@@ -36,22 +37,6 @@ static shmemi_call_record *record_of(const shmemi_team *team)
 }
 
 /* Any thread may use an active set, and any other may be reading the world's record. */
-static void copy_words(void *dest, const void *source, size_t nbytes)
-{
-    for (size_t i = 0; i < nbytes / sizeof(uint64_t); i++) {
-        uint64_t word;
-        memcpy(&word, (const uint64_t *)source + i, sizeof word);
-        shmemi_store_relaxed((uint64_t *)dest + i, word);
-    }
-}
-
-static void load_words(void *dest, const void *source, size_t nbytes)
-{
-    for (size_t i = 0; i < nbytes / sizeof(uint64_t); i++)
-        memcpy((uint64_t *)dest + i, &(uint64_t){shmemi_load_relaxed((const uint64_t *)source + i)},
-               sizeof(uint64_t));
-}
-
 void shmemi_begin_exchange(const shmemi_team *team, const shmemi_call_signature *signature)
 {
     shmemi_call_record *own = record_of(team);
@@ -59,23 +44,26 @@ void shmemi_begin_exchange(const shmemi_team *team, const shmemi_call_signature 
     if (team && shmemi_load_relaxed(&team->is_sending))
         shmemi_die(signature->call,
                    "another thread is sending or receiving on this team; give each thread a team");
-    copy_words(own,
-               &(shmemi_call_record){*signature, number, shmemi_mix(signature->digest, number)},
-               sizeof *own);
+    shmemi_store_words(
+        own, &(shmemi_call_record){*signature, number, shmemi_mix(signature->digest, number)},
+        sizeof *own);
 }
 
 /* False if it was being written, or never has been. */
 static bool read_record(const char *call, const shmemi_team *team, int pe,
                         shmemi_call_record *record)
 {
+    record->number = 0;
     shmemi_control_get(call, record, record_of(team), sizeof *record, pe);
     return record->number &&
            record->seal == shmemi_mix(digest_of(&record->signature), record->number);
 }
 
-static _Noreturn void report(const shmemi_call_signature *mine, const shmemi_call_signature *theirs,
-                             int pe)
+/* In a job that has failed, the PEs are in any calls. */
+static void report(const shmemi_call_signature *mine, const shmemi_call_signature *theirs, int pe)
 {
+    if (shmemi_job_status())
+        return;
     if (mine->size == SHMEMI_OF_MESSAGES)
         shmemi_die(mine->call,
                    "PE %d is in %s, and makes no matching call; PEs that send to each other use "
@@ -111,11 +99,11 @@ void shmemi_report_mismatch(const shmemi_team *team, int pe)
 static void count_as_finalizing(const char *call)
 {
     shmemi_control *own = shmemi_own_control();
-    uint64_t n_pes = shmemi_state.job.n_pes, counter;
+    uint64_t n_pes = shmemi_state.job.n_pes, counter = 0;
     uint64_t share = ((uint64_t)shmemi_state.job.my_pe << COUNT_BITS) + 1;
     shmemi_control_add(call, &own->finalizing, share, 0, &counter);
     counter += share;
-    if (counter % (1 << COUNT_BITS) != n_pes - 1)
+    if (shmemi_job_status() || counter % (1 << COUNT_BITS) != n_pes - 1)
         return;
     uint64_t left = ((n_pes * (n_pes - 1) / 2 << COUNT_BITS) + n_pes - 1 - counter) >> COUNT_BITS;
     shmemi_control_add(call, &own->deserted, 1, (int)left, &counter);
@@ -133,20 +121,21 @@ static uint64_t seal_of(const shmemi_wait_record *record)
 
 static void publish(const shmemi_member_wait *waiting, uint64_t cycle, uint64_t stage)
 {
-    const shmemi_call_record *call = record_of(waiting->team);
+    const shmemi_call_record *call = record_of(waiting->wait.team);
     shmemi_wait_record record = {.number = waiting->number,
                                  .record = call - shmemi_own_control()->records,
                                  .awaited = waiting->wait.pe,
                                  .cycle = cycle,
                                  .stage = stage};
-    load_words(&record.signature, &call->signature, sizeof record.signature);
+    shmemi_load_words(&record.signature, &call->signature, sizeof record.signature);
     record.is_alone = is_final(&record.signature) || shmemi_is_only_thread();
     record.seal = seal_of(&record);
-    copy_words(&shmemi_own_control()->long_wait, &record, sizeof record);
+    shmemi_store_words(&shmemi_own_control()->long_wait, &record, sizeof record);
 }
 
 static bool read_wait(const char *call, int pe, shmemi_wait_record *record)
 {
+    record->number = 0;
     shmemi_control_get(call, record, &shmemi_own_control()->long_wait, sizeof *record, pe);
     return record->number && record->seal == seal_of(record);
 }
@@ -197,8 +186,8 @@ static bool is_deadlocked(shmemi_member_wait *waiting, bool *all_alone)
 /* For a PE that is in finalize. */
 static bool has_skipped(const shmemi_member_wait *waiting, const shmemi_call_record *mine)
 {
-    uint64_t begun;
-    if (!waiting->team || waiting->team == shmemi_world() || shmemi_state.has_met_for_end)
+    uint64_t begun = 0;
+    if (!waiting->wait.team || waiting->wait.team == shmemi_world() || shmemi_state.has_met_for_end)
         return false;
     shmemi_control_get(waiting->wait.call, &begun, &mine->number, sizeof begun, waiting->wait.pe);
     return begun < mine->number;
@@ -232,7 +221,7 @@ static void look_for_deadlock(shmemi_member_wait *waiting, const shmemi_call_rec
 static void look(shmemi_member_wait *waiting)
 {
     static _Atomic uint64_t long_waits;
-    const shmemi_team *team = waiting->team;
+    const shmemi_team *team = waiting->wait.team;
     const shmemi_call_record *mine = record_of(team);
     const char *call = waiting->wait.call;
     shmemi_call_record theirs;
@@ -250,13 +239,17 @@ static void look(shmemi_member_wait *waiting)
     look_for_deadlock(waiting, mine);
 }
 
-void shmemi_member_wait_turn(shmemi_member_wait *waiting)
+bool shmemi_member_wait_turn(shmemi_member_wait *waiting)
 {
-    shmemi_wait_turn(&waiting->wait);
+    if (!shmemi_wait_turn(&waiting->wait))
+        return false;
     uint64_t pause = shmemi_min(shmemi_max(FIRST_LOOK_NS, waiting->looked_ns), LONGEST_PAUSE_NS);
     if (SHMEMI_UNLIKELY(waiting->wait.waited_ns >=
                         waiting->looked_ns + (waiting->cycle ? FIRST_LOOK_NS : pause))) {
         waiting->looked_ns = waiting->wait.waited_ns;
+        shmemi_wait_within(&waiting->wait);
         look(waiting);
+        shmemi_wait_within(NULL);
     }
+    return true;
 }

@@ -10,7 +10,6 @@
 #include "host/job/control.h"
 #include "host/progress/report.h"
 
-#define SHMEMI_FINAL_CALL "shmem_finalize or exit"
 /* The size in the signature of a send or receive. */
 #define SHMEMI_OF_MESSAGES UINT64_MAX
 
@@ -27,12 +26,11 @@ static inline shmemi_call_signature shmemi_signature_of(const char *call, uint64
 
 /* Comes before each sync, round of packets or walk through a schedule. */
 void shmemi_begin_exchange(const shmemi_team *team, const shmemi_call_signature *signature);
-/* For when that PE's digest is not ours. */
-_Noreturn void shmemi_report_mismatch(const shmemi_team *team, int pe);
+/* For when that PE's digest is not ours. It returns only if the job has failed. */
+void shmemi_report_mismatch(const shmemi_team *team, int pe);
 
 typedef struct {
     shmemi_wait wait;
-    const shmemi_team *team;
     uint64_t looked_ns; /* how long it had waited by the last look */
     uint64_t number;    /* among this PE's long waits */
     uint64_t cycle;     /* of waits, that it may be a part of */
@@ -42,12 +40,12 @@ typedef struct {
 static inline shmemi_member_wait shmemi_wait_for_member(const char *call, const shmemi_team *team,
                                                         int pe, bool by_store)
 {
-    return (shmemi_member_wait){{call, SHMEMI_AWAITING_ARRIVAL, pe, .by_store = by_store},
-                                .team = team};
+    return (shmemi_member_wait){
+        .wait = {call, SHMEMI_AWAITING_ARRIVAL, pe, .by_store = by_store, .team = team}};
 }
 
 /* As shmemi_wait_turn(), but ends the job if the PE is in a call from which it will not come. */
-void shmemi_member_wait_turn(shmemi_member_wait *waiting);
+bool shmemi_member_wait_turn(shmemi_member_wait *waiting);
 
 static inline void shmemi_member_wait_end(const shmemi_member_wait *waiting)
 {

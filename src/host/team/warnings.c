@@ -1,5 +1,6 @@
 #include "host/team/warnings.h"
 
+#include "common/revocation.h"
 #include "host/team/barrier.h"
 
 static bool is_told[SHMEMI_SLOW_CAUSES], is_told_here[SHMEMI_SLOW_CAUSES];
@@ -12,7 +13,7 @@ void shmemi_warn_of_slow_paths(const shmemi_call_signature *signature)
             cause++;
         uint64_t mine = cause << 32 | shmemi_state.job.my_pe;
         uint64_t first = shmemi_team_min(shmemi_world(), signature, mine);
-        if (first >> 32 == SHMEMI_SLOW_CAUSES)
+        if (first >> 32 == SHMEMI_SLOW_CAUSES || shmemi_job_status())
             return;
         is_told[first >> 32] = true;
         is_told_here[first >> 32] = first == mine;

@@ -1,6 +1,7 @@
 #include "transport/ucx/channel.h"
 
 #include "common/deadline.h"
+#include "common/revocation.h"
 #include "transport/ucx/direct.h"
 #include "transport/ucx/inbound.h"
 #include "transport/ucx/outbound.h"
@@ -24,6 +25,28 @@ static ucs_status_t on_message(void *channel, const void *header, size_t header_
     return kept ? UCS_INPROGRESS : UCS_OK;
 }
 
+static ucs_status_t on_note(void *channel, const void *header, size_t header_bytes, void *data,
+                            size_t nbytes, const ucp_am_recv_param_t *param)
+{
+    (void)channel, (void)header, (void)header_bytes;
+    if (!(param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV))
+        shmemi_inbound_receive_note(data, nbytes);
+    return UCS_OK;
+}
+
+static ucs_status_t listen_for(shmemi_channel *channel, unsigned id, ucp_am_recv_callback_t take)
+{
+    ucp_am_handler_param_t handler = {
+        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                      UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
+        .id = id,
+        .flags = UCP_AM_FLAG_WHOLE_MSG,
+        .cb = take,
+        .arg = channel,
+    };
+    return ucp_worker_set_am_recv_handler(channel->worker, &handler);
+}
+
 shmemi_status shmemi_channel_open(shmemi_channel **opened)
 {
     static atomic_uint next_id;
@@ -40,15 +63,9 @@ shmemi_status shmemi_channel_open(shmemi_channel **opened)
     channel->id = next_id++;
     channel->eps_by_pe = shmemi_new(shmemi_transport.config.n_pes, sizeof(ep_list));
 
-    ucp_am_handler_param_t handler = {
-        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-                      UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
-        .id = WIRE_AM_ID,
-        .flags = UCP_AM_FLAG_WHOLE_MSG,
-        .cb = on_message,
-        .arg = channel,
-    };
-    status = ucp_worker_set_am_recv_handler(worker, &handler);
+    status = listen_for(channel, WIRE_AM_ID, on_message);
+    if (status == UCS_OK)
+        status = listen_for(channel, WIRE_NOTE_AM_ID, on_note);
     if (status != UCS_OK) {
         shmemi_channel_close(channel);
         return shmemi_fail("UCX cannot receive active messages: %s", ucs_status_string(status));
@@ -57,13 +74,29 @@ shmemi_status shmemi_channel_open(shmemi_channel **opened)
     return SHMEMI_OK;
 }
 
-void shmemi_channel_close(shmemi_channel *channel)
+void shmemi_channel_cut(shmemi_channel *channel)
 {
+    if (channel->is_cut)
+        return;
+    pthread_mutex_lock(&channel->lock);
     for (int pe = 0; pe < shmemi_transport.config.n_pes; pe++)
         for (shmemi_ep *ep = SLIST_FIRST(&channel->eps_by_pe[pe]); ep;
              ep = SLIST_NEXT(ep, next_of_pe))
             shmemi_ep_drop_keys(ep);
     ucp_worker_destroy(channel->worker);
+    channel->op_count = 0;
+    channel->quiets_done = UINT64_MAX;
+    channel->is_cut = true;
+    pthread_mutex_unlock(&channel->lock);
+}
+
+void shmemi_channel_close(shmemi_channel *channel)
+{
+    shmemi_channel_cut(channel);
+    for (ep_message *message, *next = LIST_FIRST(&channel->sending); (message = next);) {
+        next = LIST_NEXT(message, sending);
+        free(message);
+    }
     for (int pe = 0; pe < shmemi_transport.config.n_pes; pe++) {
         for (shmemi_ep *ep; (ep = SLIST_FIRST(&channel->eps_by_pe[pe]));) {
             SLIST_REMOVE_HEAD(&channel->eps_by_pe[pe], next_of_pe);
@@ -111,7 +144,12 @@ bool shmemi_channel_submit(shmemi_channel *channel, const shmemi_transfer *trans
                            shmemi_request *request)
 {
     pthread_mutex_lock(&channel->lock);
-    shmemi_ep *ep = shmemi_ep_to(channel, transfer->pe);
+    shmemi_ep *ep = shmemi_job_status() ? NULL : shmemi_ep_to(channel, transfer->pe);
+    if (SHMEMI_UNLIKELY(!ep || !ep->ucp_ep)) {
+        *request = (shmemi_request){NULL, 0};
+        pthread_mutex_unlock(&channel->lock);
+        return true;
+    }
     uint64_t fences = atomic_load_explicit(&channel->fences, memory_order_relaxed);
     ep_op op = {
         .number = ++ep->submitted,
@@ -167,6 +205,8 @@ bool shmemi_ep_advance(shmemi_ep *ep)
 static bool has_passed(shmemi_channel *channel, shmemi_request request,
                        uint64_t (*first_behind)(const shmemi_ep *))
 {
+    if (!request.ep || channel->is_cut)
+        return true;
     if (pthread_mutex_trylock(&channel->lock) != 0)
         return false;
     bool passed = request.number < first_behind(request.ep);
@@ -256,9 +296,20 @@ static bool hears_anything(shmemi_channel *channel)
     return false;
 }
 
-bool shmemi_channel_poll(shmemi_channel *channel)
+/* After a failure this PE's memory may hold anything, so no peer must get it. */
+static bool lock_to_move(shmemi_channel *channel)
 {
     if (pthread_mutex_trylock(&channel->lock) != 0)
+        return false;
+    if (SHMEMI_LIKELY(!shmemi_job_status()))
+        return true;
+    pthread_mutex_unlock(&channel->lock);
+    return false;
+}
+
+bool shmemi_channel_poll(shmemi_channel *channel)
+{
+    if (!lock_to_move(channel))
         return false;
     channel->moved = false;
     atomic_store_explicit(&channel->attended, true, memory_order_relaxed);
@@ -282,7 +333,7 @@ bool shmemi_channel_poll(shmemi_channel *channel)
 bool shmemi_channel_send_batches(shmemi_channel *channel)
 {
     /* With GPUDirect, UCX needs the stager's context, which a poll enters. */
-    if (shmemi_transport.gpu_direct || pthread_mutex_trylock(&channel->lock) != 0)
+    if (shmemi_transport.gpu_direct || !lock_to_move(channel))
         return false;
     advance_eps(channel);
     bool gone = channel->sends_running == 0;
@@ -293,7 +344,7 @@ bool shmemi_channel_send_batches(shmemi_channel *channel)
 uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe)
 {
     if (pthread_mutex_trylock(&channel->lock) != 0)
-        return shmemi_last_awake_ns();
+        return 0;
     const shmemi_ep *slowest = NULL;
     for (const shmemi_ep *ep = SLIST_FIRST(&channel->busy); ep; ep = SLIST_NEXT(ep, next_busy))
         if (ep->opened_here && (*pe < 0 || ep->pe == *pe) &&
@@ -303,7 +354,7 @@ uint64_t shmemi_channel_last_progress(shmemi_channel *channel, int *pe)
     if (slowest)
         *pe = slowest->pe;
     pthread_mutex_unlock(&channel->lock);
-    return last;
+    return shmemi_max(last, 1);
 }
 
 bool shmemi_channel_attended(shmemi_channel *channel)
@@ -314,6 +365,11 @@ bool shmemi_channel_attended(shmemi_channel *channel)
 shmemi_channel_state shmemi_channel_arm(shmemi_channel *channel, int *descriptor)
 {
     pthread_mutex_lock(&channel->lock);
+    if (shmemi_job_status()) {
+        pthread_mutex_unlock(&channel->lock);
+        *descriptor = -1;
+        return SHMEMI_CHANNEL_IDLE;
+    }
     ucs_status_t status = ucp_worker_get_efd(channel->worker, descriptor);
     if (status == UCS_OK)
         status = ucp_worker_arm(channel->worker);

@@ -7,5 +7,7 @@
 /* Returns whether the endpoint needs another poll. */
 bool shmemi_ep_advance(shmemi_ep *ep);
 shmemi_status shmemi_channel_open(shmemi_channel **opened);
+/* Destroys its worker. This may be repeated. */
+void shmemi_channel_cut(shmemi_channel *channel);
 
 #endif

@@ -3,8 +3,11 @@
 #include "transport/ucx/cards.h"
 #include "transport/ucx/channel.h"
 #include "transport/ucx/devices.h"
+#include "transport/ucx/mute.h"
+#include "transport/ucx/notes.h"
 #include "transport/ucx/pinning.h"
 #include "transport/ucx/registry.h"
+#include "transport/ucx/variables.h"
 
 #include <stdlib.h>
 
@@ -32,10 +35,25 @@ static shmemi_status make_address(void)
     return SHMEMI_OK;
 }
 
+/* UCX would leave it out of connections that may break. It warns of a variable that has no use. */
+static void keep_shared_memory(void)
+{
+    char *devices = shmemi_transport_devices();
+    if (strstr(devices, "sysv/") || strstr(devices, "posix/"))
+        shmemi_export("UCX_MM_ERROR_HANDLING", "y");
+    free(devices);
+}
+
 shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmemi_channel **server)
 {
     shmemi_transport = (transport_state){.config = *config};
-    if (shmemi_open_devices() || shmemi_channel_open(&server_channel))
+    if (shmemi_open_devices())
+        return SHMEMI_FAILED;
+    if (config->survives) {
+        keep_shared_memory();
+        shmemi_mute_ucx_after_failures();
+    }
+    if (shmemi_channel_open(&server_channel))
         return SHMEMI_FAILED;
     *server = server_channel;
     return make_address();
@@ -46,9 +64,16 @@ void shmemi_transport_use_key(shmemi_job_key key)
     shmemi_transport.key = key;
 }
 
+void shmemi_transport_cut(void)
+{
+    shmemi_notes_close();
+    shmemi_channel_cut(server_channel);
+}
+
 void shmemi_transport_close(void)
 {
     free(server_address);
+    shmemi_notes_close();
     shmemi_channel_close(server_channel);
     shmemi_registry_close();
     ucp_cleanup(shmemi_transport.context);
@@ -85,6 +110,8 @@ static shmemi_status open_for_replies(shmemi_channel **opened)
 
 shmemi_status shmemi_transport_add_channel(int channels, shmemi_channel **opened)
 {
+    if (shmemi_transport.config.survives)
+        return shmemi_fail("with SHMEM_ON_FAILURE=return, replies reach only the first");
     return check_descriptors(channels) || shmemi_may_pin_worker() || open_for_replies(opened);
 }
 

@@ -58,6 +58,8 @@ static void tune_tcp(ucp_context_h context)
     shmemi_transport.uses_tcp = strstr(report, " tcp/");
     if (shmemi_transport.uses_tcp && !getenv("UCX_TCP_RX_SEG_SIZE"))
         setenv("UCX_TCP_TX_SEG_SIZE", "64k", false);
+    if (shmemi_transport.uses_tcp)
+        shmemi_export(SHMEMI_NONBLOCKING_CONNECT, shmemi_transport.config.survives ? "y" : "n");
     free(report);
 }
 

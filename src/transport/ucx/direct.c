@@ -115,8 +115,7 @@ static bool is_ready(shmemi_ep *ep, ep_op *op)
 static void on_finished(void *request, ucs_status_t status, void *user_data)
 {
     ep_op *op = user_data;
-    if (status != UCS_OK)
-        shmemi_die_of_link("transfer with", op->transfer.pe, status);
+    shmemi_check_link(op->transfer.pe, status, "transfer with");
     op->requests--;
     ucp_request_free(request);
 }

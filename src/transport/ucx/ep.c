@@ -2,14 +2,18 @@
 #include "transport/ucx/ep.h"
 
 #include "common/deadline.h"
+#include "common/revocation.h"
+#include "transport/ucx/mute.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 transport_state shmemi_transport;
 
-void shmemi_die_of_link(const char *action, int pe, ucs_status_t status)
+void shmemi_check_link(int pe, ucs_status_t status, const char *action)
 {
+    if (SHMEMI_LIKELY(status == UCS_OK) || shmemi_survive_loss(pe))
+        return;
     /* If that PE has failed, its message or the launcher's has the cause. */
     const unsigned launcher_grace_s = 1;
     sleep(launcher_grace_s);
@@ -18,8 +22,31 @@ void shmemi_die_of_link(const char *action, int pe, ucs_status_t status)
 
 void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action)
 {
-    if (status != UCS_OK)
-        shmemi_die_of_link(action, ep->pe, status);
+    shmemi_check_link(ep->pe, status, action);
+}
+
+static void on_broken(void *pe, ucp_ep_h connection, ucs_status_t status)
+{
+    (void)connection;
+    shmemi_check_link((int)(intptr_t)pe, status, "keep the link to");
+}
+
+ucs_status_t shmemi_connect(ucp_worker_h worker, int pe, ucp_ep_h *connection, bool *takes_rma)
+{
+    wire_address *address;
+    *connection = NULL;
+    if (shmemi_transport.config.address_of(pe, (void **)&address) != SHMEMI_OK)
+        return UCS_ERR_INVALID_ADDR;
+    *takes_rma = shmemi_transport.takes_rma && address->takes_rma;
+    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                              .address = (ucp_address_t *)address->worker,
+                              .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+                              .err_handler = {on_broken, (void *)(intptr_t)pe}};
+    if (shmemi_transport.config.survives)
+        params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+    ucs_status_t status = ucp_ep_create(worker, &params, connection);
+    free(address);
+    return status;
 }
 
 static shmemi_ep *find(shmemi_channel *channel, int pe, bool opened_here, uint32_t opener_channel)
@@ -58,19 +85,18 @@ shmemi_ep *shmemi_ep_to(shmemi_channel *channel, int pe)
         return ep;
 
     ep = create(channel, pe, true, channel->id);
-    wire_address *address;
-    shmemi_require(EP_WORK, shmemi_transport.config.address_of(pe, (void **)&address));
-    ep->takes_rma = shmemi_transport.takes_rma && address->takes_rma;
-    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                              .address = (ucp_address_t *)address->worker};
-    ucs_status_t status = ucp_ep_create(channel->worker, &params, &ep->ucp_ep);
-    if (status == UCS_ERR_UNREACHABLE)
+    if (shmemi_survives())
+        shmemi_mute_ucx(); /* the PE may have died */
+    ucs_status_t status = shmemi_connect(channel->worker, pe, &ep->ucp_ep, &ep->takes_rma);
+    shmemi_unmute_ucx();
+    if (status == UCS_ERR_INVALID_ADDR && !shmemi_survives())
+        shmemi_die(EP_WORK, "cannot get the address of PE %d: %s", pe, shmemi_failure());
+    if (status == UCS_ERR_UNREACHABLE && !shmemi_survives())
         shmemi_die(EP_WORK,
                    "cannot reach PE %d: UCX has no transport to it; check UCX_TLS and "
                    "UCX_NET_DEVICES. On one node, the network is used only if UCX_TLS is set",
                    pe);
     shmemi_ep_check(ep, status, "reach");
-    free(address);
     return ep;
 }
 
@@ -90,8 +116,26 @@ void shmemi_ep_drop_keys(shmemi_ep *ep)
         shmemi_keys_forget(&ep->direct.keys, segment, 0, UINT64_MAX);
 }
 
+static void free_ops(ep_op_queue *queue)
+{
+    for (ep_op *op; (op = STAILQ_FIRST(queue));) {
+        STAILQ_REMOVE_HEAD(queue, next);
+        if (op->pinned)
+            ucp_mem_unmap(shmemi_transport.context, op->pinned);
+        free(op);
+    }
+}
+
 void shmemi_ep_close(shmemi_ep *ep)
 {
+    free_ops(&ep->out.queue);
+    free_ops(&ep->in.gets);
+    free_ops(&ep->in.landing);
+    free_ops(&ep->direct.running);
+    for (ep_message *message; (message = SLIST_FIRST(&ep->in.backlog));) {
+        SLIST_REMOVE_HEAD(&ep->in.backlog, next);
+        free(message);
+    }
     free(ep->out.batch);
     free(ep);
 }

@@ -49,6 +49,7 @@ typedef struct {
 
 typedef struct ep_message {
     SLIST_ENTRY(ep_message) next;
+    LIST_ENTRY(ep_message) sending;
     struct shmemi_ep *ep; /* of one that is being sent */
     uint64_t sequence;
     size_t used, nbytes; /* `used` is how far it has been filled, or applied */
@@ -137,14 +138,15 @@ struct shmemi_channel {
     ep_list busy;      /* endpoints with something to do at the next poll */
     ep_list unsettled; /* endpoints with transfers that no quiet covers yet */
     ep_message_list spare_messages;
-    ep_op *spare_op; /* keeps the allocator out of a round trip */
+    LIST_HEAD(, ep_message) sending; /* those that UCX holds */
+    ep_op *spare_op;                 /* keeps the allocator out of a round trip */
     unsigned spare_count, sends_running;
     bool moved;
     uint64_t last_progress; /* of any endpoint that it opened */
     atomic_uint_fast64_t fences, quiets_started, quiets_done;
     atomic_uint op_count;
     atomic_uint_fast64_t heard;
-    atomic_bool has_unsettled, attended;
+    atomic_bool has_unsettled, attended, is_cut;
 };
 
 typedef struct {
@@ -159,6 +161,9 @@ typedef struct {
 
 extern transport_state shmemi_transport;
 
+/* To that PE's server. `takes_rma` says whether both sides do. */
+ucs_status_t shmemi_connect(ucp_worker_h worker, int pe, ucp_ep_h *connection, bool *takes_rma);
+/* Its `ucp_ep` is NULL if that has failed the job. */
 shmemi_ep *shmemi_ep_to(shmemi_channel *channel, int pe);
 /* NULL if this channel has never sent to that PE. */
 shmemi_ep *shmemi_ep_if_open(shmemi_channel *channel, int pe);
@@ -178,7 +183,8 @@ void shmemi_ep_enqueue(shmemi_ep *ep, ep_op *op);
 void shmemi_ep_retire(shmemi_ep *ep, ep_op_queue *queue);
 /* The lowest number that is not released; EP_NONE if all are. */
 uint64_t shmemi_ep_first_held(const shmemi_ep *ep);
-_Noreturn void shmemi_die_of_link(const char *action, int pe, ucs_status_t status);
+/* These two return only if all is well, or the PEs survive. */
+void shmemi_check_link(int pe, ucs_status_t status, const char *action);
 void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action);
 
 #endif

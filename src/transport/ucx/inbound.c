@@ -102,7 +102,8 @@ static void check_header(const shmemi_ep *ep, const wire_header *header, size_t 
     const ep_inbound *in = &ep->in;
     if (in->applied == 0 && eps_with(ep->channel, ep->pe) > MOST_EPS)
         shmemi_refuse(ep->pe, "it opens too many endpoints");
-    if (header->acked > ep->out.sent || (header->sequence == 1 && !ep->ucp_ep) ||
+    bool can_reply = ep->ucp_ep || shmemi_transport.config.survives;
+    if (header->acked > ep->out.sent || (header->sequence == 1 && !can_reply) ||
         shmemi_max(header->sequence, header->wanted) > in->settled + WIRE_WINDOW ||
         (header->sequence == 0 && nbytes > sizeof *header))
         shmemi_refuse(ep->pe, "it is out of sequence");
@@ -111,9 +112,9 @@ static void check_header(const shmemi_ep *ep, const wire_header *header, size_t 
 }
 
 /* It takes as long wherever they differ. */
-static bool has_key(const wire_header *header)
+static bool is_our_key(const shmemi_job_key *key)
 {
-    const uint64_t *ours = shmemi_transport.key.words, *theirs = header->key.words;
+    const uint64_t *ours = shmemi_transport.key.words, *theirs = key->words;
     return ((ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1])) == 0;
 }
 
@@ -121,7 +122,10 @@ bool shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t n
                             ep_rendezvous rendezvous, ucp_ep_h reply_ep)
 {
     wire_header header;
-    if (nbytes < sizeof header || !has_key(memcpy(&header, bytes, sizeof header)))
+    if (nbytes < sizeof header)
+        return false;
+    memcpy(&header, bytes, sizeof header);
+    if (!is_our_key(&header.key))
         return false;
     if (rendezvous.payload && nbytes != sizeof header + sizeof(wire_record))
         shmemi_refuse(header.pe, "its rendezvous is not valid");
@@ -148,6 +152,13 @@ bool shmemi_inbound_receive(shmemi_channel *channel, const char *bytes, size_t n
         !apply_message(ep, bytes, nbytes, &used))
         hold_back(ep, header.sequence, bytes + used, nbytes - used, rendezvous);
     return true;
+}
+
+void shmemi_inbound_receive_note(const char *bytes, size_t nbytes)
+{
+    shmemi_job_key key;
+    if (nbytes > sizeof key && is_our_key(memcpy(&key, bytes, sizeof key)))
+        shmemi_transport.config.take_note(bytes + sizeof key, nbytes - sizeof key);
 }
 
 void shmemi_inbound_advance(shmemi_ep *ep)

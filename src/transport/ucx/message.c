@@ -53,8 +53,9 @@ bool shmemi_message_is_throttled(const shmemi_ep *ep)
 static void on_sent(void *request, ucs_status_t status, void *user_data)
 {
     ep_message *message = user_data;
-    if (status != UCS_OK && status != UCS_ERR_CANCELED)
-        shmemi_die_of_link("send to", message->ep->pe, status);
+    if (status != UCS_ERR_CANCELED)
+        shmemi_ep_check(message->ep, status, "send to");
+    LIST_REMOVE(message, sending);
     message->ep->channel->sends_running--;
     if (message->rendezvous.sender)
         message->rendezvous.sender->requests--;
@@ -81,7 +82,13 @@ void shmemi_message_send(shmemi_ep *ep, bool want_ack)
     memcpy(message->bytes, &header, sizeof header);
     message->ep = ep;
 
-    bool introduces = ep->opened_here && message->sequence == 1;
+    /* UCX frees the connection that it has made for replies, unasked, when the peer dies. */
+    bool survives = shmemi_transport.config.survives;
+    if (survives && !ep->ucp_ep && !(ep->ucp_ep = shmemi_ep_to(channel, ep->pe)->ucp_ep)) {
+        finish(message);
+        return;
+    }
+    bool introduces = ep->opened_here && message->sequence == 1 && !survives;
     ep_rendezvous rendezvous = message->rendezvous;
     ucp_request_param_t params = {
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
@@ -99,6 +106,7 @@ void shmemi_message_send(shmemi_ep *ep, bool want_ack)
                                           message->used, &params);
     if (UCS_PTR_IS_PTR(request)) {
         channel->sends_running++;
+        LIST_INSERT_HEAD(&channel->sending, message, sending);
         if (rendezvous.sender)
             rendezvous.sender->requests++;
     } else {

@@ -1,5 +1,7 @@
 #include "transport/ucx/mute.h"
 
+#include "common/revocation.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <ucs/debug/log_def.h>
@@ -11,7 +13,8 @@ static ucs_log_func_rc_t filter(const char *file, unsigned line, const char *fun
                                 const char *format, va_list arguments)
 {
     (void)file, (void)line, (void)function, (void)component, (void)format, (void)arguments;
-    return is_muted && (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN)
+    bool has_failed = shmemi_survives() && shmemi_guarded_job_status();
+    return (is_muted || has_failed) && (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN)
                ? UCS_LOG_FUNC_RC_STOP
                : UCS_LOG_FUNC_RC_CONTINUE;
 }
@@ -21,10 +24,15 @@ static void install(void)
     ucs_log_push_handler(filter);
 }
 
-void shmemi_mute_ucx(void)
+void shmemi_mute_ucx_after_failures(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install);
+}
+
+void shmemi_mute_ucx(void)
+{
+    shmemi_mute_ucx_after_failures();
     is_muted = true;
 }
 

@@ -4,6 +4,8 @@
 
 void shmemi_mute_ucx(void);
 void shmemi_unmute_ucx(void);
+/* Nor, from this on, for any thread of a job that has failed. */
+void shmemi_mute_ucx_after_failures(void);
 /* Once UCX has opened a card. */
 void shmemi_mute_ucx_at_forks(void);
 

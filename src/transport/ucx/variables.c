@@ -15,6 +15,13 @@ bool shmemi_export(const char *name, const char *value)
     return true;
 }
 
+void shmemi_change_export(const char *name, const char *value)
+{
+    for (size_t i = 0; i < exported_count; i++)
+        if (strcmp(exported[i], name) == 0)
+            setenv(name, value, true);
+}
+
 void shmemi_withdraw(const char *name)
 {
     for (size_t i = 0; i < exported_count; i++)

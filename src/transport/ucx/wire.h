@@ -10,6 +10,8 @@
 #include "transport/transport.h"
 
 #define WIRE_AM_ID 0
+/* A note is the job's key, and then the host's bytes. */
+#define WIRE_NOTE_AM_ID 1
 /* The most that UCX's tcp transport delivers without reassembling it. */
 #define WIRE_MESSAGE_BYTES ((size_t)63 << 10)
 /* Unacknowledged messages per endpoint and direction. This bounds what a receiver holds. */

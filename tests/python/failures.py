@@ -1,0 +1,93 @@
+"""Each case fails its job, with SHMEM_ON_FAILURE=return, and the next starts a new one."""
+
+import gc
+import os
+import time
+from datetime import timedelta
+
+import numpy as np
+import torch
+import torch.distributed as dist
+
+import causeway_shmem as shmem
+import causeway_shmem.torch  # noqa: F401
+import harness
+from harness import DEVICE, raises
+
+me, n = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+FAILED = shmem.JobFailedError, "the job has failed, as it was revoked"
+
+
+def start_group(seconds=30):
+    dist.init_process_group("causeway", timeout=timedelta(seconds=seconds))
+    dist.all_reduce(total := torch.ones(3, device=DEVICE))
+    assert total.tolist() == [n] * 3
+
+
+def test_arrays():
+    shmem.init()
+    word, local = shmem.zeros(1, "int64", DEVICE), np.zeros(1, "int64")
+    view = word.torch()
+    with raises(*FAILED):
+        shmem.barrier()
+        if me == 0:
+            shmem.revoke()
+        shmem.wait_until(word, "==", 1)
+    for call in (
+        lambda: shmem.get(local, word, 0),
+        lambda: shmem.atomic_fetch(word, 0),
+        lambda: shmem.test(word, "==", 1),
+        lambda: shmem.world().all_reduce(word, word),
+        lambda: shmem.Team.of(range(n)),
+        lambda: shmem.zeros(1, "int64"),
+        shmem.barrier,
+        shmem.check,
+    ):
+        with raises(*FAILED):
+            call()
+    shmem.finalize()
+    assert view.item() == 0
+    with raises(RuntimeError, "views of its arrays"):
+        shmem.init()
+    del view
+    gc.collect()
+    shmem.init()
+    shmem.check()
+    shmem.finalize()
+
+
+def test_abort():
+    start_group()
+    ones = torch.ones(100000, device=DEVICE)
+    with raises(*FAILED):
+        dist.barrier()
+        if me == 0:
+            time.sleep(0.3)
+            dist.group.WORLD.abort()
+            shmem.check()
+        works = [dist.all_reduce(ones, async_op=True), dist.irecv(ones.clone(), 0)]
+        with raises(*FAILED):
+            works[1].wait()
+        works[0].wait()
+    dist.destroy_process_group()
+
+
+def test_timeout():
+    start_group()
+    dist.group.WORLD.set_timeout(timedelta(seconds=1))
+    with raises(*FAILED):
+        while me == 0:
+            time.sleep(0.1)
+            shmem.check()
+        dist.all_reduce(torch.ones(3, device=DEVICE))
+    with raises(*FAILED):
+        dist.new_group()
+    dist.destroy_process_group()
+
+
+def test_a_new_group_follows():
+    start_group()
+    dist.destroy_process_group()
+
+
+harness.main(globals())

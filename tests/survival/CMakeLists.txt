@@ -1,0 +1,29 @@
+set(sources rounds.c traffic.c worker.c)
+shmem_test_program(survival ${sources})
+target_link_libraries(survival PRIVATE Threads::Threads)
+
+set(mapped SHMEM_UID_IFNAME=lo)
+set(shm ${mapped} SHMEM_PEER_GROUP=1)
+set(tcp1 ${shm} UCX_TLS=tcp,self)
+set(tcp2 ${mapped} SHMEM_PEER_GROUP=2 UCX_TLS=tcp,self)
+foreach(path mapped shm tcp1 tcp2)
+  shmem_add_run(survival.${path} COMMAND survival 6 4 kill break revoke none kill stop ENV ${${path}})
+endforeach()
+shmem_add_run(survival.cut COMMAND survival 2 3 cut none ENV ${tcp1})
+shmem_add_run(survival.leaks COMMAND survival 100 2 revoke break ENV ${mapped} TEST_LATEST_MS=5)
+
+shmem_test_program(survival_launched launched.c)
+shmem_add_test(survival.launched.revoke QUIET COMMAND survival_launched revoke
+               ENV SHMEM_ON_FAILURE=return PES 3 PATHS mapped tcp1)
+shmem_add_run(survival.launched.revoke-ends PES 2 STATUS fails ONCE
+              SAYS "PE 0: shmemx_job_revoke: this ends the job" COMMAND survival_launched revoke)
+
+if(SHMEM_HAVE_CUDA)
+  shmem_test_program(gpu_survival ${sources} gpu_traffic.cu)
+  target_compile_definitions(gpu_survival PRIVATE TEST_GPU)
+  target_link_libraries(gpu_survival PRIVATE Threads::Threads)
+  foreach(path mapped tcp1)
+    shmem_add_run(gpu.survival.${path} GPU COMMAND gpu_survival 6 3 kill revoke none kill stop break
+                  ENV ${${path}} CUDA_MODULE_LOADING=EAGER TEST_LATEST_MS=300 TEST_TIMEOUT=8)
+  endforeach()
+endif()
