@@ -13,6 +13,7 @@ class Job:
     local_pe: int
     name: int = 0  # random, and the same on all PEs
     gpu: int | None = None  # the ordinal of the one that is bound
+    failure: Exception | None = None  # once it is finalized
     is_finalized: bool = False  # but still in memory, which views of arrays use
 
 

@@ -175,7 +175,7 @@ def finalize() -> None:
     _watchdog.checks.clear()
     _messages.close()
     _teams.forget_all()
-    job.is_finalized = True
+    job.failure, job.is_finalized = _failure.error(), True
     _modules.at_finalize()
     if has_views:
         function("shmem_barrier_all", None)()

@@ -58,17 +58,23 @@ def test_arrays():
 
 def test_abort():
     start_group()
-    ones = torch.ones(100000, device=DEVICE)
+    ones, works = torch.ones(100000, device=DEVICE), []
     with raises(*FAILED):
         dist.barrier()
         if me == 0:
-            time.sleep(0.3)
+            time.sleep(1)
             dist.group.WORLD.abort()
             shmem.check()
         works = [dist.all_reduce(ones, async_op=True), dist.irecv(ones.clone(), 0)]
         with raises(*FAILED):
             works[1].wait()
         works[0].wait()
+    dist.destroy_process_group()
+    start_group()
+    for work in works:
+        assert not work.is_success()
+        with raises(*FAILED):
+            work.wait()
     dist.destroy_process_group()
 
 

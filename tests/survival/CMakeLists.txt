@@ -15,6 +15,10 @@ shmem_add_run(survival.leaks COMMAND survival 100 2 revoke break ENV ${mapped} T
 shmem_test_program(survival_launched launched.c)
 shmem_add_test(survival.launched.revoke QUIET COMMAND survival_launched revoke
                ENV SHMEM_ON_FAILURE=return PES 3 PATHS mapped tcp1)
+foreach(how kill misuse)
+  shmem_add_run(survival.launched.${how} PES 3 SAYS "PE 2 has survived" COMMAND survival_launched ${how}
+                ENV SHMEM_ON_FAILURE=return OMPI_MCA_orte_enable_recovery=1)
+endforeach()
 shmem_add_run(survival.launched.revoke-ends PES 2 STATUS fails ONCE
               SAYS "PE 0: shmemx_job_revoke: this ends the job" COMMAND survival_launched revoke)
 

@@ -29,9 +29,9 @@ typedef struct {
 } resources;
 
 typedef struct {
-    int pe;                           /* or -1, if it sits this round out */
+    int pe;                                   /* or -1, if it sits this round out */
     atomic_int called, started, opened, done; /* rounds */
-    atomic_int order;                 /* a fault that it is to bring about */
+    atomic_int order;                         /* a fault that it is to bring about */
     int status, lost_count, lost[MOST_WORKERS];
     double known_at, returned_at, finalized_at;
     long steps;

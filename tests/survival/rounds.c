@@ -72,7 +72,8 @@ static _Noreturn void fail(int index, const char *what)
 
 static void await(int index, const atomic_int *word)
 {
-    for (double end = seconds_now() + (double)setting("TEST_HANG_SECONDS", 60); *word != number; usleep(500)) {
+    for (double end = seconds_now() + (double)setting("TEST_HANG_SECONDS", 60); *word != number;
+         usleep(500)) {
         if (waitpid(processes[index].pid, NULL, WNOHANG) != 0)
             fail(index, "has crashed, or found wrong data");
         if (seconds_now() > end)

@@ -112,6 +112,8 @@ static void run_job(const shared_round *round, worker *own, int number)
     if (is_open && shmemx_job_status()) {
         for (int i = 1; i <= STEPS_AFTER_FAILURE; i++)
             step(&random, own->steps + i);
+        shmem_team_t team;
+        CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, NULL, 0, &team) == -1);
         CHECK(!shmem_malloc(1) && shmem_team_sync(SHMEM_TEAM_WORLD) == -1);
     }
     if (is_open) {

@@ -138,14 +138,16 @@ SHMEMI_LARGE void get_sent_block(const char *call, const shmemi_alltoallv_args &
                                  const shmemi_sent_block &block, int pe, Part part)
 {
     SHMEMI_KEEP_LIMIT(get_sent_block<Scope>);
-    if (!block.fitting || block.source_at & SHMEMI_AS_MESSAGE)
+    // A sender that has given up may be writing its next count and source.
+    const uint64_t source_at = shmemi_load_relaxed(&block.source_at);
+    if (!block.fitting || source_at & SHMEMI_AS_MESSAGE)
         return;
     char *dest = args.dest + block.dest_first * args.element;
-    const char *source = state().segments[SHMEMI_DEVICE_HEAP] + block.source_at;
+    const char *source = state().segments[SHMEMI_DEVICE_HEAP] + source_at;
     if (!SHMEMI_INTERNAL_UNIT || !args.dest_is_pageable)
-        get_part<Scope>(call, dest, source, block.count * args.element, pe, part);
+        get_part<Scope>(call, dest, source, block.fitting * args.element, pe, part);
     else if (part.index == 0 && Scope::rank() == 0)
-        move_by_host(call, SHMEMI_RING_GET, source, dest, block.count * args.element, pe);
+        move_by_host(call, SHMEMI_RING_GET, source, dest, block.fitting * args.element, pe);
 }
 
 template <class Scope>

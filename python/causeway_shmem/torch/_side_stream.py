@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 
-from causeway_shmem import _streams
+from causeway_shmem import _job, _streams
 from causeway_shmem._cuda import Event
 
 
 class SideStream:
     def __init__(self, gpu: int) -> None:
-        self.gpu = gpu
+        self.gpu, self.job = gpu, _job.current()
         # High priority gets a call's kernel the next free multiprocessors.
         self.stream = torch.cuda.Stream(gpu, priority=-1)
         self.handle: int = self.stream.cuda_stream

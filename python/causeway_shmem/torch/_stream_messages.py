@@ -1,6 +1,7 @@
 """Sends and receives of GPU tensors. As with NCCL, those of two ranks match in order."""
 
 from datetime import timedelta
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -66,6 +67,9 @@ class Batch(Work):
 
     def is_completed(self) -> bool:
         return self._started().is_completed() and self.wait()
+
+    def exception(self) -> Any:
+        return self._started().exception()
 
     def get_future(self) -> torch.futures.Future[object]:
         """Unless one stream ends the batch, the current one waits for it."""

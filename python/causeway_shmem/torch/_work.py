@@ -128,10 +128,12 @@ class StreamWork(Work):
     def _vouch(self) -> None:
         if _job.survives and not _cuda.is_capturing(self._side.current()):
             self._end.synchronize()
-            _failure.check()
+        if _job.survives and (failure := self.exception()):
+            raise failure
 
     def exception(self) -> Any:
-        return _failure.error()
+        job = self._side.job
+        return job.failure if job.is_finalized else _failure.error()
 
     def is_completed(self) -> bool:
         return not self._end.is_pending()
@@ -159,3 +161,6 @@ class WorkList(Work):
 
     def is_completed(self) -> bool:
         return all(work.is_completed() for work in self._works)
+
+    def exception(self) -> Any:
+        return next(filter(None, (work.exception() for work in self._works)), None)

@@ -154,7 +154,7 @@ static shmemi_status exchange(shmemi_pe_set *set, shmemi_alltoallv_args args, in
     args.sends_privately = sent_bytes && shmemi_segment_of(args.source, 1) == SHMEMI_SEGMENTS;
     uint64_t total = 0;
     set->signature = shmemi_signature_of(set->call, args.element, root);
-    while (shmemi_next_senders(&args, desc)) {
+    while (!shmemi_job_status() && shmemi_next_senders(&args, desc)) {
         if ((unsigned)(me - args.first_sender) < (unsigned)args.senders)
             send_blocks(set, &args, &desc->blocks[me - args.first_sender], sent);
         shmemi_pe_set_sync(set);

@@ -2,8 +2,8 @@
 
 #include "common/deadline.h"
 #include "common/digest.h"
-#include "host/job/long_waits.h"
 #include "common/revocation.h"
+#include "host/job/long_waits.h"
 
 #include <errno.h>
 #include <stdlib.h>

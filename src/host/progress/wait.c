@@ -3,8 +3,8 @@
 #include "common/deadline.h"
 #include "common/revocation.h"
 #include "host/job/control.h"
-#include "host/job/threads.h"
 #include "host/job/long_waits.h"
+#include "host/job/threads.h"
 #include "host/progress/progress.h"
 
 #include <sched.h>

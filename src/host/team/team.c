@@ -117,10 +117,12 @@ static uint64_t agree_on_slot(shmemi_team *parent, const shmemi_call_signature *
             member && atomic_compare_exchange_strong(&shmemi_state.teams[slot].use,
                                                      &(int){SHMEMI_SLOT_FREE}, SHMEMI_SLOT_WANTED);
         bool won = shmemi_team_min(parent, signature, held || !member);
+        bool has_failed = shmemi_job_status();
         if (held)
-            shmemi_state.teams[slot].use = won ? SHMEMI_SLOT_TAKEN : SHMEMI_SLOT_FREE;
-        if (won)
-            return slot;
+            shmemi_state.teams[slot].use =
+                won && !has_failed ? SHMEMI_SLOT_TAKEN : SHMEMI_SLOT_FREE;
+        if (won || has_failed)
+            return has_failed ? SHMEMI_TEAM_SLOTS : slot;
         floor = (slot + ++clashes * (parent->slot + 1)) % SHMEMI_TEAM_SLOTS;
     }
 }

@@ -2,8 +2,8 @@
 
 #include "common/deadline.h"
 #include "common/revocation.h"
-#include "host/node/peers.h"
 #include "host/job/long_waits.h"
+#include "host/node/peers.h"
 #include "host/progress/report.h"
 #include "host/watch/diagnosis.h"
 #include "host/watch/survey.h"

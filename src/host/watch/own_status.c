@@ -5,10 +5,10 @@
 #include "common/revocation.h"
 #include "host/heap/malloc.h"
 #include "host/job/control.h"
+#include "host/job/long_waits.h"
 #include "host/job/profile.h"
 #include "host/node/debug.h"
 #include "host/node/modex.h"
-#include "host/job/long_waits.h"
 #include "host/watch/board.h"
 
 #include <unistd.h>

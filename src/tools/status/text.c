@@ -14,7 +14,7 @@ static void print_pe(const shmemi_pe_status *status, int pe)
 {
     shmemi_reading how = {STATUS_LEAST_WAIT_NS, NULL};
     printf("  PE %d %s%s\n", pe, shmemi_describe_state(status, how, false).text,
-           status->job_status ? ", and knows that the job has failed" : "");
+           status->job_status ? "; the job has failed" : "");
     if (!status->written_at)
         return;
     for (const shmemi_wait_status *wait = status->waits; wait < status->waits + status->wait_count;

@@ -64,6 +64,14 @@ void shmemi_transport_use_key(shmemi_job_key key)
     shmemi_transport.key = key;
 }
 
+bool shmemi_transport_needs_early_connections(void)
+{
+    unsigned major, minor, release;
+    ucp_get_version(&major, &minor, &release);
+    return shmemi_transport.config.survives && shmemi_transport.uses_tcp && major == 1 &&
+           minor < 14;
+}
+
 void shmemi_transport_cut(void)
 {
     shmemi_notes_close();
