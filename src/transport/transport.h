@@ -77,9 +77,11 @@ bool shmemi_transport_needs_early_connections(void);
 void shmemi_transport_cut(void);
 
 /* Notes are a few KiB at most, go beside all transfers and also after a failure, and may be lost.
- * Only one thread makes these two calls, and only the second moves them on. */
+ * An empty one only connects. One thread at a time makes these two calls, and only the second moves
+ * them on. */
 void shmemi_transport_send_note(int pe, const void *note, size_t nbytes);
-void shmemi_transport_push_notes(void);
+/* Returns whether all have left. */
+bool shmemi_transport_push_notes(void);
 
 const void *shmemi_transport_address(size_t *nbytes);
 shmemi_status shmemi_transport_check_gpu_support(void);

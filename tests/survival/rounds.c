@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#define STATUS_SECONDS 8 /* for that tool to show the PEs before they end */
 #define STEPS_WITHOUT_FAULT 30
 /* Libraries set some things up when they first meet them. */
 #define WARM_UP_ROUNDS 10
@@ -66,7 +67,7 @@ static _Noreturn void fail(int index, const char *what)
         execlp("shmem-status", "shmem-status", NULL);
         _exit(EXIT_FAILURE);
     }
-    sleep(3);
+    sleep(STATUS_SECONDS);
     exit(EXIT_FAILURE);
 }
 
@@ -129,26 +130,29 @@ static void raise_to(double *most, double value)
     *most = value > *most ? value : *most;
 }
 
-static void check_survivor(int index, fault how, int victim, double fault_at)
+/* Returns whether it knows the cause. One that hears of it late may blame a PE that has left. */
+static bool check_survivor(int index, fault how, int victim, double fault_at)
 {
     const worker *own = &round_->workers[index];
     static const int statuses[] = {0, SHMEMX_JOB_LOST_PE,
                                    SHMEMX_JOB_TIMED_OUT, [REVOKE] = SHMEMX_JOB_REVOKED};
-    bool is_link = how == BREAK || how == CUT, names_victim = false;
-    if (is_link ? own->status == 0 : own->status != statuses[how])
+    bool names_victim = false;
+    if ((own->status == 0) != (how == NO_FAULT))
         fail(index, "has the wrong status");
     for (int i = 0; i < own->lost_count; i++)
         names_victim |= own->lost[i] == victim;
-    if ((how == KILL || how == STOP) && !names_victim)
-        fail(index, "does not name the lost PE");
     worst[how].blamed_others += own->lost_count > names_victim;
     steps += own->steps;
+    bool knows_cause =
+        how == BREAK || how == CUT ||
+        (own->status == statuses[how] && names_victim == (how == KILL || how == STOP));
     if (how == NO_FAULT || is_early)
-        return;
+        return knows_cause;
     double known_at = own->known_at ? own->known_at : own->returned_at;
     raise_to(&worst[how].known, known_at - fault_at);
     raise_to(&worst[how].returned, own->returned_at - known_at);
     raise_to(&worst[how].finalized, own->finalized_at - known_at);
+    return knows_cause;
 }
 
 static void run_round(uint64_t *random, fault how)
@@ -163,13 +167,16 @@ static void run_round(uint64_t *random, fault how)
     else
         round_->workers[chosen].order = how;
 
+    bool is_explained = false;
     for (int pe = 0; pe < round_->n_pes; pe++) {
         if (pe == victim && (how == KILL || how == STOP))
             continue;
         await(order[pe], &round_->workers[order[pe]].done);
-        check_survivor(order[pe], how, victim, fault_at);
+        is_explained |= check_survivor(order[pe], how, victim, fault_at);
         check_resources(order[pe]);
     }
+    if (!is_explained)
+        fail(chosen, "is the cause, and no survivor knows it");
     if (how == KILL) {
         waitpid(processes[chosen].pid, NULL, 0);
         spawn(chosen);

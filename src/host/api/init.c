@@ -24,7 +24,6 @@
 #include "host/rma/channel.h"
 #include "host/rma/copy.h"
 #include "host/rma/registration.h"
-#include "host/rma/transfer.h"
 #include "host/team/barrier.h"
 #include "host/team/context.h"
 #include "host/team/domains.h"
@@ -156,17 +155,6 @@ static void join_job(const char *call, const shmemi_start_request *request)
         *choice == SHMEMI_HEAP_DEVICE ? SHMEMI_DEVICE_HEAP : SHMEMI_HOST_HEAP;
 }
 
-static void connect_to_all(const char *call)
-{
-    const shmemi_job *job = &shmemi_state.job;
-    for (int step = 1; step < job->n_pes; step++) {
-        uint64_t word;
-        shmemi_transfer get = {SHMEMI_GET, (job->my_pe + step) % job->n_pes, SHMEMI_HOST_CONTROL,
-                               .local = &word, .nbytes = sizeof word};
-        shmemi_send(call, SHMEMI_DEFAULT_CTX, &get, 0, true);
-    }
-}
-
 static void start(const char *call, const shmemi_start_request *request)
 {
     const shmemi_job *job = &shmemi_state.job;
@@ -200,13 +188,11 @@ static void start(const char *call, const shmemi_start_request *request)
     shmemi_require(call, shmemi_host_heap_open());
     shmemi_require(call, shmemi_bounce_open());
     shmemi_teams_open();
-    shmemi_watch_open();
-    configure_log(true);
     shmemi_state.crowded = shmemi_placement_crowded();
     shmemi_require(call, shmemi_progress_start(shmemi_exit_for_kernel, shmemi_exit_for_peer));
     shmemi_state.own_threads = threads_before == 1 ? shmemi_thread_count() - 1 : -1;
-    if (shmemi_transport_needs_early_connections())
-        connect_to_all(call);
+    shmemi_watch_open();
+    configure_log(true);
     /* The PEs may start by different calls. */
     shmemi_call_signature signature = shmemi_signature_of("shmem_init", 0, 0);
     if (shmemi_peers.size < job->n_pes) {

@@ -8,7 +8,7 @@
 #include <shmem/detail/schedule.h>
 
 /* For the notices to get there before the links break, for which peers would blame this PE. */
-#define LINGER_NS (300 * SHMEMI_MS)
+#define LINGER_NS (500 * SHMEMI_MS)
 
 void shmemi_take_notice(const shmemi_notice *notice)
 {

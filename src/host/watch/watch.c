@@ -5,11 +5,13 @@
 #include "common/thread.h"
 #include "host/node/peers.h"
 #include "host/node/process.h"
+#include "host/rma/transfer.h"
 #include "host/watch/failure.h"
 #include "host/watch/hangs.h"
 #include "host/watch/own_status.h"
 #include "host/watch/survey.h"
 
+#include <sched.h>
 #include <semaphore.h>
 #include <sys/prctl.h>
 
@@ -109,8 +111,32 @@ shmemi_status shmemi_watch_start(const char *call)
     return SHMEMI_OK;
 }
 
+static void connect_for_notes(const char *call)
+{
+    for (int pe = 0; pe < shmemi_state.job.n_pes; pe++)
+        if (!shmemi_mapped(SHMEMI_HOST_CONTROL, shmemi_own_control(), pe))
+            shmemi_transport_send_note(pe, "", 0);
+    for (uint64_t deadline = shmemi_new_deadline(); !shmemi_transport_push_notes(); sched_yield())
+        if (shmemi_has_passed(deadline))
+            shmemi_require(call, shmemi_time_out(SHMEMI_AT_START_UP));
+}
+
+static void connect_for_transfers(const char *call)
+{
+    const shmemi_job *job = &shmemi_state.job;
+    for (int step = 1; step < job->n_pes; step++) {
+        uint64_t word;
+        shmemi_transfer get = {SHMEMI_GET, (job->my_pe + step) % job->n_pes, SHMEMI_HOST_CONTROL,
+                               .local = &word, .nbytes = sizeof word};
+        shmemi_send(call, SHMEMI_DEFAULT_CTX, &get, 0, true);
+    }
+}
+
 void shmemi_watch_open(void)
 {
+    bool connects = shmemi_transport_needs_early_connections();
+    if (connects)
+        connect_for_notes(watch.call);
     if (shmemi_state.settings.survives) {
         void *lost = shmemi_mapped(SHMEMI_HOST_CONTROL, shmemi_own_lost(), shmemi_peers.pes[0]);
         shmemi_revocation_open((shmemi_revocation){&shmemi_first_control()->job_status, lost,
@@ -120,6 +146,8 @@ void shmemi_watch_open(void)
     shmemi_hangs_open();
     shmemi_own_status_open();
     watch.is_open = true;
+    if (connects)
+        connect_for_transfers(watch.call);
 }
 
 void shmemi_watch_stop(void)

@@ -7,7 +7,7 @@
 
 /* As soon as this PE has its number. Until the next call it only reports a slow start. */
 shmemi_status shmemi_watch_start(const char *call);
-/* Once the host heap is mapped. From here on the PEs survive, if they are to. */
+/* Once the progress thread runs. From here on the PEs survive, if they are to. */
 void shmemi_watch_open(void);
 /* Does nothing if it is not running. A job that has failed is abandoned when this returns. */
 void shmemi_watch_stop(void);

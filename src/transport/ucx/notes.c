@@ -84,14 +84,15 @@ void shmemi_transport_send_note(int pe, const void *bytes, size_t nbytes)
     shmemi_unmute_ucx();
 }
 
-void shmemi_transport_push_notes(void)
+bool shmemi_transport_push_notes(void)
 {
     if (!notes.channel)
-        return;
+        return true;
     shmemi_mute_ucx();
     while (ucp_worker_progress(notes.channel->worker))
         continue;
     shmemi_unmute_ucx();
+    return LIST_EMPTY(&notes.sending);
 }
 
 void shmemi_notes_close(void)
