@@ -79,7 +79,7 @@ void shmemi_transport_cut(void);
 /* Notes are a few KiB at most, go beside all transfers and also after a failure, and may be lost.
  * An empty one only connects. One thread at a time makes these two calls, and only the second moves
  * them on. */
-void shmemi_transport_send_note(int pe, const void *note, size_t nbytes);
+void shmemi_transport_send_note(int pe, const void *bytes, size_t nbytes);
 /* Returns whether all have left. */
 bool shmemi_transport_push_notes(void);
 

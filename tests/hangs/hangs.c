@@ -8,12 +8,13 @@
 #include <unistd.h>
 
 static long *words;
+static const char *release;
 static int me;
 
 static bool is_released(void)
 {
     usleep(10000);
-    return access(getenv("TEST_RELEASE"), F_OK) == 0;
+    return access(release, F_OK) == 0;
 }
 
 static void await_release(void)
@@ -83,19 +84,21 @@ static void *release_lock(void *unused)
 
 static void cycle(void)
 {
-    pthread_t thread;
-    if (me == 1)
+    if (me == 1) {
+        pthread_t thread;
         shmem_set_lock(words + 1);
-    shmem_barrier_all();
-    if (me == 1)
+        shmem_barrier_all();
         pthread_create(&thread, NULL, release_lock, NULL);
+        shmem_barrier_all();
+        pthread_join(thread, NULL);
+        return;
+    }
+    shmem_barrier_all();
     if (me == 0) {
         shmem_set_lock(words + 1);
         shmem_clear_lock(words + 1);
     }
     shmem_barrier_all();
-    if (me == 1)
-        pthread_join(thread, NULL);
 }
 
 static void other_collective(void)
@@ -139,7 +142,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } cases[] = {{"outside", outside}, {"busy", busy},   {"stopped", stopped},
                  {"value", value},     {"cycle", cycle}, {"other-collective", other_collective}};
-    CHECK(argc == 2 && getenv("TEST_RELEASE"));
+    release = getenv("TEST_RELEASE");
+    CHECK(argc == 2 && release);
     if (strcmp(argv[1], "start") == 0)
         late_start();
     shmem_init();

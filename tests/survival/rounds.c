@@ -63,6 +63,10 @@ static _Noreturn void fail(int index, const char *what)
 {
     fprintf(stderr, "round %d: PE %d of %d, process %d, %s\n", number, round_->workers[index].pe,
             round_->n_pes, processes[index].pid, what);
+    for (const worker *one = round_->workers; one < round_->workers + worker_count; one++)
+        if (one->done == number)
+            fprintf(stderr, "PE %d has status %d, and has lost %d PEs from %d on\n", one->pe,
+                    one->status, one->lost_count, one->lost[0]);
     if (fork() == 0) {
         execlp("shmem-status", "shmem-status", NULL);
         _exit(EXIT_FAILURE);
@@ -115,9 +119,12 @@ static void check_resources(int index)
     resources now = round_->workers[index].held;
     if (++own->rounds <= WARM_UP_ROUNDS)
         own->first = now;
-    if (now.descriptors > own->first.descriptors || now.threads > own->first.threads ||
-        now.mapped_kib > own->first.mapped_kib)
-        fail(index, "has leaked a descriptor, a thread or shared memory");
+    if (now.descriptors > own->first.descriptors)
+        fail(index, "has leaked a descriptor");
+    if (now.threads > own->first.threads)
+        fail(index, "has leaked a thread");
+    if (now.mapped_kib > own->first.mapped_kib)
+        fail(index, "has leaked shared memory");
     long growth = now.allocated_kib - own->first.allocated_kib;
     if (growth > MOST_GROWTH_KIB)
         fail(index, "has leaked memory");
@@ -157,7 +164,7 @@ static bool check_survivor(int index, fault how, int victim, double fault_at)
 
 static void run_round(uint64_t *random, fault how)
 {
-    int order[MOST_WORKERS];
+    int order[MOST_WORKERS] = {0};
     start_job(random, how, order);
     int victim = (int)random_below(random, round_->n_pes), chosen = order[victim];
     usleep(random_below(random, 1000 * setting("TEST_LATEST_MS", 40)));

@@ -5,6 +5,7 @@
 #include <linux/filter.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/socket.h>
 
 #define MOST_DESCRIPTORS 1024
@@ -39,11 +40,13 @@ static void *obey(void *given)
 {
     worker *own = given;
     for (;; usleep(2000)) {
-        fault order = atomic_exchange(&own->order, NO_FAULT);
+        fault order = own->order;
         if (order == REVOKE)
             shmemx_job_revoke();
         else if (order != NO_FAULT)
             spoil_connections(order);
+        if (order != NO_FAULT)
+            own->order = NO_FAULT;
         if (is_in_job && !own->known_at && shmemx_job_status())
             own->known_at = seconds_now();
     }
@@ -129,12 +132,21 @@ static void run_job(const shared_round *round, worker *own, int number)
 
 void work(shared_round *round, worker *own)
 {
+    /* For a process's first such timer, glibc starts a thread that stays. */
+    CHECK_EQ(timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_THREAD},
+                          &(timer_t){0}),
+             0);
     pthread_t thread;
     CHECK_EQ(pthread_create(&thread, NULL, obey, own), 0);
     for (int number; (number = own->called) != LAST_ROUND; usleep(1000)) {
         if (number == own->done)
             continue;
         run_job(round, own, number);
+        /* An order must not reach the next job, and a thread that has ended is listed a while. */
+        for (int tries = 0;
+             tries < 1000 && (own->order || (own->done && held().threads > own->held.threads));
+             tries++)
+            usleep(5000);
         own->held = held();
         own->done = number;
     }

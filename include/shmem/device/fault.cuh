@@ -164,8 +164,8 @@ SHMEMI_FAST bool is_due(Spin &spin)
     return ++spin.turns % 16 == 0 && serve_and_check_time(spin);
 }
 
-// Under MPS the kernels of a dead PE run on, and hold up the GPU's other clients until they end.
-// They tell by a job that has failed for seconds, with no word from their host.
+// The kernels of a PE that is stopped run on, and would keep their room on a shared GPU. They tell
+// by a job that has failed for seconds, with no word from their host.
 SHMEMI_FAST bool is_orphan()
 {
     const unsigned patience = 2000 / ticks_per_check_in;

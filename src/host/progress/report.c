@@ -7,7 +7,7 @@
 shmemi_wait_status shmemi_status_of_wait(const shmemi_wait *wait)
 {
     const shmemi_team *team = wait->team;
-    shmemi_wait_status status = {.what = wait->lock ? SHMEMI_AWAITING_LOCK : wait->what,
+    shmemi_wait_status status = {.what = (int32_t)(wait->lock ? SHMEMI_AWAITING_LOCK : wait->what),
                                  .pe = wait->pe,
                                  .address = (uintptr_t)(wait->lock ? wait->lock : wait->address),
                                  .waited_ns = wait->waited_ns};

@@ -13,6 +13,6 @@ void shmemi_watch_open(void);
 void shmemi_watch_stop(void);
 
 /* For shmemi_transport_config. */
-void shmemi_watch_take_note(const void *note, size_t nbytes);
+void shmemi_watch_take_note(const void *bytes, size_t nbytes);
 
 #endif

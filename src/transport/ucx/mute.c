@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <string.h>
 #include <ucs/debug/log_def.h>
 
 static _Thread_local bool is_muted;
@@ -12,9 +13,11 @@ static ucs_log_func_rc_t filter(const char *file, unsigned line, const char *fun
                                 ucs_log_level_t level, const ucs_log_component_config_t *component,
                                 const char *format, va_list arguments)
 {
-    (void)file, (void)line, (void)function, (void)component, (void)format, (void)arguments;
-    bool has_failed = shmemi_survives() && shmemi_guarded_job_status();
-    return (is_muted || has_failed) && (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN)
+    (void)line, (void)function, (void)component, (void)format, (void)arguments;
+    /* Shared memory may be the first to find a peer dead, by failing to attach it. */
+    bool is_of_failure = shmemi_survives() && (shmemi_guarded_job_status() || strstr(file, "mm_"));
+    return (is_muted || is_of_failure) &&
+                   (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN)
                ? UCS_LOG_FUNC_RC_STOP
                : UCS_LOG_FUNC_RC_CONTINUE;
 }
