@@ -96,6 +96,7 @@ static void start_job(uint64_t *random, fault how, int *order)
     }
     /* So that some PE is not mapped, where any can be. */
     int least = how == NO_FAULT ? 1 : how == CUT ? worker_count : 2;
+    CHECK(worker_count >= least);
     round_->n_pes = least + (int)random_below(random, worker_count - least + 1);
     round_->seed = scramble(*random);
     round_->most_steps = how == NO_FAULT ? STEPS_WITHOUT_FAULT : LONG_MAX;
