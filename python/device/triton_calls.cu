@@ -160,6 +160,11 @@ __device__ void causeway_quiet()
     Block::sync();
 }
 
+__device__ int causeway_job_status()
+{
+    return share(is_first() ? job_status<Thread>("triton job_status") : 0);
+}
+
 __device__ void causeway_barrier()
 {
     barrier_all<Block>("triton barrier");

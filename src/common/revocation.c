@@ -9,7 +9,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* After a close it has a copy of the lost PEs, and no `wake`. */
 static shmemi_revocation job;
 static uint64_t last_status;
-static atomic_bool survives, expects_departures, is_abandoned;
+static atomic_bool survives, expects_departures, is_abandoned, is_requested;
 
 _Atomic(const uint64_t *) shmemi_status_word = &last_status;
 
@@ -36,7 +36,7 @@ void shmemi_revocation_reset(void)
     job = (shmemi_revocation){0};
     shmemi_store_relaxed(&last_status, 0);
     shmemi_status_word = &last_status;
-    survives = expects_departures = is_abandoned = false;
+    survives = expects_departures = is_abandoned = is_requested = false;
     unlock();
 }
 
@@ -99,6 +99,17 @@ bool shmemi_revoke(int status)
     bool revoked = set_status(status);
     unlock();
     return revoked;
+}
+
+bool shmemi_request_revocation(void)
+{
+    is_requested = true;
+    return shmemi_revoke(SHMEMX_JOB_REVOKED);
+}
+
+bool shmemi_revocation_is_requested(void)
+{
+    return is_requested;
 }
 
 bool shmemi_survive_loss(int pe)

@@ -42,6 +42,10 @@ bool shmemi_survive_loss(int pe);
 void shmemi_expect_departures(void);
 bool shmemi_expects_departures(void);
 
+/* The program's own revocation. Start-up must repeat one that came before the PEs survived. */
+bool shmemi_request_revocation(void);
+bool shmemi_revocation_is_requested(void);
+
 /* Before the revocation that it causes. It ignores a number that is no PE's. */
 void shmemi_note_lost(int pe);
 /* Only while the PEs survive. */

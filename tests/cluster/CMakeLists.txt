@@ -44,10 +44,11 @@ shmem_add_run(tools.failure.killed-connecting.one-node
               COMMAND ${nodes} ${failure} killed-connecting "^victim: " oshrun -n 4)
 fails_over_nodes(exit-0 "exit: .*shmem_barrier_all|shmem_barrier_all: .*exit")
 fails_over_nodes(absent "all PEs to reach start-up" ENV SHMEM_TIMEOUT=1)
-fails_over_nodes(cut-link "lost communication|no progress|no answer" ENV SHMEM_TIMEOUT=4)
-# The launcher's daemons then send into the broken link.
-shmem_add_run(tools.failure.cut-link.busy ALONE ENV SHMEM_TIMEOUT=0.9
-              COMMAND ${nodes} ${failure} cut-link "no progress" ${over_nodes} -x TEST_CHATTY=1)
+# The PEs report it before the launcher gives up. When busy, its daemons send into the broken link.
+set(report "PEs 2-3.* unreachable")
+fails_over_nodes(cut-link ${report} ENV SHMEM_TIMEOUT=2)
+shmem_add_run(tools.failure.cut-link.busy ENV SHMEM_TIMEOUT=2
+              COMMAND ${nodes} ${failure} cut-link ${report} ${over_nodes} -x TEST_CHATTY=1)
 
 foreach(case killed-at-work ctrl-c)
   shmem_add_run(tools.failure.slurm.${case}

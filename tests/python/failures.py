@@ -1,5 +1,6 @@
 """Each case fails its job, with SHMEM_ON_FAILURE=return, and the next starts a new one."""
 
+import contextlib
 import gc
 import os
 import time
@@ -54,6 +55,28 @@ def test_arrays():
     shmem.init()
     shmem.check()
     shmem.finalize()
+
+
+@harness.on_gpu
+def test_triton():
+    import triton_kernels as kernels
+
+    out = torch.empty(kernels.TILE.value, dtype=torch.int32, device=DEVICE)
+    # The second job uses the kernel that the first has loaded.
+    for _ in range(2):
+        shmem.init()
+        word = shmem.zeros(1, "int64", DEVICE).torch()
+        kernels.status_after_wait[(1,)](out, word, 0)
+        assert not out.any()
+        with contextlib.suppress(shmem.JobFailedError):
+            shmem.barrier()
+        kernels.status_after_wait[(1,)](out, word, 7)
+        if me == 0:
+            time.sleep(0.5)
+            shmem.revoke()
+        assert out.all()
+        del word
+        shmem.finalize()
 
 
 def test_abort():

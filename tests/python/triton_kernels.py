@@ -114,6 +114,12 @@ def waits(out, word, values):
 
 
 @triton.jit
+def status_after_wait(out, word, value):
+    tshmem.wait_until(word, "==", value)
+    note(out, 0, tshmem.job_status())
+
+
+@triton.jit
 def rotate(tile, inbox, steps):
     """Passes a tile round the ring. Each PE adds one."""
     places, right = tl.arange(0, TILE), (tshmem.my_pe() + 1) % tshmem.n_pes()

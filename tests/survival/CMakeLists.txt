@@ -13,8 +13,11 @@ shmem_add_run(survival.cut COMMAND survival 2 3 cut none ENV ${tcp1})
 shmem_add_run(survival.leaks COMMAND survival 100 2 revoke break ENV ${mapped} TEST_LATEST_MS=5)
 
 shmem_test_program(survival_launched launched.c)
-shmem_add_test(survival.launched.revoke QUIET COMMAND survival_launched revoke
-               ENV SHMEM_ON_FAILURE=return PES 3 PATHS mapped tcp1)
+target_link_libraries(survival_launched PRIVATE Threads::Threads)
+foreach(how revoke revoke-in-init)
+  shmem_add_test(survival.launched.${how} QUIET COMMAND survival_launched ${how}
+                 ENV SHMEM_ON_FAILURE=return PES 3 PATHS mapped tcp1)
+endforeach()
 foreach(how kill misuse)
   shmem_add_run(survival.launched.${how} PES 3 SAYS "PE 2 has survived" COMMAND survival_launched ${how}
                 ENV SHMEM_ON_FAILURE=return OMPI_MCA_orte_enable_recovery=1)

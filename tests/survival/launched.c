@@ -1,6 +1,7 @@
 /* Failures of a job that a launcher has started. */
 #include "job.h"
 
+#include <pthread.h>
 #include <shmemx.h>
 #include <signal.h>
 
@@ -29,6 +30,28 @@ static void revoke_twice(void)
     shmem_finalize();
 }
 
+static void *revoke_soon(void *unused)
+{
+    usleep(300000);
+    shmemx_job_revoke();
+    return unused;
+}
+
+/* PE 0 is in init when its other thread revokes, since the others are late. */
+static void revoke_in_init(void)
+{
+    pthread_t thread;
+    int me = shmem_my_pe();
+    shmem_finalize();
+    if (me == 0)
+        CHECK_EQ(pthread_create(&thread, NULL, revoke_soon, NULL), 0);
+    else
+        sleep(1);
+    shmem_init();
+    await_failure(SHMEMX_JOB_REVOKED);
+    CHECK(me != 0 || pthread_join(thread, NULL) == 0);
+}
+
 static void lose_one(bool by_misuse)
 {
     int lost[2], me = shmem_my_pe();
@@ -49,6 +72,8 @@ int main(int argc, char **argv)
     shmem_init();
     if (strcmp(argv[1], "revoke") == 0)
         revoke_twice();
+    else if (strcmp(argv[1], "revoke-in-init") == 0)
+        revoke_in_init();
     else
         lose_one(strcmp(argv[1], "misuse") == 0);
     return 0;

@@ -79,8 +79,10 @@ static void await(int index, const atomic_int *word)
 {
     for (double end = seconds_now() + (double)setting("TEST_HANG_SECONDS", 60); *word != number;
          usleep(500)) {
-        if (waitpid(processes[index].pid, NULL, WNOHANG) != 0)
-            fail(index, "has crashed, or found wrong data");
+        int status = 0;
+        if (waitpid(processes[index].pid, &status, WNOHANG) != 0)
+            fail(index, WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
+                                            : "has exited, or found wrong data");
         if (seconds_now() > end)
             fail(index, "hangs");
     }

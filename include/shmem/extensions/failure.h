@@ -29,7 +29,8 @@ SHMEMI_EXTENSION(RETURN, int, job_status, (), job_status, ())
 SHMEMI_DECLARE(int shmemx_job_lost_pes(int *pes, int room))
 
 /* Fails the job, which with SHMEM_ON_FAILURE=end ends it. Any thread may call, at any time, and it
- * waits for nothing. Outside a job it does nothing. */
+ * waits for nothing. During init it acts once all PEs have started. Outside a job it does nothing.
+ */
 SHMEMI_DECLARE(void shmemx_job_revoke(void))
 
 #endif

@@ -288,3 +288,9 @@ def quiet(_semantic: Any = None) -> None:
 def barrier(_semantic: Any = None) -> None:
     """A quiet, and then a wait for all PEs. On each, one program calls it at a time."""
     call_after_sync(_semantic, "barrier")
+
+
+@builtin
+def job_status(_semantic: Any = None) -> Value:
+    """Not 0 once the job has failed. If it is 0, what earlier calls have delivered is good."""
+    return call_after_sync(_semantic, "job_status")

@@ -214,9 +214,9 @@ static shmemi_status last_fence(uint64_t deadline)
     if (!shmemi_connection_is_open())
         return SHMEMI_OK;
     shmemi_neighbours_dismiss();
-    if (shmemi_job_status())
+    if (shmemi_job_status() || run_fence(false, deadline, SHMEMI_AT_SHUTDOWN) == SHMEMI_OK)
         return SHMEMI_OK;
-    return run_fence(false, deadline, SHMEMI_AT_SHUTDOWN) && !shmemi_revoke(SHMEMX_JOB_LOST_PE);
+    return shmemi_revoke(SHMEMX_JOB_LOST_PE) ? SHMEMI_OK : SHMEMI_FAILED;
 }
 
 static shmemi_status last_barrier(bool exiting)

@@ -16,7 +16,6 @@ int shmemx_job_lost_pes(int *pes, int room)
 
 void shmemx_job_revoke(void)
 {
-    if (!shmemi_revoke(SHMEMX_JOB_REVOKED) && !shmemi_state.settings.survives &&
-        shmemi_state.job.n_pes)
+    if (!shmemi_request_revocation() && !shmemi_state.settings.survives && shmemi_state.job.n_pes)
         shmemi_die(__func__, "this ends the job; with SHMEM_ON_FAILURE=return its PEs would go on");
 }

@@ -205,6 +205,8 @@ static void start(const char *call, const shmemi_start_request *request)
     if (shmemi_state.default_heap == SHMEMI_HOST_HEAP)
         shmemi_debug_pe(); /* otherwise once it has its GPU */
     shmemi_reserve_ahead(call, SHMEMI_HOST_HEAP);
+    if (shmemi_revocation_is_requested())
+        shmemx_job_revoke();
 }
 
 static void meet_for_the_end(const char *call)
