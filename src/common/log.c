@@ -72,12 +72,12 @@ static void *exit_unanswered(void *status)
     _exit((int)(intptr_t)status);
 }
 
-void shmemi_abort(int status)
+void shmemi_abort(void (*abort_job)(int status), int status)
 {
     pthread_t thread;
-    if (current.abort_job) {
+    if (abort_job) {
         pthread_create(&thread, NULL, exit_unanswered, (void *)(intptr_t)status);
-        current.abort_job(status);
+        abort_job(status);
     }
     _exit(status);
 }
@@ -106,7 +106,7 @@ void shmemi_die(const char *call, const char *format, ...)
     fflush(stderr);
     if (current.debug)
         sleep(others_grace_s); /* in a hang, what each PE waits for shows the cycle */
-    shmemi_abort(EXIT_FAILURE);
+    shmemi_abort(current.abort_job, EXIT_FAILURE);
 }
 
 void *shmemi_new(size_t count, size_t size)

@@ -38,7 +38,7 @@ void shmemi_set_failure(const char *format, ...) SHMEMI_PRINTF(1);
 const char *shmemi_failure(void);
 
 /* Asks for the job's end, and ends this PE even if a launcher that is cut off never answers. */
-_Noreturn void shmemi_abort(int status);
+_Noreturn void shmemi_abort(void (*abort_job)(int status), int status);
 
 /* Ends the job. `call` is the user's call, or names the background work that failed. */
 _Noreturn void shmemi_die(const char *call, const char *format, ...) SHMEMI_PRINTF(2);

@@ -205,6 +205,8 @@ typedef struct {
     bool (*poll_proxy)(const shmemi_proxy_sink *sink);
     /* Whether the proxy holds requests, whose end wakes nobody. */
     bool (*proxy_busy)(void);
+    /* From now on every request counts as complete, and none is read. */
+    void (*abandon_proxy)(void);
 
     /* Fails once a kernel has crashed. */
     shmemi_status (*check_health)(void);

@@ -200,6 +200,7 @@ static shmemi_gpu gpu = {
     .launch_resident = shmemi_launch_resident,
     .poll_proxy = shmemi_proxy_poll,
     .proxy_busy = shmemi_proxy_busy,
+    .abandon_proxy = shmemi_proxy_abandon,
     .check_health = shmemi_check_gpu_health,
     .close = close_gpu,
 };

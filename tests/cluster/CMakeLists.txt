@@ -45,7 +45,7 @@ shmem_add_run(tools.failure.killed-connecting.one-node
 fails_over_nodes(exit-0 "exit: .*shmem_barrier_all|shmem_barrier_all: .*exit")
 fails_over_nodes(absent "all PEs to reach start-up" ENV SHMEM_TIMEOUT=1)
 # The PEs report it before the launcher gives up. When busy, its daemons send into the broken link.
-set(report "PEs 2-3.* unreachable")
+set(report "waited .* unreachable")
 fails_over_nodes(cut-link ${report} ENV SHMEM_TIMEOUT=2)
 shmem_add_run(tools.failure.cut-link.busy ENV SHMEM_TIMEOUT=2
               COMMAND ${nodes} ${failure} cut-link ${report} ${over_nodes} -x TEST_CHATTY=1)

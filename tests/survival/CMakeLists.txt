@@ -22,6 +22,11 @@ foreach(how kill misuse)
   shmem_add_run(survival.launched.${how} PES 3 SAYS "PE 2 has survived" COMMAND survival_launched ${how}
                 ENV SHMEM_ON_FAILURE=return OMPI_MCA_orte_enable_recovery=1)
 endforeach()
+shmem_add_run(survival.launched.containers SAYS "PE 2 has survived"
+              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/contained 3 $<TARGET_FILE:survival_launched> misuse
+              ENV SHMEM_ON_FAILURE=return OMPI_MCA_orte_enable_recovery=1)
+shmem_add_run(survival.launched.exit PES 3 COMMAND survival_launched exit
+              ENV ${tcp1} SHMEM_ON_FAILURE=return)
 shmem_add_run(survival.launched.revoke-ends PES 2 STATUS fails ONCE
               SAYS "PE 0: shmemx_job_revoke: this ends the job" COMMAND survival_launched revoke)
 

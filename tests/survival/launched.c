@@ -52,6 +52,16 @@ static void revoke_in_init(void)
     CHECK(me != 0 || pthread_join(thread, NULL) == 0);
 }
 
+static void exit_after_failure(void)
+{
+    shmem_barrier_all();
+    shmemx_job_revoke();
+    if (shmem_my_pe() == 0)
+        shmem_global_exit(0);
+    for (;;)
+        pause();
+}
+
 static void lose_one(bool by_misuse)
 {
     int lost[2], me = shmem_my_pe();
@@ -74,6 +84,8 @@ int main(int argc, char **argv)
         revoke_twice();
     else if (strcmp(argv[1], "revoke-in-init") == 0)
         revoke_in_init();
+    else if (strcmp(argv[1], "exit") == 0)
+        exit_after_failure();
     else
         lose_one(strcmp(argv[1], "misuse") == 0);
     return 0;

@@ -120,10 +120,27 @@ static void check_joined_packets(void)
     CHECK(sent[0].nbytes == 2 * KIB && sent[0].packet_flag == 1 && sent[1].packet_flag == 2);
 }
 
+/* The first ticket is never filled. */
+static void check_abandonment(void)
+{
+    tickets++;
+    post((shmemi_ring_request){.nbytes = 8, .verb = SHMEMI_RING_GET});
+    shmemi_proxy_poll(&sink);
+    CHECK(ring.completed < shmemi_ring_horizon(&ring));
+    shmemi_proxy_abandon();
+    for (int i = 0; i < 3 * SHMEMI_RING_SLOTS; i++) {
+        CHECK(ring.freed >= shmemi_ring_room_at(tickets));
+        post((shmemi_ring_request){.nbytes = 8});
+        CHECK(!shmemi_proxy_poll(&sink));
+    }
+    CHECK(ring.completed >= tickets && ring.fetched >= tickets && ring.released >= tickets);
+    CHECK(sent_count == 0 && !shmemi_proxy_busy());
+}
+
 int main(void)
 {
-    void (*const checks[])(void) = {check_fences, check_stages, check_signals, check_rows,
-                                    check_joined_packets};
+    void (*const checks[])(void) = {check_abandonment, check_fences, check_stages,
+                                    check_signals,     check_rows,   check_joined_packets};
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         start_over();
         checks[i]();

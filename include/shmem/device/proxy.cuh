@@ -17,7 +17,8 @@ SHMEMI_RARE void await_counter(const char *call, const uint64_t *counter, shmemi
     while (unsigned ahead = shmemi_ring_shortfall(counter, cache, wanted)) {
         // A host that lives ends all requests.
         if (is_due(spin) && gives_up(call, SHMEMI_AWAITING_KERNELS) &&
-            shmemi_load_relaxed(&state().control->abandoned) == orphaned)
+            shmemi_load_relaxed(&state().control->abandoned) == orphaned &&
+            !shmemi_load_relaxed(&state().mailbox->is_abandoned))
             end_thread();
         __nanosleep(ahead < 16384 ? ahead * 16 : 16384 * 16);
     }

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.distributed import ReduceOp
 
+from causeway_shmem._failure import check
 from causeway_shmem._teams import OverlapError, Team
 
 _OPS = {
@@ -89,8 +90,10 @@ def _sum_sparse(team: Team, tensor: Tensor, op: Any) -> None:
     own, lengths = tensor.detach().coalesce(), torch.empty(team.size, dtype=torch.int64)
     lengths = lengths.to(tensor.device)
     team.all_gather(lengths, lengths.new_tensor([own._nnz()]))
-    indices = _gather_uneven(team, own.indices().t(), lengths.tolist()).t()
-    values = _gather_uneven(team, own.values(), lengths.tolist())
+    counts = lengths.tolist()
+    check()
+    indices = _gather_uneven(team, own.indices().t(), counts).t()
+    values = _gather_uneven(team, own.values(), counts)
     total = torch.sparse_coo_tensor(indices, values, own.shape, check_invariants=False)
     with torch.no_grad():
         tensor.copy_(total.coalesce())

@@ -240,8 +240,8 @@ void shmemi_launcher_disconnect(void)
 static void leave(int status, bool is_caller)
 {
     (void)is_caller;
-    if (last_fence(shmemi_awake_ns() + PATIENCE_NS) != SHMEMI_OK)
-        shmemi_abort(status);
+    if (last_fence(shmemi_awake_ns() + PATIENCE_NS) != SHMEMI_OK || shmemi_job_status())
+        shmemi_abort(shmemi_launcher_abort, status);
     /* MPI may be connected too, and would never say goodbye. */
     shmemi_connection_close(true);
 }

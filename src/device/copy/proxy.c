@@ -21,6 +21,7 @@ static struct {
     atomic_uint_fast64_t taken;
     uint64_t released, fetched, completed;
     uint64_t fenced_at; /* the ticket before which the last fence was put */
+    bool is_abandoned;
     open_request open[MOST_OPEN];
 } proxy;
 
@@ -28,6 +29,7 @@ void shmemi_proxy_open(shmemi_ring *ring)
 {
     proxy.ring = ring;
     proxy.taken = proxy.released = proxy.fetched = proxy.completed = proxy.fenced_at = 0;
+    proxy.is_abandoned = false;
 }
 
 static shmemi_transfer transfer_of(const shmemi_ring_request *request, uint64_t ticket)
@@ -186,10 +188,8 @@ static void retire(const shmemi_proxy_sink *sink, uint64_t taken)
     shmemi_ring_retire(proxy.ring, proxy.released, proxy.fetched, proxy.completed);
 }
 
-bool shmemi_proxy_poll(const shmemi_proxy_sink *sink)
+static bool advance(const shmemi_proxy_sink *sink)
 {
-    if (pthread_mutex_trylock(&lock) != 0)
-        return false;
     uint64_t taken = proxy.taken, before = taken + proxy.released + proxy.fetched + proxy.completed;
     uint64_t limit = shmemi_min(taken + MOST_PER_POLL, proxy.completed + MOST_OPEN);
     for (const shmemi_ring_request *request;
@@ -197,9 +197,28 @@ bool shmemi_proxy_poll(const shmemi_proxy_sink *sink)
         taken = take(sink, request, taken);
     atomic_store_explicit(&proxy.taken, taken, memory_order_relaxed);
     retire(sink, taken);
-    bool moved = taken + proxy.released + proxy.fetched + proxy.completed != before;
+    return taken + proxy.released + proxy.fetched + proxy.completed != before;
+}
+
+bool shmemi_proxy_poll(const shmemi_proxy_sink *sink)
+{
+    if (pthread_mutex_trylock(&lock) != 0)
+        return false;
+    bool moved = !proxy.is_abandoned && advance(sink);
     pthread_mutex_unlock(&lock);
     return moved;
+}
+
+/* A thread may have ended with a ticket that it never filled, so the ring cannot be drained. */
+void shmemi_proxy_abandon(void)
+{
+    shmemi_ring *ring = proxy.ring;
+    uint64_t *const counters[] = {&ring->completed, &ring->fetched, &ring->released, &ring->freed};
+    pthread_mutex_lock(&lock);
+    proxy.is_abandoned = true;
+    for (size_t i = 0; i < SHMEMI_COUNT_OF(counters); i++)
+        shmemi_ring_announce(counters[i], INT64_MAX);
+    pthread_mutex_unlock(&lock);
 }
 
 bool shmemi_proxy_busy(void)

@@ -7,5 +7,6 @@
 void shmemi_proxy_open(shmemi_ring *ring);
 bool shmemi_proxy_poll(const shmemi_proxy_sink *sink);
 bool shmemi_proxy_busy(void);
+void shmemi_proxy_abandon(void);
 
 #endif

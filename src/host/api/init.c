@@ -325,6 +325,7 @@ static void leave_job_in_child(void)
     init_count = 0;
     shmemi_revocation_reset();
     shmemi_host_heap_adopt_copy(heap_for_child);
+    shmemi_group_leave(); /* its sockets would hide the parent's death */
     shmemi_log_configure((shmemi_log_config){.pe = shmemi_state.job.my_pe, .forked = true});
     memset(&shmemi_state, 0, sizeof shmemi_state);
     shmemi_state.forked = true;

@@ -151,7 +151,11 @@ uint64_t shmemi_job_name(void)
 
 shmemi_liveness shmemi_liveness_on_node(int node_pe)
 {
-    return shmemi_liveness_of(&shmemi_state.process, &processes[node_pe]);
+    shmemi_liveness shown = shmemi_liveness_of(&shmemi_state.process, &processes[node_pe]);
+    /* A PE of another container is not in /proc. */
+    return shown == SHMEMI_UNREACHABLE && shmemi_group_has_lost(shmemi_state.job.node_pes[node_pe])
+               ? SHMEMI_DEAD
+               : shown;
 }
 
 bool shmemi_runs_same_program(const char *call, int pe)

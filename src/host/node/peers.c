@@ -201,6 +201,14 @@ void shmemi_group_leave(void)
     shmemi_peers = (shmemi_group){0};
 }
 
+bool shmemi_group_has_lost(int pe)
+{
+    for (int rank = 0; rank < shmemi_peers.size; rank++)
+        if (shmemi_peers.pes[rank] == pe)
+            return poll(&(struct pollfd){.fd = sockets[rank]}, 1, 0) > 0;
+    return false;
+}
+
 static int rank_at(int step)
 {
     return (shmemi_peers.my_rank + step + shmemi_peers.size) % shmemi_peers.size;

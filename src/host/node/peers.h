@@ -32,6 +32,8 @@ uint64_t shmemi_group_name(const shmemi_group_address *own);
 /* `addresses` has one entry per PE of the node. */
 shmemi_status shmemi_group_join(const shmemi_group_address *addresses);
 void shmemi_group_leave(void);
+/* Whether it is a member that has left, or died. */
+bool shmemi_group_has_lost(int pe);
 
 /* In these two, a job that has failed has no other members. */
 

@@ -1,5 +1,6 @@
 #include "host/progress/progress.h"
 
+#include "common/revocation.h"
 #include "common/thread.h"
 #include "host/job/control.h"
 #include "host/node/modex.h"
@@ -67,14 +68,15 @@ static void fence_for_gpu(void)
     shmemi_channel_fence(SHMEMI_DEFAULT_CTX->channel);
 }
 
+/* A request that was dropped holds up its kernel until the job is abandoned. */
 static bool released_for_gpu(shmemi_request request)
 {
-    return shmemi_channel_released(SHMEMI_DEFAULT_CTX->channel, request);
+    return shmemi_channel_released(SHMEMI_DEFAULT_CTX->channel, request) && !shmemi_job_status();
 }
 
 static bool complete_for_gpu(shmemi_request request)
 {
-    return shmemi_channel_complete(SHMEMI_DEFAULT_CTX->channel, request);
+    return shmemi_channel_complete(SHMEMI_DEFAULT_CTX->channel, request) && !shmemi_job_status();
 }
 
 static bool poll_gpu(void)

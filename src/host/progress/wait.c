@@ -120,3 +120,11 @@ bool shmemi_wait_turn(shmemi_wait *wait)
         sched_yield();
     return !shmemi_is_abandoned();
 }
+
+int shmemi_await_abandonment(const char *call)
+{
+    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = -1};
+    while (shmemi_wait_turn(&wait))
+        continue;
+    return -1;
+}

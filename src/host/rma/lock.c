@@ -130,8 +130,10 @@ void shmemi_set_lock(const char *call, long *lock)
     int home = home_of(call, lock), me = shmemi_state.job.my_pe + 1;
     take_turn(call, lock, true);
     int32_t ahead = fetch(call, SHMEMI_ATOMIC_SWAP, &words->last, me, 0, home);
-    if (shmemi_job_status())
+    if (shmemi_job_status()) {
+        shmemi_await_abandonment(call);
         return;
+    }
     if (ahead < 0 || ahead > shmemi_state.job.n_pes || ahead == me)
         shmemi_die(call, "the lock at %p is corrupt; set it to 0 on all PEs before its first use",
                    (void *)lock);

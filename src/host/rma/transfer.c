@@ -1,6 +1,7 @@
 /* The paths of a host transfer: a CPU copy, a copy on the GPU, or the network. */
 #include "host/rma/transfer.h"
 
+#include "common/revocation.h"
 #include "host/node/modex.h"
 #include "host/node/topology.h"
 #include "host/progress/progress.h"
@@ -45,6 +46,8 @@ void shmemi_send(const char *call, shmemi_ctx *ctx, const shmemi_transfer *trans
         shmemi_wait_turn(&wait);
         released = shmemi_channel_released(channel, request);
     }
+    if (SHMEMI_UNLIKELY(shmemi_job_status()))
+        shmemi_await_abandonment(call); /* it may have been dropped */
 }
 
 static void finish_copy(const char *call, shmemi_ctx *ctx, uint64_t ticket, bool blocking)

@@ -38,14 +38,6 @@ static round_places places_for(const shmemi_team *team, int round, int source, i
                           &own->acquaintances[source].arrivals[awaited % 2], sent, awaited};
 }
 
-int shmemi_await_abandonment(const char *call)
-{
-    shmemi_wait wait = {call, SHMEMI_AWAITING_NETWORK, .pe = -1};
-    while (shmemi_wait_turn(&wait))
-        continue;
-    return -1;
-}
-
 uint64_t shmemi_team_min_with(shmemi_team *team, const shmemi_call_signature *signature,
                               uint64_t value, shmemi_offer *offer)
 {

@@ -4,8 +4,7 @@
 
 #include "common/revocation.h"
 #include "host/job/control.h"
-
-int shmemi_await_abandonment(const char *call);
+#include "host/progress/wait.h"
 
 /* What a collective returns: 0, or in a job that has failed -1, once the network is done with this
  * PE's memory. */

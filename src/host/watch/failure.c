@@ -67,6 +67,8 @@ void shmemi_abandon_job(void)
         shmemi_abandon();
     }
     const shmemi_gpu *gpu = shmemi_state.gpu;
-    if (gpu)
-        shmemi_store_release(&gpu->mailbox->is_abandoned, 1);
+    if (!gpu)
+        return;
+    gpu->abandon_proxy();
+    shmemi_store_release(&gpu->mailbox->is_abandoned, 1);
 }
