@@ -70,7 +70,7 @@ shmemi_status shmemi_transport_open(const shmemi_transport_config *config, shmem
 void shmemi_transport_use_key(shmemi_job_key key);
 /* Only when no PE sends any more. */
 void shmemi_transport_close(void);
-/* Before 1.14, UCX can fail an assertion if a PE is lost while two connect to each other over tcp.
+/* Before 1.14, UCX can fail an assertion if a PE is lost while two connect over a network.
  * Then PEs that are to survive make all their connections as they start. */
 bool shmemi_transport_needs_early_connections(void);
 /* After a failure. From its return on, the network touches no memory of this PE's. */

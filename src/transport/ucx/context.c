@@ -68,8 +68,8 @@ bool shmemi_transport_needs_early_connections(void)
 {
     unsigned major, minor, release;
     ucp_get_version(&major, &minor, &release);
-    return shmemi_transport.config.survives && shmemi_transport.uses_tcp && major == 1 &&
-           minor < 14;
+    bool networked = shmemi_transport.uses_tcp || shmemi_transport.network.card_count > 0;
+    return shmemi_transport.config.survives && networked && major == 1 && minor < 14;
 }
 
 void shmemi_transport_cut(void)
