@@ -35,9 +35,10 @@ static void demand_if_on(const char *call, shmemi_status step)
         shmemi_die(call, "SHMEM_GPU_DIRECT is on, but %s; set it to auto or off", shmemi_failure());
 }
 
-/* `step` is how this PE has fared so far. */
+/* `step` is how this PE has fared so far. One that ended sooner would fail its partner's trial. */
 static bool all_succeed(const shmemi_call_signature *signature, shmemi_status step)
 {
+    bool all = shmemi_agree(signature, step == SHMEMI_OK);
     demand_if_on(signature->call, step);
     if (step != SHMEMI_OK)
         shmemi_note_slow_path(SHMEMI_NO_GPU_DIRECT,
@@ -45,7 +46,7 @@ static bool all_succeed(const shmemi_call_signature *signature, shmemi_status st
                               "GPUDirect RDMA needs a UCX with CUDA, nvidia-peermem or dmabuf, and "
                               "no IOMMU or ACS in the way; SHMEM_GPU_DIRECT=off does not try it",
                               shmemi_failure());
-    return shmemi_agree(signature, step == SHMEMI_OK);
+    return all;
 }
 
 static shmemi_status check_support(const shmemi_gpu *gpu)
