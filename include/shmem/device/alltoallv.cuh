@@ -57,17 +57,20 @@ SHMEMI_RARE size_t sent_bytes_of(const char *call, const shmemi_level &team,
     return nbytes;
 }
 
-// As shmemi_sent_block_overlaps(), whose loads would together take too many registers.
-SHMEMI_RARE bool sent_block_overlaps(const shmemi_team_desc *desc,
-                                     const shmemi_alltoallv_args &args, int sender,
-                                     size_t sent_bytes)
+// The halves of shmemi_sent_block_overlaps(), whose loads would together take too many registers.
+SHMEMI_RARE bool sent_block_meets_source(const shmemi_alltoallv_args &args,
+                                         const shmemi_sent_block &block, size_t sent_bytes)
 {
-    SHMEMI_USE_ABI(sent_block_overlaps);
-    if (!shmemi_sent_block_meets_source(&args, &desc->blocks[sender], sent_bytes))
-        return false;
-    compiler_barrier();
-    return !shmemi_sent_block_stays(&args, &desc->blocks[sender], sender, shmemi_rank_in(desc),
-                                    source_at_of(args));
+    SHMEMI_USE_ABI(sent_block_meets_source);
+    return shmemi_sent_block_meets_source(&args, &block, sent_bytes);
+}
+
+SHMEMI_RARE bool sent_block_stays(const shmemi_team_desc *desc, const shmemi_alltoallv_args &args,
+                                  int sender)
+{
+    SHMEMI_USE_ABI(sent_block_stays);
+    return shmemi_sent_block_stays(&args, &desc->blocks[sender], sender, shmemi_rank_in(desc),
+                                   source_at_of(args));
 }
 
 SHMEMI_RARE void check_sent_apart(const char *call, const shmemi_team_desc *desc,
@@ -77,7 +80,8 @@ SHMEMI_RARE void check_sent_apart(const char *call, const shmemi_team_desc *desc
     keep_in_memory(call, desc, sent_bytes);
 #pragma unroll 1
     for (int sender = 0; sender < args.senders; sender++)
-        if (sent_block_overlaps(desc, args, sender, sent_bytes))
+        if (sent_block_meets_source(args, desc->blocks[sender], sent_bytes) &&
+            !sent_block_stays(desc, args, sender))
             fault(call, SHMEMI_FAULT_OVERLAP, (uintptr_t)args.dest);
 }
 
