@@ -29,11 +29,18 @@ static inline void shmemi_store_words(void *dest, const void *source, size_t nby
     }
 }
 
+static inline bool shmemi_are_words(const void *source, size_t nbytes)
+{
+    return ((uintptr_t)source | nbytes) % sizeof(uint64_t) == 0;
+}
+
+/* `dest` need not be aligned. */
 static inline void shmemi_load_words(void *dest, const void *source, size_t nbytes)
 {
-    for (size_t i = 0; i < nbytes / sizeof(uint64_t); i++)
-        memcpy((uint64_t *)dest + i, &(uint64_t){shmemi_load_relaxed((const uint64_t *)source + i)},
-               sizeof(uint64_t));
+    for (size_t i = 0; i < nbytes / sizeof(uint64_t); i++) {
+        uint64_t word = shmemi_load_relaxed((const uint64_t *)source + i);
+        memcpy((char *)dest + i * sizeof word, &word, sizeof word);
+    }
 }
 
 #endif

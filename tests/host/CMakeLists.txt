@@ -31,6 +31,7 @@ shmem_add_test(contexts.limit COMMAND host_contexts limit PES 2 PATHS mapped tcp
 foreach(case own-contexts shared-context teams blocked locks)
   shmem_add_test(threads.${case} COMMAND host_threads ${case} PES 2 3 PATHS ${every_path})
 endforeach()
+shmem_add_test(threads.late COMMAND host_threads late PES 2 PATHS mapped tcp1)
 
 # The first argument thins the cases out. Each algorithm costs a start-up, so crowds get only those
 # whose schedule depends on the size.

@@ -8,6 +8,7 @@
 
 #define THREADS 4
 #define ROUNDS 20
+#define LONG_WAIT_US 300000
 #define BLOCK_BYTES (40 * KIB)
 
 typedef struct {
@@ -235,6 +236,34 @@ static void check_locks(void *arena)
     check_count(arena, (long)ROUNDS / 2 * THREADS * shmem_n_pes());
 }
 
+static void *meet_late(void *argument)
+{
+    const worker *self = argument;
+    layout *shared = self->shared;
+    if (shmem_team_my_pe(self->team) == self->index % shmem_n_pes())
+        usleep(LONG_WAIT_US * (1 + self->index / 2));
+    shmem_long_atomic_inc(&shared->flags[self->index], 0);
+    shmem_quiet();
+    shmem_team_sync(self->team);
+    CHECK_EQ(shmem_long_atomic_fetch(&shared->flags[self->index], 0), shmem_n_pes());
+    return NULL;
+}
+
+/* Those who wait long read the late PE's records of its calls and waits, as it rewrites them. */
+static void check_late(void *arena)
+{
+    worker workers[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        workers[i].team = copy_of(SHMEM_TEAM_WORLD);
+    start(workers, meet_late, arena);
+    join(workers);
+    for (int i = 0; i < THREADS; i++)
+        shmem_team_destroy(workers[i].team);
+    if (shmem_my_pe() == 0)
+        usleep(LONG_WAIT_US);
+    shmem_barrier_all();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -244,7 +273,8 @@ int main(int argc, char **argv)
                  {"shared-context", check_shared_context},
                  {"teams", check_teams},
                  {"blocked", check_blocked},
-                 {"locks", check_locks}};
+                 {"locks", check_locks},
+                 {"late", check_late}};
     int provided;
     CHECK_EQ(shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided), 0);
     CHECK(provided == SHMEM_THREAD_MULTIPLE && argc > 1 && shmem_n_pes() > 1);

@@ -1,5 +1,6 @@
 #include "host/rma/control_rma.h"
 
+#include "common/digest.h"
 #include "host/rma/transfer.h"
 
 static shmemi_transfer transfer_at(shmemi_verb verb, const void *words, void *local, size_t nbytes,
@@ -59,7 +60,11 @@ bool shmemi_control_put(const char *call, void *dest, const void *source, size_t
 void shmemi_control_get(const char *call, void *dest, const void *words, size_t nbytes, int pe)
 {
     shmemi_transfer get = transfer_at(SHMEMI_GET, words, dest, nbytes, pe);
-    shmemi_run_transfer(call, SHMEMI_DEFAULT_CTX, &get, true);
+    const char *mapped = shmemi_mapped_target(&get);
+    if (mapped && shmemi_are_words(mapped, nbytes))
+        shmemi_load_words(dest, mapped, nbytes);
+    else
+        shmemi_run_transfer(call, SHMEMI_DEFAULT_CTX, &get, true);
 }
 
 void shmemi_control_add(const char *call, uint64_t *word, uint64_t value, int pe, uint64_t *old)

@@ -12,7 +12,8 @@
 bool shmemi_control_put(const char *call, void *dest, const void *source, size_t nbytes,
                         uint64_t *flag, uint64_t value, int pe);
 
-/* These two work on any PE, mapped or not. With `old`, the addition is complete on return. */
+/* These two work on any PE, mapped or not. The get reads aligned words each whole, so their owner
+ * may be changing them. With `old`, the addition is complete on return. */
 void shmemi_control_get(const char *call, void *dest, const void *words, size_t nbytes, int pe);
 void shmemi_control_add(const char *call, uint64_t *word, uint64_t value, int pe, uint64_t *old);
 

@@ -121,6 +121,7 @@ static bool apply_get(shmemi_ep *ep, const wire_record *record, const char *payl
     ep_op *op = new_answer(ep, WIRE_REPLY, reply);
     op->rendezvous = record->to_host && shmemi_rendezvous_suits(&reply);
     op->to_gpu = record->kind == WIRE_GET && !record->to_host;
+    op->may_change = record->segment == SHMEMI_HOST_CONTROL;
     answer(ep, op);
     return true;
 }

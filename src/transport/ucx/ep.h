@@ -30,6 +30,7 @@ typedef struct ep_op {
     size_t staged; /* bytes of a source on the GPU that are on their way to the host */
     bool fenced, untracked, direct, rendezvous;
     bool to_gpu;       /* of a reply */
+    bool may_change;   /* a reply's source is control words, which this PE may be rewriting */
     size_t keyed;      /* bytes of a direct transfer whose keys are known */
     ucp_mem_h pinned;  /* its buffer in host memory, if we have registered that */
     uint64_t ticket;   /* of a get's last write to the GPU, or of the atomic that a reply awaits */

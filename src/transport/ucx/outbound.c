@@ -2,6 +2,7 @@
 #include "transport/ucx/outbound.h"
 
 #include "common/basics.h"
+#include "common/digest.h"
 #include "transport/ucx/direct.h"
 #include "transport/ucx/landing.h"
 #include "transport/ucx/message.h"
@@ -61,7 +62,10 @@ static size_t send_data(shmemi_ep *ep, ep_op *op, const char *bytes, size_t avai
     if (head)
         memcpy(payload, &flag, sizeof flag);
     nbytes -= head;
-    shmemi_copy_bytes(payload + head, bytes, nbytes);
+    if (op->may_change && nbytes <= LEAST_PAYLOAD && shmemi_are_words(bytes, nbytes))
+        shmemi_load_words(payload + head, bytes, nbytes);
+    else
+        shmemi_copy_bytes(payload + head, bytes, nbytes);
     op->moved += nbytes;
     if (op->kind != WIRE_REPLY && !op->untracked)
         track(ep, op->number);
