@@ -198,7 +198,6 @@ foreach(architecture ${architectures})
   set(source -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/registers.cu)
   shmem_add_run(registers.sm_${architecture}.rdc COMMAND ${compile} -rdc=true ${source})
   shmem_add_run(registers.sm_${architecture} COMMAND ${compile} -rdc=false ${source})
-  set_tests_properties(registers.sm_${architecture} PROPERTIES TIMEOUT 600)
 endforeach()
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
   set(compile ${CMAKE_CURRENT_SOURCE_DIR}/architectures ${CMAKE_CUDA_COMPILER})
@@ -210,6 +209,10 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
   shmem_add_run(architectures.sm_120.headers
                 COMMAND ${compile} sm_120 ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/registers.cu)
 endif()
+# These take minutes, and CI gives them only the time that other tests leave.
+get_directory_property(compiling TESTS)
+list(FILTER compiling INCLUDE REGEX "^(registers|architectures)\\.")
+set_property(TEST ${compiling} PROPERTY TIMEOUT 1200)
 add_subdirectory(kernels)
 add_subdirectory(registration)
 
