@@ -154,7 +154,8 @@ def training(name: str, wrap: Callable[[nn.Module, dist.ProcessGroup], nn.Module
             step, lambda: all(map(has_right_gradient, model.parameters(), alone.parameters()))
         )
 
-    return Case(name, 0, trial, 0.15)
+    # The host sets a step's time, which moves by 20% from one turn to the next.
+    return Case(name, 0, trial, 0.15, turns=30)
 
 
 def replicated(model: nn.Module, group: dist.ProcessGroup) -> nn.Module:

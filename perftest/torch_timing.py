@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import torch
 import torch.distributed as dist
 
-TURNS = 3
-# A call that takes longer gets one turn.
-LONG_SECONDS = 0.1
+# A call that takes this many times a turn's seconds gets one turn.
+LONG_FACTOR = 20
 # Then the process prints its stacks and ends, as nothing else gets a rank out of a hang.
 HANG_SECONDS = 15
 
@@ -36,6 +35,7 @@ class Case:
     nbytes: int
     trial: Callable[[dist.ProcessGroup], Trial]
     seconds: float = 5e-3
+    turns: int = 3
 
 
 class OnHost:
@@ -151,9 +151,10 @@ class Timer:
             else:
                 faults[name] = "wrong data"
         samples: dict[str, list[float]] = {name: [] for name in samplers}
-        for _ in range(TURNS):
+        for _ in range(case.turns):
+            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             for name, sampler in samplers.items():
-                if min(samples[name], default=0) < LONG_SECONDS:
+                if min(samples[name], default=0) < LONG_FACTOR * case.seconds:
                     self.announce(name)
                     samples[name].append(sampler())
         return {**{name: statistics.median(some) for name, some in samples.items()}, **faults}
