@@ -220,9 +220,8 @@ static shmemi_status load_kernels(void)
 {
     if (shmemi_launch_open() == SHMEMI_OK)
         return SHMEMI_OK;
-    return shmemi_fail("cannot load the library's kernels on %s: %s; build it with "
-                       "-DCMAKE_CUDA_ARCHITECTURES=%d%d",
-                       gpu.info.name, shmemi_failure(), gpu.info.major, gpu.info.minor);
+    return shmemi_fail("cannot load the library's kernels on %s: %s", gpu.info.name,
+                       shmemi_failure());
 }
 
 /* Early releases of CUDA 12 lack CU_DEVICE_ATTRIBUTE_MPS_ENABLED, in the header and in the driver.

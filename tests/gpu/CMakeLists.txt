@@ -76,6 +76,9 @@ shmem_add_test(gpu.busy-host.one-queue GPU COMMAND gpu_progress busy-host
 shmem_add_run(gpu.first-staging GPU PES 2 COMMAND gpu_progress first-staging ENV ${impatient})
 shmem_add_run(gpu.first-staging.no-mps GPU PES 2 COMMAND gpu_progress first-staging
               ENV ${impatient} CAUSEWAY_MPS=off)
+# These settings leave CUDA no code for the GPU, as a build for another one does.
+shmem_add_run(gpu.no-machine-code GPU STATUS fails SAYS "build it with -DCMAKE_CUDA_ARCHITECTURES="
+              COMMAND gpu_progress first-staging ENV CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1)
 shmem_add_test(gpu.turns GPU COMMAND gpu_progress turns ENV CAUSEWAY_MPS=off
                PES 4 PATHS mapped tcp1)
 shmem_add_run(gpu.launch.alone GPU COMMAND gpu_launch ENV ${impatient})

@@ -4,6 +4,24 @@
 
 #include <cuda_runtime_api.h>
 
+static bool lacks_machine_code(cudaError_t error)
+{
+    return error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
+           error == cudaErrorUnsupportedPtxVersion || error == cudaErrorJitCompilerNotFound ||
+           error == cudaErrorJitCompilationDisabled;
+}
+
+static shmemi_status fail_to_load(cudaError_t error)
+{
+    int device = 0;
+    struct cudaDeviceProp gpu = {0};
+    if (!lacks_machine_code(error) || cudaGetDevice(&device) ||
+        cudaGetDeviceProperties(&gpu, device))
+        return shmemi_fail("%s", cudaGetErrorString(error));
+    return shmemi_fail("%s; build it with -DCMAKE_CUDA_ARCHITECTURES=%d%d",
+                       cudaGetErrorString(error), gpu.major, gpu.minor);
+}
+
 shmemi_status shmemi_load_kernel(shmemi_kernel kernel, shmemi_loaded_kernel *loaded)
 {
     const void *symbols[SHMEMI_KERNELS] = {0};
@@ -29,5 +47,5 @@ shmemi_status shmemi_load_kernel(shmemi_kernel kernel, shmemi_loaded_kernel *loa
     if (!error)
         error = cudaGetFuncBySymbol(&loaded->function, symbol);
     loaded->can_overlap = attributes.ptxVersion >= 90;
-    return error ? shmemi_fail("%s", cudaGetErrorString(error)) : SHMEMI_OK;
+    return error ? fail_to_load(error) : SHMEMI_OK;
 }
