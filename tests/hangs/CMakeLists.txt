@@ -43,8 +43,10 @@ if(SHMEM_HAVE_CUDA)
   target_compile_definitions(gpu_hangs PRIVATE TEST_GPU)
   set(absent "PE 2, which is ${outside} shmem_malloc_with_hints.. its kernel has not started, .*")
   set(explain ${CMAKE_CURRENT_SOURCE_DIR}/explain $<TARGET_FILE:gpu_hangs>)
-  shmem_add_run(gpu.hangs.kernel GPU ENV ${tcp1} SHMEM_DEFAULT_HEAP=host COMMAND ${explain} kernel
+  # On a busy GPU the set-up takes seconds, and would get a report of its own.
+  set(on_gpu SHMEM_DEFAULT_HEAP=host TEST_HANG_SECONDS=15)
+  shmem_add_run(gpu.hangs.kernel GPU ENV ${tcp1} ${on_gpu} COMMAND ${explain} kernel
                 "PEs 0-1,3 have ${waited} shmemx_barrier_all_block .GPU block 3, thread 0. for ${absent}")
-  shmem_add_run(gpu.hangs.stream GPU ENV SHMEM_DEFAULT_HEAP=host COMMAND ${explain} stream
+  shmem_add_run(gpu.hangs.stream GPU ENV ${on_gpu} COMMAND ${explain} stream
                 "PEs 0-1,3 have ${waited} a collective on a stream .GPU block .* for ${absent}")
 endif()

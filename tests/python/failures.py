@@ -15,6 +15,7 @@ import causeway_shmem as shmem
 import causeway_shmem.torch  # noqa: F401
 import harness
 from causeway_shmem._host_queue import HostQueue
+from causeway_shmem.torch._timeout import comes_within
 from causeway_shmem.torch._work import HostWork
 from harness import DEVICE, raises
 
@@ -149,7 +150,8 @@ def test_errors_hold_no_frames():
         else:
             raise AssertionError("no error")
         dist.destroy_process_group()
-        assert not modules
+        # On a GPU, autograd's thread lets go of the error only after backward() has raised it.
+        assert comes_within(5, lambda modules=modules: not modules)
     gc.enable()
 
 
