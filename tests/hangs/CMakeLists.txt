@@ -35,6 +35,8 @@ explains(other-collective tcp1
          "PE 2 has ${waited} shmem_long_sum_reduce for PE 3, which is ${outside} shmem_team_split_strided.")
 explains(start mapped "PE 0: shmem_init: has waited 2 s for all PEs to reach start-up")
 
+shmem_add_run(hangs.status.nodes COMMAND ${PROJECT_SOURCE_DIR}/tests/cluster/two-nodes
+                                         ${CMAKE_CURRENT_SOURCE_DIR}/ask $<TARGET_FILE:hangs>)
 shmem_add_run(hangs.status.no-pe STATUS 1 SAYS "process 1 is no PE" COMMAND shmem-status 1)
 shmem_add_run(hangs.status.no-pid STATUS 2 SAYS "\"1x\" is no process id" COMMAND shmem-status 1x)
 
@@ -44,7 +46,7 @@ if(SHMEM_HAVE_CUDA)
   set(absent "PE 2, which is ${outside} shmem_malloc_with_hints.. its kernel has not started, .*")
   set(explain ${CMAKE_CURRENT_SOURCE_DIR}/explain $<TARGET_FILE:gpu_hangs>)
   # On a busy GPU the set-up takes seconds, and would get a report of its own.
-  set(on_gpu SHMEM_DEFAULT_HEAP=host TEST_HANG_SECONDS=15)
+  set(on_gpu SHMEM_DEFAULT_HEAP=host TEST_REPORT_SECONDS=15)
   shmem_add_run(gpu.hangs.kernel GPU ENV ${tcp1} ${on_gpu} COMMAND ${explain} kernel
                 "PEs 0-1,3 have ${waited} shmemx_barrier_all_block .GPU block 3, thread 0. for ${absent}")
   shmem_add_run(gpu.hangs.stream GPU ENV ${on_gpu} COMMAND ${explain} stream
