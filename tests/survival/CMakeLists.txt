@@ -11,6 +11,8 @@ foreach(path mapped shm tcp1 tcp2)
 endforeach()
 shmem_add_run(survival.cut COMMAND survival 2 3 cut none ENV ${tcp1})
 shmem_add_run(survival.leaks COMMAND survival 100 2 revoke break ENV ${mapped} TEST_LATEST_MS=5)
+shmem_add_run(survival.leaks.deaths.mapped COMMAND survival 100 2 kill ENV ${mapped})
+shmem_add_run(survival.leaks.deaths.tcp1 COMMAND survival 16 2 kill ENV ${tcp1})
 
 shmem_test_program(survival_launched launched.c)
 target_link_libraries(survival_launched PRIVATE Threads::Threads)
@@ -38,8 +40,13 @@ if(SHMEM_HAVE_CUDA)
     shmem_add_run(gpu.survival.${path} GPU COMMAND gpu_survival 6 3 kill revoke none kill stop break
                   ENV ${${path}} CUDA_MODULE_LOADING=EAGER TEST_LATEST_MS=300 TEST_TIMEOUT=8)
   endforeach()
+  set(counted CUDA_MODULE_LOADING=EAGER TEST_GPU_GROWTH_KIB=4096)
   shmem_add_run(gpu.survival.leaks GPU ALONE COMMAND gpu_survival 100 2 revoke
-                ENV ${mapped} CUDA_MODULE_LOADING=EAGER TEST_GPU_GROWTH_KIB=4096)
+                ENV ${mapped} ${counted})
+  foreach(path mapped tcp1)
+    shmem_add_run(gpu.survival.leaks.deaths.${path} GPU ALONE COMMAND gpu_survival 40 2 kill
+                  ENV ${${path}} ${counted})
+  endforeach()
 
   shmem_test_program(gpu_queued_calls queued_calls.cu)
   shmem_add_test(gpu.survival.queued-calls GPU QUIET COMMAND gpu_queued_calls

@@ -191,7 +191,11 @@ static void run_round(uint64_t *random, fault how)
 {
     int order[MOST_WORKERS] = {0};
     start_job(random, how, order);
-    int victim = (int)random_below(random, round_->n_pes), chosen = order[victim];
+    int victim = (int)random_below(random, round_->n_pes);
+    /* One process outlives every death, since leaks show only after the warm-up. */
+    if (how == KILL && order[victim] == 0)
+        victim = (victim + 1) % round_->n_pes;
+    int chosen = order[victim];
     usleep(random_below(random, 1000 * setting("TEST_LATEST_MS", 40)));
     double fault_at = seconds_now();
     if (how == KILL || how == STOP)
