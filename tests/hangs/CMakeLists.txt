@@ -35,8 +35,8 @@ explains(other-collective tcp1
          "PE 2 has ${waited} shmem_long_sum_reduce for PE 3, which is ${outside} shmem_team_split_strided.")
 explains(start mapped "PE 0: shmem_init: has waited 2 s for all PEs to reach start-up")
 
-shmem_add_run(hangs.status.nodes COMMAND ${PROJECT_SOURCE_DIR}/tests/cluster/two-nodes
-                                         ${CMAKE_CURRENT_SOURCE_DIR}/ask $<TARGET_FILE:hangs>)
+shmem_add_run(tools.cluster.status COMMAND ${PROJECT_SOURCE_DIR}/tests/cluster/two-nodes
+                                           ${CMAKE_CURRENT_SOURCE_DIR}/ask $<TARGET_FILE:hangs>)
 shmem_add_run(hangs.status.no-pe STATUS 1 SAYS "process 1 is no PE" COMMAND shmem-status 1)
 shmem_add_run(hangs.status.no-pid STATUS 2 SAYS "\"1x\" is no process id" COMMAND shmem-status 1x)
 
