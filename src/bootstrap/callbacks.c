@@ -88,19 +88,12 @@ static shmemi_status fetch(int pe, void **blob, size_t *nbytes)
     return SHMEMI_OK;
 }
 
-static void stay(uint64_t ns)
-{
-    struct timespec left = shmemi_timespec(ns);
-    while (nanosleep(&left, &left) != 0)
-        continue;
-}
-
 static shmemi_status last_barrier(bool exiting)
 {
     timer_t watch;
     /* A failure could not get this PE out of the framework's barrier. */
     if (exiting || shmemi_survives()) {
-        stay(shmemi_job_status() ? 0 : LINGER_NS);
+        shmemi_sleep(shmemi_job_status() ? 0 : LINGER_NS);
         return SHMEMI_OK;
     }
     if (start_watch(SHMEMI_AT_SHUTDOWN, &watch) != SHMEMI_OK)
@@ -122,7 +115,7 @@ static void abort_job(int status)
 /* A framework may take a PE that ends by itself for a failure, so the others await the abort. */
 static void leave(int status, bool is_caller)
 {
-    stay(is_caller || !boot.framework.abort ? LINGER_NS : ABORT_PATIENCE_NS);
+    shmemi_sleep(is_caller || !boot.framework.abort ? LINGER_NS : ABORT_PATIENCE_NS);
     if (is_caller)
         abort_job(status);
 }

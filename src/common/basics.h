@@ -46,6 +46,14 @@ static inline struct timespec shmemi_timespec(uint64_t ns)
     return (struct timespec){(time_t)(ns / SHMEMI_SECOND), (long)(ns % SHMEMI_SECOND)};
 }
 
+/* The program's signals do not cut it short. */
+static inline void shmemi_sleep(uint64_t ns)
+{
+    struct timespec left = shmemi_timespec(ns);
+    while (nanosleep(&left, &left) != 0)
+        continue;
+}
+
 static inline void shmemi_relax(void)
 {
 #if defined(__x86_64__)

@@ -1,5 +1,7 @@
 #include "common/log.h"
 
+#include "common/basics.h"
+
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -10,6 +12,9 @@
 #include <unistd.h>
 
 #define MESSAGE_BYTES 1024
+/* Open MPI's launchers take up to 2 s to end a job: one before SIGTERM, and one before SIGKILL. */
+#define JOB_END_NS (5 * SHMEMI_SECOND)
+#define UNANSWERED_ABORT_NS (2 * SHMEMI_SECOND)
 
 static shmemi_log_config current = {.pe = -1};
 static atomic_bool dying;
@@ -67,8 +72,7 @@ const char *shmemi_failure(void)
 
 static void *exit_unanswered(void *status)
 {
-    const unsigned launcher_grace_s = 2;
-    sleep(launcher_grace_s);
+    shmemi_sleep(UNANSWERED_ABORT_NS);
     _exit((int)(intptr_t)status);
 }
 
@@ -88,16 +92,19 @@ void shmemi_park_if_dying(void)
         pause();
 }
 
+void shmemi_await_job_end(void)
+{
+    shmemi_sleep(JOB_END_NS);
+}
+
 void shmemi_die(const char *call, const char *format, ...)
 {
-    const unsigned reporter_grace_s = 5, others_grace_s = 1;
-
     if (atomic_exchange(&dying, true))
         shmemi_park_if_dying();
     if (!current.forked)
         fflush(stdout);
     if (!current.debug && current.claim_report && !current.claim_report())
-        sleep(reporter_grace_s); /* the reporter ends the job; if it does not, speak after all */
+        shmemi_await_job_end();
 
     va_list arguments;
     va_start(arguments, format);
@@ -105,7 +112,7 @@ void shmemi_die(const char *call, const char *format, ...)
     va_end(arguments);
     fflush(stderr);
     if (current.debug)
-        sleep(others_grace_s); /* in a hang, what each PE waits for shows the cycle */
+        shmemi_sleep(SHMEMI_SECOND); /* in a hang, what each PE waits for shows the cycle */
     shmemi_abort(current.abort_job, EXIT_FAILURE);
 }
 

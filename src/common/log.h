@@ -40,6 +40,10 @@ const char *shmemi_failure(void);
 /* Asks for the job's end, and ends this PE even if a launcher that is cut off never answers. */
 _Noreturn void shmemi_abort(void (*abort_job)(int status), int status);
 
+/* For a PE whose error another PE or the launcher is likely to explain better. Returns only if
+ * they have not ended the job in good time. */
+void shmemi_await_job_end(void);
+
 /* Ends the job. `call` is the user's call, or names the background work that failed. */
 _Noreturn void shmemi_die(const char *call, const char *format, ...) SHMEMI_PRINTF(2);
 

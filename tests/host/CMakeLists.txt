@@ -256,8 +256,11 @@ mismatch(finalize sum-old:1 shmem_finalize ${old_sum} ${pair})
 set(deserted "PE 1: .*shmem_long_wait_until: all other PEs are in shmem_finalize")
 shmem_add_test(patience.deserted COMMAND host_patience deserted STATUS fails ONCE SAYS ${deserted}
                ENV SHMEM_TIMEOUT=0 PES 3 PATHS mapped tcp1)
-shmem_add_test(patience.lost COMMAND host_patience lost STATUS fails ONCE SAYS "PE 1: shmem_long_p"
+set(slow_to_end ${CMAKE_CURRENT_SOURCE_DIR}/slow-to-end $<TARGET_FILE:host_patience>)
+shmem_add_test(patience.lost COMMAND ${slow_to_end} lost STATUS fails ONCE SAYS "PE 1: shmem_long_p"
                PES 3 PATHS tcp1)
+shmem_add_test(patience.bad-setting COMMAND ${slow_to_end} lost ENV SHMEM_HEAP_LIMIT=lots
+               STATUS fails ONCE SAYS "PE 0: shmem_init: SHMEM_HEAP_LIMIT" PES 3 PATHS mapped)
 shmem_add_test(patience.helped COMMAND host_patience helped ONCE SAYS ${deserted} PES 2 PATHS mapped)
 shmem_add_test(patience.crosswise COMMAND host_patience crosswise PES 2 PATHS mapped
                SAYS "hangs unless another thread makes the missing call" ENV SHMEM_TIMEOUT=20)

@@ -94,17 +94,25 @@ static void wait_for_trickle(void)
     }
 }
 
-/* PE 1 fails while the others send to it. That they lose their links is no news. */
+static void on_tick(int number)
+{
+    (void)number;
+}
+
+/* PE 1 fails while the others send to it. That they lose their links is no news, even if they get
+ * signals, as under a profiler. */
 static void send_to_lost_pe(void)
 {
     static char bytes[64 * KIB];
+    signal(SIGALRM, on_tick);
+    ualarm(300000, 300000);
     if (shmem_my_pe() == 1) {
         usleep(100000);
         shmem_long_p(&word, 1, shmem_n_pes());
     }
     for (;;) {
+        usleep(300000);
         shmem_putmem(bytes, bytes, sizeof bytes, 1);
-        shmem_quiet();
     }
 }
 

@@ -71,13 +71,12 @@ shmemi_status shmemi_neighbours_arrive(uint64_t *token)
 
 static void *watch_neighbour(void *argument)
 {
-    const unsigned launcher_grace_s = 3;
     watch watched = *(watch *)argument;
     free(argument);
     if (!await_release(watched.neighbour.token + DEPARTED, 0) || dismissals != watched.dismissals ||
         shmemi_survives())
         return NULL;
-    sleep(launcher_grace_s); /* if it has failed or was killed, the launcher knows the status */
+    shmemi_await_job_end(); /* if it has failed or was killed, the launcher knows the status */
     shmemi_die("ending", "PE %d has ended without finalizing", watched.neighbour.pe);
 }
 

@@ -120,9 +120,8 @@ static shmemi_status open_bootstrap(const shmemi_start_request *request)
  * if that has not happened in time. */
 static void require_of_all(const char *call, shmemi_status status)
 {
-    const unsigned first_pe_grace_s = 2;
     if (status != SHMEMI_OK && shmemi_state.job.my_pe != 0)
-        sleep(first_pe_grace_s);
+        shmemi_await_job_end();
     shmemi_require(call, status);
 }
 

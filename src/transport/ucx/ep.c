@@ -6,7 +6,6 @@
 #include "transport/ucx/mute.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 transport_state shmemi_transport;
 
@@ -14,9 +13,7 @@ void shmemi_check_link(int pe, ucs_status_t status, const char *action)
 {
     if (SHMEMI_LIKELY(status == UCS_OK) || shmemi_survive_loss(pe))
         return;
-    /* If that PE has failed, its message or the launcher's has the cause. */
-    const unsigned launcher_grace_s = 1;
-    sleep(launcher_grace_s);
+    shmemi_await_job_end(); /* if that PE has failed, its message or the launcher's has the cause */
     shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, pe, ucs_status_string(status));
 }
 
