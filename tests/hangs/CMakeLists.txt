@@ -9,10 +9,10 @@ target_link_libraries(hangs PRIVATE Threads::Threads)
 set(mapped "")
 set(tcp1 SHMEM_PEER_GROUP=1 UCX_TLS=tcp,self)
 set(tcp2 SHMEM_PEER_GROUP=2 UCX_TLS=tcp,self)
+set(explain ${CMAKE_CURRENT_SOURCE_DIR}/explain $<TARGET_FILE:hangs>)
 function(explains case paths)
   foreach(path ${paths})
-    shmem_add_run(hangs.${case}.${path} ENV ${${path}}
-                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/explain $<TARGET_FILE:hangs> ${case} ${ARGN})
+    shmem_add_run(hangs.${case}.${path} ENV ${${path}} COMMAND ${explain} ${case} ${ARGN})
   endforeach()
 endfunction()
 
@@ -34,6 +34,10 @@ explains(other-collective tcp1
          "PEs 0-1 have ${barrier} PE 3, which is ${outside} shmem_team_split_strided., and PE 2, which is waiting in shmem_long_sum_reduce"
          "PE 2 has ${waited} shmem_long_sum_reduce for PE 3, which is ${outside} shmem_team_split_strided.")
 explains(start mapped "PE 0: shmem_init: has waited 2 s for all PEs to reach start-up")
+
+shmem_add_run(hangs.off.mapped ENV TEST_REPORT_SECONDS=0 COMMAND ${explain} outside)
+shmem_add_run(hangs.default.mapped ENV TEST_REPORT_SECONDS=default COMMAND ${explain} outside
+              "PEs 0-1,3 have waited 6[0-9] s in shmem_barrier_all for PE 2, which is ${outside} shmem_putmem.")
 
 shmem_add_run(tools.cluster.status COMMAND ${PROJECT_SOURCE_DIR}/tests/cluster/two-nodes
                                            ${CMAKE_CURRENT_SOURCE_DIR}/ask $<TARGET_FILE:hangs>)

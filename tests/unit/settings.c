@@ -126,6 +126,7 @@ int main(void)
     check_ours_win();
     CHECK(accepts("SHMEM_VERSION", "0") && settings.version && !settings.info);
     CHECK(accepts("SHMEM_TIMEOUT", "0.25") && settings.timeout_ns == 250000000);
+    CHECK(accepts("SHMEM_DEBUG", "") && settings.hang_report_ns == 60000000000);
     CHECK(accepts("SHMEM_LINGER", "0.05") && settings.linger_ns == 50000000);
     CHECK(accepts("SHMEM_LINGER", "3600") && settings.linger_ns == 100000000);
     CHECK(!accepts("SHMEM_TIMEOUT", "5m") && !accepts("SHMEM_TIMEOUT", "-1"));
