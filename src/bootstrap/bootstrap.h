@@ -19,7 +19,8 @@ typedef struct {
     shmemi_status (*fetch)(int pe, void **blob, size_t *nbytes);
     /* Collective: returns once no PE needs this one's progress. With `exiting`, main has ended. */
     shmemi_status (*last_barrier)(bool exiting);
-    /* In a global exit, on any thread. Returns once this PE may end with that status. */
+    /* In a global exit, on any thread. Returns once this PE may end with that status. The caller
+     * disconnects from the launcher after its exit handlers. */
     void (*leave)(int status, bool is_caller);
     /* Asks for all PEs to be ended. It may return, and may do nothing for status 0. */
     void (*abort)(int status);

@@ -117,6 +117,10 @@ foreach(status 0 9)
   shmem_add_test(end.global-exit-${status} COMMAND host_lifecycle global-exit ${status}
                  STATUS ${status} SAYS "unflushed output" PES 1 4 PATHS mapped tcp1)
 endforeach()
+shmem_add_test(end.slow-handler COMMAND host_lifecycle slow-handler 9 STATUS 9 QUIET
+               SAYS "the handler has finished" PES 3 PATHS mapped tcp1)
+shmem_add_test(patience.endless-handler COMMAND host_lifecycle endless-handler 9 STATUS 9 QUIET
+               ENV SHMEM_TIMEOUT=3 PES 2 PATHS mapped)
 
 # The job fails with exactly one message, which matches.
 function(refuses case message)

@@ -80,6 +80,26 @@ static void fork_a_child(void)
     pass_token(1);
 }
 
+static void finish_slowly(void)
+{
+    usleep(1200000); /* longer than Open MPI pauses before SIGTERM */
+    puts("the handler has finished");
+}
+
+static void never_finish(void)
+{
+    sleep(1000);
+}
+
+static void exit_through(void (*handler)(void), int status)
+{
+    if (shmem_my_pe() == 1) {
+        atexit(handler);
+        shmem_global_exit(status);
+    }
+    shmem_barrier_all();
+}
+
 /* The others are asleep, in a barrier or finalizing, and PE 0 has output in its buffer. */
 static void exit_globally(int status)
 {
@@ -121,6 +141,10 @@ int main(int argc, char **argv)
         fork_a_child();
     } else if (strcmp(argv[1], "global-exit") == 0) {
         exit_globally(number);
+    } else if (strcmp(argv[1], "slow-handler") == 0) {
+        exit_through(finish_slowly, number);
+    } else if (strcmp(argv[1], "endless-handler") == 0) {
+        exit_through(never_finish, number);
     } else if (strcmp(argv[1], "fail") == 0) {
         if (shmem_my_pe() == 1)
             return number;

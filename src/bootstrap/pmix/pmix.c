@@ -14,6 +14,8 @@
 #include <string.h>
 
 #define PATIENCE_NS (10 * SHMEMI_SECOND)
+/* Exit handlers can hang, as CUDA's does while a kernel waits. */
+#define HANDLERS_PATIENCE_NS (5 * SHMEMI_SECOND)
 
 static struct {
     pmix_proc_t self;
@@ -23,6 +25,7 @@ static struct {
     pmix_key_t key;
     void *own_blob;
     size_t own_bytes;
+    bool is_awaited; /* by the other PEs, after a global exit of its own */
 } boot;
 
 /* It outlives a timeout, after which the callback may still come. */
@@ -231,19 +234,36 @@ void shmemi_launcher_abort(int status)
         PMIx_Abort(status, "", NULL, 0);
 }
 
+/* MPI may be connected too, and would never say goodbye. */
+static void close_after_handlers(void)
+{
+    boot.is_awaited = false;
+    if (shmemi_connection_is_open() &&
+        run_fence(false, shmemi_awake_ns() + HANDLERS_PATIENCE_NS, SHMEMI_AT_SHUTDOWN) == SHMEMI_OK)
+        shmemi_connection_close(true);
+}
+
 void shmemi_launcher_disconnect(void)
 {
-    shmemi_connection_close(false);
+    if (boot.is_awaited)
+        close_after_handlers();
+    else
+        shmemi_connection_close(false);
     shmemi_linger_end();
 }
 
+/* A launcher kills the rest once one PE has ended with a failure, so then they await the caller's
+ * exit handlers. */
 static void leave(int status, bool is_caller)
 {
-    (void)is_caller;
     if (last_fence(shmemi_awake_ns() + PATIENCE_NS) != SHMEMI_OK || shmemi_job_status())
         shmemi_abort(shmemi_launcher_abort, status);
-    /* MPI may be connected too, and would never say goodbye. */
-    shmemi_connection_close(true);
+    if (status == 0)
+        shmemi_connection_close(true);
+    else if (is_caller)
+        boot.is_awaited = true;
+    else
+        close_after_handlers();
 }
 
 /* Not left to the exit, which may be an _exit: the launcher would take that for a failure. */

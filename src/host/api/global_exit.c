@@ -39,6 +39,7 @@ void shmemi_global_exit(const char *call, int status)
 static void skip_other_handlers(int status, void *unused)
 {
     (void)unused;
+    shmemi_launcher_disconnect();
     _exit(status);
 }
 

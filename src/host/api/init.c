@@ -290,8 +290,12 @@ static void stop(const char *call)
 /* Leaving without a word to the launcher has it end the job. */
 __attribute__((destructor)) static void after_exit_handlers(void)
 {
-    if (!exit_is_ours())
+    if (getpid() != owner)
         return;
+    if (shmemi_exit_is_mine()) {
+        shmemi_launcher_disconnect();
+        return;
+    }
     shmemi_park_if_dying();
     if (init_count > 0 && exiting != SUCCEEDING) {
         shmemi_watch_stop();

@@ -65,6 +65,7 @@ void shmemi_exit_park_if_ending(void)
     if (role == BYSTANDER)
         park();
     fflush(NULL);
+    shmemi_launcher_disconnect();
     _exit(exit_status);
 }
 
