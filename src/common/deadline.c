@@ -41,6 +41,11 @@ shmemi_status shmemi_time_out(const char *awaited)
                        (double)timeout / SHMEMI_SECOND, awaited);
 }
 
+void shmemi_await_job_end(void)
+{
+    shmemi_sleep(timeout ? shmemi_min(timeout / 2, SHMEMI_JOB_END_NS) : SHMEMI_JOB_END_NS);
+}
+
 bool shmemi_poll_until(struct pollfd *sources, size_t count, uint64_t deadline)
 {
     for (;;) {

@@ -38,6 +38,10 @@ static inline bool shmemi_has_passed(uint64_t deadline)
 /* Fails, for a deadline that has passed. */
 shmemi_status shmemi_time_out(const char *awaited);
 
+/* For a PE whose error another PE or the launcher is likely to explain better. Returns if they have
+ * not ended the job in good time, and before another PE's timeout would hide that error. */
+void shmemi_await_job_end(void);
+
 /* Whether any of them is ready. If not, errno says why, and is ETIME after the deadline. */
 bool shmemi_poll_until(struct pollfd *sources, size_t count, uint64_t deadline);
 

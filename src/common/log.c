@@ -1,7 +1,5 @@
 #include "common/log.h"
 
-#include "common/basics.h"
-
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -12,8 +10,6 @@
 #include <unistd.h>
 
 #define MESSAGE_BYTES 1024
-/* Open MPI's launchers take up to 2 s to end a job: one before SIGTERM, and one before SIGKILL. */
-#define JOB_END_NS (5 * SHMEMI_SECOND)
 #define UNANSWERED_ABORT_NS (2 * SHMEMI_SECOND)
 
 static shmemi_log_config current = {.pe = -1};
@@ -92,11 +88,6 @@ void shmemi_park_if_dying(void)
         pause();
 }
 
-void shmemi_await_job_end(void)
-{
-    shmemi_sleep(JOB_END_NS);
-}
-
 void shmemi_die(const char *call, const char *format, ...)
 {
     if (atomic_exchange(&dying, true))
@@ -104,7 +95,7 @@ void shmemi_die(const char *call, const char *format, ...)
     if (!current.forked)
         fflush(stdout);
     if (!current.debug && current.claim_report && !current.claim_report())
-        shmemi_await_job_end();
+        shmemi_sleep(SHMEMI_JOB_END_NS); /* if the reporter has not ended it, speak after all */
 
     va_list arguments;
     va_start(arguments, format);

@@ -2,6 +2,8 @@
 #ifndef SHMEMI_LOG_H
 #define SHMEMI_LOG_H
 
+#include "common/basics.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -40,9 +42,9 @@ const char *shmemi_failure(void);
 /* Asks for the job's end, and ends this PE even if a launcher that is cut off never answers. */
 _Noreturn void shmemi_abort(void (*abort_job)(int status), int status);
 
-/* For a PE whose error another PE or the launcher is likely to explain better. Returns only if
- * they have not ended the job in good time. */
-void shmemi_await_job_end(void);
+/* Ample time for a launcher to end a job. Open MPI's pause for a second before SIGTERM, and for
+ * another before SIGKILL. */
+#define SHMEMI_JOB_END_NS (5 * SHMEMI_SECOND)
 
 /* Ends the job. `call` is the user's call, or names the background work that failed. */
 _Noreturn void shmemi_die(const char *call, const char *format, ...) SHMEMI_PRINTF(2);

@@ -334,8 +334,10 @@ static form form_of(const setting *entry)
     return made;
 }
 
+/* It reads on after a bad value, since other settings say how a job starts and fails. */
 static shmemi_status read_table(shmemi_settings *settings, bool for_nvshmem)
 {
+    shmemi_status status = SHMEMI_OK;
     *settings = (shmemi_settings){.for_nvshmem = for_nvshmem};
     for (const setting *entry = table; entry < table + SHMEMI_COUNT_OF(table); entry++) {
         if (entry->unset_value)
@@ -344,10 +346,12 @@ static shmemi_status read_table(shmemi_settings *settings, bool for_nvshmem)
             continue;
         const char *name;
         const char *text = look_up(entry, &name);
-        if (!entry->kind->parse(text, field_of(settings, entry)))
-            return shmemi_fail("%s=\"%.200s\" is not valid; expected %s", name, text,
-                               form_of(entry).text);
+        if (!entry->kind->parse(text, field_of(settings, entry)) && status == SHMEMI_OK)
+            status = shmemi_fail("%s=\"%.200s\" is not valid; expected %s", name, text,
+                                 form_of(entry).text);
     }
+    if (status != SHMEMI_OK)
+        return status;
     settings->linger_ns = shmemi_min(settings->linger_ns, MOST_LINGER_NS);
     settings->version |= settings->debug_level >= SHMEMI_LEVEL_VERSION;
     settings->debug |= settings->debug_level >= SHMEMI_LEVEL_DEBUG;

@@ -95,7 +95,7 @@ shmem_add_run(limits.files-for-peers PES 16 COMMAND host_limits descriptors 32 S
 shmem_add_run(limits.enough-files PES 3 COMMAND host_limits descriptors 64)
 # A sanitizer needs more than this itself.
 if(NOT SHMEM_SANITIZE)
-  shmem_add_run(limits.address-space PES 3 COMMAND host_limits address-space STATUS fails
+  shmem_add_run(limits.address-space PES 3 COMMAND host_limits address-space STATUS fails ONCE
                 ENV SHMEM_HEAP_LIMIT=1g SAYS "PE 1: shmem_init: cannot reserve .* address space")
   shmem_add_run(limits.little-address-space PES 2 COMMAND host_limits room 64 900 1000)
 endif()
@@ -265,6 +265,10 @@ shmem_add_test(patience.lost COMMAND ${slow_to_end} lost STATUS fails ONCE SAYS 
                PES 3 PATHS tcp1)
 shmem_add_test(patience.bad-setting COMMAND ${slow_to_end} lost ENV SHMEM_HEAP_LIMIT=lots
                STATUS fails ONCE SAYS "PE 0: shmem_init: SHMEM_HEAP_LIMIT" PES 3 PATHS mapped)
+shmem_add_run(patience.one-bad-setting ENV SHMEM_TIMEOUT=2.5 STATUS fails
+              SAYS "PE 1: shmem_init: SHMEM_HEAP_LIMIT"
+              COMMAND oshrun -n 2 sh -c [[SHMEM_HEAP_LIMIT=$((1 - PMIX_RANK))g "$0" lost]]
+                      $<TARGET_FILE:host_patience>)
 shmem_add_test(patience.helped COMMAND host_patience helped ONCE SAYS ${deserted} PES 2 PATHS mapped)
 shmem_add_test(patience.crosswise COMMAND host_patience crosswise PES 2 PATHS mapped
                SAYS "hangs unless another thread makes the missing call" ENV SHMEM_TIMEOUT=20)

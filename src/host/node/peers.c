@@ -31,6 +31,14 @@ static shmemi_status fail_with_errno(const char *action)
     return shmemi_fail("cannot %s: %s" REMEDY, action, strerror(errno));
 }
 
+/* Its own message or the launcher's has the cause. */
+static shmemi_status fail_for_ended(int pe)
+{
+    if (!shmemi_state.settings.survives)
+        shmemi_await_job_end();
+    return shmemi_fail("PE %d has ended", pe);
+}
+
 static int new_socket(void)
 {
     return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
@@ -52,7 +60,7 @@ static shmemi_status await_readable(int descriptor, int pe, uint64_t deadline)
     return shmemi_time_out(AWAITED);
 }
 
-static shmemi_status send_note(int socket, int value, int descriptor)
+static shmemi_status send_note(int socket, int pe, int value, int descriptor)
 {
     descriptor_room room = {.header = {CMSG_LEN(sizeof descriptor), SOL_SOCKET, SCM_RIGHTS}};
     memcpy(CMSG_DATA(&room.header), &descriptor, sizeof descriptor);
@@ -60,12 +68,15 @@ static shmemi_status send_note(int socket, int value, int descriptor)
                              .msg_iovlen = 1,
                              .msg_control = descriptor >= 0 ? &room : NULL,
                              .msg_controllen = descriptor >= 0 ? sizeof room : 0};
-    if (TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) < 0)
-        return fail_with_errno("write to another PE of this node");
-    return SHMEMI_OK;
+    if (TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) >= 0)
+        return SHMEMI_OK;
+    return errno == EPIPE || errno == ECONNRESET
+               ? fail_for_ended(pe)
+               : fail_with_errno("write to another PE of this node");
 }
 
-/* The descriptor is -1 if none was sent, or if this process may open no more. */
+/* The descriptor is -1 if none was sent, or if this process may open no more. `pe` is -1 for a
+ * sender that is not known yet. */
 static shmemi_status receive_note(int socket, int pe, int *value, int *descriptor)
 {
     descriptor_room room = {0};
@@ -77,7 +88,7 @@ static shmemi_status receive_note(int socket, int pe, int *value, int *descripto
     if (await_readable(socket, pe, shmemi_world()->size ? 0 : shmemi_new_deadline()) != SHMEMI_OK)
         return SHMEMI_FAILED;
     if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) != sizeof *value)
-        return shmemi_fail("another PE of this node has ended");
+        return pe < 0 ? shmemi_fail("the sender has gone") : fail_for_ended(pe);
     *descriptor = -1;
     if (CMSG_FIRSTHDR(&message) && room.header.cmsg_type == SCM_RIGHTS)
         memcpy(descriptor, CMSG_DATA(&room.header), sizeof *descriptor);
@@ -113,6 +124,7 @@ shmemi_status shmemi_group_listen(shmemi_group_address *address)
 
 static shmemi_status connect_to(int rank, const shmemi_group_address *address)
 {
+    int pe = shmemi_peers.pes[rank];
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     memcpy(name.sun_path, address->name, sizeof address->name);
     /* Connecting waits while the listener's queue is full, which any user can bring about. */
@@ -124,11 +136,12 @@ static shmemi_status connect_to(int rank, const shmemi_group_address *address)
         setsockopt(sockets[rank], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) != 0 ||
         TEMP_FAILURE_RETRY(connect(sockets[rank], (struct sockaddr *)&name,
                                    sizeof name.sun_family + address->name_bytes)) != 0)
-        return errno == EAGAIN ? shmemi_time_out(AWAITED)
-                               : fail_with_errno("connect to another PE of this node");
+        return errno == EAGAIN         ? shmemi_time_out(AWAITED)
+               : errno == ECONNREFUSED ? fail_for_ended(pe)
+                                       : fail_with_errno("connect to another PE of this node");
     if (!is_same_user(sockets[rank]))
-        return shmemi_fail("the socket of PE %d belongs to another user", shmemi_peers.pes[rank]);
-    return send_note(sockets[rank], shmemi_peers.my_rank, -1);
+        return shmemi_fail("the socket of PE %d belongs to another user", pe);
+    return send_note(sockets[rank], pe, shmemi_peers.my_rank, -1);
 }
 
 /* Other users can connect to an abstract socket, and are turned away. That is no progress. */
@@ -216,8 +229,9 @@ static int rank_at(int step)
 
 static shmemi_status send_to(int rank, int value, int descriptor)
 {
-    return !shmemi_job_status() && send_note(sockets[rank], value, descriptor) &&
-           !shmemi_survive_loss(shmemi_peers.pes[rank]);
+    int pe = shmemi_peers.pes[rank];
+    return !shmemi_job_status() && send_note(sockets[rank], pe, value, descriptor) &&
+           !shmemi_survive_loss(pe);
 }
 
 static shmemi_status receive_from(int rank, int *value, int *descriptor)
