@@ -61,6 +61,16 @@ static void finalize_late(void)
     puts("finalized late");
 }
 
+/* The first half of the PEs have long been through their own exit handlers. */
+static void get_late(void)
+{
+    if (shmem_my_pe() < shmem_n_pes() / 2)
+        return;
+    usleep(500000);
+    CHECK_EQ(shmem_long_g(&inbox, 0), 42);
+    puts("got it late");
+}
+
 static bool finalized;
 
 static void finalize_once(void)
@@ -125,6 +135,8 @@ int main(int argc, char **argv)
     int number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     if (strcmp(argv[1], "late") == 0)
         atexit(finalize_late);
+    if (strcmp(argv[1], "late-get") == 0)
+        atexit(get_late);
     if (strcmp(argv[1], "uneven") == 0)
         atexit(finalize_once);
     shmem_init();
@@ -150,7 +162,8 @@ int main(int argc, char **argv)
             return number;
         shmem_barrier_all();
     } else {
-        CHECK(strcmp(argv[1], "return") == 0 || strcmp(argv[1], "late") == 0);
+        CHECK(strcmp(argv[1], "return") == 0 || strcmp(argv[1], "late") == 0 ||
+              strcmp(argv[1], "late-get") == 0);
         return_early();
         return 0;
     }

@@ -116,10 +116,12 @@ static bool await_fence(uint64_t deadline)
     return false;
 }
 
-static shmemi_status run_fence(bool collect, uint64_t deadline, const char *awaited)
+/* Even a barrier collects the data: Slurm 22.05 lets any other fence pass without the other nodes.
+ */
+static shmemi_status run_fence(uint64_t deadline, const char *awaited)
 {
     static pmix_info_t info;
-    PMIx_Info_load(&info, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+    PMIx_Info_load(&info, PMIX_COLLECT_DATA, &(bool){true}, PMIX_BOOL);
     sem_init(&fence.done, 0, 0);
     pmix_status_t result = PMIx_Fence_nb(NULL, 0, &info, 1, fence_done, NULL);
     if (result == PMIX_SUCCESS) {
@@ -190,7 +192,7 @@ static shmemi_status exchange(const void *blob, size_t nbytes)
     uint64_t token;
     if (shmemi_neighbours_arrive(&token) != SHMEMI_OK ||
         publish(token, blob, nbytes) != SHMEMI_OK ||
-        run_fence(true, shmemi_new_deadline(), SHMEMI_AT_START_UP) != SHMEMI_OK)
+        run_fence(shmemi_new_deadline(), SHMEMI_AT_START_UP) != SHMEMI_OK)
         return SHMEMI_FAILED;
     return meet_neighbours(&boot.job);
 }
@@ -217,7 +219,7 @@ static shmemi_status last_fence(uint64_t deadline)
     if (!shmemi_connection_is_open())
         return SHMEMI_OK;
     shmemi_neighbours_dismiss();
-    if (shmemi_job_status() || run_fence(false, deadline, SHMEMI_AT_SHUTDOWN) == SHMEMI_OK)
+    if (shmemi_job_status() || run_fence(deadline, SHMEMI_AT_SHUTDOWN) == SHMEMI_OK)
         return SHMEMI_OK;
     return shmemi_revoke(SHMEMX_JOB_LOST_PE) ? SHMEMI_OK : SHMEMI_FAILED;
 }
@@ -239,7 +241,7 @@ static void close_after_handlers(void)
 {
     boot.is_awaited = false;
     if (shmemi_connection_is_open() &&
-        run_fence(false, shmemi_awake_ns() + HANDLERS_PATIENCE_NS, SHMEMI_AT_SHUTDOWN) == SHMEMI_OK)
+        run_fence(shmemi_awake_ns() + HANDLERS_PATIENCE_NS, SHMEMI_AT_SHUTDOWN) == SHMEMI_OK)
         shmemi_connection_close(true);
 }
 
