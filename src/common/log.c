@@ -88,14 +88,24 @@ void shmemi_park_if_dying(void)
         pause();
 }
 
+/* The first PE ends the job. If it has not in good time, the others speak after all. */
+static void yield_to_reporter(void)
+{
+    uint64_t first = 0, now = shmemi_now_ns();
+    if (!__atomic_compare_exchange_n(current.reported_at, &first, now, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED))
+        shmemi_sleep(SHMEMI_JOB_END_NS -
+                     shmemi_min(now - shmemi_min(first, now), SHMEMI_JOB_END_NS));
+}
+
 void shmemi_die(const char *call, const char *format, ...)
 {
     if (atomic_exchange(&dying, true))
         shmemi_park_if_dying();
     if (!current.forked)
         fflush(stdout);
-    if (!current.debug && current.claim_report && !current.claim_report())
-        shmemi_sleep(SHMEMI_JOB_END_NS); /* if the reporter has not ended it, speak after all */
+    if (!current.debug && current.reported_at)
+        yield_to_reporter();
 
     va_list arguments;
     va_start(arguments, format);

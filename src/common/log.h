@@ -19,8 +19,8 @@ typedef enum {
 typedef struct {
     int pe;
     bool debug;
-    /* False if another PE is already reporting an error, so that users read one message. */
-    bool (*claim_report)(void);
+    /* Holds the time at which a PE began to report an error, so that users read one message. */
+    uint64_t *reported_at;
     void (*abort_job)(int status);
     bool forked; /* the output that is buffered is the parent's */
 } shmemi_log_config;

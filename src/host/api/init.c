@@ -50,18 +50,13 @@ static enum {
     FAILING
 } exiting;
 
-static bool claim_report(void)
-{
-    return shmemi_fetch_add_relaxed(&shmemi_first_control()->reporting, 1) == 0;
-}
-
 /* Where the PEs survive, one that has to end does so alone. */
 static void configure_log(bool heap_is_mapped)
 {
     const shmemi_job *job = &shmemi_state.job;
     shmemi_log_config config = {job->n_pes ? job->my_pe : -1, .debug = shmemi_state.settings.debug};
     if (!shmemi_survives()) {
-        config.claim_report = heap_is_mapped ? claim_report : NULL;
+        config.reported_at = heap_is_mapped ? &shmemi_first_control()->reported_at : NULL;
         config.abort_job = job->bootstrap ? job->bootstrap->abort : shmemi_launcher_abort;
     }
     shmemi_log_configure(config);

@@ -77,7 +77,7 @@ typedef struct {
     /* These are the first mapped PE's, for all. */
     SHMEMI_ALIGNED(128) uint64_t job_status;
     uint64_t claims[SHMEMI_FOR_TOOL];
-    uint64_t reporting; /* someone is printing a fatal error */
+    uint64_t reported_at; /* when a PE began to print a fatal error, or 0 */
 
     SHMEMI_ALIGNED(128) uint64_t exit_request;
     uint64_t finalizing; /* on PE 0: which PEs have long waited in finalize; see matching.c */
