@@ -262,7 +262,7 @@ shmem_add_test(patience.deserted COMMAND host_patience deserted STATUS fails ONC
                ENV SHMEM_TIMEOUT=0 PES 3 PATHS mapped tcp1)
 set(slow_to_end ${CMAKE_CURRENT_SOURCE_DIR}/slow-to-end $<TARGET_FILE:host_patience>)
 shmem_add_test(patience.lost COMMAND ${slow_to_end} lost STATUS fails ONCE SAYS "PE 1: shmem_long_p"
-               PES 3 PATHS tcp1)
+               PES 6 PATHS tcp1)
 shmem_add_test(patience.bad-setting COMMAND ${slow_to_end} lost ENV SHMEM_HEAP_LIMIT=lots
                STATUS fails ONCE SAYS "PE 0: shmem_init: SHMEM_HEAP_LIMIT" PES 3 PATHS mapped)
 shmem_add_run(patience.one-bad-setting ENV SHMEM_TIMEOUT=2.5 STATUS fails

@@ -99,8 +99,8 @@ static void on_tick(int number)
     (void)number;
 }
 
-/* PE 1 fails while the others send to it. That they lose their links is no news, even if they get
- * signals, as under a profiler. */
+/* PE 1 fails, and the others send to it, some for the first time. That they cannot is no news, even
+ * if they get signals, as under a profiler. */
 static void send_to_lost_pe(void)
 {
     static char bytes[64 * KIB];

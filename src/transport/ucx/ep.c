@@ -9,12 +9,19 @@
 
 transport_state shmemi_transport;
 
-void shmemi_check_link(int pe, ucs_status_t status, const char *action)
+/* If that PE has failed, its message or the launcher's has the cause, and this does not return. */
+static bool must_report(int pe, ucs_status_t status)
 {
     if (SHMEMI_LIKELY(status == UCS_OK) || shmemi_survive_loss(pe))
-        return;
-    shmemi_await_job_end(); /* if that PE has failed, its message or the launcher's has the cause */
-    shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, pe, ucs_status_string(status));
+        return false;
+    shmemi_await_job_end();
+    return true;
+}
+
+void shmemi_check_link(int pe, ucs_status_t status, const char *action)
+{
+    if (must_report(pe, status))
+        shmemi_die(EP_WORK, "cannot %s PE %d: %s", action, pe, ucs_status_string(status));
 }
 
 void shmemi_ep_check(const shmemi_ep *ep, ucs_status_t status, const char *action)
@@ -86,15 +93,16 @@ shmemi_ep *shmemi_ep_to(shmemi_channel *channel, int pe)
         shmemi_mute_ucx(); /* the PE may have died */
     ucs_status_t status = shmemi_connect(channel->worker, pe, &ep->ucp_ep, &ep->takes_rma);
     shmemi_unmute_ucx();
-    if (status == UCS_ERR_INVALID_ADDR && !shmemi_survives())
+    if (!must_report(pe, status))
+        return ep;
+    if (status == UCS_ERR_INVALID_ADDR)
         shmemi_die(EP_WORK, "cannot get the address of PE %d: %s", pe, shmemi_failure());
-    if (status == UCS_ERR_UNREACHABLE && !shmemi_survives())
+    if (status == UCS_ERR_UNREACHABLE)
         shmemi_die(EP_WORK,
                    "cannot reach PE %d: UCX has no transport to it; check UCX_TLS and "
                    "UCX_NET_DEVICES. On one node, the network is used only if UCX_TLS is set",
                    pe);
-    shmemi_ep_check(ep, status, "reach");
-    return ep;
+    shmemi_die(EP_WORK, "cannot reach PE %d: %s", pe, ucs_status_string(status));
 }
 
 shmemi_ep *shmemi_ep_from(shmemi_channel *channel, const wire_header *header)
