@@ -39,7 +39,8 @@ static inline bool shmemi_has_passed(uint64_t deadline)
 shmemi_status shmemi_time_out(const char *awaited);
 
 /* For a PE whose error another PE or the launcher is likely to explain better. Returns if they have
- * not ended the job in good time, and before another PE's timeout would hide that error. */
+ * not ended the job in good time. That is within half of the timeout, which would hide the error.
+ */
 void shmemi_await_job_end(void);
 
 /* Whether any of them is ready. If not, errno says why, and is ETIME after the deadline. */

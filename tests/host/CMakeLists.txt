@@ -265,7 +265,7 @@ shmem_add_test(patience.lost COMMAND ${slow_to_end} lost STATUS fails ONCE SAYS 
                PES 6 PATHS tcp1)
 shmem_add_test(patience.bad-setting COMMAND ${slow_to_end} lost ENV SHMEM_HEAP_LIMIT=lots
                STATUS fails ONCE SAYS "PE 0: shmem_init: SHMEM_HEAP_LIMIT" PES 3 PATHS mapped)
-shmem_add_run(patience.one-bad-setting ENV SHMEM_TIMEOUT=2.5 STATUS fails
+shmem_add_run(patience.one-bad-setting ENV SHMEM_TIMEOUT=4.8 STATUS fails ONCE
               SAYS "PE 1: shmem_init: SHMEM_HEAP_LIMIT"
               COMMAND oshrun -n 2 sh -c [[SHMEM_HEAP_LIMIT=$((1 - PMIX_RANK))g "$0" lost]]
                       $<TARGET_FILE:host_patience>)

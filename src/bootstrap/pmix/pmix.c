@@ -129,10 +129,11 @@ static shmemi_status run_fence(uint64_t deadline, const char *awaited)
             return shmemi_time_out(awaited);
         result = fence.result;
     }
-    if (result != PMIX_SUCCESS && result != PMIX_OPERATION_SUCCEEDED)
-        return shmemi_fail("while waiting for %s, PMIx reports %s", awaited,
-                           PMIx_Error_string(result));
-    return SHMEMI_OK;
+    if (result == PMIX_SUCCESS || result == PMIX_OPERATION_SUCCEEDED)
+        return SHMEMI_OK;
+    if (!shmemi_survives())
+        shmemi_await_job_end(); /* most likely a PE has failed */
+    return shmemi_fail("while waiting for %s, PMIx reports %s", awaited, PMIx_Error_string(result));
 }
 
 static void *duplicate(const void *bytes, size_t nbytes)

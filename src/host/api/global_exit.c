@@ -39,7 +39,8 @@ void shmemi_global_exit(const char *call, int status)
 static void skip_other_handlers(int status, void *unused)
 {
     (void)unused;
-    shmemi_launcher_disconnect();
+    if (shmemi_exit_is_mine())
+        shmemi_exit_finish();
     _exit(status);
 }
 

@@ -288,7 +288,7 @@ __attribute__((destructor)) static void after_exit_handlers(void)
     if (getpid() != owner)
         return;
     if (shmemi_exit_is_mine()) {
-        shmemi_launcher_disconnect();
+        shmemi_exit_finish();
         return;
     }
     shmemi_park_if_dying();

@@ -21,6 +21,11 @@ static _Noreturn void park(void)
         pause();
 }
 
+bool shmemi_exit_is_underway(void)
+{
+    return underway;
+}
+
 bool shmemi_exit_is_mine(void)
 {
     if (underway && role == BYSTANDER)
@@ -64,8 +69,7 @@ void shmemi_exit_park_if_ending(void)
         return;
     if (role == BYSTANDER)
         park();
-    fflush(NULL);
-    shmemi_launcher_disconnect();
+    shmemi_exit_finish();
     _exit(exit_status);
 }
 
@@ -81,4 +85,10 @@ void shmemi_exit_leave(void)
 {
     leave_together(true);
     role = RUNNING_HANDLERS;
+}
+
+void shmemi_exit_finish(void)
+{
+    fcloseall(); /* exit() would flush the handlers' output too late */
+    shmemi_launcher_disconnect();
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+bool shmemi_exit_is_underway(void);
+
 /* Whether this thread is running the exit handlers of its own global exit. While that of another
  * thread or PE is underway, this does not return. */
 bool shmemi_exit_is_mine(void);
@@ -23,5 +25,7 @@ void shmemi_exit_park_if_ending(void);
  * other PEs' exit requests. */
 uint64_t shmemi_exit_begin(int status);
 void shmemi_exit_leave(void);
+/* After its exit handlers. The process may then be killed at any moment. */
+void shmemi_exit_finish(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "common/revocation.h"
 #include "host/job/long_waits.h"
 #include "host/node/peers.h"
+#include "host/progress/exit.h"
 #include "host/progress/report.h"
 #include "host/watch/diagnosis.h"
 #include "host/watch/survey.h"
@@ -115,7 +116,8 @@ static bool claims(shmemi_purpose purpose, const shmemi_pe_status *own, uint64_t
     if (latest != hangs.claims[purpose])
         hangs.claimed_at[purpose] = now;
     hangs.claims[purpose] = latest;
-    if (limit == 0 || hangs.pes)
+    /* Kernels go on waiting through a global exit. */
+    if (limit == 0 || hangs.pes || shmemi_exit_is_underway())
         return false;
     if (shmemi_peers.size < shmemi_state.job.n_pes)
         limit += STAGGER_NS * shmemi_round_count(own->pe + 1);
