@@ -52,18 +52,27 @@ static void end(void)
     shmem_global_exit(7);
 }
 
+/* None may be stopped while it sends: in UCX's shared memory that blocks the receiver's queue. */
+static void stop_all_but_one(int *pids)
+{
+    shmem_int_wait_until_all(pids + 1, shmem_n_pes() - 1, NULL, SHMEM_CMP_NE, 0);
+    for (int pe = 1; pe < shmem_n_pes(); pe++)
+        CHECK_EQ(shmem_int_g(pids, pe), 0);
+    for (int pe = 2; pe < shmem_n_pes(); pe++)
+        CHECK_EQ(kill(pids[pe], SIGSTOP), 0);
+}
+
 /* PEs that take nothing hold a bounded part of our memory, and hold up no other. */
 static void unsent(void)
 {
+    static int is_over;
     const size_t nbytes = 3 * MIB;
     char *data = symmetric(nbytes, 0);
     int *pids = shmem_calloc(shmem_n_pes(), sizeof *pids), running = 1;
-    shmem_int_p(&pids[shmem_my_pe()], getpid(), 0);
     fill_pattern(data, nbytes, shmem_my_pe());
     shmem_barrier_all();
     if (shmem_my_pe() == 0) {
-        for (int pe = 2; pe < shmem_n_pes(); pe++)
-            CHECK(shmem_int_g(pids, pe) == 0 && kill(pids[pe], SIGSTOP) == 0);
+        stop_all_but_one(pids);
         size_t before = mallinfo2().uordblks;
         for (int pe = shmem_n_pes() - 1; pe > 0; pe--)
             shmem_putmem_nbi(data, data, nbytes, pe);
@@ -72,6 +81,11 @@ static void unsent(void)
         for (int pe = 2; pe < shmem_n_pes(); pe++)
             CHECK_EQ(kill(pids[pe], SIGCONT), 0);
         CHECK(held < 14 * MIB);
+        for (int pe = 1; pe < shmem_n_pes(); pe++)
+            shmem_int_atomic_set(&is_over, 1, pe);
+    } else {
+        shmem_int_atomic_set(&pids[shmem_my_pe()], getpid(), 0);
+        shmem_int_wait_until(&is_over, SHMEM_CMP_NE, 0);
     }
     shmem_barrier_all();
     CHECK(has_pattern(data, nbytes, 0));
