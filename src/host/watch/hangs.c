@@ -116,14 +116,16 @@ static bool claims(shmemi_purpose purpose, const shmemi_pe_status *own, uint64_t
     if (latest != hangs.claims[purpose])
         hangs.claimed_at[purpose] = now;
     hangs.claims[purpose] = latest;
-    /* Kernels go on waiting through a global exit. */
-    if (limit == 0 || hangs.pes || shmemi_exit_is_underway())
+    if (limit == 0 || hangs.pes)
         return false;
     if (shmemi_peers.size < shmemi_state.job.n_pes)
         limit += STAGGER_NS * shmemi_round_count(own->pe + 1);
     for (const shmemi_wait_status *wait = own->waits; wait < own->waits + own->wait_count; wait++) {
         if (wait->waited_ns < limit)
             return false;
+        /* A global exit parks the host's other threads, but kernels go on waiting. */
+        if (wait->in_kernel && shmemi_exit_is_underway())
+            continue;
         if (purpose == SHMEMI_FOR_TIMEOUT && wait->what == SHMEMI_AWAITING_SET_UP &&
             wait->waited_ns < SET_UP_PATIENCE_NS)
             continue;
