@@ -16,7 +16,6 @@
 /* Where the framework may be gone, or may not be called from this thread, PEs cannot meet through
  * it. They stay this long instead, for their last messages to leave. */
 #define LINGER_NS (500 * SHMEMI_MS)
-#define ABORT_PATIENCE_NS (5 * SHMEMI_SECOND)
 
 static struct {
     shmemx_bootstrap_t framework;
@@ -115,7 +114,7 @@ static void abort_job(int status)
 /* A framework may take a PE that ends by itself for a failure, so the others await the abort. */
 static void leave(int status, bool is_caller)
 {
-    shmemi_sleep(is_caller || !boot.framework.abort ? LINGER_NS : ABORT_PATIENCE_NS);
+    shmemi_sleep(is_caller || !boot.framework.abort ? LINGER_NS : SHMEMI_JOB_END_NS);
     if (is_caller)
         abort_job(status);
 }

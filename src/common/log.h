@@ -42,8 +42,8 @@ const char *shmemi_failure(void);
 /* Asks for the job's end, and ends this PE even if a launcher that is cut off never answers. */
 _Noreturn void shmemi_abort(void (*abort_job)(int status), int status);
 
-/* Ample time for a launcher to end a job. Open MPI's pause for a second before SIGTERM, and for
- * another before SIGKILL. */
+/* Ample time for another PE or a launcher to end a job. Open MPI's pause for a second before
+ * SIGTERM, and for another before SIGKILL. */
 #define SHMEMI_JOB_END_NS (5 * SHMEMI_SECOND)
 
 /* Ends the job. `call` is the user's call, or names the background work that failed. */

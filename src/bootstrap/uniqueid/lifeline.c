@@ -15,7 +15,6 @@
 /* A framework may kill all PEs once one has ended, so in a global exit they first get this long to
  * flush their output. */
 #define FLUSH_NS (500 * SHMEMI_MS)
-#define NOTICE_PATIENCE_NS (5 * SHMEMI_SECOND)
 
 typedef enum {
     FINALIZED,
@@ -151,11 +150,11 @@ static void stay(uint64_t ns)
 void shmemi_lifelines_leave(int status, bool is_caller)
 {
     lines.ends_itself = is_caller;
-    stay(is_caller ? FLUSH_NS : NOTICE_PATIENCE_NS);
+    stay(is_caller ? FLUSH_NS : SHMEMI_JOB_END_NS);
     tell_neighbours((notice){EXITED, lines.my_pe, status});
 }
 
 void shmemi_lifelines_await_notice(void)
 {
-    stay(NOTICE_PATIENCE_NS);
+    stay(SHMEMI_JOB_END_NS);
 }

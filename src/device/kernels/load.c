@@ -13,10 +13,8 @@ static bool lacks_machine_code(cudaError_t error)
 
 static shmemi_status fail_to_load(cudaError_t error)
 {
-    int device = 0;
-    struct cudaDeviceProp gpu = {0};
-    if (!lacks_machine_code(error) || cudaGetDevice(&device) ||
-        cudaGetDeviceProperties(&gpu, device))
+    shmemi_gpu_info gpu = {0};
+    if (!lacks_machine_code(error) || shmemi_gpu_describe(SHMEMI_CURRENT_GPU, &gpu))
         return shmemi_fail("%s", cudaGetErrorString(error));
     return shmemi_fail("%s; build it with -DCMAKE_CUDA_ARCHITECTURES=%d%d",
                        cudaGetErrorString(error), gpu.major, gpu.minor);

@@ -215,17 +215,12 @@ static void meet_for_the_end(const char *call)
     shmemi_stats_close();
 }
 
-static bool exit_is_ours(void)
-{
-    return getpid() == owner && !shmemi_exit_is_mine();
-}
-
 /* Other PEs may still be using this one's memory, so a successful exit waits for them, while CUDA
  * is still there. The library stays usable for the program's own exit handlers and destructors. */
 static void on_process_exit(int status, void *unused)
 {
     (void)unused;
-    if (init_count == 0 || exiting != NOT_EXITING || !exit_is_ours())
+    if (init_count == 0 || exiting != NOT_EXITING || getpid() != owner || shmemi_exit_is_mine())
         return;
     exiting = status == 0 ? SUCCEEDING : FAILING;
     if (exiting == SUCCEEDING)

@@ -14,8 +14,6 @@
 
 /* Higher PEs claim later, so that few domains ask all others at once. */
 #define STAGGER_NS (100 * SHMEMI_MS)
-/* At a timeout, the reporter fails the job. If it has not within this long, any PE does. */
-#define REPORTER_GRACE_NS (5 * SHMEMI_SECOND)
 #define DESERTED_PATIENCE_NS (2 * SHMEMI_SECOND)
 /* It may load or compile many modules, which shows no progress. */
 #define SET_UP_PATIENCE_NS (60 * SHMEMI_SECOND)
@@ -130,8 +128,9 @@ static bool claims(shmemi_purpose purpose, const shmemi_pe_status *own, uint64_t
             wait->waited_ns < SET_UP_PATIENCE_NS)
             continue;
         hangs.late = *wait;
+        /* At a timeout, the reporter fails the job. If it has not in good time, any PE does. */
         if (purpose == SHMEMI_FOR_TIMEOUT && latest &&
-            now > hangs.claimed_at[purpose] + REPORTER_GRACE_NS)
+            now > hangs.claimed_at[purpose] + SHMEMI_JOB_END_NS)
             time_out(wait);
         if (!latest || (purpose == SHMEMI_FOR_REPORT &&
                         hangs.claimed_at[purpose] + wait->waited_ns + SHMEMI_STALE_NS < now))
