@@ -1,5 +1,5 @@
-foreach(name binding blocked_host bounds buffers bursts flood full_gpu host_calls huge launch
-             memory misuse ordering progress streams transfers)
+foreach(name binding blocked_host bounds buffers bursts ending flood full_gpu host_calls huge
+             launch memory misuse ordering progress streams transfers)
   shmem_test_program(gpu_${name} ${name}.cu)
 endforeach()
 shmem_test_program(example_shift ${PROJECT_SOURCE_DIR}/examples/shift.cu)
@@ -58,6 +58,20 @@ shmem_add_test(gpu.return GPU COMMAND gpu_binding return PES 2 PATHS mapped tcp1
 shmem_add_test(gpu.reset GPU COMMAND gpu_binding reset PES 2 PATHS tcp1)
 shmem_add_test(gpu.reset.finalize GPU COMMAND gpu_binding reset finalize PES 2 PATHS mapped tcp1)
 shmem_add_test(gpu.reset.reuse GPU COMMAND gpu_binding reset reuse PES 2 PATHS mapped)
+foreach(status 0 9)
+  shmem_add_test(gpu.global-exit-${status} GPU QUIET COMMAND gpu_ending ${status} STATUS ${status}
+                 PES 2 PATHS mapped tcp1)
+endforeach()
+# Under MPS a peer's end would end the caller's kernel too.
+set(unshared ENV CAUSEWAY_MPS=off SHMEM_TIMEOUT=5 PES 2)
+foreach(kernel waits polls)
+  shmem_add_run(gpu.global-exit.handler.${kernel} GPU ONCE COMMAND gpu_ending 0 frees ${kernel}
+                SAYS "the exit handlers are cut short" ${unshared})
+endforeach()
+shmem_add_run(gpu.global-exit.handler.idle GPU QUIET COMMAND gpu_ending 0 idle
+              SAYS "the handler has finished" ${unshared})
+shmem_add_run(gpu.global-exit.handler.failure GPU QUIET COMMAND gpu_ending 9 frees STATUS 9
+              ${unshared})
 shmem_add_test(gpu.free GPU ALONE COMMAND gpu_memory free PES 2 PATHS mapped tcp1)
 shmem_add_test(gpu.graph-allocation GPU COMMAND gpu_memory graph PES 2 PATHS mapped tcp1)
 shmem_add_test(gpu.in-place GPU COMMAND host_in_place ENV SHMEM_DEFAULT_HEAP=device

@@ -1,5 +1,7 @@
 #include "host/api/global_exit.h"
 
+#include "common/deadline.h"
+#include "common/thread.h"
 #include "host/job/check.h"
 #include "host/job/control.h"
 #include "host/node/peers.h"
@@ -13,6 +15,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define GLOBAL_EXIT "shmem_global_exit"
+#define KERNEL_PATIENCE_NS (60 * SHMEMI_SECOND)
+
 /* Over the network only a barrier's partners hear from us, and they pass it on. */
 static void tell_others(const char *call, uint64_t request)
 {
@@ -25,6 +30,31 @@ static void tell_others(const char *call, uint64_t request)
                            shmemi_round_target(job->my_pe, job->n_pes, round));
 }
 
+static void *await_kernels(void *unused)
+{
+    shmemi_gpu_synchronize();
+    return unused;
+}
+
+/* A kernel may wait for a PE that has ended, and a handler's cudaFree waits for that kernel. */
+static void *end_if_kernels_hang(void *status)
+{
+    uint64_t patience = shmemi_timeout() ? shmemi_timeout() : KERNEL_PATIENCE_NS;
+    pthread_t waiter;
+    /* Most exits are over by then, and so no call meets CUDA's own teardown. */
+    shmemi_sleep(SHMEMI_JOB_END_NS);
+    shmemi_require(GLOBAL_EXIT, shmemi_start_thread(&waiter, await_kernels, NULL));
+    shmemi_poll_until(NULL, 0, shmemi_awake_ns() + patience);
+    if (pthread_tryjoin_np(waiter, NULL) == 0)
+        return NULL;
+    shmemi_inform(GLOBAL_EXIT,
+                  "the exit handlers are cut short: calls such as cudaFree wait for a kernel, "
+                  "which has not ended in %g s (SHMEM_TIMEOUT changes that)",
+                  (double)patience / SHMEMI_SECOND);
+    fcloseall();
+    _exit((int)(intptr_t)status);
+}
+
 void shmemi_global_exit(const char *call, int status)
 {
     shmemi_check_initialized(call);
@@ -32,10 +62,13 @@ void shmemi_global_exit(const char *call, int status)
     shmemi_exit_leave();
     shmemi_watch_stop();
     shmemi_progress_stop();
+    if (shmemi_state.gpu)
+        shmemi_require(call, shmemi_start_thread(&(pthread_t){0}, end_if_kernels_hang,
+                                                 (void *)(intptr_t)status));
     exit(status);
 }
 
-/* The streams are flushed by now, and CUDA's exit handler would wait for the kernel. */
+/* The streams are flushed by now, and a handler that calls CUDA would wait for the kernel. */
 static void skip_other_handlers(int status, void *unused)
 {
     (void)unused;
@@ -61,7 +94,7 @@ void shmemi_exit_for_kernel(int status)
 
 static void *pass_on(void *unused)
 {
-    tell_others("shmem_global_exit", shmemi_exit_take_over());
+    tell_others(GLOBAL_EXIT, shmemi_exit_take_over());
     (void)unused;
     shmemi_exit_follow();
 }
