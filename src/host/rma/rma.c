@@ -10,8 +10,14 @@ SHMEMI_ALWAYS_INLINE void run(const char *call, shmemi_ctx *ctx, const shmemi_tr
                        ? shmemi_mapped_target(transfer)
                        : NULL;
     if (SHMEMI_UNLIKELY(!target)) {
-        /* A copy, so that the original can stay in registers. */
-        shmemi_transfer far = *transfer;
+        /* Field by field, so that the original stays in registers and is never cleared. */
+        shmemi_transfer far = {.verb = transfer->verb,
+                               .pe = transfer->pe,
+                               .segment = transfer->segment,
+                               .local_on_gpu = transfer->local_on_gpu,
+                               .offset = transfer->offset,
+                               .local = transfer->local,
+                               .nbytes = transfer->nbytes};
         shmemi_run_transfer(call, ctx, &far, blocking);
     } else if (transfer->verb == SHMEMI_PUT) {
         shmemi_copy_bytes(target, transfer->local, transfer->nbytes);
