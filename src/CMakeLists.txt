@@ -1,6 +1,6 @@
 # All that needs no CUDA toolkit.
-add_library(shmem_base OBJECT common/deadline.c common/log.c common/revocation.c
-                              common/settings.c common/thread.c)
+add_library(shmem_base OBJECT common/deadline.c common/flush.c common/log.c
+                              common/revocation.c common/settings.c common/thread.c)
 target_include_directories(shmem_base PUBLIC . ../include)
 target_link_libraries(shmem_base PUBLIC PkgConfig::SHMEM_UCX PkgConfig::SHMEM_PMIX
   PkgConfig::SHMEM_HWLOC PkgConfig::SHMEM_JANSSON Threads::Threads ${CMAKE_DL_LIBS})

@@ -3,6 +3,7 @@ foreach(name atomics children contexts deprecated exhaustion extensions generic 
              profiling reclaim setup signals strided teams threads transfers typed waits)
   shmem_test_program(host_${name} ${name}.c)
 endforeach()
+target_link_libraries(host_lifecycle PRIVATE Threads::Threads)
 target_link_libraries(host_misuse PRIVATE Threads::Threads)
 target_link_libraries(host_patience PRIVATE Threads::Threads)
 target_link_libraries(host_threads PRIVATE Threads::Threads)
@@ -119,6 +120,12 @@ foreach(status 0 9)
 endforeach()
 shmem_add_test(end.slow-handler COMMAND host_lifecycle slow-handler 9 STATUS 9 QUIET
                SAYS "the handler has finished" PES 3 PATHS mapped tcp1)
+shmem_add_run(end.slow-handler.surviving COMMAND host_lifecycle slow-handler 9 STATUS 9 QUIET
+              SAYS "the handler has finished" ENV SHMEM_ON_FAILURE=return PES 3)
+shmem_add_run(end.slower-handler COMMAND host_lifecycle slower-handler 256 QUIET
+              SAYS "the handler has finished" PES 2)
+shmem_add_run(end.reading COMMAND host_lifecycle reading 0 QUIET SAYS "unflushed output" PES 2)
+shmem_add_run(end.after-main COMMAND host_lifecycle after-main 0 QUIET PES 2)
 shmem_add_test(patience.endless-handler COMMAND host_lifecycle endless-handler 9 STATUS 9 QUIET
                ENV SHMEM_TIMEOUT=3 PES 2 PATHS mapped)
 

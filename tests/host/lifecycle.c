@@ -1,6 +1,7 @@
 /* Ways to start and end. The argument names one; CMakeLists.txt says what must come of it. */
 #include "job.h"
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,6 +97,12 @@ static void finish_slowly(void)
     puts("the handler has finished");
 }
 
+static void finish_more_slowly(void)
+{
+    sleep(5); /* longer than the other PEs stay */
+    finish_slowly();
+}
+
 static void never_finish(void)
 {
     sleep(1000);
@@ -108,6 +115,38 @@ static void exit_through(void (*handler)(void), int status)
         shmem_global_exit(status);
     }
     shmem_barrier_all();
+}
+
+static void *read_forever(void *stream)
+{
+    fgetc(stream);
+    return NULL;
+}
+
+/* Its thread then holds the lock of a stream that comes before stdout in glibc's list. */
+static void start_reader(void)
+{
+    int ends[2];
+    CHECK_EQ(pipe(ends), 0);
+    FILE *stream = fdopen(ends[0], "r");
+    CHECK_EQ(pthread_create(&(pthread_t){0}, NULL, read_forever, stream), 0);
+    for (; ftrylockfile(stream) == 0; usleep(1000))
+        funlockfile(stream);
+}
+
+static void *exit_soon(void *status)
+{
+    usleep(300000);
+    shmem_global_exit((int)(intptr_t)status);
+}
+
+/* The main thread waits for the others in exit(), and they never come. */
+static void exit_after_main(int status)
+{
+    if (shmem_my_pe() > 0)
+        sleep(1000);
+    CHECK_EQ(pthread_create(&(pthread_t){0}, NULL, exit_soon, (void *)(intptr_t)status), 0);
+    exit(0);
 }
 
 /* The others are asleep, in a barrier or finalizing, and PE 0 has output in its buffer. */
@@ -153,6 +192,13 @@ int main(int argc, char **argv)
         fork_a_child();
     } else if (strcmp(argv[1], "global-exit") == 0) {
         exit_globally(number);
+    } else if (strcmp(argv[1], "reading") == 0) {
+        start_reader();
+        exit_globally(number);
+    } else if (strcmp(argv[1], "after-main") == 0) {
+        exit_after_main(number);
+    } else if (strcmp(argv[1], "slower-handler") == 0) {
+        exit_through(finish_more_slowly, number);
     } else if (strcmp(argv[1], "slow-handler") == 0) {
         exit_through(finish_slowly, number);
     } else if (strcmp(argv[1], "endless-handler") == 0) {

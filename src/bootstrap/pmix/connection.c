@@ -1,5 +1,7 @@
 #include "bootstrap/pmix/connection.h"
 
+#include "common/flush.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,8 +30,7 @@ static void end_with_launcher(size_t id, pmix_status_t event, const pmix_proc_t 
     /* Output may be a pipe to the launcher, and SIGPIPE would end us before files are flushed. */
     signal(SIGPIPE, SIG_IGN);
     shmemi_inform("ending", "the launcher has ended, or is cut off");
-    /* This flushes as exit() does. fflush(NULL) would wait for a thread that is reading. */
-    fcloseall();
+    shmemi_flush_for_exit();
     _exit(EXIT_FAILURE);
 }
 

@@ -261,7 +261,7 @@ static void leave(int status, bool is_caller)
 {
     if (last_fence(shmemi_awake_ns() + PATIENCE_NS) != SHMEMI_OK || shmemi_job_status())
         shmemi_abort(shmemi_launcher_abort, status);
-    if (status == 0)
+    if ((uint8_t)status == 0) /* the launcher sees no more of it */
         shmemi_connection_close(true);
     else if (is_caller)
         boot.is_awaited = true;

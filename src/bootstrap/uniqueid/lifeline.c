@@ -2,6 +2,7 @@
 
 #include "bootstrap/uniqueid/socket.h"
 #include "common/basics.h"
+#include "common/flush.h"
 #include "common/revocation.h"
 #include "common/thread.h"
 
@@ -59,8 +60,7 @@ static _Noreturn void end_with_job(notice news)
         shmemi_inform("ending", "PE %d has ended the job, after an error", news.pe);
     else if (news.how == LOST)
         shmemi_inform("ending", "PE %d has ended without finalizing, or is cut off", news.pe);
-    /* This flushes as exit() does. fflush(NULL) would wait for a thread that is reading. */
-    fcloseall();
+    shmemi_flush_for_exit();
     _exit(news.status);
 }
 

@@ -1,6 +1,7 @@
 #include "host/api/global_exit.h"
 
 #include "common/deadline.h"
+#include "common/flush.h"
 #include "common/thread.h"
 #include "host/job/check.h"
 #include "host/job/control.h"
@@ -17,6 +18,8 @@
 
 #define GLOBAL_EXIT "shmem_global_exit"
 #define KERNEL_PATIENCE_NS (60 * SHMEMI_SECOND)
+
+static atomic_bool handlers_have_begun;
 
 /* Over the network only a barrier's partners hear from us, and they pass it on. */
 static void tell_others(const char *call, uint64_t request)
@@ -37,34 +40,48 @@ static void *await_kernels(void *unused)
 }
 
 /* A kernel may wait for a PE that has ended, and a handler's cudaFree waits for that kernel. */
-static void *end_if_kernels_hang(void *status)
+static bool kernels_hang(void)
 {
     uint64_t patience = shmemi_timeout() ? shmemi_timeout() : KERNEL_PATIENCE_NS;
     pthread_t waiter;
-    /* Most exits are over by then, and so no call meets CUDA's own teardown. */
-    shmemi_sleep(SHMEMI_JOB_END_NS);
     shmemi_require(GLOBAL_EXIT, shmemi_start_thread(&waiter, await_kernels, NULL));
     shmemi_poll_until(NULL, 0, shmemi_awake_ns() + patience);
     if (pthread_tryjoin_np(waiter, NULL) == 0)
-        return NULL;
+        return false;
     shmemi_inform(GLOBAL_EXIT,
                   "the exit handlers are cut short: calls such as cudaFree wait for a kernel, "
                   "which has not ended in %g s (SHMEM_TIMEOUT changes that)",
                   (double)patience / SHMEMI_SECOND);
-    fcloseall();
+    return true;
+}
+
+/* From glibc 2.41 on they never begin if another thread, which is parked by now, is in exit(). */
+static void note_that_handlers_begin(void)
+{
+    handlers_have_begun = shmemi_exit_is_mine();
+}
+
+static void *end_if_exit_hangs(void *status)
+{
+    /* Most exits are over by then, and so no call meets CUDA's own teardown. */
+    shmemi_sleep(SHMEMI_JOB_END_NS);
+    if (handlers_have_begun && !(shmemi_state.gpu && kernels_hang()))
+        return NULL;
+    shmemi_flush_for_exit();
     _exit((int)(intptr_t)status);
 }
 
 void shmemi_global_exit(const char *call, int status)
 {
+    pthread_t guard;
     shmemi_check_initialized(call);
     tell_others(call, shmemi_exit_begin(status));
     shmemi_exit_leave();
     shmemi_watch_stop();
     shmemi_progress_stop();
-    if (shmemi_state.gpu)
-        shmemi_require(call, shmemi_start_thread(&(pthread_t){0}, end_if_kernels_hang,
-                                                 (void *)(intptr_t)status));
+    atexit(note_that_handlers_begin);
+    shmemi_require(call, shmemi_start_thread(&guard, end_if_exit_hangs, (void *)(intptr_t)status));
+    pthread_detach(guard);
     exit(status);
 }
 

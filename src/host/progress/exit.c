@@ -1,5 +1,7 @@
 #include "host/progress/exit.h"
 
+#include "common/flush.h"
+#include "common/revocation.h"
 #include "host/job/control.h"
 
 #include <stdlib.h>
@@ -37,8 +39,8 @@ bool shmemi_exit_is_mine(void)
 static void leave_together(bool is_caller)
 {
     shmemi_park_if_dying();
-    /* This flushes as exit() does. fflush(NULL) would wait for a thread that is reading. */
-    fcloseall();
+    shmemi_flush_for_exit();
+    shmemi_expect_departures();
     shmemi_state.job.bootstrap->leave(exit_status, is_caller);
 }
 
@@ -89,6 +91,6 @@ void shmemi_exit_leave(void)
 
 void shmemi_exit_finish(void)
 {
-    fcloseall(); /* exit() would flush the handlers' output too late */
+    shmemi_flush_for_exit(); /* exit() would flush the handlers' output too late */
     shmemi_launcher_disconnect();
 }
