@@ -1,7 +1,12 @@
 #include "common/flush.h"
 
+#include "common/basics.h"
+
 #include <stdio.h>
 #include <stdio_ext.h>
+#include <unistd.h>
+
+#define LOCK_PATIENCE_MS 100
 
 /* glibc's list of streams, which is in its ABI but in no header. */
 void _IO_list_lock(void);
@@ -9,13 +14,32 @@ void _IO_list_unlock(void);
 FILE *_IO_iter_begin(void);
 FILE *_IO_iter_next(FILE *stream);
 
-void shmemi_flush_for_exit(void)
+/* The lock's holder may be parked for good. */
+static void flush(FILE *stream)
 {
-    /* A reader holds its stream's lock, which newer versions of glibc take even here. */
+    for (int waited = 0; waited < LOCK_PATIENCE_MS; waited++) {
+        if (ftrylockfile(stream) == 0) {
+            fflush_unlocked(stream);
+            funlockfile(stream);
+            return;
+        }
+        shmemi_sleep(SHMEMI_MS);
+    }
+    if (__fpending(stream))
+        fflush_unlocked(stream);
+}
+
+void shmemi_flush_streams(void)
+{
     _IO_list_lock();
     for (FILE *stream = _IO_iter_begin(); stream; stream = _IO_iter_next(stream))
-        if (__freading(stream))
-            __fsetlocking(stream, FSETLOCKING_BYCALLER);
+        if (__fpending(stream))
+            flush(stream);
     _IO_list_unlock();
-    fcloseall();
+}
+
+void shmemi_flush_and_exit(int status)
+{
+    shmemi_flush_streams();
+    _exit(status);
 }

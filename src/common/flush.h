@@ -1,9 +1,10 @@
-/* For a process that is about to end. */
+/* For a process that ends while its other threads go on. fflush(NULL) would wait for one that is
+ * reading, as exit() does in newer versions of glibc, and fcloseall would take its buffer away. */
 #ifndef SHMEMI_COMMON_FLUSH_H
 #define SHMEMI_COMMON_FLUSH_H
 
-/* Flushes the C streams, which stay usable. Neither this nor a later exit() waits for a thread that
- * is reading one. */
-void shmemi_flush_for_exit(void);
+void shmemi_flush_streams(void);
+/* It runs no exit handlers. */
+_Noreturn void shmemi_flush_and_exit(int status);
 
 #endif

@@ -117,21 +117,33 @@ static void exit_through(void (*handler)(void), int status)
     shmem_barrier_all();
 }
 
-static void *read_forever(void *stream)
+static int pipe_ends[2];
+
+static void *read_line(void *stream)
 {
-    fgetc(stream);
+    char line[8];
+    CHECK(fgets(line, sizeof line, stream) && strcmp(line, "a line\n") == 0);
     return NULL;
 }
 
-/* Its thread then holds the lock of a stream that comes before stdout in glibc's list. */
-static void start_reader(void)
+/* The thread then holds the lock of a stream that comes before stdout in glibc's list. */
+static pthread_t start_reader(void)
 {
-    int ends[2];
-    CHECK_EQ(pipe(ends), 0);
-    FILE *stream = fdopen(ends[0], "r");
-    CHECK_EQ(pthread_create(&(pthread_t){0}, NULL, read_forever, stream), 0);
+    pthread_t reader;
+    CHECK_EQ(pipe(pipe_ends), 0);
+    FILE *stream = fdopen(pipe_ends[0], "r");
+    CHECK_EQ(pthread_create(&reader, NULL, read_line, stream), 0);
     for (; ftrylockfile(stream) == 0; usleep(1000))
         funlockfile(stream);
+    return reader;
+}
+
+static pthread_t last_reader;
+
+static void feed_last_reader(void)
+{
+    CHECK_EQ(write(pipe_ends[1], "a line\n", 7), 7);
+    CHECK_EQ(pthread_join(last_reader, NULL), 0);
 }
 
 static void *exit_soon(void *status)
@@ -194,6 +206,8 @@ int main(int argc, char **argv)
         exit_globally(number);
     } else if (strcmp(argv[1], "reading") == 0) {
         start_reader();
+        last_reader = start_reader();
+        atexit(feed_last_reader);
         exit_globally(number);
     } else if (strcmp(argv[1], "after-main") == 0) {
         exit_after_main(number);

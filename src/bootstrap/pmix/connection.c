@@ -3,7 +3,6 @@
 #include "common/flush.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,8 +29,7 @@ static void end_with_launcher(size_t id, pmix_status_t event, const pmix_proc_t 
     /* Output may be a pipe to the launcher, and SIGPIPE would end us before files are flushed. */
     signal(SIGPIPE, SIG_IGN);
     shmemi_inform("ending", "the launcher has ended, or is cut off");
-    shmemi_flush_for_exit();
-    _exit(EXIT_FAILURE);
+    shmemi_flush_and_exit(EXIT_FAILURE);
 }
 
 shmemi_status shmemi_connection_open(pmix_proc_t *self)

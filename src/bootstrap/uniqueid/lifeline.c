@@ -60,8 +60,7 @@ static _Noreturn void end_with_job(notice news)
         shmemi_inform("ending", "PE %d has ended the job, after an error", news.pe);
     else if (news.how == LOST)
         shmemi_inform("ending", "PE %d has ended without finalizing, or is cut off", news.pe);
-    shmemi_flush_for_exit();
-    _exit(news.status);
+    shmemi_flush_and_exit(news.status);
 }
 
 static notice own_notice(void)

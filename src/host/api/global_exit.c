@@ -19,7 +19,11 @@
 #define GLOBAL_EXIT "shmem_global_exit"
 #define KERNEL_PATIENCE_NS (60 * SHMEMI_SECOND)
 
-static atomic_bool handlers_have_begun;
+/* How C++ registers a thread_local's destructor. exit() runs those before all else, newest first.
+ */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *in_module);
+
+static atomic_bool exit_runs;
 
 /* Over the network only a barrier's partners hear from us, and they pass it on. */
 static void tell_others(const char *call, uint64_t request)
@@ -55,20 +59,21 @@ static bool kernels_hang(void)
     return true;
 }
 
-/* From glibc 2.41 on they never begin if another thread, which is parked by now, is in exit(). */
-static void note_that_handlers_begin(void)
+static void note_that_exit_runs(void *unused)
 {
-    handlers_have_begun = shmemi_exit_is_mine();
+    (void)unused;
+    exit_runs = true;
 }
 
+/* From glibc 2.41 on, exit() never runs if another thread, which is parked by now, is in it. */
 static void *end_if_exit_hangs(void *status)
 {
     /* Most exits are over by then, and so no call meets CUDA's own teardown. */
     shmemi_sleep(SHMEMI_JOB_END_NS);
-    if (handlers_have_begun && !(shmemi_state.gpu && kernels_hang()))
-        return NULL;
-    shmemi_flush_for_exit();
-    _exit((int)(intptr_t)status);
+    shmemi_flush_streams(); /* a launcher may be about to kill this PE */
+    if (!exit_runs || (shmemi_state.gpu && kernels_hang()))
+        shmemi_flush_and_exit((int)(intptr_t)status);
+    return NULL;
 }
 
 void shmemi_global_exit(const char *call, int status)
@@ -79,9 +84,9 @@ void shmemi_global_exit(const char *call, int status)
     shmemi_exit_leave();
     shmemi_watch_stop();
     shmemi_progress_stop();
-    atexit(note_that_handlers_begin);
     shmemi_require(call, shmemi_start_thread(&guard, end_if_exit_hangs, (void *)(intptr_t)status));
     pthread_detach(guard);
+    __cxa_thread_atexit_impl(note_that_exit_runs, NULL, &exit_runs);
     exit(status);
 }
 

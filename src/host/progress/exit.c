@@ -39,7 +39,7 @@ bool shmemi_exit_is_mine(void)
 static void leave_together(bool is_caller)
 {
     shmemi_park_if_dying();
-    shmemi_flush_for_exit();
+    shmemi_flush_streams();
     shmemi_expect_departures();
     shmemi_state.job.bootstrap->leave(exit_status, is_caller);
 }
@@ -62,7 +62,7 @@ uint64_t shmemi_exit_take_over(void)
 void shmemi_exit_follow(void)
 {
     leave_together(false);
-    _exit(exit_status);
+    shmemi_flush_and_exit(exit_status);
 }
 
 void shmemi_exit_park_if_ending(void)
@@ -89,8 +89,15 @@ void shmemi_exit_leave(void)
     role = RUNNING_HANDLERS;
 }
 
+static void end_after_destructors(int status, void *unused)
+{
+    (void)unused;
+    shmemi_flush_and_exit(status);
+}
+
 void shmemi_exit_finish(void)
 {
-    shmemi_flush_for_exit(); /* exit() would flush the handlers' output too late */
+    shmemi_flush_streams(); /* exit() would flush the handlers' output too late */
     shmemi_launcher_disconnect();
+    on_exit(end_after_destructors, NULL);
 }
