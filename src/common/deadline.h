@@ -46,4 +46,10 @@ void shmemi_await_job_end(void);
 /* Whether any of them is ready. If not, errno says why, and is ETIME after the deadline. */
 bool shmemi_poll_until(struct pollfd *sources, size_t count, uint64_t deadline);
 
+/* Unlike in shmemi_sleep, time for which the process is suspended does not count. */
+static inline void shmemi_sleep_awake(uint64_t ns)
+{
+    shmemi_poll_until(NULL, 0, shmemi_awake_ns() + ns);
+}
+
 #endif

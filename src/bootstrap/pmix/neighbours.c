@@ -41,7 +41,7 @@ static bool await_release(uint64_t number, uint64_t deadline)
             return true;
         if (shmemi_has_passed(deadline))
             return false;
-        shmemi_poll_until(NULL, 0, shmemi_awake_ns() + SHMEMI_MS);
+        shmemi_sleep_awake(SHMEMI_MS);
     }
     bool released = shmemi_poll_until(&line, 1, deadline);
     close(line.fd);

@@ -14,8 +14,6 @@
 #include <string.h>
 
 #define PATIENCE_NS (10 * SHMEMI_SECOND)
-/* Exit handlers can hang, as CUDA's does while a kernel waits. */
-#define HANDLERS_PATIENCE_NS (5 * SHMEMI_SECOND)
 
 static struct {
     pmix_proc_t self;
@@ -237,12 +235,12 @@ void shmemi_launcher_abort(int status)
         PMIx_Abort(status, "", NULL, 0);
 }
 
-/* MPI may be connected too, and would never say goodbye. */
+/* Exit handlers can hang. MPI may be connected too, and would never say goodbye. */
 static void close_after_handlers(void)
 {
     boot.is_awaited = false;
     if (shmemi_connection_is_open() &&
-        run_fence(shmemi_awake_ns() + HANDLERS_PATIENCE_NS, SHMEMI_AT_SHUTDOWN) == SHMEMI_OK)
+        run_fence(shmemi_awake_ns() + SHMEMI_JOB_END_NS, SHMEMI_AT_SHUTDOWN) == SHMEMI_OK)
         shmemi_connection_close(true);
 }
 

@@ -141,19 +141,14 @@ void shmemi_lifelines_abort(int status)
     tell_neighbours((notice){FAILED, lines.my_pe, status});
 }
 
-static void stay(uint64_t ns)
-{
-    shmemi_poll_until(NULL, 0, shmemi_awake_ns() + ns);
-}
-
 void shmemi_lifelines_leave(int status, bool is_caller)
 {
     lines.ends_itself = is_caller;
-    stay(is_caller ? FLUSH_NS : SHMEMI_JOB_END_NS);
+    shmemi_sleep_awake(is_caller ? FLUSH_NS : SHMEMI_JOB_END_NS);
     tell_neighbours((notice){EXITED, lines.my_pe, status});
 }
 
 void shmemi_lifelines_await_notice(void)
 {
-    stay(SHMEMI_JOB_END_NS);
+    shmemi_sleep_awake(SHMEMI_JOB_END_NS);
 }

@@ -49,7 +49,7 @@ static bool kernels_hang(void)
     uint64_t patience = shmemi_timeout() ? shmemi_timeout() : KERNEL_PATIENCE_NS;
     pthread_t waiter;
     shmemi_require(GLOBAL_EXIT, shmemi_start_thread(&waiter, await_kernels, NULL));
-    shmemi_poll_until(NULL, 0, shmemi_awake_ns() + patience);
+    shmemi_sleep_awake(patience);
     if (pthread_tryjoin_np(waiter, NULL) == 0)
         return false;
     shmemi_inform(GLOBAL_EXIT,

@@ -54,7 +54,7 @@ static void send_notices(void)
     }
     for (uint64_t end = shmemi_awake_ns() + LINGER_NS; shmemi_awake_ns() < end;) {
         shmemi_transport_push_notes();
-        shmemi_poll_until(NULL, 0, shmemi_awake_ns() + SHMEMI_MS);
+        shmemi_sleep_awake(SHMEMI_MS);
     }
 }
 

@@ -113,7 +113,7 @@ static bool ask(status_job *job, const status_local_pe *local)
             pread(local->file, job->pes, nbytes, (off_t)board->answers_at) == nbytes &&
             shmemi_load_acquire(&board->answered) == answered)
             return true;
-        shmemi_poll_until(NULL, 0, shmemi_awake_ns() + 10 * SHMEMI_MS);
+        shmemi_sleep_awake(10 * SHMEMI_MS);
     }
     memset(job->pes, 0, nbytes);
     return false;
