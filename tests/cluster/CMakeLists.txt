@@ -23,10 +23,10 @@ set(again $<TARGET_FILE:launch_steps> job end job helper end job end first-vanis
 shmem_add_run(tools.cluster.again SAYS "^done" ENV TEST_SLOW_GOODBYE=1
               COMMAND ${nodes} ${over_nodes} ${again})
 shmem_add_run(tools.slurm.again SAYS "^done" COMMAND ${slurm} ${srun} ${again})
-set(lifecycle ${slurm} ${srun} $<TARGET_FILE:host_lifecycle>)
-shmem_add_run(tools.slurm.late-get SAYS "got it late" QUIET COMMAND ${lifecycle} late-get)
+shmem_add_run(tools.slurm.late-get SAYS "got it late" QUIET
+              COMMAND ${slurm} ${srun} $<TARGET_FILE:host_lifecycle> late-get)
 shmem_add_run(tools.slurm.slow-handler STATUS 9 SAYS "the handler has finished"
-              COMMAND ${lifecycle} slow-handler 9)
+              COMMAND ${slurm} ${srun} $<TARGET_FILE:host_global_exit> slow-handler 9)
 shmem_add_run(tools.slurm.suspended
               COMMAND ${slurm} salloc -N 2 -n 2 ${PROJECT_SOURCE_DIR}/tests/launch/endings
                       $<TARGET_FILE:launch_steps> suspended)

@@ -44,5 +44,6 @@ mpi_test(parts 5 mpi halves use-both end-shmem world use-both end-shmem end-mpi
 mpi_test(unfinalized 2 mpi world use-both end-mpi ENV ${tcp})
 mpi_test(global-exit 3 mpi shmem global-exit SAYS "unflushed output")
 mpi_test(world.global-exit 3 mpi world global-exit SAYS "unflushed output")
+mpi_test(world.exit-twice 2 mpi world exit-twice STATUS 3 SAYS "a late reason")
 mpi_test(misuse 4 mpi halves misuse STATUS fails SAYS "shmem_long_p: PE 2 is out of range")
 mpi_test(too-late 2 mpi world end-mpi end-shmem STATUS fails SAYS "finalize the library before MPI")

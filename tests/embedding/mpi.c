@@ -3,6 +3,7 @@
 #include "steps.h"
 
 #include <shmemx_mpi.h>
+#include <unistd.h>
 
 static int world_rank, world_size, my_pe, n_pes;
 
@@ -72,6 +73,17 @@ static void exit_globally(void)
     exit(EXIT_FAILURE);
 }
 
+/* PE 0 finds a reason of its own to end the job, when another PE has begun to. */
+static void exit_twice(void)
+{
+    shmem_barrier_all();
+    if (my_pe == 0) {
+        usleep(150000);
+        printf("a late reason");
+    }
+    shmem_global_exit(3);
+}
+
 static void misuse(void)
 {
     if (my_pe == 1)
@@ -91,6 +103,7 @@ int main(int argc, char **argv)
                                {"end-mpi", end_mpi},
                                {"end-shmem", shmem_finalize},
                                {"global-exit", exit_globally},
+                               {"exit-twice", exit_twice},
                                {"misuse", misuse}};
     run_steps(steps, COUNT_OF(steps), argc, argv);
     return 0;

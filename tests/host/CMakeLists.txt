@@ -1,9 +1,9 @@
-foreach(name atomics children contexts deprecated exhaustion extensions generic heap huge in_place
-             large lifecycle limits locks mismatch misuse not_a_number ordering patience ports
-             profiling reclaim setup signals strided teams threads transfers typed waits)
+foreach(name atomics children contexts deprecated exhaustion extensions generic global_exit heap huge
+             in_place large lifecycle limits locks mismatch misuse not_a_number ordering patience
+             ports profiling reclaim setup signals strided teams threads transfers typed waits)
   shmem_test_program(host_${name} ${name}.c)
 endforeach()
-target_link_libraries(host_lifecycle PRIVATE Threads::Threads)
+target_link_libraries(host_global_exit PRIVATE Threads::Threads)
 target_link_libraries(host_misuse PRIVATE Threads::Threads)
 target_link_libraries(host_patience PRIVATE Threads::Threads)
 target_link_libraries(host_threads PRIVATE Threads::Threads)
@@ -115,18 +115,32 @@ shmem_add_test(end.late COMMAND host_lifecycle late SAYS "finalized late" PES 2 
 shmem_add_test(end.uneven COMMAND host_lifecycle uneven PES 2 PATHS mapped tcp1)
 shmem_add_test(end.fail COMMAND host_lifecycle fail 5 STATUS 5 PES 3 PATHS mapped)
 foreach(status 0 9)
-  shmem_add_test(end.global-exit-${status} COMMAND host_lifecycle global-exit ${status}
+  shmem_add_test(end.global-exit-${status} COMMAND host_global_exit plain ${status}
                  STATUS ${status} SAYS "unflushed output" PES 1 4 PATHS mapped tcp1)
 endforeach()
-shmem_add_test(end.slow-handler COMMAND host_lifecycle slow-handler 9 STATUS 9 QUIET
+shmem_add_test(end.slow-handler COMMAND host_global_exit slow-handler 9 STATUS 9 QUIET
                SAYS "the handler has finished" PES 3 PATHS mapped tcp1)
-shmem_add_run(end.slow-handler.surviving COMMAND host_lifecycle slow-handler 9 STATUS 9 QUIET
+shmem_add_run(end.slow-handler.surviving COMMAND host_global_exit slow-handler 9 STATUS 9 QUIET
               SAYS "the handler has finished" ENV SHMEM_ON_FAILURE=return PES 3)
-shmem_add_run(end.slower-handler COMMAND host_lifecycle slower-handler 256 QUIET
+shmem_add_run(end.slower-handler COMMAND host_global_exit slower-handler 256 QUIET
               SAYS "the handler has finished" PES 2)
-shmem_add_run(end.reading COMMAND host_lifecycle reading 0 QUIET SAYS "unflushed output" PES 2)
-shmem_add_run(end.after-main COMMAND host_lifecycle after-main 0 QUIET PES 2)
-shmem_add_test(patience.endless-handler COMMAND host_lifecycle endless-handler 9 STATUS 9 QUIET
+shmem_add_run(end.reading COMMAND host_global_exit reading 0 QUIET SAYS "unflushed output" PES 2)
+shmem_add_run(end.after-main COMMAND host_global_exit after-main 0 QUIET PES 2)
+set(finishes QUIET SAYS "the handler has finished")
+foreach(case before-main before-thread)
+  shmem_add_run(end.${case} COMMAND host_global_exit ${case} 9 STATUS 9 ${finishes} PES 2)
+endforeach()
+shmem_add_run(end.writing-handler COMMAND host_global_exit writing-handler 0 ${finishes} PES 2)
+foreach(case releasing-handler waiting-handler waiting-destructor)
+  shmem_add_run(end.${case} COMMAND host_global_exit ${case} 0 ${finishes} PES 3)
+  shmem_add_test(end.${case}-9 COMMAND host_global_exit ${case} 9 STATUS 9 ${finishes}
+                 PES 2 PATHS tcp1)
+endforeach()
+shmem_add_run(end.joining-handler COMMAND host_global_exit joining-handler 9 STATUS 9 ONCE
+              SAYS "the exit handlers are cut short: they wait" ENV SHMEM_TIMEOUT=2)
+shmem_add_run(end.working-handler COMMAND host_global_exit working-handler 0 ${finishes}
+              ENV SHMEM_TIMEOUT=2)
+shmem_add_test(patience.endless-handler COMMAND host_global_exit endless-handler 9 STATUS 9 QUIET
                ENV SHMEM_TIMEOUT=3 PES 2 PATHS mapped)
 
 # The job fails with exactly one message, which matches.

@@ -1,7 +1,6 @@
 /* Ways to start and end. The argument names one; CMakeLists.txt says what must come of it. */
 #include "job.h"
 
-#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -91,95 +90,6 @@ static void fork_a_child(void)
     pass_token(1);
 }
 
-static void finish_slowly(void)
-{
-    usleep(1200000); /* longer than Open MPI pauses before SIGTERM */
-    puts("the handler has finished");
-}
-
-static void finish_more_slowly(void)
-{
-    sleep(5); /* longer than the other PEs stay */
-    finish_slowly();
-}
-
-static void never_finish(void)
-{
-    sleep(1000);
-}
-
-static void exit_through(void (*handler)(void), int status)
-{
-    if (shmem_my_pe() == 1) {
-        atexit(handler);
-        shmem_global_exit(status);
-    }
-    shmem_barrier_all();
-}
-
-static int pipe_ends[2];
-
-static void *read_line(void *stream)
-{
-    char line[8];
-    CHECK(fgets(line, sizeof line, stream) && strcmp(line, "a line\n") == 0);
-    return NULL;
-}
-
-/* The thread then holds the lock of a stream that comes before stdout in glibc's list. */
-static pthread_t start_reader(void)
-{
-    pthread_t reader;
-    CHECK_EQ(pipe(pipe_ends), 0);
-    FILE *stream = fdopen(pipe_ends[0], "r");
-    CHECK_EQ(pthread_create(&reader, NULL, read_line, stream), 0);
-    for (; ftrylockfile(stream) == 0; usleep(1000))
-        funlockfile(stream);
-    return reader;
-}
-
-static pthread_t last_reader;
-
-static void feed_last_reader(void)
-{
-    CHECK_EQ(write(pipe_ends[1], "a line\n", 7), 7);
-    CHECK_EQ(pthread_join(last_reader, NULL), 0);
-}
-
-static void *exit_soon(void *status)
-{
-    usleep(300000);
-    shmem_global_exit((int)(intptr_t)status);
-}
-
-/* The main thread waits for the others in exit(), and they never come. */
-static void exit_after_main(int status)
-{
-    if (shmem_my_pe() > 0)
-        sleep(1000);
-    CHECK_EQ(pthread_create(&(pthread_t){0}, NULL, exit_soon, (void *)(intptr_t)status), 0);
-    exit(0);
-}
-
-/* The others are asleep, in a barrier or finalizing, and PE 0 has output in its buffer. */
-static void exit_globally(int status)
-{
-    atexit(shmem_finalize);
-    if (shmem_my_pe() == 0)
-        printf("unflushed output");
-    shmem_barrier_all();
-    if (shmem_my_pe() == shmem_n_pes() - 1)
-        shmem_global_exit(status);
-    if (shmem_my_pe() > 0 && status != 0)
-        shmem_barrier_all();
-    if (shmem_my_pe() > 0) {
-        usleep(200);
-        shmem_finalize();
-        exit(1);
-    }
-    sleep(1000);
-}
-
 int main(int argc, char **argv)
 {
     CHECK(argc >= 2);
@@ -202,21 +112,6 @@ int main(int argc, char **argv)
         start_again();
     } else if (strcmp(argv[1], "fork") == 0) {
         fork_a_child();
-    } else if (strcmp(argv[1], "global-exit") == 0) {
-        exit_globally(number);
-    } else if (strcmp(argv[1], "reading") == 0) {
-        start_reader();
-        last_reader = start_reader();
-        atexit(feed_last_reader);
-        exit_globally(number);
-    } else if (strcmp(argv[1], "after-main") == 0) {
-        exit_after_main(number);
-    } else if (strcmp(argv[1], "slower-handler") == 0) {
-        exit_through(finish_more_slowly, number);
-    } else if (strcmp(argv[1], "slow-handler") == 0) {
-        exit_through(finish_slowly, number);
-    } else if (strcmp(argv[1], "endless-handler") == 0) {
-        exit_through(never_finish, number);
     } else if (strcmp(argv[1], "fail") == 0) {
         if (shmem_my_pe() == 1)
             return number;

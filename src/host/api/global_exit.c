@@ -17,13 +17,15 @@
 #include <unistd.h>
 
 #define GLOBAL_EXIT "shmem_global_exit"
-#define KERNEL_PATIENCE_NS (60 * SHMEMI_SECOND)
+#define PATIENCE_NS (60 * SHMEMI_SECOND)
+#define IDLE_PERCENT 1 /* of a CPU: libraries' threads wake now and then */
 
 /* How C++ registers a thread_local's destructor. exit() runs those before all else, newest first.
  */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *in_module);
 
 static atomic_bool exit_runs;
+static clockid_t handlers_clock;
 
 /* Over the network only a barrier's partners hear from us, and they pass it on. */
 static void tell_others(const char *call, uint64_t request)
@@ -44,19 +46,35 @@ static void *await_kernels(void *unused)
 }
 
 /* A kernel may wait for a PE that has ended, and a handler's cudaFree waits for that kernel. */
-static bool kernels_hang(void)
+static bool kernels_hang(uint64_t patience)
 {
-    uint64_t patience = shmemi_timeout() ? shmemi_timeout() : KERNEL_PATIENCE_NS;
     pthread_t waiter;
     shmemi_require(GLOBAL_EXIT, shmemi_start_thread(&waiter, await_kernels, NULL));
     shmemi_sleep_awake(patience);
-    if (pthread_tryjoin_np(waiter, NULL) == 0)
-        return false;
-    shmemi_inform(GLOBAL_EXIT,
-                  "the exit handlers are cut short: calls such as cudaFree wait for a kernel, "
-                  "which has not ended in %g s (SHMEM_TIMEOUT changes that)",
-                  (double)patience / SHMEMI_SECOND);
-    return true;
+    return pthread_tryjoin_np(waiter, NULL) != 0;
+}
+
+static uint64_t cpu_ns(clockid_t clock)
+{
+    struct timespec used = {0};
+    clock_gettime(clock, &used);
+    return used.tv_sec * SHMEMI_SECOND + used.tv_nsec;
+}
+
+/* A handler may join a parked thread, or need its lock. It may also await one that is at work. */
+static const char *await_standstill(uint64_t patience)
+{
+    for (;;) {
+        uint64_t handlers = cpu_ns(handlers_clock), all = cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+        if (!shmemi_state.gpu)
+            shmemi_sleep_awake(patience);
+        else if (kernels_hang(patience))
+            return "calls such as cudaFree wait for a kernel, which has not ended";
+        if (shmemi_exit_has_stopped_call() && cpu_ns(handlers_clock) == handlers &&
+            cpu_ns(CLOCK_PROCESS_CPUTIME_ID) - all < patience * IDLE_PERCENT / 100)
+            return "they wait, most likely for a thread that the exit has stopped in the library, "
+                   "and nothing has moved";
+    }
 }
 
 static void note_that_exit_runs(void *unused)
@@ -65,15 +83,20 @@ static void note_that_exit_runs(void *unused)
     exit_runs = true;
 }
 
-/* From glibc 2.41 on, exit() never runs if another thread, which is parked by now, is in it. */
-static void *end_if_exit_hangs(void *status)
+static void *end_if_exit_hangs(void *argument)
 {
+    int status = (int)(intptr_t)argument;
+    uint64_t patience = shmemi_timeout() ? shmemi_timeout() : PATIENCE_NS;
     /* Most exits are over by then, and so no call meets CUDA's own teardown. */
     shmemi_sleep(SHMEMI_JOB_END_NS);
-    shmemi_flush_streams(); /* a launcher may be about to kill this PE */
-    if (!exit_runs || (shmemi_state.gpu && kernels_hang()))
-        shmemi_flush_and_exit((int)(intptr_t)status);
-    return NULL;
+    if ((uint8_t)status != 0 && shmemi_state.job.n_pes > 1)
+        shmemi_flush_streams(); /* a launcher may be about to kill this PE */
+    /* From glibc 2.41 on, exit() never runs if another thread, which is parked by now, is in it. */
+    if (exit_runs)
+        shmemi_inform(GLOBAL_EXIT,
+                      "the exit handlers are cut short: %s in %g s (SHMEM_TIMEOUT changes that)",
+                      await_standstill(patience), (double)patience / SHMEMI_SECOND);
+    shmemi_flush_and_exit(status);
 }
 
 void shmemi_global_exit(const char *call, int status)
@@ -84,10 +107,33 @@ void shmemi_global_exit(const char *call, int status)
     shmemi_exit_leave();
     shmemi_watch_stop();
     shmemi_progress_stop();
+    pthread_getcpuclockid(pthread_self(), &handlers_clock);
     shmemi_require(call, shmemi_start_thread(&guard, end_if_exit_hangs, (void *)(intptr_t)status));
     pthread_detach(guard);
     __cxa_thread_atexit_impl(note_that_exit_runs, NULL, &exit_runs);
     exit(status);
+}
+
+static void yield_to_global_exit(void *unused)
+{
+    (void)unused;
+    if (!shmemi_state.forked)
+        shmemi_exit_is_mine();
+}
+
+static void yield_after_handlers(int status, void *unused)
+{
+    (void)status;
+    yield_to_global_exit(unused);
+}
+
+/* Before glibc 2.41, two threads in exit() share out the handlers, and the first to finish ends
+ * the process with its own status. Any thread is stopped at the end, and the main one at once. */
+__attribute__((constructor)) static void watch_other_exits(void)
+{
+    on_exit(yield_after_handlers, NULL);
+    if (gettid() == getpid())
+        __cxa_thread_atexit_impl(yield_to_global_exit, NULL, &exit_runs);
 }
 
 /* The streams are flushed by now, and a handler that calls CUDA would wait for the kernel. */

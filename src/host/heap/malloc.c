@@ -8,6 +8,7 @@
 #include "host/heap/reclaim.h"
 #include "host/job/check.h"
 #include "host/job/long_waits.h"
+#include "host/progress/exit.h"
 #include "host/rma/lock.h"
 #include "host/rma/rma.h"
 #include "host/team/barrier.h"
@@ -246,6 +247,8 @@ static bool resize(const shmemi_call_signature *signature, live_block block, uin
 
 static void release(const char *call, void *ptr)
 {
+    if (shmemi_exit_is_in_handler())
+        return;
     live_block block = find_block(call, ptr);
     shmemi_call_signature signature = shmemi_signature_of(call, 0, block.offset + block.heap);
     shmemi_barrier(&signature);

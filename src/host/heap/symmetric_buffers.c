@@ -5,6 +5,7 @@
 #include "host/heap/malloc.h"
 #include "host/job/check.h"
 #include "host/job/profile.h"
+#include "host/progress/exit.h"
 #include "host/rma/lock.h"
 #include "host/team/barrier.h"
 #include "host/team/matching.h"
@@ -151,6 +152,8 @@ int shmemx_buffer_unregister_symmetric(void *symmetric, size_t nbytes)
 {
     SHMEMI_PROFILE(__func__, false);
     shmemi_check_initialized(__func__);
+    if (shmemi_exit_is_in_handler())
+        return 0;
     return shmemi_result_of(__func__, remove_at(__func__, symmetric, nbytes));
 }
 

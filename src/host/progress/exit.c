@@ -9,7 +9,7 @@
 
 #define REQUESTED ((uint64_t)1 << 32)
 
-static atomic_bool underway;
+static atomic_bool underway, handlers_run, has_stopped_call;
 static int exit_status;
 static _Thread_local enum {
     BYSTANDER,
@@ -19,6 +19,10 @@ static _Thread_local enum {
 
 static _Noreturn void park(void)
 {
+    has_stopped_call = true;
+    /* A framework's abort may end the process before its last flush. */
+    if (!handlers_run)
+        shmemi_flush_streams();
     for (;;)
         pause();
 }
@@ -26,6 +30,16 @@ static _Noreturn void park(void)
 bool shmemi_exit_is_underway(void)
 {
     return underway;
+}
+
+bool shmemi_exit_has_stopped_call(void)
+{
+    return has_stopped_call;
+}
+
+bool shmemi_exit_is_in_handler(void)
+{
+    return role == RUNNING_HANDLERS;
 }
 
 bool shmemi_exit_is_mine(void)
@@ -71,8 +85,8 @@ void shmemi_exit_park_if_ending(void)
         return;
     if (role == BYSTANDER)
         park();
-    shmemi_exit_finish();
-    _exit(exit_status);
+    has_stopped_call = true;
+    exit(exit_status); /* glibc goes on with the next handler */
 }
 
 uint64_t shmemi_exit_begin(int status)
@@ -87,12 +101,14 @@ void shmemi_exit_leave(void)
 {
     leave_together(true);
     role = RUNNING_HANDLERS;
+    handlers_run = true;
 }
 
+/* Another thread's exit() may get to this first, with a status of its own. */
 static void end_after_destructors(int status, void *unused)
 {
-    (void)unused;
-    shmemi_flush_and_exit(status);
+    (void)status, (void)unused;
+    shmemi_flush_and_exit(exit_status);
 }
 
 void shmemi_exit_finish(void)

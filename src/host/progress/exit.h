@@ -7,6 +7,10 @@
 #include <stdint.h>
 
 bool shmemi_exit_is_underway(void);
+/* Whether a call of the library will never return. Its thread may hold locks. */
+bool shmemi_exit_has_stopped_call(void);
+/* For calls that release something together with other PEs, which have left: they do nothing. */
+bool shmemi_exit_is_in_handler(void);
 
 /* Whether this thread is running the exit handlers of its own global exit. While that of another
  * thread or PE is underway, this does not return. */
@@ -18,7 +22,8 @@ bool shmemi_exit_accept_request(void);
 uint64_t shmemi_exit_take_over(void);
 _Noreturn void shmemi_exit_follow(void);
 
-/* For waiting threads: what they wait for will not come, so this then does not return. */
+/* For waiting threads: what they wait for will not come, so this then does not return. An exit
+ * handler gives way to the next. */
 void shmemi_exit_park_if_ending(void);
 
 /* For the thread that calls for a global exit. Between these two, it writes the first's result to

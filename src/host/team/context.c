@@ -1,6 +1,7 @@
 #include "host/team/context.h"
 
 #include "host/job/check.h"
+#include "host/progress/exit.h"
 #include "host/progress/progress.h"
 #include "host/rma/order.h"
 
@@ -49,7 +50,7 @@ void shmemi_ctx_destroy(const char *call, shmem_ctx_t handle)
 {
     if (handle == SHMEM_CTX_DEFAULT)
         shmemi_die(call, "the predefined context cannot be destroyed; pass one that you created");
-    if (handle != SHMEM_CTX_INVALID)
+    if (handle != SHMEM_CTX_INVALID && !shmemi_exit_is_in_handler())
         destroy(call, shmemi_ctx_of(call, handle));
 }
 

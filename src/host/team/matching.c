@@ -3,6 +3,7 @@
 #include "common/digest.h"
 #include "common/revocation.h"
 #include "host/job/threads.h"
+#include "host/progress/exit.h"
 #include "host/progress/wait.h"
 #include "host/rma/control_rma.h"
 #include "host/rma/order.h"
@@ -59,9 +60,10 @@ static bool read_record(const char *call, const shmemi_team *team, int pe,
            record->seal == shmemi_mix(digest_of(&record->signature), record->number);
 }
 
-/* In a job that has failed, the PEs are in any calls. */
+/* In a job that is ending or has failed, the PEs are in any calls. */
 static void report(const shmemi_call_signature *mine, const shmemi_call_signature *theirs, int pe)
 {
+    shmemi_exit_park_if_ending();
     if (shmemi_job_status())
         return;
     if (mine->size == SHMEMI_OF_MESSAGES)

@@ -5,6 +5,7 @@
 #include "host/job/profile.h"
 #include "host/job/query.h"
 #include "host/node/peers.h"
+#include "host/progress/exit.h"
 #include "host/rma/copy.h"
 #include "host/team/barrier.h"
 #include "host/team/context.h"
@@ -343,7 +344,7 @@ int shmemi_team_split_2d(const char *call, shmem_team_t parent_team, int xrange,
 void shmemi_team_destroy(const char *call, shmem_team_t handle)
 {
     shmemi_team *team = shmemi_team_of(call, handle);
-    if (!team)
+    if (!team || shmemi_exit_is_in_handler())
         return;
     if (team->slot < SHMEMI_PREDEFINED_TEAMS)
         shmemi_die(call, "a predefined team cannot be destroyed; pass one that the program made");
