@@ -68,8 +68,12 @@ foreach(kernel waits polls)
   shmem_add_run(gpu.global-exit.handler.${kernel} GPU ONCE COMMAND gpu_ending 0 frees ${kernel}
                 SAYS "the exit handlers are cut short" ${unshared})
 endforeach()
-shmem_add_run(gpu.global-exit.handler.idle GPU QUIET COMMAND gpu_ending 0 idle
-              SAYS "the handler has finished" ${unshared})
+foreach(handler idle releases)
+  shmem_add_run(gpu.global-exit.handler.${handler} GPU QUIET COMMAND gpu_ending 0 ${handler}
+                SAYS "the handler has finished" ${unshared})
+endforeach()
+shmem_add_run(gpu.global-exit.handler.joins GPU ONCE COMMAND gpu_ending 0 joins
+              SAYS "the exit handlers are cut short: they wait" ${unshared})
 shmem_add_run(gpu.global-exit.handler.failure GPU QUIET COMMAND gpu_ending 9 frees STATUS 9
               ${unshared})
 shmem_add_test(gpu.free GPU ALONE COMMAND gpu_memory free PES 2 PATHS mapped tcp1)

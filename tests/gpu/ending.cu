@@ -1,13 +1,16 @@
 // The last PE calls shmem_global_exit while kernels wait forever.
 //
-//     gpu_ending STATUS [waits|polls] [frees] [idle]
+//     gpu_ending STATUS [waits|polls] [frees] [idle|releases|joins]
+//
+// With one of the last three, the caller itself has no kernel.
 #include "gpu/gpu.cuh"
 
 #include <set>
 #include <string>
+#include <thread>
 #include <unistd.h>
 
-static void *memory;
+static void *memory, *symmetric_memory;
 
 static __global__ void await(int *word, bool polls, volatile int *has_started)
 {
@@ -41,6 +44,21 @@ static void outlast_timeout()
     puts("the handler has finished");
 }
 
+static void release_all()
+{
+    shmem_free(symmetric_memory);
+    shmem_finalize();
+    CUDA(cudaFree(memory));
+    puts("the handler has finished");
+}
+
+// CUDA's own threads must not count as work.
+static void join_waiter()
+{
+    static int never_set;
+    std::thread([] { shmem_int_wait_until(&never_set, SHMEM_CMP_NE, 0); }).join();
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc >= 2);
@@ -48,8 +66,13 @@ int main(int argc, char **argv)
     shmem_init();
     int *word = (int *)shmem_calloc(1, sizeof *word);
     memory = gpu_array<char>(1);
+    symmetric_memory = word;
+    const auto idle_handler = options.count("idle")       ? outlast_timeout
+                              : options.count("releases") ? release_all
+                              : options.count("joins")    ? join_waiter
+                                                          : nullptr;
     const bool is_last = shmem_my_pe() == shmem_n_pes() - 1;
-    if (!is_last || !options.count("idle"))
+    if (!is_last || !idle_handler)
         start_waiting(word, options.count("polls"));
     shmem_sync_all();
     if (!is_last) {
@@ -59,7 +82,7 @@ int main(int argc, char **argv)
     }
     if (options.count("frees"))
         atexit(free_memory);
-    if (options.count("idle"))
-        atexit(outlast_timeout);
+    if (idle_handler)
+        atexit(idle_handler);
     shmem_global_exit(atoi(argv[1]));
 }
