@@ -1,5 +1,5 @@
 # All that needs no CUDA toolkit.
-add_library(shmem_base OBJECT common/deadline.c common/flush.c common/log.c
+add_library(shmem_base OBJECT common/daemon_thread.c common/deadline.c common/flush.c common/log.c
                               common/revocation.c common/settings.c common/thread.c)
 target_include_directories(shmem_base PUBLIC . ../include)
 target_link_libraries(shmem_base PUBLIC PkgConfig::SHMEM_UCX PkgConfig::SHMEM_PMIX

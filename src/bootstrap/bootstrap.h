@@ -53,6 +53,8 @@ bool shmemi_mpi_is_running(void);
 bool shmemi_launcher_is_present(void);
 /* For a process that starts in another way: those that it starts cannot take its place. */
 void shmemi_launcher_claim(void);
+/* Whether a global exit has closed MPI's connection too. MPI_Finalize then never returns. */
+bool shmemi_launcher_has_disconnected_mpi(void);
 /* Does nothing if no launcher was ever reached. */
 void shmemi_launcher_abort(int status);
 /* Only as the process ends: the launcher takes this PE for gone, and fails the others' next

@@ -2,6 +2,7 @@
 #include "bootstrap/bootstrap.h"
 
 #include "common/deadline.h"
+#include "common/flush.h"
 #include "common/revocation.h"
 
 #include <errno.h>
@@ -114,6 +115,8 @@ static void abort_job(int status)
 /* A framework may take a PE that ends by itself for a failure, so the others await the abort. */
 static void leave(int status, bool is_caller)
 {
+    if (boot.framework.abort)
+        shmemi_flush_for_the_end();
     shmemi_sleep(is_caller || !boot.framework.abort ? LINGER_NS : SHMEMI_JOB_END_NS);
     if (is_caller)
         abort_job(status);

@@ -42,8 +42,13 @@ void shmemi_flush_streams(void)
     flush_all(false);
 }
 
+void shmemi_flush_for_the_end(void)
+{
+    flush_all(true);
+}
+
 void shmemi_flush_and_exit(int status)
 {
-    flush_all(true); /* a lock's holder may be parked for good */
+    shmemi_flush_for_the_end();
     _exit(status);
 }

@@ -5,7 +5,15 @@
 #include "common/log.h"
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 shmemi_status shmemi_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* Linux gives this folder a link for each, besides its own two. */
+static inline int shmemi_thread_count(void)
+{
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 ? (int)tasks.st_nlink - 2 : 0;
+}
 
 #endif

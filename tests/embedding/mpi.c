@@ -63,6 +63,11 @@ static void end_mpi(void)
     MPI_Finalize();
 }
 
+static void end_mpi_at_exit(void)
+{
+    atexit(end_mpi);
+}
+
 static void exit_globally(void)
 {
     printf("%s", my_pe == 0 ? "unflushed output" : "");
@@ -101,6 +106,7 @@ int main(int argc, char **argv)
                                {"use-shmem", use_shmem},
                                {"use-both", use_both},
                                {"end-mpi", end_mpi},
+                               {"end-mpi-at-exit", end_mpi_at_exit},
                                {"end-shmem", shmem_finalize},
                                {"global-exit", exit_globally},
                                {"exit-twice", exit_twice},

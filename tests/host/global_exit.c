@@ -171,10 +171,16 @@ static void mismatch_others(void)
     _exit(EXIT_FAILURE);
 }
 
-static void exit_through_waits(int status)
+/* As std::thread's destructor does, if the one before it has not got to its join. */
+static void exit_through_wait(int status)
 {
-    atexit(finish_slowly);
-    atexit(wait_in_vain);
+    atexit(abort);
+    exit_through(wait_in_vain, status);
+}
+
+static void exit_through_mismatch(int status)
+{
+    atexit(abort);
     exit_through(mismatch_others, status);
 }
 
@@ -264,7 +270,8 @@ int main(int argc, char **argv)
                  {"before-main", .end = return_beside_destructor},
                  {"before-thread", .end = exit_before_thread},
                  {"releasing-handler", .end = exit_as_owner},
-                 {"waiting-handler", .end = exit_through_waits},
+                 {"waiting-handler", .end = exit_through_wait},
+                 {"mismatched-handler", .end = exit_through_mismatch},
                  {"waiting-destructor", .end = wait_in_destructor},
                  {"slow-handler", .handler = finish_slowly},
                  {"slower-handler", .handler = finish_more_slowly},

@@ -1,6 +1,7 @@
 /* Ways to start and end. The argument names one; CMakeLists.txt says what must come of it. */
 #include "job.h"
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -90,6 +91,23 @@ static void fork_a_child(void)
     pass_token(1);
 }
 
+static void *outlast_main(void *unused)
+{
+    usleep(500000);
+    puts("the last thread has finished");
+    return unused;
+}
+
+/* The launcher and a unique id each leave a thread of the library's behind. */
+static void end_main_thread(void)
+{
+    shmemx_uniqueid_t id;
+    CHECK_EQ(shmemx_get_uniqueid(&id), 0);
+    shmem_finalize();
+    CHECK_EQ(pthread_create(&(pthread_t){0}, NULL, outlast_main, NULL), 0);
+    pthread_exit(NULL);
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc >= 2);
@@ -112,6 +130,8 @@ int main(int argc, char **argv)
         start_again();
     } else if (strcmp(argv[1], "fork") == 0) {
         fork_a_child();
+    } else if (strcmp(argv[1], "pthread-exit") == 0) {
+        end_main_thread();
     } else if (strcmp(argv[1], "fail") == 0) {
         if (shmem_my_pe() == 1)
             return number;

@@ -1,8 +1,10 @@
 #include "bootstrap/pmix/connection.h"
 
+#include "bootstrap/bootstrap.h"
 #include "common/flush.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +16,7 @@
 static _Atomic pid_t owner;
 static pmix_proc_t own_name;
 static size_t handler;
+static atomic_bool has_disconnected_mpi;
 
 static void end_with_launcher(size_t id, pmix_status_t event, const pmix_proc_t *source,
                               pmix_info_t info[], size_t info_count, pmix_info_t results[],
@@ -63,15 +66,22 @@ void shmemi_connection_close(bool for_mpi_too)
     if (!shmemi_connection_is_open())
         return;
     owner = 0;
-    do
+    PMIx_Finalize(NULL, 0);
+    while (for_mpi_too && PMIx_Initialized()) {
         PMIx_Finalize(NULL, 0);
-    while (for_mpi_too && PMIx_Initialized());
+        has_disconnected_mpi = true;
+    }
     /* Only if MPI keeps the connection. Tcp would hold a goodbye behind this for 40 ms. */
     if (PMIx_Initialized())
         PMIx_Deregister_event_handler(handler, NULL, NULL);
     /* For the next connection, ours or MPI's. PMIx 4's shared store admits each PE only once, and
      * would leave it with an empty one. */
     setenv("PMIX_GDS_MODULE", "hash", true);
+}
+
+bool shmemi_launcher_has_disconnected_mpi(void)
+{
+    return has_disconnected_mpi;
 }
 
 void shmemi_connection_release(void)

@@ -2,8 +2,8 @@
 
 #include "bootstrap/pmix/name.h"
 #include "common/basics.h"
+#include "common/daemon_thread.h"
 #include "common/digest.h"
-#include "common/thread.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -48,14 +48,15 @@ static bool is_held(uint64_t identity)
 }
 
 /* Those who have asked would otherwise fill the socket's queue. */
-static void *dismiss_askers(void *unused)
+static _Noreturn void *dismiss_askers(void *unused)
 {
+    (void)unused;
     for (;;) {
         int asker = accept4(name.listener, NULL, NULL, SOCK_CLOEXEC);
         if (asker >= 0)
             close(asker);
-        else if (errno != EINTR)
-            return unused;
+        else
+            shmemi_sleep(SHMEMI_SECOND); /* descriptors may have run out */
     }
 }
 
@@ -70,9 +71,8 @@ bool shmemi_identity_claim(void)
     if (error == EADDRINUSE && is_held(identity))
         return false;
 
-    pthread_t thread;
-    if (!error && shmemi_start_thread(&thread, dismiss_askers, NULL) == SHMEMI_OK)
-        pthread_detach(thread);
+    if (!error)
+        shmemi_start_daemon_thread(dismiss_askers, NULL);
     char mark[32];
     claimant = getpid();
     snprintf(mark, sizeof mark, "%" PRIx64 " %d", identity, claimant);

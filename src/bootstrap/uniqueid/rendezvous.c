@@ -3,9 +3,10 @@
 #include "bootstrap/bootstrap.h"
 #include "bootstrap/uniqueid/gate.h"
 #include "common/basics.h"
-#include "common/thread.h"
+#include "common/daemon_thread.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -221,16 +222,13 @@ static shmemi_status find_server(const shmemi_address *interface, server **found
         if (memcmp(&(*found)->interface.v6, &interface->v6, sizeof interface->v6) == 0)
             return SHMEMI_OK;
 
-    pthread_t thread;
     server *made = shmemi_new(1, sizeof *made);
     made->interface = made->address = *interface;
-    if (shmemi_gate_open(&made->gate, &made->address) ||
-        shmemi_start_thread(&thread, serve, made)) {
+    if (shmemi_gate_open(&made->gate, &made->address) || shmemi_start_daemon_thread(serve, made)) {
         shmemi_gate_close(&made->gate);
         free(made);
         return SHMEMI_FAILED;
     }
-    pthread_detach(thread);
     made->next = servers;
     servers = *found = made;
     return SHMEMI_OK;

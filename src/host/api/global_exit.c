@@ -61,7 +61,13 @@ static uint64_t cpu_ns(clockid_t clock)
     return used.tv_sec * SHMEMI_SECOND + used.tv_nsec;
 }
 
-/* A handler may join a parked thread, or need its lock. It may also await one that is at work. */
+/* A handler may join a parked thread, need its lock, or call MPI_Finalize. */
+static bool may_block(void)
+{
+    return shmemi_exit_has_parked_thread() || shmemi_launcher_has_disconnected_mpi();
+}
+
+/* A handler that is blocked may also await a thread that is at work. */
 static const char *await_standstill(uint64_t patience)
 {
     for (;;) {
@@ -70,9 +76,9 @@ static const char *await_standstill(uint64_t patience)
             shmemi_sleep_awake(patience);
         else if (kernels_hang(patience))
             return "calls such as cudaFree wait for a kernel, which has not ended";
-        if (shmemi_exit_has_stopped_call() && cpu_ns(handlers_clock) == handlers &&
+        if (may_block() && cpu_ns(handlers_clock) == handlers &&
             cpu_ns(CLOCK_PROCESS_CPUTIME_ID) - all < patience * IDLE_PERCENT / 100)
-            return "they wait, most likely for a thread that the exit has stopped in the library, "
+            return "they wait, most likely for a thread that the exit has stopped or for MPI, "
                    "and nothing has moved";
     }
 }
@@ -128,7 +134,7 @@ static void yield_after_handlers(int status, void *unused)
 }
 
 /* Before glibc 2.41, two threads in exit() share out the handlers, and the first to finish ends
- * the process with its own status. Any thread is stopped at the end, and the main one at once. */
+ * the process with its own status. The main thread is parked at once, and one other at the end. */
 __attribute__((constructor)) static void watch_other_exits(void)
 {
     on_exit(yield_after_handlers, NULL);

@@ -2,16 +2,8 @@
 #ifndef SHMEMI_JOB_THREADS_H
 #define SHMEMI_JOB_THREADS_H
 
+#include "common/thread.h"
 #include "host/job/state.h"
-
-#include <sys/stat.h>
-
-/* Linux gives this folder a link for each, besides its own two. */
-static inline int shmemi_thread_count(void)
-{
-    struct stat tasks;
-    return stat("/proc/self/task", &tasks) == 0 ? (int)tasks.st_nlink - 2 : 0;
-}
 
 /* Whether no other thread can end the caller's wait. CUDA's and MPI's count as the program's. */
 static inline bool shmemi_is_only_thread(void)

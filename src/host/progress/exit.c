@@ -9,7 +9,7 @@
 
 #define REQUESTED ((uint64_t)1 << 32)
 
-static atomic_bool underway, handlers_run, has_stopped_call;
+static atomic_bool underway, handlers_run, has_parked_thread;
 static int exit_status;
 static _Thread_local enum {
     BYSTANDER,
@@ -19,7 +19,7 @@ static _Thread_local enum {
 
 static _Noreturn void park(void)
 {
-    has_stopped_call = true;
+    has_parked_thread = true;
     /* A framework's abort may end the process before its last flush. */
     if (!handlers_run)
         shmemi_flush_streams();
@@ -32,9 +32,9 @@ bool shmemi_exit_is_underway(void)
     return underway;
 }
 
-bool shmemi_exit_has_stopped_call(void)
+bool shmemi_exit_has_parked_thread(void)
 {
-    return has_stopped_call;
+    return has_parked_thread;
 }
 
 bool shmemi_exit_is_in_handler(void)
@@ -85,8 +85,11 @@ void shmemi_exit_park_if_ending(void)
         return;
     if (role == BYSTANDER)
         park();
-    has_stopped_call = true;
-    exit(exit_status); /* glibc goes on with the next handler */
+    /* Later handlers would find this one's work half done, and its locks held. */
+    shmemi_inform("shmem_global_exit", "the exit handlers are cut short: one has made a call that "
+                                       "needs the other PEs, which have left");
+    shmemi_exit_finish();
+    shmemi_flush_and_exit(exit_status);
 }
 
 uint64_t shmemi_exit_begin(int status)

@@ -7,8 +7,8 @@
 #include <stdint.h>
 
 bool shmemi_exit_is_underway(void);
-/* Whether a call of the library will never return. Its thread may hold locks. */
-bool shmemi_exit_has_stopped_call(void);
+/* Whether a thread stays for good in the library or in exit(). It may hold locks. */
+bool shmemi_exit_has_parked_thread(void);
 /* For calls that release something together with other PEs, which have left: they do nothing. */
 bool shmemi_exit_is_in_handler(void);
 
@@ -22,8 +22,8 @@ bool shmemi_exit_accept_request(void);
 uint64_t shmemi_exit_take_over(void);
 _Noreturn void shmemi_exit_follow(void);
 
-/* For waiting threads: what they wait for will not come, so this then does not return. An exit
- * handler gives way to the next. */
+/* For waiting threads: what they wait for will not come, so this then does not return. In an exit
+ * handler, it ends the process. */
 void shmemi_exit_park_if_ending(void);
 
 /* For the thread that calls for a global exit. Between these two, it writes the first's result to
