@@ -2,12 +2,12 @@
 #include "bootstrap/bootstrap.h"
 
 #include "common/deadline.h"
-#include "common/flush.h"
 #include "common/revocation.h"
+#include "common/thread.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,44 +24,50 @@ static struct {
     uint64_t *sizes; /* of each PE's blob */
     char *blobs;
     size_t stride;
-    _Atomic uint64_t deadline;
 } boot;
 
-static void give_up_if_late(union sigval awaited)
-{
-    if (shmemi_has_passed(boot.deadline))
-        shmemi_require("a bootstrap callback", shmemi_time_out(awaited.sival_ptr));
-}
-
 /* A callback cannot be interrupted, so another thread ends the job. */
-static shmemi_status start_watch(const char *awaited, timer_t *watch)
+typedef struct {
+    const char *awaited;
+    pthread_t thread;
+    sem_t has_returned;
+} callback_watch;
+
+static void *give_up_if_late(void *argument)
 {
-    struct sigevent event = {.sigev_notify = shmemi_timeout() ? SIGEV_THREAD : SIGEV_NONE,
-                             .sigev_value.sival_ptr = (void *)awaited};
-    event.sigev_notify_function = give_up_if_late;
-    boot.deadline = shmemi_new_deadline();
-    if (timer_create(CLOCK_MONOTONIC, &event, watch) != 0)
-        return shmemi_fail("cannot create a timer: %s", strerror(errno));
-    struct timespec period = shmemi_timespec(SHMEMI_CLOCK_PERIOD_NS);
-    timer_settime(*watch, 0, &(struct itimerspec){period, period}, NULL);
-    return SHMEMI_OK;
+    callback_watch *watch = argument;
+    for (uint64_t deadline = shmemi_new_deadline(); !shmemi_has_passed(deadline);) {
+        struct timespec period = shmemi_timespec(shmemi_now_ns() + SHMEMI_CLOCK_PERIOD_NS);
+        if (sem_clockwait(&watch->has_returned, CLOCK_MONOTONIC, &period) == 0)
+            return NULL;
+    }
+    shmemi_require("a bootstrap callback", shmemi_time_out(watch->awaited));
+    return NULL;
 }
 
-static void end_watch(timer_t watch)
+static shmemi_status start_watch(const char *awaited, callback_watch *watch)
 {
-    boot.deadline = 0;
-    timer_delete(watch);
+    watch->awaited = awaited;
+    sem_init(&watch->has_returned, 0, 0);
+    return shmemi_start_thread(&watch->thread, give_up_if_late, watch);
+}
+
+static void end_watch(callback_watch *watch)
+{
+    sem_post(&watch->has_returned);
+    pthread_join(watch->thread, NULL);
+    sem_destroy(&watch->has_returned);
 }
 
 /* The caller frees the result, which is NULL after a failure. */
 static void *allgather(const void *mine, size_t nbytes)
 {
-    timer_t watch;
+    callback_watch watch;
     if (start_watch(SHMEMI_AT_START_UP, &watch) != SHMEMI_OK)
         return NULL;
     void *all = shmemi_new(boot.framework.n_pes, nbytes);
     int result = boot.framework.allgather(all, mine, nbytes, boot.framework.context);
-    end_watch(watch);
+    end_watch(&watch);
     if (result == 0)
         return all;
     shmemi_set_failure("the allgather callback returned %d", result);
@@ -90,7 +96,7 @@ static shmemi_status fetch(int pe, void **blob, size_t *nbytes)
 
 static shmemi_status last_barrier(bool exiting)
 {
-    timer_t watch;
+    callback_watch watch;
     /* A failure could not get this PE out of the framework's barrier. */
     if (exiting || shmemi_survives()) {
         shmemi_sleep(shmemi_job_status() ? 0 : LINGER_NS);
@@ -99,7 +105,7 @@ static shmemi_status last_barrier(bool exiting)
     if (start_watch(SHMEMI_AT_SHUTDOWN, &watch) != SHMEMI_OK)
         return SHMEMI_FAILED;
     int result = boot.framework.barrier(boot.framework.context);
-    end_watch(watch);
+    end_watch(&watch);
     return result == 0 ? SHMEMI_OK
                        : shmemi_fail("the barrier callback returned %d; finalize the library "
                                      "before MPI, or whatever else started it",
@@ -115,8 +121,6 @@ static void abort_job(int status)
 /* A framework may take a PE that ends by itself for a failure, so the others await the abort. */
 static void leave(int status, bool is_caller)
 {
-    if (boot.framework.abort)
-        shmemi_flush_for_the_end();
     shmemi_sleep(is_caller || !boot.framework.abort ? LINGER_NS : SHMEMI_JOB_END_NS);
     if (is_caller)
         abort_job(status);

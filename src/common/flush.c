@@ -42,13 +42,8 @@ void shmemi_flush_streams(void)
     flush_all(false);
 }
 
-void shmemi_flush_for_the_end(void)
-{
-    flush_all(true);
-}
-
 void shmemi_flush_and_exit(int status)
 {
-    shmemi_flush_for_the_end();
+    flush_all(true); /* a lock's holder may be parked for good */
     _exit(status);
 }

@@ -5,8 +5,6 @@
 
 /* It skips a stream that stays locked, whose holder may be writing the same bytes. */
 void shmemi_flush_streams(void);
-/* It skips none, as a lock's holder may be parked for good. */
-void shmemi_flush_for_the_end(void);
 /* It runs no exit handlers. */
 _Noreturn void shmemi_flush_and_exit(int status);
 

@@ -7,7 +7,7 @@ shmem_add_run(callbacks.tcp COMMAND embedding_callbacks twice ENV ${tcp})
 shmem_add_run(callbacks.return COMMAND embedding_callbacks return ENV ${tcp})
 shmem_add_run(callbacks.global-exit COMMAND embedding_callbacks global-exit ENV ${tcp}
               STATUS 9 SAYS "unflushed output")
-shmem_add_run(callbacks.abort COMMAND embedding_callbacks abort STATUS 9 SAYS "unflushed output")
+shmem_add_run(callbacks.pthread-exit COMMAND embedding_callbacks pthread-exit QUIET)
 if(SHMEM_HAVE_CUDA)
   shmem_add_run(gpu.callbacks GPU COMMAND embedding_callbacks twice ENV SHMEM_DEFAULT_HEAP=device)
 endif()
@@ -47,6 +47,8 @@ mpi_test(global-exit 3 mpi shmem global-exit SAYS "unflushed output")
 # Another MPI's MPI_Finalize may return, so no message is required.
 mpi_test(finalizing-handler 2 mpi shmem end-mpi-at-exit global-exit SAYS "unflushed output"
          ENV SHMEM_TIMEOUT=5)
+mpi_test(idle-handler 2 mpi shmem idle-at-exit global-exit QUIET SAYS "the handler has finished"
+         ENV SHMEM_TIMEOUT=3)
 mpi_test(world.global-exit 3 mpi world global-exit SAYS "unflushed output")
 mpi_test(world.exit-twice 2 mpi world exit-twice STATUS 3 SAYS "a late reason")
 mpi_test(misuse 4 mpi halves misuse STATUS fails SAYS "shmem_long_p: PE 2 is out of range")

@@ -45,33 +45,12 @@ static void release(void *context)
     ++*(int *)context;
 }
 
-static void abort_job(int status, void *context)
-{
-    (void)context;
-    _exit(status);
-}
-
-static void *hold_output(void *unused)
-{
-    flockfile(stdout);
-    pause();
-    return unused;
-}
-
-static void lock_output_for_good(void)
-{
-    CHECK_EQ(pthread_create(&(pthread_t){0}, NULL, hold_output, NULL), 0);
-    for (; ftrylockfile(stdout) == 0; usleep(1000))
-        funlockfile(stdout);
-}
-
 static int run_pe(void)
 {
     shmemx_bootstrap_t bootstrap = {me, PES, allgather, barrier, NULL, release, &releases};
     main_thread = pthread_self();
     bootstrap.my_pe = is("same-number") ? 0 : is("out-of-range") ? PES : me;
     bootstrap.barrier = is("no-barrier") ? NULL : barrier;
-    bootstrap.abort = is("abort") ? abort_job : NULL;
     if (is("absent") && me == 1)
         pause();
     if (is("running"))
@@ -81,10 +60,8 @@ static int run_pe(void)
         check_job(me, PES);
         if (is("return"))
             return 0;
-        if (is("global-exit") || is("abort")) {
+        if (is("global-exit")) {
             printf("%s", me == 0 ? "unflushed output" : "");
-            if (is("abort"))
-                lock_output_for_good();
             shmem_barrier_all();
             if (me == 1)
                 shmem_global_exit(9);
@@ -98,6 +75,8 @@ static int run_pe(void)
         shmem_finalize();
         CHECK_EQ(releases, 2 * (life + 1));
     }
+    if (is("pthread-exit"))
+        pthread_exit(NULL);
     return 0;
 }
 

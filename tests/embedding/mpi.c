@@ -68,6 +68,17 @@ static void end_mpi_at_exit(void)
     atexit(end_mpi);
 }
 
+static void idle_past_timeout(void)
+{
+    sleep(9);
+    puts("the handler has finished");
+}
+
+static void idle_at_exit(void)
+{
+    atexit(idle_past_timeout);
+}
+
 static void exit_globally(void)
 {
     printf("%s", my_pe == 0 ? "unflushed output" : "");
@@ -107,6 +118,7 @@ int main(int argc, char **argv)
                                {"use-both", use_both},
                                {"end-mpi", end_mpi},
                                {"end-mpi-at-exit", end_mpi_at_exit},
+                               {"idle-at-exit", idle_at_exit},
                                {"end-shmem", shmem_finalize},
                                {"global-exit", exit_globally},
                                {"exit-twice", exit_twice},

@@ -2,6 +2,7 @@
 #include "job.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -91,9 +92,20 @@ static void fork_a_child(void)
     pass_token(1);
 }
 
+static pthread_t main_thread;
+
+/* The signal would end the process if a thread of the library's took it. */
 static void *outlast_main(void *unused)
 {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    CHECK_EQ(pthread_join(main_thread, NULL), 0);
     usleep(500000);
+    kill(getpid(), SIGUSR1);
+    usleep(100000);
+    CHECK_EQ(sigwaitinfo(&signals, NULL), SIGUSR1);
     puts("the last thread has finished");
     return unused;
 }
@@ -102,6 +114,7 @@ static void *outlast_main(void *unused)
 static void end_main_thread(void)
 {
     shmemx_uniqueid_t id;
+    main_thread = pthread_self();
     CHECK_EQ(shmemx_get_uniqueid(&id), 0);
     shmem_finalize();
     CHECK_EQ(pthread_create(&(pthread_t){0}, NULL, outlast_main, NULL), 0);

@@ -5,7 +5,6 @@
 #include "bootstrap/pmix/linger.h"
 #include "bootstrap/pmix/neighbours.h"
 #include "common/deadline.h"
-#include "common/flush.h"
 #include "common/revocation.h"
 
 #include <pmix.h>
@@ -258,10 +257,8 @@ void shmemi_launcher_disconnect(void)
  * exit handlers. */
 static void leave(int status, bool is_caller)
 {
-    if (last_fence(shmemi_awake_ns() + PATIENCE_NS) != SHMEMI_OK || shmemi_job_status()) {
-        shmemi_flush_for_the_end();
+    if (last_fence(shmemi_awake_ns() + PATIENCE_NS) != SHMEMI_OK || shmemi_job_status())
         shmemi_abort(shmemi_launcher_abort, status);
-    }
     if ((uint8_t)status == 0) /* the launcher sees no more of it */
         shmemi_connection_close(true);
     else if (is_caller)

@@ -61,10 +61,11 @@ static uint64_t cpu_ns(clockid_t clock)
     return used.tv_sec * SHMEMI_SECOND + used.tv_nsec;
 }
 
-/* A handler may join a parked thread, need its lock, or call MPI_Finalize. */
+/* A handler may join a parked thread, need its lock, or be in MPI_Finalize. */
 static bool may_block(void)
 {
-    return shmemi_exit_has_parked_thread() || shmemi_launcher_has_disconnected_mpi();
+    return shmemi_exit_has_parked_thread() ||
+           (shmemi_launcher_has_disconnected_mpi() && !shmemi_mpi_is_running());
 }
 
 /* A handler that is blocked may also await a thread that is at work. */
