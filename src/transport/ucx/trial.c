@@ -92,7 +92,7 @@ static ucs_status_t hang_up(trial *run)
     ucp_request_param_t params = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
                                   .flags = is_forced ? UCP_EP_CLOSE_FLAG_FORCE : 0};
     run->is_closing = true;
-    run->target_sleeps = false;
+    run->target_sleeps = is_forced; /* it would start answers that nobody takes */
     if (run->ep)
         await(run, ucp_ep_close_nbx(run->ep, &params));
     if (run->worker)
@@ -112,10 +112,12 @@ static bool connect_locally(trial *run, ucp_context_h from, ucp_context_h to)
     run->status = new_worker(to, &run->target);
     if (run->status != UCS_OK || (run->status = ucp_worker_query(run->target, &target)) != UCS_OK)
         return false;
-    /* A flush is complete only once the other end has answered. */
+    /* A flush is complete only once the other end has answered. The flag makes UCX finish its
+     * handshake now: 1.13 aborts if the target is destroyed while its part is still queued. */
+    ucp_request_param_t params = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                  .flags = UCP_AM_SEND_FLAG_REPLY};
     if (connect_to(run, from, target.address))
-        complete(run,
-                 ucp_am_send_nbx(run->ep, WIRE_AM_ID, NULL, 0, NULL, 0, &(ucp_request_param_t){0}));
+        complete(run, ucp_am_send_nbx(run->ep, WIRE_AM_ID, NULL, 0, NULL, 0, &params));
     ucp_worker_release_address(run->target, target.address);
     return run->status == UCS_OK;
 }
