@@ -114,7 +114,10 @@ shmem_add_test(end.fork COMMAND host_lifecycle fork PES 2 PATHS mapped)
 shmem_add_test(end.return COMMAND host_lifecycle return PES 3 PATHS ${every_path})
 shmem_add_test(end.late COMMAND host_lifecycle late SAYS "finalized late" PES 2 PATHS mapped tcp1)
 shmem_add_test(end.uneven COMMAND host_lifecycle uneven PES 2 PATHS mapped tcp1)
+# glibc then keeps its list of the main thread's destructors, and LeakSanitizer finds no symbols by
+# which to suppress that.
 shmem_add_test(end.pthread-exit COMMAND host_lifecycle pthread-exit QUIET
+               ENV ASAN_OPTIONS=detect_leaks=0
                SAYS "the last thread has finished" PES 2 PATHS mapped tcp1)
 shmem_add_test(end.fail COMMAND host_lifecycle fail 5 STATUS 5 PES 3 PATHS mapped)
 foreach(status 0 9)
