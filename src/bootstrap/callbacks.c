@@ -29,6 +29,7 @@ static struct {
 /* A callback cannot be interrupted, so another thread ends the job. */
 typedef struct {
     const char *awaited;
+    uint64_t deadline; /* without one there is no thread */
     pthread_t thread;
     sem_t has_returned;
 } callback_watch;
@@ -36,24 +37,26 @@ typedef struct {
 static void *give_up_if_late(void *argument)
 {
     callback_watch *watch = argument;
-    for (uint64_t deadline = shmemi_new_deadline(); !shmemi_has_passed(deadline);) {
-        struct timespec period = shmemi_timespec(shmemi_now_ns() + SHMEMI_CLOCK_PERIOD_NS);
-        if (sem_clockwait(&watch->has_returned, CLOCK_MONOTONIC, &period) == 0)
+    while (!shmemi_has_passed(watch->deadline))
+        if (shmemi_await_post(&watch->has_returned, SHMEMI_CLOCK_PERIOD_NS))
             return NULL;
-    }
     shmemi_require("a bootstrap callback", shmemi_time_out(watch->awaited));
     return NULL;
 }
 
 static shmemi_status start_watch(const char *awaited, callback_watch *watch)
 {
-    watch->awaited = awaited;
+    *watch = (callback_watch){awaited, .deadline = shmemi_new_deadline()};
+    if (!watch->deadline)
+        return SHMEMI_OK;
     sem_init(&watch->has_returned, 0, 0);
     return shmemi_start_thread(&watch->thread, give_up_if_late, watch);
 }
 
 static void end_watch(callback_watch *watch)
 {
+    if (!watch->deadline)
+        return;
     sem_post(&watch->has_returned);
     pthread_join(watch->thread, NULL);
     sem_destroy(&watch->has_returned);

@@ -6,6 +6,7 @@
 #include "bootstrap/pmix/neighbours.h"
 #include "common/deadline.h"
 #include "common/revocation.h"
+#include "common/thread.h"
 
 #include <pmix.h>
 #include <semaphore.h>
@@ -106,11 +107,9 @@ static void fence_done(pmix_status_t result, void *unused)
 
 static bool await_fence(uint64_t deadline)
 {
-    while (!shmemi_has_passed(deadline) && !shmemi_job_status()) {
-        struct timespec period = shmemi_timespec(shmemi_now_ns() + SHMEMI_CLOCK_PERIOD_NS);
-        if (sem_clockwait(&fence.done, CLOCK_MONOTONIC, &period) == 0)
+    while (!shmemi_has_passed(deadline) && !shmemi_job_status())
+        if (shmemi_await_post(&fence.done, SHMEMI_CLOCK_PERIOD_NS))
             return true;
-    }
     return false;
 }
 

@@ -36,8 +36,7 @@ static void wake(void)
 
 static void sleep_for(uint64_t ns)
 {
-    struct timespec end = shmemi_timespec(shmemi_now_ns() + ns);
-    sem_clockwait(&watch.alarm, CLOCK_MONOTONIC, &end);
+    shmemi_await_post(&watch.alarm, ns);
 }
 
 /* Nothing says yet who is missing. */
