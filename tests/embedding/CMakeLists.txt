@@ -27,8 +27,10 @@ callbacks_refuse(absent "PE [0-9]: .*for 0.3 s .* reach start-up" ENV SHMEM_TIME
 if(NOT MPI_C_FOUND)
   return()
 endif()
+add_library(embedding_mpi_owner SHARED mpi_owner.c)
+target_link_libraries(embedding_mpi_owner PRIVATE MPI::MPI_C)
 shmem_test_program(embedding_mpi mpi.c)
-target_link_libraries(embedding_mpi PRIVATE MPI::MPI_C)
+target_link_libraries(embedding_mpi PRIVATE embedding_mpi_owner MPI::MPI_C)
 
 # MPI stays off the network, and does not free all that it allocates.
 function(mpi_test name pes)
@@ -47,6 +49,8 @@ mpi_test(global-exit 3 mpi shmem global-exit SAYS "unflushed output")
 # Another MPI's MPI_Finalize may return, so no message is required.
 mpi_test(finalizing-handler 2 mpi shmem end-mpi-at-exit global-exit SAYS "unflushed output"
          ENV SHMEM_TIMEOUT=5)
+mpi_test(finalizing-library 2 mpi shmem end-mpi-at-unload global-exit SAYS "unflushed output"
+         ENV SHMEM_TIMEOUT=3)
 mpi_test(idle-handler 2 mpi shmem idle-at-exit global-exit QUIET SAYS "the handler has finished"
          ENV SHMEM_TIMEOUT=3)
 mpi_test(world.global-exit 3 mpi world global-exit SAYS "unflushed output")

@@ -1,4 +1,5 @@
 /* Beside MPI. Each argument is a step, so that the steps can come in any order. */
+#include "embedding/mpi_owner.h"
 #include "embedding/work.h"
 #include "steps.h"
 
@@ -118,6 +119,7 @@ int main(int argc, char **argv)
                                {"use-both", use_both},
                                {"end-mpi", end_mpi},
                                {"end-mpi-at-exit", end_mpi_at_exit},
+                               {"end-mpi-at-unload", end_mpi_at_unload},
                                {"idle-at-exit", idle_at_exit},
                                {"end-shmem", shmem_finalize},
                                {"global-exit", exit_globally},

@@ -68,10 +68,12 @@ foreach(kernel waits polls)
   shmem_add_run(gpu.global-exit.handler.${kernel} GPU ONCE COMMAND gpu_ending 0 frees ${kernel}
                 SAYS "the exit handlers are cut short" ${unshared})
 endforeach()
-foreach(handler idle releases)
+foreach(handler idle saves releases)
   shmem_add_run(gpu.global-exit.handler.${handler} GPU QUIET COMMAND gpu_ending 0 ${handler}
                 SAYS "the handler has finished" ${unshared})
 endforeach()
+shmem_add_run(gpu.global-exit.handler.saves.tcp1 GPU QUIET COMMAND gpu_ending 0 saves
+              SAYS "the handler has finished" ${unshared} ENV SHMEM_PEER_GROUP=1 UCX_TLS=tcp,self)
 shmem_add_run(gpu.global-exit.handler.joins GPU ONCE COMMAND gpu_ending 0 joins
               SAYS "the exit handlers are cut short: they wait" ${unshared})
 shmem_add_run(gpu.global-exit.handler.failure GPU QUIET COMMAND gpu_ending 9 frees STATUS 9

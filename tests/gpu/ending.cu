@@ -1,14 +1,17 @@
 // The last PE calls shmem_global_exit while kernels wait forever.
 //
-//     gpu_ending STATUS [waits|polls] [frees] [idle|releases|joins]
+//     gpu_ending STATUS [waits|polls] [frees] [idle|saves|releases|joins]
 //
-// With one of the last three, the caller itself has no kernel.
+// With one of the last four, the caller itself has no kernel.
 #include "gpu/gpu.cuh"
 
 #include <set>
 #include <string>
 #include <thread>
 #include <unistd.h>
+#include <vector>
+
+static const size_t WORDS = 8 << 20;
 
 static void *memory, *symmetric_memory;
 
@@ -44,6 +47,16 @@ static void outlast_timeout()
     puts("the handler has finished");
 }
 
+static void save_state()
+{
+    std::vector<int> state(WORDS, 7), saved(WORDS);
+    shmem_int_put((int *)symmetric_memory, state.data(), WORDS, shmem_my_pe());
+    shmem_quiet();
+    shmem_int_get(saved.data(), (int *)symmetric_memory, WORDS, shmem_my_pe());
+    CHECK(saved == state);
+    puts("the handler has finished");
+}
+
 static void release_all()
 {
     shmem_free(symmetric_memory);
@@ -64,10 +77,11 @@ int main(int argc, char **argv)
     CHECK(argc >= 2);
     const std::set<std::string> options(argv + 2, argv + argc);
     shmem_init();
-    int *word = (int *)shmem_calloc(1, sizeof *word);
+    int *word = (int *)shmem_calloc(WORDS, sizeof *word);
     memory = gpu_array<char>(1);
     symmetric_memory = word;
     const auto idle_handler = options.count("idle")       ? outlast_timeout
+                              : options.count("saves")    ? save_state
                               : options.count("releases") ? release_all
                               : options.count("joins")    ? join_waiter
                                                           : nullptr;

@@ -32,7 +32,7 @@ endforeach()
 target_link_options(mock_branches PRIVATE LINKER:--wrap=shmemi_ask_about_capture
                     LINKER:--wrap=shmemi_set_capture_tips)
 
-foreach(name binding domains gpus links set_up shares)
+foreach(name binding domains exit gpus links set_up shares)
   add_executable(mock_${name} test_${name}.c $<TARGET_OBJECTS:shmem_wrappers>)
   target_link_libraries(mock_${name} PRIVATE mock_device shmem_base)
 endforeach()
@@ -45,6 +45,8 @@ endforeach()
 shmem_add_test(mock.binding COMMAND mock_binding ENV CAUSEWAY_MPS=off PES 3 PATHS mapped tcp2)
 shmem_add_test(mock.domains COMMAND mock_domains ENV ${on_mock} PES 3 4 PATHS shm2)
 shmem_add_test(mock.domains COMMAND mock_domains ENV ${on_mock} PES 5 PATHS shm3)
+shmem_add_test(mock.exit QUIET COMMAND mock_exit SAYS "the handler has finished" ENV ${on_mock}
+               PES 2 PATHS mapped tcp1)
 shmem_add_run(mock.links PES 3 COMMAND mock_links ENV ${on_mock} MOCK_GPUS=3)
 shmem_add_run(mock.set-up.report PES 2 COMMAND mock_set_up 2 ENV CAUSEWAY_MPS=off SHMEM_HANG_REPORT=1
               SAYS "PEs 0-1 have waited .* in shmem_malloc_with_hints for the set-up of the GPU")

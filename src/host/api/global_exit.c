@@ -26,6 +26,8 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *i
 
 static atomic_bool exit_runs;
 static clockid_t handlers_clock;
+/* Found before exit(), as dlopen would construct again the libraries that it has destroyed. */
+static shmemi_mpi_query *mpi_finalized;
 
 /* Over the network only a barrier's partners hear from us, and they pass it on. */
 static void tell_others(const char *call, uint64_t request)
@@ -64,8 +66,10 @@ static uint64_t cpu_ns(clockid_t clock)
 /* A handler may join a parked thread, need its lock, or be in MPI_Finalize. */
 static bool may_block(void)
 {
-    return shmemi_exit_has_parked_thread() ||
-           (shmemi_launcher_has_disconnected_mpi() && !shmemi_mpi_is_running());
+    int is_ending_mpi = shmemi_launcher_has_disconnected_mpi();
+    if (is_ending_mpi && mpi_finalized)
+        mpi_finalized(&is_ending_mpi);
+    return is_ending_mpi || shmemi_exit_has_parked_thread();
 }
 
 /* A handler that is blocked may also await a thread that is at work. */
@@ -117,6 +121,7 @@ void shmemi_global_exit(const char *call, int status)
     pthread_getcpuclockid(pthread_self(), &handlers_clock);
     shmemi_require(call, shmemi_start_thread(&guard, end_if_exit_hangs, (void *)(intptr_t)status));
     pthread_detach(guard);
+    mpi_finalized = shmemi_find_mpi_finalized();
     __cxa_thread_atexit_impl(note_that_exit_runs, NULL, &exit_runs);
     exit(status);
 }

@@ -9,7 +9,8 @@
 bool shmemi_exit_is_underway(void);
 /* Whether a thread stays for good in the library or in exit(). It may hold locks. */
 bool shmemi_exit_has_parked_thread(void);
-/* For calls that release something together with other PEs, which have left: they do nothing. */
+/* The other PEs have then left, so a call that releases something together with them does nothing.
+ */
 bool shmemi_exit_is_in_handler(void);
 
 /* Whether this thread is running the exit handlers of its own global exit. While that of another

@@ -5,6 +5,7 @@
 #include "host/job/control.h"
 #include "host/job/long_waits.h"
 #include "host/job/threads.h"
+#include "host/progress/exit.h"
 #include "host/progress/progress.h"
 
 #include <sched.h>
@@ -109,7 +110,9 @@ bool shmemi_wait_turn(shmemi_wait *wait)
         shmemi_relax();
         return true;
     }
-    bool moved = shmemi_progress_drive(wait->channel);
+    /* A copy needs no other PE, so an exit handler may save what the GPU holds. */
+    bool outlasts_job = wait->what == SHMEMI_AWAITING_COPY && shmemi_exit_is_in_handler();
+    bool moved = !outlasts_job && shmemi_progress_drive(wait->channel);
     if (early)
         age_knock(moved);
     if (moved)
