@@ -11,7 +11,8 @@ else()
                  "see ${PROJECT_BINARY_DIR}/probes/mpi/log")
 endif()
 
-foreach(name allocator call_places cards links locality proxy ring schedule settings traffic tuning)
+foreach(name allocator call_places cards links locality log proxy ring schedule settings traffic
+             tuning)
   add_executable(unit_${name} unit/${name}.c)
   target_include_directories(unit_${name} PRIVATE .)
   target_link_libraries(unit_${name} PRIVATE shmem_core)

@@ -21,16 +21,18 @@ void shmemi_log_configure(shmemi_log_config config)
     current = config;
 }
 
-/* One write per line, so that the lines of different PEs do not mix. */
+/* One write per line, so that the lines of different PEs do not mix. From glibc 2.37 on, fprintf
+ * writes to stderr in pieces of 128 bytes. */
 __attribute__((format(printf, 2, 0))) static void print(const char *subject, const char *format,
                                                         va_list arguments)
 {
-    char text[MESSAGE_BYTES];
+    char text[MESSAGE_BYTES], line[2 * MESSAGE_BYTES];
     vsnprintf(text, sizeof text, format, arguments);
     if (current.pe < 0)
-        fprintf(stderr, "shmem: %s: %s\n", subject, text);
+        snprintf(line, sizeof line, "shmem: %s: %s\n", subject, text);
     else
-        fprintf(stderr, "shmem: PE %d: %s: %s\n", current.pe, subject, text);
+        snprintf(line, sizeof line, "shmem: PE %d: %s: %s\n", current.pe, subject, text);
+    fputs(line, stderr);
 }
 
 void shmemi_debug(const char *format, ...)

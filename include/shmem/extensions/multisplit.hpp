@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -38,9 +39,10 @@ template <class Key, class Value> struct Job {
     int parts;
 };
 
-inline int refuse(const char *call, const char *cause)
+// In one write, so that the lines of different PEs do not mix.
+inline int refuse(const char *call, const std::string &cause)
 {
-    std::fprintf(stderr, "shmem: %s: %s\n", call, cause);
+    std::fputs(("shmem: " + std::string(call) + ": " + cause + "\n").c_str(), stderr);
     return -1;
 }
 
@@ -103,9 +105,8 @@ int on_host(const char *call, const Job<Key, Value> &job, TargetOf &target_of)
     }
     if (strays == 0)
         return 0;
-    std::fprintf(stderr, "shmem: %s: %zu of %zu keys have a target outside 0 to %d\n", call, strays,
-                 job.nelems, job.parts - 1);
-    return -1;
+    return refuse(call, std::to_string(strays) + " of " + std::to_string(job.nelems) +
+                            " keys have a target outside 0 to " + std::to_string(job.parts - 1));
 }
 
 } // namespace shmemi::multisplit
@@ -268,13 +269,10 @@ int on_stream(const char *call, const Job<Key, Value> &job, TargetOf target_of, 
     size_t needed = storage_size(call, job.nelems, job.parts);
     if (needed == 0)
         return -1;
-    if (storage_bytes < needed) {
-        std::fprintf(stderr,
-                     "shmem: %s: storage has %zu of the %zu bytes needed; ask "
-                     "shmemx_multisplit_storage_size\n",
-                     call, storage_bytes, needed);
-        return -1;
-    }
+    if (storage_bytes < needed)
+        return refuse(call, "storage has " + std::to_string(storage_bytes) + " of the " +
+                                std::to_string(needed) +
+                                " bytes needed; ask shmemx_multisplit_storage_size");
     cudaError_t error = enqueue(job, target_of, storage, storage_bytes, status, stream);
     return error == cudaSuccess ? 0 : refuse(call, cudaGetErrorString(error));
 }

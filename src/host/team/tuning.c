@@ -129,7 +129,7 @@ shmemi_tuning shmemi_tune(shmemi_tuning_key key)
  * fewer lanes than a GPU's memory.
  *
  * If several wait for one, their lanes hold most of the GPU, and the late PE has no room for a
- * cluster of blocks, as cuBLAS launches. So a call that a sync adds little to begins with one. */
+ * cluster of blocks, as cuBLAS launches. So a large call begins with a sync. */
 shmemi_lane_tuning shmemi_tune_lanes(shmemi_tuning_key key)
 {
     if (key.path != ONE_GPU)

@@ -42,6 +42,7 @@ static int report(FILE *out, const check_options *options, const check_sheet *sh
 
 int main(int argc, char **argv)
 {
+    setlinebuf(stderr); /* so that the lines of different PEs do not mix */
     check_options options = check_read_options(argc, argv);
     FILE *out = take_output();
     json_t *settings = check_settings();
