@@ -48,9 +48,6 @@ shmemi_status shmemi_uniqueid_make(shmemx_uniqueid_t *id, const char *interfaces
 /* Collective over the MPI_Comm at `comm` or, for NULL, over MPI_COMM_WORLD. */
 shmemi_status shmemi_mpi_callbacks(const void *comm, shmemx_bootstrap_t *callbacks);
 bool shmemi_mpi_is_running(void);
-/* MPI_Finalized of the MPI that runs, or NULL. That MPI then stays loaded. */
-typedef int shmemi_mpi_query(int *flag);
-shmemi_mpi_query *shmemi_find_mpi_finalized(void);
 
 /* Whether the environment shows a PMIx server. */
 bool shmemi_launcher_is_present(void);

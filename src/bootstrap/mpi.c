@@ -76,12 +76,6 @@ bool shmemi_mpi_is_running(void)
     return library;
 }
 
-shmemi_mpi_query *shmemi_find_mpi_finalized(void)
-{
-    void *library = open_running_mpi();
-    return library ? dlsym(library, "MPI_Finalized") : NULL;
-}
-
 static bool find_handles(loaded_mpi *mpi)
 {
     mpi->handle_bytes = sizeof(void *);

@@ -143,7 +143,7 @@ function(handler_test case)
 endfunction()
 handler_test(releasing-handler ${finishes})
 handler_test(waiting-destructor ONCE SAYS "the handler has finished")
-foreach(case waiting-handler mismatched-handler)
+foreach(case waiting-handler mismatched-handler locking-handler polling-handler)
   handler_test(${case} ONCE SAYS "the exit handlers are cut short: one has made a call")
 endforeach()
 shmem_add_run(end.joining-handler COMMAND host_global_exit joining-handler 9 STATUS 9 ONCE

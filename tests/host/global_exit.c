@@ -164,6 +164,29 @@ static void wait_in_vain(void)
     _exit(EXIT_FAILURE);
 }
 
+static void poll_variable(void)
+{
+    while (!shmem_long_test(&never_set, SHMEM_CMP_NE, 0))
+        continue;
+}
+
+static long *held_lock;
+
+static void poll_lock(void)
+{
+    while (shmem_test_lock(held_lock))
+        continue;
+}
+
+static void exit_beside_lock(int status)
+{
+    held_lock = shmem_calloc(1, sizeof *held_lock);
+    if (shmem_my_pe() == 0)
+        shmem_set_lock(held_lock);
+    shmem_barrier_all();
+    exit_through(poll_lock, status);
+}
+
 /* The other PEs have arrived, in a barrier. */
 static void mismatch_others(void)
 {
@@ -272,6 +295,8 @@ int main(int argc, char **argv)
                  {"releasing-handler", .end = exit_as_owner},
                  {"waiting-handler", .end = exit_through_wait},
                  {"mismatched-handler", .end = exit_through_mismatch},
+                 {"locking-handler", .end = exit_beside_lock},
+                 {"polling-handler", .handler = poll_variable},
                  {"waiting-destructor", .end = wait_in_destructor},
                  {"slow-handler", .handler = finish_slowly},
                  {"slower-handler", .handler = finish_more_slowly},

@@ -11,6 +11,7 @@
 #include "host/rma/control_rma.h"
 #include "host/watch/watch.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <shmem/detail/schedule.h>
 #include <stdlib.h>
@@ -26,8 +27,8 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *i
 
 static atomic_bool exit_runs;
 static clockid_t handlers_clock;
-/* Found before exit(), as dlopen would construct again the libraries that it has destroyed. */
-static shmemi_mpi_query *mpi_finalized;
+/* Among the global symbols only: in exit(), dlopen constructs again what has been destroyed. */
+static int (*mpi_finalized)(int *flag);
 
 /* Over the network only a barrier's partners hear from us, and they pass it on. */
 static void tell_others(const char *call, uint64_t request)
@@ -121,7 +122,7 @@ void shmemi_global_exit(const char *call, int status)
     pthread_getcpuclockid(pthread_self(), &handlers_clock);
     shmemi_require(call, shmemi_start_thread(&guard, end_if_exit_hangs, (void *)(intptr_t)status));
     pthread_detach(guard);
-    mpi_finalized = shmemi_find_mpi_finalized();
+    mpi_finalized = dlsym(RTLD_DEFAULT, "MPI_Finalized");
     __cxa_thread_atexit_impl(note_that_exit_runs, NULL, &exit_runs);
     exit(status);
 }

@@ -79,17 +79,21 @@ void shmemi_exit_follow(void)
     shmemi_flush_and_exit(exit_status);
 }
 
-void shmemi_exit_park_if_ending(void)
+void shmemi_exit_end_if_in_handler(void)
 {
-    if (SHMEMI_LIKELY(!underway) || role == TELLING)
+    if (SHMEMI_LIKELY(!underway) || role != RUNNING_HANDLERS)
         return;
-    if (role == BYSTANDER)
-        park();
     /* Later handlers would find this one's work half done, and its locks held. */
     shmemi_inform("shmem_global_exit", "the exit handlers are cut short: one has made a call that "
                                        "needs the other PEs, which have left");
     shmemi_exit_finish();
     shmemi_flush_and_exit(exit_status);
+}
+
+void shmemi_exit_park_if_ending(void)
+{
+    if (shmemi_exit_is_mine())
+        shmemi_exit_end_if_in_handler();
 }
 
 uint64_t shmemi_exit_begin(int status)

@@ -26,6 +26,8 @@ _Noreturn void shmemi_exit_follow(void);
 /* For waiting threads: what they wait for will not come, so this then does not return. In an exit
  * handler, it ends the process. */
 void shmemi_exit_park_if_ending(void);
+/* After a test that has failed. It ends an exit handler likewise, as that may be polling. */
+void shmemi_exit_end_if_in_handler(void);
 
 /* For the thread that calls for a global exit. Between these two, it writes the first's result to
  * other PEs' exit requests. */

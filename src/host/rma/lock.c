@@ -6,6 +6,7 @@
 
 #include "common/revocation.h"
 #include "host/job/check.h"
+#include "host/progress/exit.h"
 #include "host/progress/progress.h"
 #include "host/progress/wait.h"
 #include "host/rma/atomic.h"
@@ -147,12 +148,13 @@ int shmemi_test_lock(const char *call, long *lock)
 {
     lock_words *words = (lock_words *)lock;
     int home = home_of(call, lock), me = shmemi_state.job.my_pe + 1;
-    if (!take_turn(call, lock, false))
-        return 1;
-    if (fetch(call, SHMEMI_ATOMIC_COMPARE_SWAP, &words->last, me, 0, home) == 0 &&
-        !shmemi_job_status())
-        return 0;
-    end_turn(lock);
+    if (take_turn(call, lock, false)) {
+        if (fetch(call, SHMEMI_ATOMIC_COMPARE_SWAP, &words->last, me, 0, home) == 0 &&
+            !shmemi_job_status())
+            return 0;
+        end_turn(lock);
+    }
+    shmemi_exit_end_if_in_handler();
     return 1;
 }
 

@@ -3,6 +3,7 @@
 
 #include "host/job/check.h"
 #include "host/node/peers.h"
+#include "host/progress/exit.h"
 #include "host/progress/wait.h"
 #include "host/rma/copy.h"
 
@@ -85,6 +86,8 @@ static inline void end(condition *set)
  * its caller will be back. */
 static inline bool go_on(condition *set)
 {
+    if (!set->blocking)
+        shmemi_exit_end_if_in_handler();
     if (!shmemi_wait_turn(&set->wait))
         return false;
     if (set->blocking && set->copies[COPY_OF_IVARS])
